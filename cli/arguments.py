@@ -1,0 +1,72 @@
+"""The flags of the shared options. Each has one spelling and one meaning in every command."""
+
+import argparse
+from collections.abc import Iterable
+from typing import Any
+
+from pagekin.engine.measures.table import DEFAULT_MEASURE
+from pagekin.engine.options import CHOICES
+
+
+def threshold(text: str) -> float | str:
+    return text if text == "auto" else float(text)
+
+
+def devices(text: str) -> tuple[int, ...]:
+    return tuple(int(number) for number in text.split(","))
+
+
+def words(text: str) -> tuple[str, ...]:
+    return tuple(word.strip() for word in text.split(",") if word.strip())
+
+
+_FLAGS: dict[str, dict[str, Any]] = {
+    "html_field": {"metavar": "FIELD", "help": "the field that holds the markup (default: found by name)"},
+    "url_field": {"metavar": "FIELD", "help": "the field that holds the URL (default: found by name)"},
+    "id_field": {"metavar": "FIELD", "help": "the field that holds the id (default: found by name)"},
+    "keep": {"metavar": "FIELD", "action": "append", "help": "copy this field to the output; may be repeated"},
+    "max_page_size": {"metavar": "SIZE", "help": "a larger page gets a status and is not read (default: 64M)"},
+    "strict": {"action": "store_true", "default": None, "help": "fail on the first unusable page"},
+    "jobs": {"type": int, "metavar": "N", "help": "cores to use (default: all)"},
+    "measure": {"help": f"how pages are scored (default: {DEFAULT_MEASURE})"},
+    "weight": {"type": float, "help": "the share of structure in blend (default: 0.5) or tree (default: 1)"},
+    "compressor": {"help": "the compressor behind ncd (default: zstd)"},
+    "content": {"help": "what ncd compresses: the markup or the visible text (default: html)"},
+    "boilerplate": {"type": words, "metavar": "WORD,...", "help": "replace PageToVec's boilerplate keywords"},
+    "backend": {"help": "where kernels run (default: auto, a GPU if one passes a self-check)"},
+    "devices": {"type": devices, "metavar": "N,...", "help": "the GPUs to use (default: 0)"},
+    "memory": {"metavar": "SIZE", "help": "working memory, such as 2G (default: most of what is free)"},
+    "threshold": {"type": threshold, "help": "the least score of neighbours (default: the measure's own)"},
+    "min_samples": {"type": int, "metavar": "N", "help": "a core page's neighbours, with itself (default: 2)"},
+    "algorithm": {"help": "how pages are clustered (default: dbscan)"},
+    "shared": {"type": float, "help": "the overlap of neighbourhoods at which snn merges (default: 0.8)"},
+    "linkage": {"help": "the linkage of hierarchical clustering (default: average)"},
+    "clusters": {"type": int, "metavar": "K", "help": "cut the hierarchy into this many clusters"},
+    "solver": {"help": "how DBSCAN runs; the labels are the same (default: auto)"},
+    "group_by": {"metavar": "FIELD", "help": "treat each value of this field apart; 'host' is the URL's"},
+    "scheduler": {"metavar": "ADDRESS", "help": "run on the workers of this Dask scheduler"},
+}
+_SPELLINGS = {"content": "--as"}  # A keyword in Python.
+
+
+def add_inputs(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "inputs", nargs="+", metavar="INPUT", help="a page, folder, crawl file or stored corpus; - for stdin"
+    )
+
+
+def add_output(parser: argparse.ArgumentParser, formats: str = ".csv, .tsv, .jsonl or .parquet") -> None:
+    parser.add_argument("-o", "--output", metavar="FILE", help=f"{formats} (default: CSV on standard output)")
+
+
+def add_options(parser: argparse.ArgumentParser, title: str, names: Iterable[str]) -> None:
+    group = parser.add_argument_group(title)
+    for name in names:
+        choices: dict[str, Any] = {"choices": CHOICES[name]} if name in CHOICES else {}
+        flag = _SPELLINGS.get(name, "--" + name.replace("_", "-"))
+        group.add_argument(flag, dest=name, **choices, **_FLAGS[name])
+
+
+def given_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The shared options on this command line, as keywords for the command's function."""
+    return {name: value for name, value in vars(arguments).items() if name in _FLAGS and value is not None}

@@ -1,0 +1,75 @@
+"""The entry point. Only the chosen command's module is imported, so that `--help` is quick."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from pagekin import __version__
+from pagekin.engine.errors import PagekinError, UsageError
+
+COMMANDS = {
+    "cluster": "group pages by template",
+    "compare": "score two pages by every measure, and show what differs",
+    "matrix": "write the similarity of every pair",
+    "neighbors": "list the nearest pages, or the pairs above a threshold",
+    "encode": "store a corpus, to use as the input of any command",
+    "assign": "label new pages with saved templates",
+    "sweep": "show what each threshold would give",
+    "hubs": "tell hub pages from content pages",
+    "urls": "classify pages by URL alone",
+    "sites": "compare whole sites by compression distance",
+    "fetch": "save a few pages of each site as WARC",
+    "doctor": "check which back ends work here",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: object) -> None:
+        # An abbreviation that works today would break when a later release adds an option.
+        super().__init__(allow_abbrev=False, **settings)  # type: ignore[arg-type]
+
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message} (see '{self.prog} --help')")
+
+
+def build_parser(chosen: Sequence[str]) -> argparse.ArgumentParser:
+    """A parser that knows every command's name, and the arguments of the `chosen` ones."""
+    parser = _Parser(prog="pagekin", description="Find which web pages share a template.")
+    parser.add_argument("--version", action="version", version=f"pagekin {__version__}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name, job in COMMANDS.items():
+        command = commands.add_parser(name, help=job, description=f"{job[0].upper()}{job[1:]}.")
+        if name in chosen:
+            import_module(f"pagekin.cli.commands.{name}").add_arguments(command)
+    return parser
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    words = sys.argv[1:] if words is None else words
+    try:
+        arguments = build_parser(words[:1]).parse_args(words or ["--help"])
+        from pagekin.cli.terminal import reporting
+
+        with reporting():
+            import_module(f"pagekin.cli.commands.{arguments.command}").run(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:  # The reader, such as `head`, has what it wants.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except KeyboardInterrupt:
+        return _fail("interrupted", 130)
+    except MemoryError:
+        return _fail("out of memory; try --memory or fewer --jobs", 1)
+    except (PagekinError, OSError) as error:
+        return _fail(str(error), 2 if isinstance(error, UsageError) else 1)
+    return 0
+
+
+def _fail(message: str, status: int) -> int:
+    from pagekin.cli.terminal import printable
+
+    print(f"pagekin: error: {printable(message)}", file=sys.stderr)
+    return status

@@ -1,0 +1,1 @@
+"""Reading, encoding, scoring and clustering pages."""

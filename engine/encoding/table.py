@@ -1,0 +1,23 @@
+"""The features, and the module that makes each.
+
+A module has `encode(batch, names, options)`, which returns the features `names` for every row of the batch,
+and may set the status of a page that it cannot encode. It runs on many threads at once.
+"""
+
+SCANNER = "pagekin.engine.scanner.encode"  # Always runs, and first: it decides what is a page.
+
+ENCODERS = {
+    "tags": SCANNER,  # Tokens: the sequence of start tags.
+    "classes": SCANNER,  # Tokens: a set.
+    "layout": SCANNER,  # Tokens: a set.
+    "vector": "pagekin.engine.pagetovec.encode",  # int8 [pages, 512].
+    "hub_counts": "pagekin.engine.pagetovec.encode",  # float32 [pages, k].
+    "tree": "pagekin.engine.encoding.tree",  # Tokens: labels in preorder.
+    "tree_sizes": "pagekin.engine.encoding.tree",  # Ragged: subtree sizes in preorder.
+    "html": "pagekin.engine.encoding.content",  # Ragged: UTF-8.
+    "text": "pagekin.engine.encoding.content",  # Ragged: the visible text, as UTF-8.
+}
+SETS = ("classes", "layout")
+
+# Fixed-width summaries, which come with the feature that they summarise.
+SUMMARIES = {"tags": ("tag_bits", "tag_counts"), "classes": ("class_bits",), "layout": ("layout_bits",)}

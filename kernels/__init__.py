@@ -1,0 +1,1 @@
+"""Compiled operations on arrays. Nothing here knows HTML, files or pandas."""

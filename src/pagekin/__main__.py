@@ -1,0 +1,7 @@
+"""`python -m pagekin`."""
+
+import sys
+
+from pagekin.cli.main import main
+
+sys.exit(main())
