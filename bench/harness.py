@@ -1,0 +1,118 @@
+"""What the benchmarks share: data, timers, and a record of each figure beside its target."""
+
+import argparse
+import json
+import os
+import platform
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+ROOT = Path(__file__).resolve().parent.parent
+DATA = Path(os.environ.get("PAGEKIN_DATA", ROOT.parent / "shared" / "data"))
+RESULTS = ROOT / "bench" / "results"
+
+
+def parser(description: str | None) -> argparse.ArgumentParser:
+    made = argparse.ArgumentParser(description=description)
+    made.add_argument("--quick", action="store_true", help="small inputs, for a rough figure in seconds")
+    return made
+
+
+def page_sets() -> list[Path]:
+    paths = sorted(DATA.glob("*.jsonl.zst"))
+    if not paths:
+        raise SystemExit(f"no page sets in {DATA}; set PAGEKIN_DATA to the folder of evaluation data")
+    return paths
+
+
+def read_pages(path: Path) -> list[dict[str, Any]]:
+    import zstandard
+
+    with zstandard.open(path, "rt", encoding="utf-8", newline="\n") as file:
+        return [json.loads(line) for line in file]
+
+
+def best_seconds(work: Callable[[], object], repeats: int = 3) -> float:
+    """The least wall time of several runs, as noise only ever adds."""
+    times = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - started)
+    return min(times)
+
+
+class Process(NamedTuple):
+    seconds: float
+    peak_bytes: int
+    output: str
+
+
+def run_process(command: Sequence[object]) -> Process:
+    """Wall time, peak memory and both output streams of one process, which must succeed."""
+    import psutil
+
+    with tempfile.TemporaryFile("w+") as output:
+        started, peak = time.perf_counter(), 0
+        child = subprocess.Popen([str(word) for word in command], stdout=output, stderr=output, cwd=ROOT)
+        status = Path(f"/proc/{child.pid}/status")
+        # The child's own high-water mark: its rusage would count this process's memory at the fork.
+        while child.poll() is None:
+            try:
+                if status.exists():
+                    peak = max(peak, int(status.read_text().split("VmHWM:")[1].split()[0]) * 1024)
+                else:
+                    peak = max(peak, psutil.Process(child.pid).memory_info().rss)
+            except (IndexError, OSError, psutil.Error):
+                pass  # It has just ended.
+            time.sleep(0.004)
+        seconds = time.perf_counter() - started
+        output.seek(0)
+        text = output.read()
+    if child.returncode:
+        raise SystemExit(f"{command} failed:\n{text}")
+    return Process(seconds, peak, text)
+
+
+def hardware() -> str:
+    cpuinfo = Path("/proc/cpuinfo")
+    text = cpuinfo.read_text() if cpuinfo.exists() else ""
+    name = text.split("model name")[1].split(":")[1].split("\n")[0].strip() if "model name" in text else None
+    vectors = next((label for label in ("avx512", "avx2") if label in text), "")
+    return f"{name or platform.processor()} {vectors}, {os.cpu_count()} cores"
+
+
+class Report:
+    """Prints figures as they come, and keeps them in bench/results/<name>.json."""
+
+    def __init__(self, name: str) -> None:
+        self.path = RESULTS / f"{name}.json"
+        self.figures: list[dict[str, Any]] = []
+        print(f"\n== {name} ({hardware()})", flush=True)
+
+    def figure(
+        self,
+        what: str,
+        value: float,
+        unit: str = "",
+        *,
+        at_least: float | None = None,
+        at_most: float | None = None,
+        **details: object,
+    ) -> None:
+        verdict = ""
+        if at_least is not None:
+            verdict = f"  [at least {at_least:g}: {'met' if value >= at_least else 'MISSED'}]"
+        if at_most is not None:
+            verdict = f"  [at most {at_most:g}: {'met' if value <= at_most else 'MISSED'}]"
+        shown = ", ".join(f"{k} {v:.3g}" if isinstance(v, float) else f"{k} {v}" for k, v in details.items())
+        print(f"{what}: {value:.4g}{unit}{verdict}{f'  ({shown})' if shown else ''}", flush=True)
+        targets = {"at_least": at_least, "at_most": at_most}
+        self.figures.append({"what": what, "value": value, "unit": unit, **targets, **details})
+        RESULTS.mkdir(exist_ok=True)
+        record = {"hardware": hardware(), "figures": self.figures}
+        self.path.write_text(json.dumps(record, indent=1, default=float))
