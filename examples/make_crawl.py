@@ -101,7 +101,8 @@ def checkout():
 
 
 def blog(main):
-    return document(f"""<header class="masthead"><h2 class="blog-name"><a href="/">Slow Mornings</a></h2></header>
+    return document(f"""<header class="masthead">
+<h2 class="blog-name"><a href="/">Slow Mornings</a></h2></header>
 {main}
 <footer class="colophon"><small>Written by the window.</small></footer>""")
 
@@ -126,7 +127,8 @@ def archive():
 
     return blog(f"""<main class="archive"><h1 class="archive-title">{title()}</h1>{several(2, 12, teaser)}
 <nav class="pager"><a class="older" href="?page=2">Older</a>{sometimes('<a class="newer" href="/">Newer</a>')}
-</nav></main><aside class="sidebar"><h3>Topics</h3><ul class="topics">{links("Bread", "Wool")}</ul></aside>""")
+</nav></main>
+<aside class="sidebar"><h3>Topics</h3><ul class="topics">{links("Bread", "Wool")}</ul></aside>""")
 
 
 def not_found():
