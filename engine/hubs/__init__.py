@@ -1,0 +1,1 @@
+"""Telling hubs, which exist to link to other pages, from content."""
