@@ -1,0 +1,1 @@
+"""Saving a few pages of each site, politely."""
