@@ -1,0 +1,41 @@
+"""The table with a row a page, which `cluster` and `assign` both write."""
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+from pagekin.engine.corpus import Corpus
+from pagekin.kernels.arrays import Array
+
+_ROLES = np.array(["singleton", "member", "representative"], object)
+
+
+def page_columns(
+    corpus: Corpus, labels: Array, sizes: Array, representatives: Array, keep: Collection[str], **more: Array
+) -> dict[str, Any]:
+    """A kept field that has the name of one of our columns becomes `input_<name>`, so both survive."""
+    roles = (labels >= 0).astype(np.int8)
+    roles[representatives] = 2
+    columns = {
+        "id": corpus.rows.ids,
+        "url": corpus.rows.urls,
+        "cluster": labels,
+        "cluster_size": np.append(sizes, 1).astype(np.int64)[labels],
+        "role": _ROLES[roles].tolist(),
+        "status": corpus.rows.statuses,
+    }
+    for field in dict.fromkeys(keep):
+        if field not in ("id", "url"):
+            name = field
+            while name in columns or name in more:
+                name = f"input_{name}"
+            columns[name] = input_field(corpus, field)
+    return columns | more
+
+
+def input_field(corpus: Corpus, name: str) -> list[Any]:
+    """Crawls often have a `status` of their own, which `Corpus.field` hides behind ours."""
+    if name == "status":
+        return corpus.rows.fields.get(name) or [None] * len(corpus)
+    return corpus.field(name)
