@@ -1,0 +1,1 @@
+"""A compiled HTML tokenizer that reads pages straight from their bytes."""

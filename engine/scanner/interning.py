@@ -1,0 +1,102 @@
+"""Tables that give each distinct name of a batch a small id, and collect each page's ids."""
+
+import secrets
+from typing import NamedTuple
+
+import numpy as np
+
+from pagekin.engine.features import Tokens
+from pagekin.engine.scanner.intrinsics import byte_at, mix
+from pagekin.engine.scanner.keys import MULTIPLIER, hashes_of
+from pagekin.kernels.arrays import Array, Bytes, Int32s, Int64s, UInt32s
+from pagekin.kernels.compiling import inline, loop
+
+# Entry 0 is no name: an empty slot points to it, and it stands in for any name that does not fit.
+ENTRY = np.dtype([("key", np.int64), ("name_end", np.int64), ("last_page", np.int32), ("note", np.int32)])
+# The cells of `Table.state`.
+ENTRIES, VALUES, FULL, SALT = range(4)
+BYTES_A_NAME = 48
+
+
+class Table(NamedTuple):
+    """Nothing grows. A table that runs out of room sets `FULL`, and the caller starts again with more."""
+
+    state: Int64s
+    slots: Int32s
+    entries: Array
+    names: Bytes
+    values: UInt32s
+
+
+def new_table(names: int, values: int) -> Table:
+    entries = np.empty(names + 1, ENTRY)
+    entries[0] = 0
+    # A page cannot aim its names at one slot without knowing the salt. Ids do not depend on it.
+    state = np.array([0, 0, 0, secrets.randbits(63)], np.int64)
+    slots = np.zeros(2 << names.bit_length(), np.int32)
+    return Table(state, slots, entries, np.empty(names * BYTES_A_NAME, np.uint8), np.empty(values, np.uint32))
+
+
+def tokens_of(table: Table, offsets: Int64s) -> Tokens:
+    entries = table.entries[: table.state[ENTRIES] + 1]
+    name_offsets = entries["name_end"].copy()
+    values, names = table.values[: offsets[-1]].copy(), table.names[: name_offsets[-1]].copy()
+    return Tokens(offsets, values, hashes_of(entries["key"][1:]), name_offsets, names)
+
+
+@inline
+def find(table: Table, key: int) -> tuple[int, bool]:
+    """The key's entry, and whether it is new and so still has an empty name."""
+    state, slots, entries = table.state, table.slots, table.entries
+    slot = mix(key ^ state[SALT], MULTIPLIER) >> 16
+    while True:
+        slot &= len(slots) - 1
+        entry = int(slots[slot])
+        if not entry:
+            break
+        if entries[entry]["key"] == key:
+            return entry, False
+        slot += 1
+    entry = int(state[ENTRIES]) + 1
+    if entry == len(entries):
+        state[FULL] = 1
+        return 0, False
+    state[ENTRIES] = entry
+    slots[slot] = entry
+    made = entries[entry]
+    made["key"] = key
+    made["name_end"] = entries[entry - 1]["name_end"]
+    made["last_page"] = -1
+    made["note"] = 0
+    return entry, True
+
+
+@loop
+def extend_name(table: Table, text: Bytes, start: int, stop: int, lower: bool) -> None:
+    """Adds `text[start:stop]` to the name of the newest entry."""
+    entry = table.entries[table.state[ENTRIES]]
+    end = entry["name_end"]
+    if end + stop - start > len(table.names):
+        table.state[FULL] = 1
+        return
+    for at in range(start, stop):
+        byte = byte_at(text, at)
+        table.names[end + at - start] = byte | 0x20 if lower and 0x41 <= byte <= 0x5A else byte
+    entry["name_end"] = end + stop - start
+
+
+@inline
+def append(table: Table, entry: int, wanted: bool) -> None:
+    """Adds the entry to the page's run if `wanted`, which costs no branch."""
+    count = table.state[VALUES]
+    if count == len(table.values):
+        table.state[FULL] = 1
+    else:
+        table.values[count] = (entry - 1) & 0xFFFFFFFF
+        table.state[VALUES] = count + wanted
+
+
+@inline
+def add_to_set(table: Table, entry: int, page: int) -> None:
+    append(table, entry, table.entries[entry]["last_page"] != page)
+    table.entries[entry]["last_page"] = page
