@@ -6,7 +6,7 @@ from pagekin.engine.errors import PagekinError
 from pagekin.engine.fetch.client import Missed, Reply, host_client, run_to_end
 from pagekin.engine.fetch.limits import Limits
 from pagekin.engine.fetch.scope import scope_of
-from pagekin.engine.fetch.site import SiteClient, start_urls
+from pagekin.engine.fetch.site import NOT_A_WEB_ADDRESS, SiteClient, start_urls
 
 
 class Page(NamedTuple):
@@ -26,7 +26,7 @@ def fetch_page(url: str, limits: Limits | None = None) -> Page:
 
 async def _download(address: str, limits: Limits) -> Reply:
     if not (urls := start_urls(address)):
-        raise Missed("not a web address")
+        raise Missed(NOT_A_WEB_ADDRESS)
     async with host_client(limits) as host:
         site = SiteClient(host, scope_of(urls[0]))
         return await site.get(await site.first_that_answers(urls), lambda content_type: True)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Container
 from httpx import URL
 from protego import Protego
 
+from pagekin.engine.addresses import parse_address
 from pagekin.engine.fetch.client import HostBusy, HostClient, Missed, Reply, Unreachable
 from pagekin.engine.fetch.limits import LONGEST_WAIT, MOST_REDIRECTS
 from pagekin.engine.fetch.scope import Scope, scope_of, twin_of, web_url
@@ -13,13 +14,16 @@ from pagekin.engine.options import format_size
 ROBOTS_SIZE = 512 << 10  # RFC 9309 asks crawlers to read at least 500 KiB.
 FORBIDDEN = "forbidden by robots.txt"
 ALREADY_SAVED = "already saved"
+NOT_A_WEB_ADDRESS = "not a web address"
 
 
 def start_urls(address: str) -> list[URL]:
     """The URLs to try in turn for an address. Without a scheme that is HTTPS, HTTP, then the twin's."""
-    if "://" in address.partition("?")[0]:
-        return [url] if (url := web_url(address)) else []
-    urls = [url for scheme in ("https", "http") if (url := web_url(f"{scheme}://{address}"))]
+    if (parts := parse_address(address)) is None:
+        return []
+    if parts.scheme:
+        return [url] if (url := web_url(parts.url())) else []
+    urls = [url for scheme in ("https", "http") if (url := web_url(parts.url(scheme)))]
     return urls + [twin for url in urls if (twin := twin_of(url))]
 
 
@@ -91,7 +95,9 @@ class SiteClient:
         return Protego.parse("")  # The RFC counts endless redirects as a missing file.
 
     def _parse_rules(self, reply: Reply) -> Protego:
-        body = reply.body.rpartition(b"\n")[0] if reply.cut_short else reply.body  # Half a rule is another rule.
+        body = (
+            reply.body.rpartition(b"\n")[0] if reply.cut_short else reply.body
+        )  # Half a rule is another rule.
         encoding = "utf-16" if body[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
         rules = Protego.parse(body.decode(encoding, errors="replace"))
         agent = self._host.limits.user_agent
