@@ -23,6 +23,6 @@ MEASURES = {
     "structure": Measure("blend", threshold=0.9, weight=1.0),
     "style": Measure("blend", threshold=0.8),
     "tree": Measure("tree", threshold=0.9, weight=1.0, takes_weight=True, on_gpu=False),
-    "ncd": Measure("ncd", threshold=0.6, on_gpu=False, equal_pages_score_one=False),
+    "ncd": Measure("ncd", threshold=0.55, on_gpu=False, equal_pages_score_one=False),
     "vector": Measure("vector", threshold=0.8),
 }
