@@ -45,16 +45,21 @@ class Corpus:
         return values
 
     def tokens(self, name: str) -> Tokens:
-        return self._feature(name, Tokens)
+        return self._shaped(name, Tokens)
 
     def ragged(self, name: str) -> Ragged:
-        return self._feature(name, Ragged)
+        return self._shaped(name, Ragged)
 
     def array(self, name: str) -> Array:
-        return self._feature(name, np.ndarray)
+        return self._shaped(name, np.ndarray)
 
-    def _feature(self, name: str, shape: type[T]) -> T:
-        feature = self.features.get(name)
-        if not isinstance(feature, shape):
+    def feature(self, name: str) -> Feature:
+        if name not in self.features:
             raise UsageError(f"this corpus holds {', '.join(self.features)}, but not {name}")
+        return self.features[name]
+
+    def _shaped(self, name: str, shape: type[T]) -> T:
+        feature = self.feature(name)
+        if not isinstance(feature, shape):
+            raise UsageError(f"the feature {name} is not of the type {shape.__name__}")
         return feature

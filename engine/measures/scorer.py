@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from pagekin.engine.progress import stage
 from pagekin.kernels.arrays import Floats, Int32s, Int64s
 
 
@@ -64,6 +65,23 @@ class Scorer(ABC):
     def bounds(self, rows: Int32s, columns: Int32s) -> Floats:
         """Cheap upper bounds on `block`."""
         return self.block(rows, columns) if self.bounds_are_scores else np.ones((len(rows), len(columns)))
+
+    def matrix(self, pages: Int32s, cutoff: float = 0.0) -> Floats:
+        """`block(pages, pages)`, with each pair scored about once."""
+        scores = np.empty((len(pages), len(pages)))
+        height = max(1, min(len(pages) // 32, self.block_cells // max(1, len(pages))))
+        with stage("score", len(pages) * (len(pages) + 1) // 2) as advance:
+            for start in range(0, len(pages), height):
+                strip = self.block(pages[start : start + height], pages[start:], cutoff)
+                scores[start : start + height, start:] = strip
+                scores[start:, start : start + height] = strip.T
+                advance(strip.size - len(strip) * (len(strip) - 1) // 2)
+        return scores
+
+    @property
+    def block_cells(self) -> int:
+        """How many pairs a block may have, allowing for the temporary arrays of whoever reads it."""
+        return max(1, min(1 << 22, self.memory // 128))
 
     def search(self, threshold: float, partition: Int32s) -> Search:
         """A search built on `bounds` and `pairs`, for measures with nothing better."""

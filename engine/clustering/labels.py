@@ -1,0 +1,33 @@
+"""From distinct pages to one final label for each row."""
+
+from importlib import import_module
+
+import numpy as np
+
+from pagekin.engine.backends.base import Backend
+from pagekin.engine.clustering.dbscan import choose_solver, solve_matrix, solve_stream
+from pagekin.engine.measures.distinct import Distinct
+from pagekin.engine.options import Options
+from pagekin.kernels.arrays import Int32s
+
+
+def label_pages(distinct: Distinct, options: Options, backend: Backend) -> tuple[Int32s, str]:
+    """A label for each row of the corpus, and the name of the method that found them."""
+    method = choose_solver(distinct, options, backend) if options.algorithm == "dbscan" else options.algorithm
+    if method == "stream":
+        search = distinct.scorer.search(options.cut, distinct.partition)
+        labels = solve_stream(search, distinct.weights, options.min_samples)
+    elif method == "matrix":
+        labels = solve_matrix(distinct, options, backend)
+    else:
+        labels = import_module(f"pagekin.engine.clustering.{method}").label(distinct, options, backend)
+    return row_labels(distinct, labels), method
+
+
+def row_labels(distinct: Distinct, labels: Int32s) -> Int32s:
+    """Clusters count from 0, largest first, ties by first row. A row in none has -1."""
+    labels = np.append(labels, -1)[distinct.page_of].astype(np.int32)
+    clustered = labels >= 0
+    _, first, inverse, sizes = np.unique(labels[clustered], True, True, True)
+    labels[clustered] = np.argsort(np.lexsort((first, -sizes)))[inverse]
+    return labels

@@ -1,0 +1,87 @@
+"""The stream solver on the CPU, against scikit-learn on a brute-force matrix."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from pagekin.engine.backends import cpu_search
+from pagekin.engine.clustering.dbscan import solve_stream
+from pagekin.engine.measures.scorer import Share
+from tests import oracles
+from tests.made_pages import families, mutated
+from tests.measures.test_cpu_scores import scorer_for
+
+SHAPES = {
+    "few large": {"kinds": 3},
+    "many small": {"kinds": 70, "items": 40},
+    "tiny pages": {"kinds": 10, "length": 5, "items": 3, "noise": 0.8},
+    "loose": {"kinds": 5, "noise": 0.7},
+}
+
+
+@cache
+def crawl(shape):
+    sequences, sets = families(len(shape), 260, **SHAPES[shape])
+    return sequences, sets, oracles.blend_matrix(sequences, sets, 1.0), oracles.blend_matrix(sequences, sets, 0.0)
+
+
+def stream_labels(scorer, threshold, min_samples, groups=None, weights=None):
+    partition = np.zeros(scorer.size, np.int32) if groups is None else groups.astype(np.int32)
+    weights = np.ones(scorer.size, np.int64) if weights is None else weights
+    return solve_stream(scorer.search(threshold, partition), weights, min_samples)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("weight", [0.0, 0.2, 0.5, 0.9, 1.0])
+def test_partition_equals_scikit_learns(shape, weight):
+    sequences, sets, structure, style = crawl(shape)
+    scores = weight * structure + (1 - weight) * style
+    rng = np.random.default_rng(0)
+    for threshold in (0.0, 0.3, 0.5, 0.65, 0.75, 0.8, 0.9, 1.0, float(np.quantile(scores, 0.97, method="lower"))):
+        for min_samples in (1, 2, 4, 20):
+            groups = rng.integers(rng.choice([1, 1, 3, 60]), size=len(sets))
+            scorer = scorer_for(sequences, sets, weight, jobs=int(rng.choice([1, 3])))
+            labels = oracles.by_size(stream_labels(scorer, threshold, min_samples, groups))
+            assert np.array_equal(labels, oracles.dbscan(scores, threshold, min_samples, groups))
+
+
+@pytest.mark.parametrize("min_samples", [2, 3, 9])
+def test_a_weight_counts_as_that_many_equal_pages(min_samples):
+    sequences, sets, structure, style = crawl("loose")
+    weights = np.random.default_rng(1).choice([1, 1, 2, 7], len(sets))
+    repeated = np.repeat(np.arange(len(sets)), weights)
+    labels = stream_labels(scorer_for(sequences, sets, 0.5), 0.8, min_samples, weights=weights)
+    scores = (0.5 * structure + 0.5 * style)[np.ix_(repeated, repeated)]
+    assert np.array_equal(oracles.by_size(labels[repeated]), oracles.dbscan(scores, 0.8, min_samples))
+
+
+def test_shares_together_find_every_component():
+    sequences, sets, structure, style = crawl("loose")
+    search = scorer_for(sequences, sets, 0.5).search(0.75, np.zeros(len(sets), np.int32))
+    pages = np.arange(len(sets), dtype=np.int32)
+    roots = np.concatenate([search.join(pages, Share(part, 3)) for part in range(3)])
+    links = coo_array((np.ones(len(roots)), (np.tile(pages, 3), roots)), shape=(len(sets),) * 2)
+    labels = oracles.by_size(connected_components(links, directed=False)[1])
+    assert np.array_equal(labels, oracles.dbscan(0.5 * structure + 0.5 * style, 0.75, 1))
+
+
+@pytest.mark.parametrize("weight", [0.0, 0.5, 1.0])
+@pytest.mark.parametrize("seed", range(2))
+def test_one_link_between_two_large_templates_is_found_and_none_is_invented(weight, seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    first = rng.integers(6, size=150).tolist(), list(range(100))
+    second = mutated(rng, first[0], 0.3, 6), list(range(14, 114))
+    pages = [(mutated(rng, tags, 0.04, 6), mutated(rng, items, 0.03, 130)) for tags, items in [first, second] * 220]
+    sequences, sets = zip(*pages, strict=True)
+    scores = oracles.blend_matrix(sequences, sets, weight)
+    closest = scores[::2, 1::2].max()
+    calls = []
+    link = cpu_search.link_large_groups
+    monkeypatch.setattr(cpu_search, "link_large_groups", lambda *given: calls.append(link(*given)))
+    for threshold in (closest, closest + 1e-6):
+        labels = stream_labels(scorer_for(sequences, sets, weight), threshold, 2)
+        assert np.array_equal(oracles.by_size(labels), oracles.dbscan(scores, threshold))
+    assert calls, "the pages should have been hard enough to need both pivots"
