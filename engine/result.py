@@ -5,8 +5,6 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from pagekin.engine.backends.base import Backend
 from pagekin.engine.corpus import Corpus
 from pagekin.engine.errors import UsageError
@@ -118,4 +116,4 @@ class Clustering:
     def _repr_html_(self) -> str:
         from pagekin.engine.report.notebook import notebook_view
 
-        return notebook_view(self._grouping)
+        return notebook_view(self._description)

@@ -8,6 +8,7 @@ import numpy as np
 from pagekin.engine.corpus import Corpus
 from pagekin.kernels.arrays import Array
 
+_OWN = ("id", "url", "status")
 _ROLES = np.array(["singleton", "member", "representative"], object)
 
 
@@ -26,16 +27,9 @@ def page_columns(
         "status": corpus.rows.statuses,
     }
     for field in dict.fromkeys(keep):
-        if field not in ("id", "url"):
+        if field not in _OWN or field in corpus.rows.fields:
             name = field
             while name in columns or name in more:
                 name = f"input_{name}"
-            columns[name] = input_field(corpus, field)
+            columns[name] = corpus.rows.fields[field] if field in _OWN else corpus.field(field)
     return columns | more
-
-
-def input_field(corpus: Corpus, name: str) -> list[Any]:
-    """Crawls often have a `status` of their own, which `Corpus.field` hides behind ours."""
-    if name == "status":
-        return corpus.rows.fields.get(name) or [None] * len(corpus)
-    return corpus.field(name)

@@ -1,0 +1,21 @@
+"""`pagekin.assign`."""
+
+from typing import TYPE_CHECKING, Any
+
+from pagekin.engine.output import PathLike
+from pagekin.engine.templates.assigning import Assigner, joined
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def assign(templates: PathLike, inputs: Any, **options: Any) -> "pd.DataFrame":
+    """Label new pages with the templates that `Clustering.save` stored in the folder `templates`.
+
+    Returns a row a page, in input order, with the columns of `Clustering.pages`, then `nearest` and `score`:
+    the template of the page's most similar exemplar, and their score. `cluster` is `nearest` if the score
+    reaches the threshold, or else -1. The measure and grouping are those saved; `threshold` may be changed.
+    """
+    import pandas as pd
+
+    return pd.DataFrame(joined(Assigner(templates, options).tables(inputs)))

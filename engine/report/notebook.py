@@ -1,0 +1,33 @@
+"""A clustering as a notebook shows it: a table with no script, in the notebook's own colours."""
+
+from html import escape
+
+from pagekin.engine.report.outline import clipped
+from pagekin.engine.templates.describe import Description
+from pagekin.engine.templates.grouping import counted
+
+SHOWN = 10
+_HEADINGS = ("cluster", "pages", "", "cohesion", "host", "URL pattern", "representative")
+_BAR = '<div style="width:{:.0f}px;height:10px;border-radius:2px;background:#3f7fd9"></div>'
+
+
+def notebook_view(description: Description) -> str:
+    grouping = description.grouping
+    sizes, lines = grouping.sizes.tolist(), []
+    for cluster, size in enumerate(sizes[:SHOWN]):
+        commonest = [listed[0][0] if listed else "" for listed in description.addresses(cluster)]
+        texts = [*commonest, grouping.corpus.rows.ids[grouping.representative_rows[cluster]]]
+        figures = [cluster, f"{size:,}", _BAR.format(2 + 118 * size / sizes[0])]
+        cells = [f"<td>{figure}</td>" for figure in (*figures, f"{description.cohesion[cluster]:.2f}")]
+        # Notebooks typeset what lies between dollar signs, except in code.
+        cells += [
+            f'<td style="text-align:left"><code>{escape(clipped(text, 60))}</code></td>' for text in texts
+        ]
+        lines.append(f"<tr>{''.join(cells)}</tr>")
+    headings = "".join(f'<th style="text-align:left">{heading}</th>' for heading in _HEADINGS)
+    view = f"<p><strong>{grouping.summary()}</strong></p>"
+    if lines:
+        view += f"<table><thead><tr>{headings}</tr></thead><tbody>{''.join(lines)}</tbody></table>"
+    if len(sizes) > SHOWN:
+        view += f"<p>{counted(len(sizes) - SHOWN, 'smaller template')} not shown; see <code>.templates</code>.</p>"
+    return f"<div>{view}</div>".encode(errors="backslashreplace").decode()

@@ -1,0 +1,46 @@
+"""The report as one file. Crawled text reaches it only as JSON, which its script shows as text."""
+
+import base64
+import hashlib
+from importlib.resources import files
+from string import Template
+
+from pagekin import __version__
+from pagekin.engine.errors import UsageError
+from pagekin.engine.output import PathLike, atomic, check_output
+from pagekin.engine.progress import stage
+from pagekin.engine.report.content import content, to_json
+from pagekin.engine.templates.describe import Description
+
+_SCRIPTS = ("elements.js", "outline.js", "overview.js", "cards.js", "report.js")
+
+
+def check_report(path: PathLike) -> None:
+    if path == "-":
+        raise UsageError("the report is a file; give a name that ends in .html")
+    check_output(path, (".html", ".htm"))
+
+
+def write_report(description: Description, path: PathLike) -> None:
+    with stage("report"):
+        style, script = _asset("report.css"), "\n".join(map(_asset, _SCRIPTS))
+        # A second line of defence: the browser runs our script alone, and fetches nothing.
+        policy = f"default-src 'none'; script-src '{_digest(script)}'; style-src '{_digest(style)}'"
+        page = Template(_asset("report.html")).substitute(
+            policy=f"{policy}; base-uri 'none'; form-action 'none'",
+            summary=description.grouping.summary(),
+            version=__version__,
+            style=style,
+            data=to_json(content(description)),
+            script=script,
+        )
+        with atomic(path) as partial:
+            partial.write_text(page, encoding="utf-8", newline="\n")
+
+
+def _asset(name: str) -> str:
+    return files("pagekin.engine.report").joinpath(name).read_text(encoding="utf-8")
+
+
+def _digest(text: str) -> str:
+    return "sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()

@@ -1,0 +1,131 @@
+"""Labelling new pages with saved templates, a shard at a time."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeVar
+
+import numpy as np
+
+from pagekin.engine.backends.choose import choose_backend
+from pagekin.engine.batch import Rows
+from pagekin.engine.corpus import Corpus
+from pagekin.engine.encoding.merge import merge_corpora
+from pagekin.engine.encoding.run import encode_batch, fields_to_read, load_corpus, require_pages
+from pagekin.engine.measures.distinct import features_of, make_scorer
+from pagekin.engine.measures.nearest import nearest
+from pagekin.engine.options import READING, Options
+from pagekin.engine.output import PathLike
+from pagekin.engine.readers.pipeline import read_inputs
+from pagekin.engine.templates.page_table import page_columns
+from pagekin.engine.templates.saved import group_names, open_templates
+from pagekin.engine.templates.set_index import SET_OF_MEASURE, SetIndex
+from pagekin.kernels.arrays import Array, Floats, Int64s
+from pagekin.kernels.pages import TOLERANCE
+
+T = TypeVar("T")
+
+ASSIGNING = ("threshold", "backend", "devices", "memory")
+LEAST_SHARD = 512  # Pages that share the cost of building a scorer.
+
+
+class Assigner:
+    def __init__(self, folder: PathLike, given: dict[str, Any]) -> None:
+        asked = Options.of(given, (*READING, *ASSIGNING))
+        self.saved = open_templates(folder)
+        self.options = asked.replace(**self.saved.options)
+        if asked.threshold is not None:
+            self.options = self.options.replace(threshold=asked.cut)
+        self.counts: Counter[str] = Counter()  # Pages so far: assigned, unassigned and unusable.
+
+    def tables(self, inputs: Any) -> Iterator[dict[str, Any]]:
+        """The result in parts, in input order. Only a few shards' features are in memory at a time."""
+        indexed = self.options.measure in SET_OF_MEASURE and self.options.backend != "cuda"
+        unused = Rows()
+        for shard, exemplars, scores in self._by_index(inputs) if indexed else self._by_scorer(inputs):
+            if len(shard.usable) == 0 and not self.counts["assigned"] + self.counts["unassigned"]:
+                unused.extend(shard.rows)
+            if len(shard):
+                yield self._table(shard, exemplars, scores)
+        if not self.counts["assigned"] + self.counts["unassigned"]:
+            require_pages(Corpus(unused, {}))
+
+    def _table(self, shard: Corpus, exemplars: Array, scores: Floats) -> dict[str, Any]:
+        closest = np.append(self.saved.clusters, -1).astype(np.int32)[exemplars]
+        scores = np.where(closest < 0, np.nan, scores)
+        labels = np.where(scores >= self.options.cut - TOLERANCE, closest, -1)
+        assigned, usable = int((labels >= 0).sum()), len(shard.usable)
+        self.counts.update(assigned=assigned, unassigned=usable - assigned, unusable=len(shard) - usable)
+        none = np.empty(0, np.int32)
+        return page_columns(
+            shard, labels, self.saved.sizes, none, self.options.keep, nearest=closest, score=scores
+        )
+
+    def _each_shard(self, inputs: Any, work: Callable[[Corpus], T]) -> Iterator[T]:
+        options, features = self.options, features_of(self.options)
+        if isinstance(inputs, Corpus):
+            return iter([work(load_corpus(inputs, features, options))])
+        fields = fields_to_read(options)
+        return read_inputs(
+            inputs, options, lambda batch: work(encode_batch(batch, features, options)), fields
+        )
+
+    def _spans(self, shard: Corpus) -> Int64s:
+        """For each row, the exemplars of its group: none if the group is new or the page is unusable."""
+        groups = group_names(shard, self.options.group_by)
+        spans = np.zeros((len(shard), 2), np.int64)
+        if len(shard.usable):
+            spans[shard.usable] = [self.saved.spans.get(groups[row], (0, 0)) for row in shard.usable.tolist()]
+        return spans
+
+    def _by_index(self, inputs: Any) -> Iterator[tuple[Corpus, Array, Floats]]:
+        """The threads that encode also look pages up."""
+        feature = SET_OF_MEASURE[self.options.measure]
+        index = SetIndex(self.saved.exemplars.tokens(feature))
+
+        def look_up(shard: Corpus) -> tuple[Corpus, Array, Floats]:
+            found, scores = index.nearest(shard.tokens(feature), self._spans(shard), 1, self.options.threads)
+            return Corpus(shard.rows, {}), found[:, 0], scores[:, 0]
+
+        return self._each_shard(inputs, look_up)
+
+    def _by_scorer(self, inputs: Any) -> Iterator[tuple[Corpus, Array, Floats]]:
+        backend, exemplars = choose_backend(self.options), self.saved.exemplars
+
+        def scored_part(shard: Corpus) -> Corpus:
+            return Corpus(shard.rows, {name: shard.feature(name) for name in exemplars.features})
+
+        for shards in _gathered(self._each_shard(inputs, scored_part), max(LEAST_SHARD, len(exemplars))):
+            shard = merge_corpora(Corpus(part.rows, {}) for part in shards)
+            both = merge_corpora([exemplars, *shards])
+            scorer = make_scorer(both, both.usable, self.options, backend)
+            spans = self._spans(shard)[shard.usable]
+            found, scores = np.full(len(shard), -1), np.zeros(len(shard))
+            for start, stop in np.unique(spans[spans[:, 1] > 0], axis=0).tolist():
+                pages = np.flatnonzero(spans[:, 1] == stop).astype(np.int32)
+                places, best = nearest(
+                    scorer, len(exemplars) + pages, np.arange(start, stop, dtype=np.int32), 1
+                )
+                found[shard.usable[pages]], scores[shard.usable[pages]] = start + places[:, 0], best[:, 0]
+            yield shard, found, scores
+
+
+def _gathered(shards: Iterable[Corpus], pages: int) -> Iterator[list[Corpus]]:
+    waiting, count = [], 0
+    for shard in shards:
+        waiting.append(shard)
+        count += len(shard)
+        if count >= pages:
+            yield waiting
+            waiting, count = [], 0
+    if waiting:
+        yield waiting
+
+
+def joined(tables: Iterable[dict[str, Any]]) -> dict[str, Any]:
+    parts = list(tables)
+    return {
+        name: np.concatenate([part[name] for part in parts])
+        if isinstance(first, np.ndarray)
+        else [value for part in parts for value in part[name]]
+        for name, first in parts[0].items()
+    }

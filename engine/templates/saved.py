@@ -1,0 +1,188 @@
+"""Saved templates: a folder with a JSON manifest and the encoded exemplars, and no pickle."""
+
+import hashlib
+import io
+import json
+import zipfile
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pagekin import __version__
+from pagekin.engine.batch import OK, Rows
+from pagekin.engine.corpus import Corpus
+from pagekin.engine.encoding.summaries import summarise
+from pagekin.engine.encoding.table import SUMMARIES
+from pagekin.engine.errors import PagekinError, UsageError
+from pagekin.engine.features import Feature, Ragged, Tokens
+from pagekin.engine.measures.distinct import features_of
+from pagekin.engine.options import Options
+from pagekin.engine.output import PathLike, atomic, check_parent
+from pagekin.engine.progress import stage
+from pagekin.engine.templates.grouping import Grouping
+from pagekin.engine.templates.spread import exemplars
+from pagekin.engine.templates.subset import take_feature
+from pagekin.kernels.arrays import Array, Int32s, Int64s
+
+FORMAT, VERSION = "pagekin templates", 1
+MANIFEST, EXEMPLARS = "templates.json", "exemplars.npz"
+SAVED_OPTIONS = ("measure", "weight", "compressor", "content", "boilerplate", "group_by")
+
+
+class SavedTemplates(NamedTuple):
+    options: dict[str, Any]  # How pages are scored, and the threshold.
+    sizes: Int64s  # By template.
+    exemplars: Corpus  # By group, then by template.
+    clusters: Int32s  # By exemplar.
+    spans: dict[str, tuple[int, int]]  # Each group's exemplars.
+
+
+def group_names(corpus: Corpus, field: str | None) -> list[str]:
+    """As text, which is how clustering compares them."""
+    return (
+        ["" if value is None else str(value) for value in corpus.field(field)]
+        if field
+        else [""] * len(corpus)
+    )
+
+
+def check_save_folder(path: PathLike, options: Options) -> None:
+    """Refuse, before any work, templates that could not be used or a folder that is not ours to replace."""
+    if options.clusters is not None:
+        raise UsageError("saved templates need a threshold to assign pages by; give threshold, not clusters")
+    folder = Path(path)
+    if folder.exists() and not folder.is_dir():
+        raise UsageError(f"cannot save templates in {folder}: it is a file")
+    if folder.is_dir():
+        names = {entry.name for entry in folder.iterdir()}
+        if names and _manifest(folder) is None:
+            raise UsageError(
+                f"cannot save templates in {folder}: it is not empty, and is not saved templates"
+            )
+        if others := sorted(names - {MANIFEST, EXEMPLARS}):
+            raise UsageError(f"cannot replace the templates in {folder}: {others[0]} in it would be lost")
+        if folder.samefile("."):
+            raise UsageError("cannot save templates in the current folder; name a new one")
+    check_parent(folder)
+
+
+def save_templates(grouping: Grouping, path: PathLike) -> None:
+    corpus, distinct, options = grouping.corpus, grouping.distinct, grouping.options
+    check_save_folder(path, options)
+    with stage("save"):
+        pages = exemplars(distinct.scorer, grouping.pages, grouping.representatives, options.cut)
+        pages = pages[np.lexsort((grouping.labels[distinct.rows[pages]], distinct.partition[pages]))]
+        rows = distinct.rows[pages]
+        arrays: dict[str, Any] = {"clusters": grouping.labels[rows].astype(np.int32)}
+        for name in features_of(options):
+            feature = take_feature(corpus.feature(name), rows)
+            parts = {"": feature} if isinstance(feature, np.ndarray) else feature._asdict()
+            arrays |= {f"{name}.{part}": array for part, array in parts.items()}
+        packed = io.BytesIO()
+        np.savez_compressed(packed, **arrays)
+        groups = group_names(corpus, options.group_by)
+        templates = [
+            {"cluster": cluster, "size": size, "group": groups[row], "representative": corpus.rows.ids[row]}
+            for cluster, (size, row) in enumerate(
+                zip(grouping.sizes.tolist(), grouping.representative_rows.tolist(), strict=True)
+            )
+        ]
+        manifest = {
+            "format": FORMAT,
+            "version": VERSION,
+            "pagekin": __version__,
+            "options": {name: getattr(options, name) for name in SAVED_OPTIONS} | {"threshold": options.cut},
+            "exemplars_sha256": hashlib.sha256(packed.getbuffer()).hexdigest(),
+            "templates": templates,
+        }
+        with atomic(path) as partial:
+            partial.mkdir()
+            (partial / EXEMPLARS).write_bytes(packed.getbuffer())
+            (partial / MANIFEST).write_text(json.dumps(manifest, indent=1, default=float) + "\n")
+
+
+def open_templates(path: PathLike) -> SavedTemplates:
+    folder = Path(path)
+    if not (folder / MANIFEST).is_file():
+        reason = f"it has no {MANIFEST}" if folder.is_dir() else "there is no such folder"
+        raise UsageError(f"{folder} is not saved templates: {reason}; make them with cluster --save")
+    try:
+        manifest = _manifest(folder)
+        if manifest is None:
+            raise ValueError(f"{MANIFEST} is not a manifest of templates")
+        if manifest["version"] > VERSION:
+            raise PagekinError(
+                f"the templates in {folder} have format version {manifest['version']}, "
+                f"and this pagekin reads up to {VERSION}; upgrade pagekin"
+            )
+        return _read(folder, manifest)
+    except (
+        ValueError,
+        TypeError,
+        LookupError,
+        OverflowError,
+        FileNotFoundError,
+        zipfile.BadZipFile,
+    ) as error:
+        reason = f"{error} is missing" if isinstance(error, KeyError) else error
+        raise PagekinError(f"the templates in {folder} are damaged ({reason}); save them again") from error
+
+
+def _manifest(folder: Path) -> dict[str, Any] | None:
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+    except (FileNotFoundError, IsADirectoryError, ValueError):
+        return None
+    return manifest if isinstance(manifest, dict) and manifest.get("format") == FORMAT else None
+
+
+def _read(folder: Path, manifest: dict[str, Any]) -> SavedTemplates:
+    packed = (folder / EXEMPLARS).read_bytes()
+    _require(hashlib.sha256(packed).hexdigest() == manifest["exemplars_sha256"], f"{EXEMPLARS} has changed")
+    arrays = dict(np.load(io.BytesIO(packed), allow_pickle=False))
+    clusters, templates = arrays["clusters"], manifest["templates"]
+    numbers = [template["cluster"] for template in templates]
+    _require(
+        numbers == list(range(len(numbers))) == np.unique(clusters).tolist(), "its templates have changed"
+    )
+    options = {name: manifest["options"][name] for name in (*SAVED_OPTIONS, "threshold")}
+    features: dict[str, Feature] = {}
+    for name in features_of(Options(**options)):
+        features[name] = feature = _feature(arrays, name, len(clusters))
+        if name in SUMMARIES and isinstance(feature, Tokens):
+            features |= summarise(name, feature)
+    spans: dict[str, tuple[int, int]] = {}
+    for exemplar, cluster in enumerate(clusters.tolist()):
+        group = templates[cluster]["group"]
+        start, stop = spans.get(group, (exemplar, exemplar))
+        _require(stop == exemplar, "its groups have changed")
+        spans[group] = start, exemplar + 1
+    rows = Rows([""] * len(clusters), [None] * len(clusters), [OK] * len(clusters))
+    sizes = np.array([template["size"] for template in templates], np.int64)
+    return SavedTemplates(options, sizes, Corpus(rows, features), clusters, spans)
+
+
+def _feature(arrays: dict[str, Array], name: str, rows: int) -> Feature:
+    """Checked, because kernels trust their indices."""
+    if f"{name}." in arrays:
+        _require(len(arrays[f"{name}."]) == rows, f"{name} has the wrong length")
+        return arrays[f"{name}."]
+    runs = _runs(arrays[f"{name}.offsets"], arrays[f"{name}.values"], rows)
+    if f"{name}.hashes" not in arrays:
+        return runs
+    hashes = arrays[f"{name}.hashes"]
+    _require(runs.values.dtype.kind == "u" and (runs.values < len(hashes)).all(), f"{name} is out of range")
+    names = _runs(arrays[f"{name}.name_offsets"], arrays[f"{name}.name_bytes"], len(hashes))
+    return Tokens(*runs, hashes, *names)
+
+
+def _runs(offsets: Int64s, values: Array, count: int) -> Ragged:
+    whole = offsets.shape == (count + 1,) and offsets[0] == 0 and values.shape == (offsets[-1],)
+    _require(whole and (np.diff(offsets) >= 0).all(), "offsets are out of order")
+    return Ragged(offsets, values)
+
+
+def _require(condition: object, problem: str) -> None:
+    if not condition:
+        raise ValueError(problem)

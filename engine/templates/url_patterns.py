@@ -1,0 +1,103 @@
+"""Patterns such as `/day/{n}` that sum up a template's URLs."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from urllib.parse import unquote
+
+# A word is part of the pattern when it repeats in this share of the URLs. Where many words take one place,
+# as names of categories do, a popular one is still just a value, so more is asked.
+FIXED_SHARE, MANY_WORDS, FIXED_SHARE_OF_MANY = 0.1, 8, 0.4
+
+_PATH_AND_QUERY = re.compile(r"\s*(?:(?:[a-zA-Z][a-zA-Z0-9+.-]*:)?//[^/?#]*)?([^?#]*)(?:\?([^#]*))?")
+_NUMBER = re.compile(r"\d+")
+_IDENTIFIER = re.compile(
+    r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{12,}", re.I
+)
+_EXTENSION = re.compile(r"\.(?:[sx]?html?|php|aspx?|jsp|cfm|cgi|xml|do)$", re.I)
+
+Words = Sequence[str]
+
+
+def url_patterns(urls: Iterable[str | None]) -> list[tuple[str, int]]:
+    """Each pattern of path and query with its number of URLs, the commonest first."""
+    by_depth: dict[int, tuple[list[Words], list[str | None]]] = defaultdict(lambda: ([], []))
+    for url in urls:
+        if url and (match := _PATH_AND_QUERY.match(url)):
+            segments = (match[1] or "/").split("/")
+            paths, queries = by_depth[len(segments)]
+            paths.append(segments)
+            queries.append(match[2])
+    counts: Counter[str] = Counter()
+    for paths, queries in by_depth.values():
+        for words, members in _generalise(paths, "{slug}"):
+            path = "/".join(words)
+            for query, count in _query_patterns([queries[member] for member in members]):
+                counts[path + query] += count
+    return sorted(counts.items(), key=lambda entry: (-entry[1], entry[0]))
+
+
+def _query_patterns(queries: list[str | None]) -> list[tuple[str, int]]:
+    if not any(queries):
+        return [("", len(queries))]
+    by_keys: dict[Words, list[Words]] = defaultdict(list)
+    for query in queries:
+        pairs = sorted(pair.partition("=") for pair in (query or "").split("&") if pair)
+        # With no `=`, the whole word is a value: `?1234`.
+        keys = tuple(key + sign if sign else "" for key, sign, _ in pairs)
+        by_keys[keys].append([value if sign else key for key, sign, value in pairs])
+    return [
+        ("?" * bool(keys) + "&".join(map(str.__add__, keys, words)), len(members))
+        for keys, values in by_keys.items()
+        for words, members in _generalise(values, "{value}")
+    ]
+
+
+def _generalise(lines: list[Words], wildcard: str) -> list[tuple[Words, Sequence[int]]]:
+    """Splits lines of equal length by their words from left to right; gives each pattern and its lines."""
+    groups: list[tuple[list[str], Sequence[int]]] = [([], range(len(lines)))]
+    for column in zip(*lines, strict=True):
+        split = []
+        for pattern, members in groups:
+            words = column if len(groups) == 1 else [column[member] for member in members]
+            names = _names(words, wildcard)
+            if len(distinct := set(names.values())) == 1:
+                pattern.append(distinct.pop())
+                split.append((pattern, members))
+                continue
+            by_name = defaultdict(list)
+            for member, word in zip(members, words, strict=True):
+                by_name[names[word]].append(member)
+            split += [([*pattern, name], named) for name, named in by_name.items()]
+        groups = split
+    return list(groups)
+
+
+def _names(words: Words, wildcard: str) -> dict[str, str]:
+    """What stands in the pattern for each of the words found at one place."""
+    if words.count(words[0]) == len(words):
+        shape = _shape(words[0])
+        return {words[0]: shape if _is_code(shape) else unquote(words[0])}
+    shapes = {word: "{n}" if word.isdecimal() else _shape(word) for word in set(words)}
+    counts, variety = Counter(map(shapes.__getitem__, words)), Counter(shapes.values())
+    least = max(2, len(words) * (FIXED_SHARE_OF_MANY if len(counts) > MANY_WORDS else FIXED_SHARE))
+    rare = {shape for shape, count in counts.items() if count < least and shape and not _is_code(shape)}
+    names = {}
+    for word, shape in shapes.items():
+        if shape in rare and len(rare) > 1:
+            extension = _EXTENSION.search(word) if "." in word else None
+            names[word] = wildcard + extension[0] if extension else wildcard
+        else:  # Digits that never vary belong to the word: `v2`.
+            names[word] = shape if variety[shape] > 1 or _is_code(shape) else unquote(word)
+    return names
+
+
+def _is_code(shape: str) -> bool:
+    return shape.partition(".")[0] in ("{n}", "{id}")
+
+
+@lru_cache(maxsize=1 << 12)
+def _shape(word: str) -> str:
+    word = unquote(word)
+    return _NUMBER.sub("{n}", _IDENTIFIER.sub("{id}", word)) if _NUMBER.search(word) else word
