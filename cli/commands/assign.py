@@ -28,9 +28,9 @@ def run(arguments: argparse.Namespace) -> None:
     # Parquet fixes a column's type at the start, and a kept field may change its type further on.
     whole = assigner.options.keep and str(arguments.output).lower().endswith(".parquet")
     write_chunks([joined(tables)] if whole else tables, arguments.output)
-    counts, options = assigner.counts, assigner.options
+    counts, settings = assigner.counts, f"{assigner.options.measure} at {assigner.options.cut:g}"
     say(
-        f"{counts['assigned']:,} of {counts.total():,} pages assigned ({options.measure} at {options.cut:g}); "
+        f"{counts['assigned']:,} of {counts.total():,} pages assigned ({settings}); "
         f"{counts['unassigned']:,} match no template"
         + (f"; {counts['unusable']:,} unusable" if counts["unusable"] else "")
     )

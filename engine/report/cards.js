@@ -46,8 +46,8 @@ function card(template, visit) {
   const properties = { class: "card panel", id: `template-${template.id}`, tabindex: -1 };
   if (!template.outline) return html("article", properties, cardHead(template));
   const traits = [...template.classes.map((name) => `.${name}`), ...template.tags.map((name) => `<${name}>`)];
-  const example = (page, place) =>
-    html("p", { class: "example" }, pageLink(page), !place && html("span", { class: "muted" }, "representative"));
+  const first = html("span", { class: "muted" }, "representative");
+  const example = (page, place) => html("p", { class: "example" }, pageLink(page, template.host), !place && first);
   const details = html(
     "div",
     { class: "details" },

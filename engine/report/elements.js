@@ -54,9 +54,10 @@ const badge = (template) =>
 const patternText = (pattern) =>
   pattern.split(/(\{(?:n|id|slug|value)\})/).map((part, place) => (place % 2 ? html("var", {}, part) : part));
 
-function pageLink([id, url, whole]) {
+function pageLink([id, url, whole], host) {
   const title = url ? `${id}\n${url}` : id;
   if (!whole || !/^https?:\/\//i.test(url)) return html("span", { class: "page", title }, url || id);
-  const text = url.replace(/^https?:\/\//i, "");
+  const address = url.replace(/^https?:\/\//i, "");
+  const text = host && address.startsWith(`${host}/`) ? address.slice(host.length) : address;
   return html("a", { class: "page", href: url, title, target: "_blank", rel: "noopener noreferrer" }, text);
 }

@@ -29,5 +29,5 @@ def notebook_view(description: Description) -> str:
     if lines:
         view += f"<table><thead><tr>{headings}</tr></thead><tbody>{''.join(lines)}</tbody></table>"
     if len(sizes) > SHOWN:
-        view += f"<p>{counted(len(sizes) - SHOWN, 'smaller template')} not shown; see <code>.templates</code>.</p>"
+        view += f"<p>And {counted(len(sizes) - SHOWN, 'other')}: see <code>.templates</code>.</p>"
     return f"<div>{view}</div>".encode(errors="backslashreplace").decode()

@@ -22,7 +22,7 @@ class Part:
 
 
 def outline(tokens: Iterable[str]) -> list[Any]:
-    """`[label, size, *children]`, the children in the same form; where there are too many, the smallest go."""
+    """`[label, size, *children]`, the children in the same form. The smallest may be left out."""
     root = _tree(tokens)
     opened, waiting, room = set(), [(0, 0, root)], DRAWN_PARTS
     while waiting:

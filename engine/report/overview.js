@@ -73,6 +73,8 @@ function drawMap(visit) {
     return fill(byId("map"), {}, [html("p", { class: "muted" }, "It takes two templates to compare.")]);
   }
   const [margin, side] = [30, 360];
+  // The deepest colour is the highest score, unless that would make strangers look alike.
+  const highest = Math.max(0.3, ...scores.flatMap((line, row) => line.filter((_, column) => column !== row)));
   const step = side / order.length;
   const which = order.length < data.templates ? `the ${order.length} largest templates` : "templates";
   const legend = `Scores between the representatives of ${which}, like beside like.`;
@@ -88,12 +90,12 @@ function drawMap(visit) {
       const cell = svg("rect", {
         ...{ x: x + 0.5, y: y + 0.5, width: step - 1, height: step - 1, rx: Math.min(4, step / 8) },
         class: row === column ? "cell itself" : "cell",
-        "fill-opacity": row === column ? 1 : 0.05 + 0.95 * Math.sqrt(score) * (0.5 + score / 2),
+        "fill-opacity": row === column ? 1 : 0.05 + (0.95 * score) / highest,
         mouseenter: () => (readout.textContent = `${score.toFixed(2)}: ${named(row)} and ${named(column)}`),
         click: () => visit(row),
       });
       const shown = step >= 26 && row !== column && score >= 0.005;
-      const ink = { class: score > 0.55 ? "on-strong" : "" };
+      const ink = { class: score > 0.65 * highest ? "on-strong" : "" };
       return [cell, shown && text(x + step / 2, y + step / 2, 10.5, score.toFixed(2).replace(/^0/, ""), ink)];
     });
     return [
@@ -106,6 +108,6 @@ function drawMap(visit) {
   });
   const view = { viewBox: `0 6 ${margin + side} ${margin + side - 6}`, role: "img", "aria-label": legend };
   const chart = svg("svg", { ...view, mouseleave: () => (readout.textContent = legend) }, shapes);
-  const scale = html("p", { class: "scale muted" }, "0", html("i", {}), "1");
+  const scale = html("p", { class: "scale muted" }, "0", html("i", {}), highest.toFixed(2));
   fill(byId("map"), {}, [chart, html("div", { class: "caption" }, readout, scale)]);
 }

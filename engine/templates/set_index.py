@@ -32,7 +32,7 @@ class SetIndex:
         self._hashes, self._ranks = sets.hashes[by_hash], ranks[by_hash]
 
     def nearest(self, sets: Tokens, spans: Int64s, top: int, jobs: int = 1) -> tuple[Int32s, Floats]:
-        """For each of `sets`, the `top` nearest members in its span, best first, and their Jaccard; else -1."""
+        """Each set's `top` nearest members in its span, best first, and their Jaccard; padded with -1."""
         ranks = np.full(len(sets.hashes), -1, np.int32)
         if len(self._hashes):
             places = np.searchsorted(self._hashes, sets.hashes) % len(self._hashes)

@@ -12,7 +12,7 @@ USUAL = 0.5  # The least share of a cluster's pages that have one of its traits.
 def traits(
     offsets: Int64s, items: Array, item_count: int, rows: Int32s, clusters: Int64s, top: int
 ) -> Int32s:
-    """For each cluster, its `top` traits, best first, then -1. Cluster `c` is `rows[clusters[c]:clusters[c + 1]]`.
+    """Each cluster's `top` traits, best first, then -1. Cluster `c` is `rows[clusters[c]:clusters[c + 1]]`.
 
     An item's share in a cluster is the share of its pages that have the item. A trait is usual in its cluster
     and, on average, at most half as usual in the others. Traits rank by their share, times the part of all
