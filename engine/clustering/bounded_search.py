@@ -4,11 +4,12 @@ A costly measure is asked only about pairs that pass their bound and can still c
 likeliest first. Where the bounds are the scores, whole blocks are settled at once.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
-from pagekin.engine.clustering.joined_sets import JoinedSets
+from pagekin.engine.clustering.joined_sets import JoinedSets, places_by_value
 from pagekin.engine.measures.scorer import WHOLE, Scorer, Share
 from pagekin.kernels.arrays import Array, Bools, Floats, Int32s, Int64s
 from pagekin.kernels.pages import TOLERANCE
@@ -20,20 +21,20 @@ COUNTED_COLUMNS = 2048
 FIRST_TRIES = (1, 2, 4, 8)  # Candidates a page in each pass that comes before the exhaustive one.
 NO_LABEL = np.iinfo(np.int32).max
 
-# (left, right, threshold) -> which pairs are neighbours
-Decide = Callable[[Int32s, Int32s, float], Bools]
+
+@runtime_checkable
+class Decider(Protocol):
+    """A scorer that can tell neighbours more cheaply than it can score them."""
+
+    def decide(self, left: Int32s, right: Int32s, threshold: float) -> Bools: ...
 
 
 class BoundedSearch:
-    """`decide` serves a measure that can tell neighbours more cheaply than it can score them."""
-
-    def __init__(
-        self, scorer: Scorer, threshold: float, partition: Int32s, decide: Decide | None = None
-    ) -> None:
+    def __init__(self, scorer: Scorer, threshold: float, partition: Int32s) -> None:
         self.scorer = scorer
         self.threshold = threshold
         self.partition = partition
-        self.decide = decide or self._decide_by_score
+        self.decide = scorer.decide if isinstance(scorer, Decider) else self._decide_by_score
         self.cells = max(1, min(MOST_CELLS, scorer.memory // BYTES_A_CELL))
         _, group, sizes = np.unique(partition, return_inverse=True, return_counts=True)
         starts = np.cumsum(sizes) - sizes
@@ -90,8 +91,8 @@ class BoundedSearch:
 
     def _packs(self, rows: Int32s, columns: Int32s) -> Iterator[tuple[Array, Array]]:
         """The places in `rows` and in `columns` of each pack of whole partitions that both have."""
-        column_places = _places_by_value(self.pack[columns])
-        for pack, places in _places_by_value(self.pack[rows]).items():
+        column_places = places_by_value(self.pack[columns])
+        for pack, places in places_by_value(self.pack[rows]).items():
             if pack in column_places:
                 yield places, column_places[pack]
 
@@ -226,13 +227,7 @@ class _Joiner:
         return np.asarray(np.minimum(left, right).astype(np.int64) * len(self.pages) + np.maximum(left, right))
 
 
-def _places_by_value(values: Array) -> dict[int, Array]:
-    order = np.argsort(values, kind="stable")
-    distinct, starts = np.unique(values[order], return_index=True)
-    return dict(zip(distinct.tolist(), np.split(order, starts[1:]), strict=False))
-
-
 def _turns(row: Array) -> Iterator[Array]:
     """Places in an ascending list of rows: each row's first entry, then its next two, its next four..."""
     rank = np.arange(len(row)) - np.searchsorted(row, row)
-    yield from _places_by_value(np.log2(rank + 1).astype(np.int8)).values()
+    yield from places_by_value(np.log2(rank + 1).astype(np.int8)).values()

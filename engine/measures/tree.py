@@ -1,0 +1,149 @@
+"""The `tree` measure: `1 - TED / (nodes(a) + nodes(b))`, blended with `style` when the weight is under 1."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from pagekin.engine.backends.base import Backend
+from pagekin.engine.backends.cpu import CpuBackend
+from pagekin.engine.corpus import Corpus
+from pagekin.engine.errors import PagekinError
+from pagekin.engine.measures.blend import page_arrays
+from pagekin.engine.measures.scorer import Scorer, Search
+from pagekin.engine.options import Options, format_size
+from pagekin.kernels.arrays import Array, Bools, Floats, Int32s, Int64s
+from pagekin.kernels.pages import RULED_OUT, TOLERANCE, PageArrays
+from pagekin.kernels.threads import run_each
+from pagekin.kernels.tree.apted import bytes_needed, edit_distance, workspace
+from pagekin.kernels.tree.bounds import top_down_distance
+from pagekin.kernels.tree.shape import first_malformed
+
+ROUNDING = 1e-12  # A bound reached by other arithmetic must not fall a bit short of the score.
+
+
+def features(options: Options) -> tuple[str, ...]:
+    return ("tree", "tree_sizes") + ("classes",) * (options.sequence_weight < 1)
+
+
+def build(corpus: Corpus, rows: Int32s, options: Options, backend: Backend) -> Scorer:
+    classes = corpus.tokens("classes") if options.sequence_weight < 1 else None
+    if options.sequence_weight == 0:
+        return CpuBackend(options).blend_scorer(page_arrays(None, classes, rows, options.threads), 0.0)
+    pages = page_arrays(corpus.tokens("tree"), classes, rows, options.threads)
+    stored, names = corpus.ragged("tree_sizes"), [corpus.rows.ids[row] for row in rows]
+    sizes = np.concatenate([np.zeros(0, np.int32), *map(stored.row, rows)]).astype(np.int32, copy=False)
+    if len(sizes) != len(pages.tags) or first_malformed(pages.tag_offsets, sizes) >= 0:
+        raise PagekinError("the trees in this corpus are damaged; encode it again")
+    return TreeScorer(pages, sizes, names, options)
+
+
+class TreeScorer(Scorer):
+    """Squeezes each pair's distance between bounds, and runs APTED only if they leave the answer open.
+
+    `pages` holds the labels in preorder as its sequences, and `sizes` runs beside them.
+    """
+
+    def __init__(self, pages: PageArrays, sizes: Int32s, names: Sequence[str], options: Options) -> None:
+        super().__init__(len(names), options.threads, options.memory_limit)
+        self.pages, self.sizes, self.names = pages, sizes, names
+        self.weight = options.sequence_weight
+        self.nodes = np.diff(pages.tag_offsets)
+        # As TED >= max(n, m) - LCS, a score is at most `weight * min(n, m) / (n + m) + share * blend`.
+        self._share = 1 - self.weight / 2
+        self._blend = CpuBackend(options).blend_scorer(pages, self.weight / 2 / self._share)
+
+    def bounds(self, rows: Int32s, columns: Int32s) -> Floats:
+        n, m = self.nodes[rows][:, None], self.nodes[columns]
+        return self._share * self._blend.bounds(rows, columns) + self.weight * np.minimum(n, m) / (n + m) + ROUNDING
+
+    def pairs(self, left: Int32s, right: Int32s, cutoff: float = 0.0) -> Floats:
+        return self._scores(left, right, cutoff, exact=True)
+
+    def decide(self, left: Int32s, right: Int32s, threshold: float) -> Bools:
+        return self._scores(left, right, threshold, exact=False) >= threshold - TOLERANCE
+
+    def block(self, rows: Int32s, columns: Int32s, cutoff: float = 0.0) -> Floats:
+        row, column = np.nonzero(self.bounds(rows, columns) >= cutoff - TOLERANCE)
+        scores = np.full((len(rows), len(columns)), float(RULED_OUT))
+        scores[row, column] = self.pairs(rows[row], columns[column], cutoff)
+        return scores
+
+    def matrix(self, pages: Int32s, cutoff: float = 0.0) -> Floats:
+        self._refuse_large_among(pages, np.zeros(len(pages), np.int32), cutoff)
+        return super().matrix(pages, cutoff)
+
+    def search(self, threshold: float, partition: Int32s) -> Search:
+        self._refuse_large_among(np.arange(self.size, dtype=np.int32), partition, threshold)
+        return super().search(threshold, partition)
+
+    def _scores(self, left: Int32s, right: Int32s, cutoff: float, exact: bool) -> Floats:
+        """Without `exact`, a pair that reaches the cutoff may get any lower score that also does."""
+        keys = np.minimum(left, right).astype(np.int64) * self.size + np.maximum(left, right)
+        keys, places = np.unique(keys, return_inverse=True)
+        left, right = (pages.astype(np.int32) for pages in np.divmod(keys, max(1, self.size)))
+        n, m = self.nodes[left], self.nodes[right]
+        blend_cutoff = max(0.0, (cutoff - TOLERANCE - self.weight / 2) / self._share)
+        overlap, lcs = self._blend.pair_parts(left, right, blend_cutoff)
+        union = self.pages.set_sizes[left].astype(np.int64) + self.pages.set_sizes[right] - overlap
+        style = np.where(union == 0, 1.0, overlap / np.maximum(union, 1))
+
+        def scores_at(distances: Int64s) -> Floats:
+            return np.asarray(self.weight * (1 - distances / (n + m)) + (1 - self.weight) * style)
+
+        def possible() -> Bools:
+            return np.asarray((overlap != RULED_OUT) & (scores_at(least) >= cutoff - TOLERANCE))
+
+        def unsettled() -> Int64s:
+            wanted = exact | (scores_at(most) < cutoff - TOLERANCE)
+            return np.flatnonzero(possible() & wanted & (least < most))
+
+        least, most = np.maximum(n, m) - lcs, np.where(left == right, 0, n + m)
+        self.work["removed by preorder LCS"] += int(np.count_nonzero(~possible()))
+        todo = unsettled()
+        most[todo] = self._distances(top_down_distance, left[todo], right[todo])
+        self.work["mapped top-down"] += len(todo)
+        todo = unsettled()
+        least[todo] = most[todo] = self._distances(edit_distance, left[todo], right[todo])
+        self.work["scored by APTED"] += len(todo)
+        return np.where(possible(), scores_at(most), float(RULED_OUT))[places]
+
+    def _distances(self, distance: Callable[..., int], left: Int32s, right: Int32s) -> Int64s:
+        """Largest pair first, and as many at a time as fit in memory."""
+        needs = self._refuse_large(left, right)
+        distances, offsets = np.empty(len(left), np.int64), self.pages.tag_offsets
+
+        def tree(page: int) -> tuple[Array, Array]:
+            nodes = slice(offsets[page], offsets[page + 1])
+            return self.pages.tags[nodes].astype(np.int32), self.sizes[nodes]
+
+        def measure(pair: int) -> None:
+            first, second = tree(left[pair]), tree(right[pair])
+            distances[pair] = distance(*first, *second, workspace(len(first[0]), len(second[0])))
+
+        order = np.argsort(-needs, kind="stable")
+        at_once = np.minimum(self.jobs, self.memory // needs[order])
+        for jobs in np.unique(at_once).tolist():
+            group = order[at_once == jobs]
+            run_each(lambda index, group=group: measure(group[index]), len(group), jobs)  # type: ignore[misc]
+        return distances
+
+    def _refuse_large(self, left: Int32s, right: Int32s) -> Int64s:
+        """The bytes that each pair needs, if all fit."""
+        needs = bytes_needed(self.nodes[left], self.nodes[right])
+        if needs.max(initial=0) > self.memory:
+            pair = needs.argmax()
+            first, second = (f"{self.names[p]} ({self.nodes[p]:,} nodes)" for p in (left[pair], right[pair]))
+            raise PagekinError(
+                f"the tree edit distance of {first} and {second} needs {format_size(needs[pair])}, and the "
+                f"memory limit is {format_size(self.memory)}; raise it, leave a page out or use another measure"
+            )
+        return needs
+
+    def _refuse_large_among(self, pages: Int32s, partition: Int32s, cutoff: float) -> None:
+        """Before any long work, name a pair that is too large and that no bound rules out."""
+        nodes = self.nodes[pages]
+        large = np.flatnonzero(bytes_needed(nodes, nodes) > self.memory)
+        for place in large[np.argsort(-nodes[large], kind="stable")]:
+            possible = self.bounds(pages[place : place + 1], pages)[0] >= cutoff - TOLERANCE
+            others = pages[possible & (partition == partition[place]) & (pages != pages[place])]
+            self._refuse_large(np.full(len(others), pages[place]), others)
