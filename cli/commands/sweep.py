@@ -42,5 +42,5 @@ def run(arguments: argparse.Namespace) -> None:
     hint = "" if arguments.thresholds else " (cluster --threshold auto takes it)"
     say(f"Suggested threshold: {table.threshold[table.suggested].item():g}{hint}")
     if arguments.labels:
-        best = table.loc[table.ari.idxmax()]
+        best = table.sort_values(["ari", "suggested"], ascending=False, kind="stable").iloc[0]
         say(f"Best against the labels: {best.threshold:g}, with an adjusted Rand index of {best.ari:.3f}")

@@ -18,7 +18,8 @@ def take_tokens(tokens: Tokens, rows: Array) -> Tokens:
     used = np.zeros(len(tokens.hashes), bool)
     used[runs.values] = True
     renumbered = (np.cumsum(used) - 1).astype(runs.values.dtype)
-    names = _take_runs(Ragged(tokens.name_offsets, tokens.name_bytes), np.flatnonzero(used))
+    lengths = np.diff(tokens.name_offsets)
+    names = offsets_of(lengths[used]), np.array(tokens.name_bytes[: lengths.sum()][np.repeat(used, lengths)])
     return Tokens(runs.offsets, renumbered[runs.values], np.array(tokens.hashes[used]), *names)
 
 
