@@ -1,0 +1,205 @@
+"""What the formats share: the open file that they are given, and the builder of their batches."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from pagekin.engine.batch import OK, PageBatch, Rows
+from pagekin.engine.options import Options, format_size
+from pagekin.engine.readers.charsets import encode_text, to_utf8
+from pagekin.engine.readers.statuses import TOO_LARGE
+from pagekin.engine.readers.streams import Fault, Stream
+from pagekin.kernels.arrays import Bytes, Int64s
+
+BATCH_BYTES = 4 << 20
+BATCH_PAGES = 4096
+DECODED = "decoded"  # In place of a codec: the page is UTF-8 already, whatever it declares.
+HEAD_BYTES = 8192
+
+Body: TypeAlias = str | bytes | tuple[int, int] | Fault  # A tuple is a span of the builder's buffer.
+
+
+@dataclass
+class Batch(PageBatch):
+    """A batch with what the pipeline needs for its messages."""
+
+    unit: str = ""  # What the positions count.
+    details: dict[int, str] = field(default_factory=dict)  # By page, on its status.
+    fields_found: dict[str, None] = field(default_factory=dict)  # An ordered set of the records' fields.
+    notes: list[str] = field(default_factory=list)  # Warnings that belong to no row.
+    lacks_markup: bool = False  # None of its records has a field for markup.
+
+    def place(self, page: int) -> str:
+        position = f"{self.unit} {self.positions[page]}" if self.unit else str(self.positions[page])
+        return ", ".join(part for part in (self.source, position) if part)
+
+
+Task: TypeAlias = Callable[[], Iterable[Batch]]
+
+
+@dataclass(frozen=True)
+class Request:
+    """What one run asks of every reader."""
+
+    options: Options
+    fields: tuple[str, ...] = ()
+    zstd_contexts: list[Any] = field(default_factory=list)
+
+    def too_large(self, what: str = "the page") -> Fault:
+        limit = format_size(self.options.max_page_size)
+        return Fault(TOO_LARGE, f"{what} is over the limit of {limit} a page; --max-page-size raises it")
+
+    @property
+    def record_limit(self) -> int:
+        """Bytes that a record may take as text, with its escapes and its other fields."""
+        return 3 * self.options.max_page_size + (1 << 20)
+
+
+@dataclass(frozen=True)
+class Opened:
+    """A file, or a member of an archive, with any compression undone."""
+
+    request: Request
+    stream: Stream
+    name: str  # For messages and the `file` field.
+    prefix: str  # For ids.
+    named: bool  # As `Source.named`.
+    depth: int = 0  # Archives and compressions around it.
+    # Opens its bytes as they are stored, seekable, for reading by ranges. None for a pipe or a packed member.
+    reopen: Callable[[], Any] | None = None
+    codec: str | None = None  # The compression between those bytes and `stream`.
+
+    def builder(self, unit: str = "", buffer: Bytes | None = None) -> "BatchBuilder":
+        return BatchBuilder(self.request, self.name, unit, buffer)
+
+    def failure(self, fault: Fault, unit: str = "", position: int | None = None) -> Task:
+        """A task for the one row that stands for what could not be read."""
+        builder = self.builder(unit)
+        if position is None:
+            builder.add("", self.prefix, None, fault)
+        else:
+            builder.add(position, f"{self.prefix}:{position}", None, fault)
+        builder.lacks_markup = True
+        return builder.flush
+
+    def skipping(self, reason: str, note: str | None = None) -> Task:
+        builder = self.builder()
+        builder.rows.skipped[reason] += 1
+        builder.notes += [note] if note else []
+        return builder.flush
+
+
+class BatchBuilder:
+    """Gathers pages. Those in `buffer` stay where they are, unless their charset must change."""
+
+    def __init__(self, request: Request, source: str, unit: str = "", buffer: Bytes | None = None) -> None:
+        self.request, self.source, self.unit = request, source, unit
+        self.buffer = np.empty(0, np.uint8) if buffer is None else buffer
+        self.limit = request.options.max_page_size
+        self._reset()
+
+    def _reset(self) -> None:
+        self.rows = Rows(fields={name: [] for name in self.request.fields})
+        self.positions: list[Any] = []
+        self.spans: list[tuple[int, int]] = []
+        self.codecs: list[str | None] = []
+        self.extra: list[bytes] = []
+        self.size = len(self.buffer)
+        self.details: dict[int, str] = {}
+        self.fields_found: dict[str, None] = {"file": None}
+        self.notes: list[str] = []
+        self.lacks_markup = False
+
+    @property
+    def full(self) -> bool:
+        return self.size - len(self.buffer) >= BATCH_BYTES or len(self.spans) >= BATCH_PAGES
+
+    def add(
+        self,
+        position: int | str,
+        page_id: str,
+        url: str | None,
+        body: Body,
+        codec: str | None = None,
+        values: Mapping[str, Any] | None = None,
+    ) -> None:
+        """`codec` is what the transport declares for bytes, or DECODED. `values` are the record's fields."""
+        rows, status, span = self.rows, OK, (0, 0)
+        if isinstance(body, str):
+            body, codec = encode_text(body), DECODED
+        if isinstance(body, bytes):
+            body = self._append(body) if len(body) <= self.limit else self.request.too_large()
+        if not isinstance(body, Fault) and body[1] - body[0] > self.limit:
+            body = self.request.too_large()
+        if isinstance(body, Fault):
+            status, self.details[len(self.spans)] = body
+        else:
+            span = body
+        self.positions.append(position)
+        self.spans.append(span)
+        self.codecs.append(codec)
+        rows.ids.append(page_id)
+        rows.urls.append(url)
+        rows.statuses.append(status)
+        for name, column in rows.fields.items():
+            if values is not None and name in values:
+                self.fields_found[name] = None
+                column.append(values[name])
+            else:
+                column.append(self.source or None if name == "file" else None)
+
+    def _append(self, markup: bytes) -> tuple[int, int]:
+        self.extra.append(markup)
+        self.size += len(markup)
+        return self.size - len(markup), self.size
+
+    def flush(self) -> Iterator[Batch]:
+        """The batch so far, if there is anything to say."""
+        if not (self.spans or self.rows.skipped or self.notes):
+            return
+        starts, ends = np.array(self.spans, np.int64).reshape(-1, 2).T.copy()
+        data = self._transcode(self._joined(), starts, ends)
+        place = self.source, self.positions, self.unit
+        notes = self.details, self.fields_found, self.notes, self.lacks_markup
+        batch = Batch(self.rows, data, starts, ends, *place, *notes)
+        self._reset()
+        yield batch
+
+    def _joined(self) -> Bytes:
+        if not self.extra:
+            return read_only(self.buffer)
+        if not len(self.buffer):
+            return np.frombuffer(b"".join(self.extra), np.uint8)
+        return read_only(np.concatenate([self.buffer, *(np.frombuffer(x, np.uint8) for x in self.extra)]))
+
+    def _transcode(self, data: Bytes, starts: Int64s, ends: Int64s) -> Bytes:
+        from pagekin.kernels.cpu.utf8 import ASCII, UTF8, classify_text
+
+        kinds = np.empty(len(starts), np.uint8)
+        classify_text(data, starts, ends, kinds)
+        changed, size = [data], len(data)
+        for page in np.flatnonzero(kinds != ASCII).tolist():
+            codec, (start, end) = self.codecs[page], self.spans[page]
+            if kinds[page] == UTF8 and codec in (None, DECODED, "utf-8"):
+                if data[start] == 0xEF and data[start + 1] == 0xBB and data[start + 2] == 0xBF:
+                    starts[page] += 3
+                continue
+            raw = data[start:end].tobytes()
+            # Text with bytes that are not UTF-8 was never decoded after all.
+            markup = raw if codec == DECODED and raw.isascii() else to_utf8(raw, _transport(codec))
+            starts[page], ends[page] = size, size + len(markup)
+            changed.append(np.frombuffer(markup, np.uint8))
+            size += len(markup)
+        return data if len(changed) == 1 else read_only(np.concatenate(changed))
+
+
+def _transport(codec: str | None) -> str | None:
+    return None if codec == DECODED else codec
+
+
+def read_only(data: Bytes) -> Bytes:
+    view = data.view()
+    view.flags.writeable = False
+    return view

@@ -1,0 +1,63 @@
+"""From a file's bytes to the tasks of its format."""
+
+import io
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+from pagekin.engine.errors import UsageError
+from pagekin.engine.readers.batching import HEAD_BYTES, Opened, Request, Task
+from pagekin.engine.readers.compression import codec_of, decompressed
+from pagekin.engine.readers.sources import STDIN, UNKNOWN_SIZE, Source, is_remote
+from pagekin.engine.readers.statuses import NOT_HTML, UNREADABLE
+from pagekin.engine.readers.streams import Fault, Stream, fault_of
+from pagekin.engine.readers.table import PAGE, format_of
+
+DEEPEST_NESTING = 6
+
+
+def open_path(path: str) -> Any:
+    if is_remote(path):
+        from pagekin.engine.readers.remote import open_remote
+
+        return open_remote(path)
+    return open(path, "rb", buffering=0)
+
+
+def read_source(source: Source, request: Request) -> Iterator[Task]:
+    name = "standard input" if source.path == STDIN else source.path
+    file = Opened(request, Stream(io.BytesIO()), name, source.prefix, source.named)
+    with ExitStack() as stack:
+        try:
+            raw = _standard_input() if source.path == STDIN else stack.enter_context(open_path(source.path))
+        except OSError as error:
+            yield file.failure(Fault(UNREADABLE, fault_of(error).detail))
+            return
+        reopen = None if source.size == UNKNOWN_SIZE else partial(open_path, source.path)
+        yield from read_opened(replace(file, stream=Stream(raw), reopen=reopen))
+
+
+def _standard_input() -> Any:
+    if sys.stdin is None:
+        raise UsageError("cannot read standard input: it is closed")
+    # Unbuffered, since a thread that waits inside the buffered one would hold its lock at exit.
+    return getattr(sys.stdin.buffer, "raw", sys.stdin.buffer)
+
+
+def read_opened(file: Opened) -> Iterator[Task]:
+    if file.depth > DEEPEST_NESTING:
+        yield file.failure(Fault(UNREADABLE, f"it is packed more than {DEEPEST_NESTING} levels deep"))
+        return
+    head = file.stream.peek(HEAD_BYTES)
+    if codec := codec_of(head):
+        stream = decompressed(file.stream, codec, file.request.zstd_contexts)
+        reopen = None if file.codec else file.reopen
+        yield from read_opened(replace(file, stream=stream, codec=codec, reopen=reopen, depth=file.depth + 1))
+    elif kind := format_of(head, file.name, file.named) or (PAGE if file.stream.fault and not head else None):
+        yield from import_module(f"pagekin.engine.readers.{kind.module}").read(file)
+    else:
+        yield file.skipping(NOT_HTML)

@@ -1,0 +1,167 @@
+"""From what the user names to the files that it stands for."""
+
+import glob
+import os
+import re
+import stat
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from pagekin.engine.errors import UsageError
+
+CORPUS_MANIFEST = "pagekin-corpus.json"
+STDIN = "-"
+UNKNOWN_SIZE = -1
+_VERSION_CONTROL = (".git", ".hg", ".svn")
+_URL = re.compile(r"(?:\w+::)*([a-zA-Z][a-zA-Z0-9+.-]+)://")
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """One file. Reading it alone gives the rows, ids included, that it gives as part of its folder."""
+
+    path: str  # A local path, an fsspec URL, or `-`.
+    prefix: str  # Its id if it is a page; otherwise the start of the ids of records that have none.
+    size: int = UNKNOWN_SIZE
+    mtime: int = 0  # In nanoseconds.
+    named: bool = True  # By the user. One that was only found in a folder may be an asset, and be skipped.
+
+
+@dataclass(frozen=True, slots=True)
+class InMemory:
+    """Markup, a record or a table, with its place among the inputs."""
+
+    value: Any
+    index: int
+
+
+def list_sources(inputs: Any) -> list[Source]:
+    """Every file that the inputs stand for, in reading order."""
+    sources = []
+    for item in expand_inputs(inputs):
+        if isinstance(item, InMemory):
+            raise UsageError(f"input {item.index} is in memory, and only files can be used here")
+        sources.append(item)
+    return sources
+
+
+def expand_inputs(inputs: Any) -> Iterator[Source | InMemory]:
+    """Checks a list's paths at once; folders, and the user's own iterators, are walked as they are read."""
+    items = [inputs] if _is_single(inputs) else inputs
+    if not isinstance(items, Iterable):
+        raise _unknown_input(inputs)
+    if isinstance(items, Iterator):
+        return (one for index, item in enumerate(items) for one in _expand(item, index, False))
+    items = list(items)
+    among_markup = any(isinstance(item, str) and "<" in item for item in items)
+    expanded = [_expand(item, index, among_markup) for index, item in enumerate(items)]
+    return (one for several in expanded for one in several)
+
+
+def is_table(value: Any) -> bool:
+    """Whether it is a pandas or Arrow table or column, or one that converts to Arrow, as Polars's do."""
+    return (
+        hasattr(value, "iloc") or hasattr(value, "__arrow_c_stream__") or hasattr(value, "__arrow_c_array__")
+    )
+
+
+def is_remote(path: str) -> bool:
+    return "://" in path and _URL.match(path) is not None
+
+
+def _is_single(value: Any) -> bool:
+    kinds = str | bytes | bytearray | memoryview | os.PathLike | Mapping | Source
+    return isinstance(value, kinds) or is_table(value)
+
+
+def _unknown_input(value: Any) -> UsageError:
+    return UsageError(f"an input is a path, markup, a record or a table, not {type(value).__name__}")
+
+
+def _expand(item: Any, index: int, among_markup: bool) -> Iterable[Source | InMemory]:
+    if isinstance(item, Source):
+        return (item,)
+    if isinstance(item, os.PathLike) or (isinstance(item, str) and not _is_markup(item, among_markup)):
+        return _expand_path(os.fsdecode(item))
+    if item is None or _is_single(item) or (isinstance(item, float) and item != item):
+        return (InMemory(item, index),)
+    raise _unknown_input(item)
+
+
+def _is_markup(text: str, among_markup: bool) -> bool:
+    if len(text) > 4096 or "\0" in text:
+        return True
+    if "<" in text or "\n" in text or not text.strip():
+        return not os.path.lexists(text)
+    # Among pages, words with nothing of a path about them are a page without tags.
+    return (
+        among_markup and text != STDIN and not re.search(r"[/\\*]|\.\w", text) and not os.path.lexists(text)
+    )
+
+
+def _expand_path(path: str) -> Iterable[Source]:
+    if path == STDIN:
+        return (Source(STDIN, "stdin"),)
+    if is_remote(path):
+        from pagekin.engine.readers.remote import list_remote
+
+        return list_remote(path)
+    if not os.path.lexists(path):
+        path = os.path.expanduser(path)
+    try:
+        facts = os.stat(path)
+    except OSError as error:
+        if matches := sorted(glob.glob(path, recursive=True)) if re.search(r"[*?[]", path) else ():
+            return _expand_matches(path, matches)
+        raise UsageError(f"cannot read {path}: {error.strerror}") from error
+    if not os.access(path, os.R_OK):
+        raise UsageError(f"cannot read {path}: Permission denied")
+    if stat.S_ISDIR(facts.st_mode):
+        refuse_corpus(path, os.path.exists(os.path.join(path, CORPUS_MANIFEST)))
+        return _walk(path, "", [os.path.realpath(path)])
+    size = facts.st_size if stat.S_ISREG(facts.st_mode) else UNKNOWN_SIZE
+    return (Source(path, path, size, facts.st_mtime_ns),)
+
+
+def _expand_matches(pattern: str, matches: list[str]) -> Iterator[Source]:
+    for match in matches:
+        # `**` lists the files of the folders that it matches too.
+        if os.path.exists(match) and not ("**" in pattern and os.path.isdir(match)):
+            yield from _expand_path(match)
+
+
+def refuse_corpus(folder: str, is_corpus: bool) -> None:
+    if is_corpus:
+        raise UsageError(
+            f"{folder} is a stored corpus, which holds no markup: give it as an input of its own to a command"
+            " that reads stored corpora, or move it out of the crawl"
+        )
+
+
+def _walk(folder: str, prefix: str, roots: list[str]) -> Iterator[Source]:
+    """Depth first, in sorted order. `roots` are the real paths of the trees being walked."""
+    try:
+        with os.scandir(folder) as listing:
+            entries = sorted(listing, key=lambda entry: entry.name)
+    except OSError:
+        yield Source(folder, prefix.rstrip("/") or folder)  # Opening it fails too, which gives it a row.
+        return
+    refuse_corpus(folder, any(entry.name == CORPUS_MANIFEST for entry in entries))
+    for entry in entries:
+        name = prefix + entry.name
+        try:
+            facts = entry.stat()
+        except OSError:  # A link to nothing.
+            yield Source(entry.path, name, named=False)
+            continue
+        if stat.S_ISREG(facts.st_mode):
+            yield Source(entry.path, name, facts.st_size, facts.st_mtime_ns, False)
+        elif stat.S_ISDIR(facts.st_mode) and entry.name not in _VERSION_CONTROL:
+            if entry.is_symlink():
+                target = os.path.join(os.path.realpath(entry.path), "")
+                trees = [os.path.join(root, "") for root in roots]
+                if any(target.startswith(tree) or tree.startswith(target) for tree in trees):
+                    continue  # A loop, or a second name for files that are read anyway.
+                roots.append(target)
+            yield from _walk(entry.path, name + "/", roots)

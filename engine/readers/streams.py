@@ -1,0 +1,99 @@
+"""Byte streams that can be peeked at, and that remember why they ended instead of raising."""
+
+import io
+from typing import Any, NamedTuple
+
+from pagekin.engine.readers.statuses import DAMAGED, TRUNCATED, UNREADABLE
+
+STEP = 256 << 10  # Bytes decompressed at a time, and so the most that damage takes with it.
+
+
+class Fault(NamedTuple):
+    status: str
+    detail: str
+
+
+class Stream:
+    """Reads return all that is asked for, until the end. If that came early, `fault` says why."""
+
+    def __init__(self, file: Any) -> None:
+        self.file = file
+        self.position = 0
+        self.fault: Fault | None = None
+        self._ahead = memoryview(b"")
+        self._ended = False
+
+    def peek(self, size: int) -> bytes:
+        if len(self._ahead) < size:
+            self.unread(self.read(size))
+        return bytes(self._ahead[:size])
+
+    def seek(self, position: int) -> None:
+        """Only for a stream straight on a seekable file."""
+        self.file.seek(position)
+        self.position, self._ahead, self._ended = position, memoryview(b""), False
+
+    def unread(self, data: bytes) -> None:
+        self._ahead = memoryview(data + self._ahead)
+        self.position -= len(data)
+
+    def read(self, size: int) -> bytes:
+        parts = []
+        while size > 0:  # In steps, as the size may be a damaged header's, or just a limit.
+            buffer = memoryview(bytearray(min(size, STEP)))
+            count = self.readinto(buffer)
+            parts.append(bytes(buffer[:count]))
+            size = size - count if count == len(buffer) else 0
+        return b"".join(parts)
+
+    def skip(self, size: int) -> int:
+        buffer, left = memoryview(bytearray(min(size, STEP))), size
+        while left and (count := self.readinto(buffer[:left])):
+            left -= count
+        return size - left
+
+    def readinto(self, buffer: memoryview) -> int:
+        filled = min(len(buffer), len(self._ahead))
+        buffer[:filled], self._ahead = self._ahead[:filled], self._ahead[filled:]
+        while filled < len(buffer) and not self._ended:
+            try:
+                count = self.file.readinto(buffer[filled:])
+            except MemoryError:
+                raise
+            except Exception as error:  # Each codec, archive and file system has errors of its own.
+                self.fault, count = fault_of(error), 0
+            filled += count
+            self._ended = count == 0
+        self.position += filled
+        return filled
+
+
+class StreamError(Exception):
+    """Carries a fault from an inner stream to the one that wraps it."""
+
+    def __init__(self, fault: Fault) -> None:
+        super().__init__(fault.detail)
+        self.fault = fault
+
+
+def fault_of(error: Exception) -> Fault:
+    if isinstance(error, StreamError):
+        return error.fault
+    if isinstance(error, EOFError):
+        return Fault(TRUNCATED, str(error) or "the file ends early")
+    if isinstance(error, OSError) and error.strerror:
+        return Fault(UNREADABLE, error.strerror)
+    return Fault(DAMAGED, str(error) or type(error).__name__)
+
+
+class AsFile(io.RawIOBase):
+    """A stream as a file, for libraries."""
+
+    def __init__(self, stream: Stream) -> None:
+        self.stream = stream
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        return self.stream.readinto(memoryview(buffer))

@@ -1,0 +1,48 @@
+"""Telling ASCII and UTF-8 from other bytes, without the GIL."""
+
+import numpy as np
+
+from pagekin.kernels.arrays import Bytes, Int64s
+from pagekin.kernels.compiling import kernel, loop
+from pagekin.kernels.cpu.text_intrinsics import BLOCK, equal_bits, high_bits, lowest_bit
+
+ASCII, UTF8, OTHER = 0, 1, 2
+ESCAPE = 27
+
+
+@kernel
+def classify_text(data: Bytes, starts: Int64s, ends: Int64s, kinds: Bytes) -> None:
+    """Fills `kinds`. ASCII with an escape or a NUL is OTHER, as it may be ISO-2022-JP or UTF-16."""
+    for span in range(len(starts)):
+        kinds[span] = _classify(data, starts[span], ends[span])
+
+
+@loop
+def _classify(data: Bytes, at: int, end: int) -> int:
+    kind, controls = ASCII, 0
+    while at < end:
+        if at + BLOCK <= end:
+            controls |= equal_bits(data, at, ESCAPE) | equal_bits(data, at, 0)
+            high = high_bits(data, at)
+            if high == 0:
+                at += BLOCK
+                continue
+            at += lowest_bit(high)
+        elif data[at] < 0x80:
+            controls |= 1 if data[at] == ESCAPE or data[at] == 0 else 0
+            at += 1
+            continue
+        kind = UTF8
+        while at < end and data[np.uint64(at)] >= 0x80:
+            lead = np.int64(data[np.uint64(at)])
+            size = 2 if lead < 0xE0 else 3 if lead < 0xF0 else 4
+            if lead < 0xC2 or lead > 0xF4 or at + size > end:
+                return OTHER
+            # The second byte's range rules out overlong forms, surrogates and points past U+10FFFF.
+            least = 0xA0 if lead == 0xE0 else 0x90 if lead == 0xF0 else 0x80
+            most = 0x9F if lead == 0xED else 0x8F if lead == 0xF4 else 0xBF
+            second, last = data[np.uint64(at + 1)], data[np.uint64(at + size - 1)]
+            if second < least or second > most or last >> 6 != 2 or data[np.uint64(at + size // 2)] >> 6 != 2:
+                return OTHER
+            at += size
+    return OTHER if controls and kind == ASCII else kind
