@@ -1,0 +1,83 @@
+"""`pagekin sites matrix`, `cluster`, `screen` and `depth`"""
+
+import argparse
+from typing import Any
+
+from pagekin.cli.arguments import add_inputs, add_options, add_output, given_options
+from pagekin.cli.terminal import say, show_table
+from pagekin.engine.output import check_output, write_table
+from pagekin.engine.sites.settings import COMPARING, DEPTH_PAGES, PAGES
+
+_JOBS = {
+    "matrix": "write the distance between each two sites",
+    "cluster": "cluster sites hierarchically, from their pages or a saved matrix",
+    "screen": "judge each site similar or dissimilar to some targets, from pages or a saved matrix",
+    "depth": "show how many pages are enough, flag foreign pages, and check the compressor",
+}
+_PICTURE = ".png, .svg or .pdf"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
+    for name, job in _JOBS.items():
+        action = actions.add_parser(name, help=job, description=f"{job.capitalize()}.")
+        add_inputs(action)
+        add_output(action)
+        add = action.add_argument
+        pages = DEPTH_PAGES if name == "depth" else PAGES
+        add("--pages", type=int, metavar="N", help=f"the pages that stand for a site (default: {pages})")
+        if name == "cluster":
+            add("--plot", metavar="FILE", help=f"draw the dendrogram as {_PICTURE}")
+            add_options(action, "the tree (by default cut at its widest gap)", ("linkage", "clusters"))
+            add("--threshold", type=float, help="or cut where 1 - distance falls under this")
+        elif name == "screen":
+            several: dict[str, Any] = {"nargs": "+", "action": "extend", "required": True, "metavar": "SITE"}
+            add("--target", **several, help="sites of the kind sought: names, URLs or a list of them")
+            add("--unlike", **several, help="sites that are clearly of another kind")
+            add_options(action, "the tree", ("linkage",))
+        elif name == "depth":
+            add("--plot", metavar="FILE", help=f"draw the series as {_PICTURE}")
+            add("--check", metavar="FILE", help="write the compressor check as a table too")
+        add_options(action, "sites and their pages", COMPARING)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from pagekin.engine.api import sites
+    from pagekin.engine.sites.saved import write_matrix
+
+    check_output(arguments.output)
+    check_output(getattr(arguments, "check", None))
+    own = {
+        name: value
+        for name, value in vars(arguments).items()
+        if name in ("pages", "plot", "target", "unlike")
+    }
+    table = getattr(sites, arguments.action)(arguments.inputs, **own, **given_options(arguments))
+    (write_matrix if arguments.action == "matrix" else write_table)(table, arguments.output)
+    if arguments.action == "matrix":
+        say(f"Compared {len(table):,} sites{_left_out(len(table.attrs['unusable']))}")
+    elif arguments.action == "cluster":
+        placed = table["cluster"][table["cluster"] >= 0]
+        say(f"{len(placed):,} sites in {placed.nunique():,} clusters{_left_out(len(table) - len(placed))}")
+    elif arguments.action == "screen":
+        similar, judged = (table["verdict"] == "similar").sum(), table["verdict"].count()
+        say(f"The targets stand apart at {table.attrs['clusters']:,} clusters")
+        say(f"{similar:,} of {judged:,} candidates are similar{_left_out(len(table) - judged)}")
+    else:
+        _report_depth(table, arguments.check)
+
+
+def _left_out(count: int) -> str:
+    return f"; {count:,} more could not be used" if count else ""
+
+
+def _report_depth(table: Any, check_path: str | None) -> None:
+    check = table.attrs["check"]
+    if check_path:
+        write_table({name: [row[name] for row in check] for name in check[0]}, check_path)
+    show_table(list(check[0]), [[*row.values()][:-1] + ["yes" if row["holds"] else "NO"] for row in check])
+    say()
+    sites, spikes = table["site"].nunique(), table["spike"].sum()
+    say(
+        f"Spikes: {spikes:,} in {len(table):,} steps of {sites:,} sites{_left_out(len(table.attrs['unusable']))}"
+    )

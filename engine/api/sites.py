@@ -1,0 +1,159 @@
+"""`pagekin.sites`: compare whole sites by compression distance.
+
+A site is a host with its `www.` twin, or a value of `group_by`. It stands for its first `pages` pages: the home
+page, then the rest by URL. Every function takes `content` ("html" or "text"), `compressor`, `group_by`, `memory`
+and the reading options.
+"""
+
+import logging
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from pagekin.engine.batch import OK
+from pagekin.engine.errors import PagekinError, UsageError
+from pagekin.engine.options import Options, check_count
+from pagekin.engine.output import PathLike, check_output
+from pagekin.engine.sites import hierarchy, pictures, screening
+from pagekin.engine.sites.check import check_compressor
+from pagekin.engine.sites.depth import depth_series
+from pagekin.engine.sites.distances import SiteDistances, measure_sites
+from pagekin.engine.sites.gather import gather_sites
+from pagekin.engine.sites.saved import saved_distances
+from pagekin.engine.sites.settings import COMPARING, DEPTH_PAGES, PAGES, SiteOptions
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+__all__ = ["cluster", "depth", "matrix", "screen"]
+
+_log = logging.getLogger("pagekin")
+
+
+def matrix(inputs: Any, *, pages: int = PAGES, **options: Any) -> "pd.DataFrame":
+    """The distance between each two sites, with their names as index and columns.
+
+    `attrs["unusable"]` maps each site that is left out to the reason.
+    """
+    settings = SiteOptions.of(options, COMPARING)
+    distances = measure_sites(inputs, _checked(pages, PAGES), settings)
+    import pandas as pd
+
+    table = pd.DataFrame(distances.whole(settings), pd.Index(distances.names, name="site"), distances.names)
+    table.attrs["unusable"] = distances.unusable
+    return table
+
+
+def cluster(
+    inputs: Any, *, pages: int | None = None, plot: PathLike | None = None, **options: Any
+) -> "pd.DataFrame":
+    """Cluster sites hierarchically by `linkage`, from their pages or from a matrix or its file.
+
+    The tree is cut into `clusters`, or where the score `1 - distance` falls under `threshold`, or else at
+    its widest gap. `plot` names a file for the dendrogram. The columns are `site`, `cluster`,
+    `cluster_size` and `status`.
+    """
+    settings = SiteOptions.of(options, (*COMPARING, "linkage", "clusters", "threshold"))
+    _check_plot(plot)
+    distances = _distances(inputs, pages, options, settings)
+    names = distances.names
+    if (settings.clusters or 0) > len(names):
+        raise UsageError(f"clusters is {settings.clusters}, but there are only {len(names)} usable sites")
+    tree = hierarchy.build_tree(distances.whole(settings), settings.linkage)
+    if settings.clusters:
+        count = settings.clusters
+    elif settings.threshold in (None, "auto"):
+        count = hierarchy.clusters_at_widest_gap(tree)
+        _log.info("The tree is cut at its widest gap; --clusters or --threshold cuts it elsewhere")
+    else:
+        count = hierarchy.clusters_at_threshold(tree, settings.cut)
+    labels = hierarchy.labels_at(tree, count)
+    if plot is not None:
+        title = f"Sites: {len(names):,}. Clusters: {count:,}, by {settings.linkage} linkage"
+        pictures.draw_dendrogram(tree, names, labels, title, plot)
+
+    sizes = np.bincount(labels)
+    rows = [(name, label, sizes[label], OK) for name, label in zip(names, labels, strict=True)]
+    rows += [(name, -1, 0, reason) for name, reason in distances.unusable.items()]
+    return _table(rows, ("site", "cluster", "cluster_size", "status"))
+
+
+def screen(
+    inputs: Any, *, target: Any, unlike: Any, pages: int | None = None, **options: Any
+) -> "pd.DataFrame":
+    """Judge every other site `similar` or `dissimilar` to the `target` sites, given clearly `unlike` ones.
+
+    `inputs` is pages, or a matrix or its file. `target` and `unlike` hold names, URLs or paths of lists.
+    Each row has the verdict and the distances behind it. `attrs["clusters"]` is the K that parts the two groups.
+    """
+    settings = SiteOptions.of(options, (*COMPARING, "linkage"))
+    distances = _distances(inputs, pages, options, settings)
+    targets = screening.find_sites(target, "target", distances)
+    others = screening.find_sites(unlike, "unlike", distances)
+    clusters, rows = screening.screen_sites(distances, targets, others, settings.linkage)
+    if not rows:
+        _log.warning("there is no candidate: every site is a target or unlike")
+    table = _table(rows, screening.COLUMNS).astype({"clusters": "Int64"})
+    table.attrs["clusters"] = clusters
+    return table
+
+
+def depth(
+    inputs: Any, *, pages: int = DEPTH_PAGES, plot: PathLike | None = None, **options: Any
+) -> "pd.DataFrame":
+    """The series `NCD(site(M), site(M + 1))` of each site, and a check of the compressor on these sites.
+
+    The columns are `site`, `pages` (M), `added` (page M + 1), `distance`, `novelty` and `spike`. `plot` names
+    a file for the picture. `attrs["check"]` has a dict for each property of the compressor, and
+    `attrs["unusable"]` the reason for each site that is left out.
+    """
+    settings = SiteOptions.of(options, COMPARING)
+    if (pages := _checked(pages, DEPTH_PAGES)) < 2:
+        raise UsageError("pages must be at least 2 for a series")
+    _check_plot(plot)
+    sites, unusable = gather_sites(inputs, pages, settings)
+    for site in sites:
+        if len(site.pages) < 2:
+            unusable[site.name] = "only one page"
+            _log.warning("%s has no series: only one page", site.name)
+    if not (deep := [site for site in sites if site.name not in unusable]):
+        raise PagekinError("no site has the two usable pages that a series needs")
+    every = depth_series(deep, settings)
+    if plot is not None:
+        pictures.draw_depth(every, plot)
+
+    rows = [
+        (site.name, step, site.pages[step].name, *figures)
+        for site, *arrays in every
+        for step, figures in enumerate(zip(*arrays, strict=True), 1)
+    ]
+    table = _table(rows, ("site", "pages", "added", "distance", "novelty", "spike"))
+    table.attrs |= {"check": check_compressor(sites, settings), "unusable": unusable}
+    return table
+
+
+def _checked(pages: int | None, default: int) -> int:
+    check_count("pages", pages)
+    return pages or default
+
+
+def _check_plot(plot: PathLike | None) -> None:
+    if plot == "-":
+        raise UsageError("a picture cannot go to standard output; name a file")
+    check_output(plot, pictures.SUFFIXES)
+
+
+def _distances(inputs: Any, pages: int | None, given: dict[str, Any], settings: Options) -> SiteDistances:
+    count = _checked(pages, PAGES)
+    if (saved := saved_distances(inputs)) is None:
+        return measure_sites(inputs, count, settings)
+    for name, value in {"pages": pages, **given}.items():
+        if value is not None and name in ("pages", "content", "compressor", "group_by"):
+            raise UsageError(f"{name} applies to pages, and the input is a matrix of distances")
+    return saved
+
+
+def _table(rows: list[Any], columns: tuple[str, ...]) -> "pd.DataFrame":
+    import pandas as pd
+
+    return pd.DataFrame(rows, columns=list(columns))

@@ -1,0 +1,1 @@
+"""Comparing whole sites by compression distance, after Pechnikov."""
