@@ -53,6 +53,7 @@ def main(words: Sequence[str] | None = None) -> int:
         arguments = build_parser(words[:1]).parse_args(words or ["--help"])
         from pagekin.cli.terminal import reporting
 
+        _protect_inputs(arguments)
         with reporting():
             import_module(f"pagekin.cli.commands.{arguments.command}").run(arguments)
         sys.stdout.flush()
@@ -66,6 +67,12 @@ def main(words: Sequence[str] | None = None) -> int:
     except (PagekinError, OSError) as error:
         return _fail(str(error), 2 if isinstance(error, UsageError) else 1)
     return 0
+
+
+def _protect_inputs(arguments: argparse.Namespace) -> None:
+    from pagekin.engine.output import check_apart
+
+    check_apart([getattr(arguments, "output", None)], getattr(arguments, "inputs", ()))
 
 
 def _fail(message: str, status: int) -> int:

@@ -1,6 +1,6 @@
 """Encoded pages in memory."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
@@ -43,6 +43,9 @@ class Corpus:
         if name == "host":
             return [value or host_of(url) for value, url in zip(values, self.rows.urls, strict=True)]
         return values
+
+    def only(self, features: Iterable[str]) -> "Corpus":
+        return Corpus(self.rows, {name: self.feature(name) for name in features})
 
     def tokens(self, name: str) -> Tokens:
         return self._shaped(name, Tokens)

@@ -5,8 +5,9 @@ import os
 import secrets
 import shutil
 import sys
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any, TextIO, TypeAlias
 
@@ -29,6 +30,16 @@ def check_output(path: PathLike | None, suffixes: Collection[str] | None = TABLE
     if suffixes is not None and target.suffix.lower() not in suffixes:
         raise UsageError(f"cannot write {target}: its name must end in one of {', '.join(suffixes)}")
     check_parent(target)
+
+
+def check_apart(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike]) -> None:
+    """Refuse an output that would replace an input, or another output."""
+    taken = {os.path.realpath(path): "an input" for path in inputs if path != "-"}
+    for path in filter(None, outputs):
+        name = "-" if path == "-" else os.path.realpath(path)
+        if name in taken:
+            raise UsageError(f"cannot write {'standard output' if path == '-' else path}: it is also {taken[name]}")
+        taken[name] = "another output"
 
 
 def check_parent(target: Path) -> None:
@@ -68,24 +79,39 @@ def atomic(path: PathLike) -> Iterator[Path]:
             partial.unlink(missing_ok=True)
 
 
+def write_text(text: str, path: PathLike | None) -> None:
+    if path is None or path == "-":
+        sys.stdout.write(text)
+    else:
+        with atomic(path) as partial:
+            partial.write_text(text, encoding="utf-8")
+
+
 def write_table(columns: Columns, path: PathLike | None) -> None:
     write_chunks([columns], path)
 
 
 def write_chunks(chunks: Iterable[Columns], path: PathLike | None) -> None:
     """Write a table that comes in parts, at least one, all with the same columns."""
-    if path is None or path == "-":
-        return _write_delimited(chunks, sys.stdout, ",")
     check_output(path)
-    suffix = Path(path).suffix.lower()
-    with atomic(path) as partial:
-        if suffix == ".parquet":
-            _write_parquet(chunks, partial)
-        elif suffix in (".csv", ".tsv"):
-            with partial.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-                _write_delimited(chunks, file, "," if suffix == ".csv" else "\t")
-        else:
-            _write_json_lines(chunks, partial)
+    suffix = Path(path or "-").suffix.lower()
+    if path is None or suffix in ("", ".csv", ".tsv"):
+        with _delimited(path) as (writer, cell):
+            for number, chunk in enumerate(chunks):
+                if number == 0:
+                    writer.writerow(map(cell, chunk))
+                writer.writerows(zip(*(_cells(chunk[name], cell) for name in chunk), strict=True))
+    else:
+        with atomic(path) as partial:
+            (_write_parquet if suffix == ".parquet" else _write_json_lines)(chunks, partial)
+
+
+def write_grid(corner: str, names: Sequence[str], strips: Iterable[Any], path: PathLike | None) -> None:
+    """A square of numbers, which comes in strips of rows, with `names` along both edges."""
+    with _delimited(path) as (writer, cell):
+        writer.writerow(map(cell, [corner, *names]))
+        for name, row in zip(names, chain.from_iterable(strips), strict=True):
+            writer.writerow([cell(name), *_cells(row, cell)])
 
 
 def spreadsheet_safe(text: str) -> str:
@@ -105,20 +131,40 @@ def _as_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, default=str)
 
 
-def _write_delimited(chunks: Iterable[Columns], file: TextIO, delimiter: str) -> None:
-    on_terminal = file.isatty()
+@contextmanager
+def _delimited(path: PathLike | None) -> Iterator[tuple[Any, Callable[[Any], Any]]]:
+    """A CSV writer, and what to put each value through."""
+    with ExitStack() as stack:
+        file, delimiter = sys.stdout, ","
+        if path is not None and path != "-":
+            partial = stack.enter_context(atomic(path))
+            file = stack.enter_context(partial.open("w", encoding="utf-8", errors="backslashreplace", newline=""))
+            delimiter = "\t" if partial.suffix.lower() == ".tsv" else ","
+        on_terminal = file.isatty()
 
-    def cell(value: Any) -> Any:
-        if not isinstance(value, str | list | dict):
-            return None if value != value else value
-        text = spreadsheet_safe(value if isinstance(value, str) else _as_json(value))
-        return text if not on_terminal or text.isprintable() else ascii(text)[1:-1]
+        def cell(value: Any) -> Any:
+            if not isinstance(value, str | list | dict):
+                return None if value != value else value
+            text = spreadsheet_safe(value if isinstance(value, str) else _as_json(value))
+            return text if not on_terminal or text.isprintable() else ascii(text)[1:-1]
 
-    writer = csv.writer(file, delimiter=delimiter, lineterminator="\r\n")
-    for number, chunk in enumerate(chunks):
-        if number == 0:
-            writer.writerow(map(cell, chunk))
-        writer.writerows(zip(*(map(cell, _values(chunk[name])) for name in chunk), strict=True))
+        # The writer quotes only the characters of its own line end, so it must hold both.
+        yield csv.writer(_UnixLines(file), delimiter=delimiter, lineterminator="\r\n"), cell
+
+
+class _UnixLines:
+    """Ends rows with a line feed alone, as `cut` and `awk` expect."""
+
+    def __init__(self, file: TextIO) -> None:
+        self._write = file.write
+
+    def write(self, row: str) -> int:
+        return self._write(row[:-2] + "\n")
+
+
+def _cells(column: Any, cell: Callable[[Any], Any]) -> Iterable[Any]:
+    is_plain = getattr(getattr(column, "dtype", None), "char", "") in ("i", "l", "q")
+    return _values(column) if is_plain else map(cell, _values(column))
 
 
 def _write_json_lines(chunks: Iterable[Columns], path: Path) -> None:

@@ -21,3 +21,7 @@ SETS = ("classes", "layout")
 
 # Fixed-width summaries, which come with the feature that they summarise.
 SUMMARIES = {"tags": ("tag_bits", "tag_counts"), "classes": ("class_bits",), "layout": ("layout_bits",)}
+
+
+def with_summaries(features: tuple[str, ...]) -> tuple[str, ...]:
+    return (*features, *(summary for name in features for summary in SUMMARIES.get(name, ())))

@@ -27,7 +27,7 @@ class Search(Protocol):
     """
 
     def count(self, rows: Int32s, weights: Int64s, enough: int) -> Int64s:
-        """For each of `rows`, the `weights` of its neighbours and itself, summed and capped at `enough`."""
+        """For each of `rows`, `enough` if the `weights` of it and its neighbours sum to that, else less."""
 
     def join(self, rows: Int32s, share: Share = WHOLE) -> Int32s:
         """For each of `rows`, a page that names its connected component among `rows`.

@@ -1,18 +1,63 @@
 """Find which web pages share a template."""
 
-from importlib import import_module
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+
+if _TYPE_CHECKING:
+    from pagekin.engine.api import hubs, sites, urls
+    from pagekin.engine.api.assign import assign
+    from pagekin.engine.api.cluster import cluster
+    from pagekin.engine.api.compare import Comparison, compare
+    from pagekin.engine.api.doctor import doctor
+    from pagekin.engine.api.encode import encode
+    from pagekin.engine.api.estimator import TemplateClusterer
+    from pagekin.engine.api.fetch import fetch
+    from pagekin.engine.api.matrix import matrix
+    from pagekin.engine.api.neighbors import neighbors
+    from pagekin.engine.api.sweep import sweep
+    from pagekin.engine.api.vectors import vectors
+    from pagekin.engine.errors import PagekinError, UsageError
+    from pagekin.engine.result import Clustering
 
 __version__ = "1.0.0"
+__all__ = [
+    "Clustering",
+    "Comparison",
+    "PagekinError",
+    "TemplateClusterer",
+    "UsageError",
+    "assign",
+    "cluster",
+    "compare",
+    "doctor",
+    "encode",
+    "fetch",
+    "hubs",
+    "matrix",
+    "neighbors",
+    "sites",
+    "sweep",
+    "urls",
+    "vectors",
+]
 
-# Names load on first use, so that importing costs nothing.
+# Names load on first use, so that importing costs nothing. Any other lives in the `api` module of its name.
 _HOMES = {
-    "cluster": "api.cluster",
+    "Clustering": "result",
+    "Comparison": "api.compare",
     "PagekinError": "errors",
+    "TemplateClusterer": "api.estimator",
     "UsageError": "errors",
 }
+_GROUPS = ("hubs", "sites", "urls")
 
+if not _TYPE_CHECKING:
 
-def __getattr__(name: str) -> object:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'pagekin' has no attribute {name!r}")
-    return getattr(import_module(f"pagekin.engine.{_HOMES[name]}"), name)
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module 'pagekin' has no attribute {name!r}")
+        module = _import_module(f"pagekin.engine.{_HOMES.get(name, f'api.{name}')}")
+        return module if name in _GROUPS else getattr(module, name)
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

@@ -1,0 +1,96 @@
+"""`pagekin cluster`."""
+
+import argparse
+import time
+from typing import TYPE_CHECKING
+
+from pagekin.cli.arguments import add_inputs, add_options, add_output, given_options
+from pagekin.cli.summary import counted, say_unused
+from pagekin.cli.terminal import say, show_table
+from pagekin.engine.options import CLUSTERING, READING, SCORING, Options, check_count
+
+if TYPE_CHECKING:
+    from pagekin.engine.result import Clustering
+
+CLUSTERS_SHOWN = 10
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_inputs(parser)
+    add_output(parser)
+    parser.add_argument("--sample", type=int, metavar="N", help="write only N varied pages of each template")
+    parser.add_argument("--templates", metavar="FILE", help="also write a table with a row for each template")
+    parser.add_argument("--report", metavar="FILE", help="also write a report, as one offline .html file")
+    parser.add_argument("--save", metavar="DIR", help="also save the templates, for 'pagekin assign'")
+    parser.add_argument("--stats", metavar="FILE", help="also write times and counts of work, as .json")
+    add_options(parser, "clustering", CLUSTERING)
+    add_options(parser, "scoring", (*SCORING, "scheduler"))
+    add_options(parser, "reading", READING)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from pagekin.engine.api.cluster import cluster
+    from pagekin.engine.output import write_table
+
+    options = given_options(arguments)
+    _check_outputs(arguments, Options(**options))
+    result = cluster(arguments.inputs, describe=bool(arguments.templates or arguments.report), **options)
+    started = time.perf_counter()
+    write_table(result.sample(arguments.sample) if arguments.sample else result.columns(), arguments.output)
+    if arguments.templates:
+        write_table(result.templates, arguments.templates)
+    if arguments.save:
+        result.save(arguments.save)
+    if arguments.report:
+        result.report(arguments.report)
+    seconds = {**result.seconds, "write": time.perf_counter() - started}
+    if arguments.stats:
+        _write_stats(result, seconds, arguments.stats)
+    _summarise(result, seconds)
+
+
+def _check_outputs(arguments: argparse.Namespace, options: Options) -> None:
+    from pagekin.engine.output import check_apart, check_output
+
+    check_count("sample", arguments.sample)
+    check_output(arguments.output)
+    check_output(arguments.templates)
+    check_output(arguments.stats, (".json",))
+    check_apart([arguments.output or "-", arguments.templates, arguments.report, arguments.stats], arguments.inputs)
+    if arguments.report:
+        from pagekin.engine.report.page import check_report
+
+        check_report(arguments.report)
+    if arguments.save:
+        from pagekin.engine.templates.saved import check_save_folder
+
+        check_save_folder(arguments.save, options)
+
+
+def _write_stats(result: "Clustering", seconds: dict[str, float], path: str) -> None:
+    import json
+
+    from pagekin.engine.output import write_text
+
+    counts = {"pages": len(result.labels), "clusters": len(result.sizes), "threshold": result.threshold}
+    method = {"backend": result.backend, "solver": result.solver}
+    write_text(json.dumps({**counts, **method, "seconds": seconds, "work": result.work}, indent=1) + "\n", path)
+
+
+def _summarise(result: "Clustering", seconds: dict[str, float]) -> None:
+    grouping, sizes = result._grouping, result.sizes.tolist()
+    rows, alone = grouping.corpus.rows, len(grouping.corpus.usable) - sum(sizes)
+    say(f"{counted(len(rows), 'page')}: {sum(sizes):,} in {counted(len(sizes), 'cluster')}, {alone:,} in none")
+    say_unused(rows.statuses, rows.skipped)
+    if sizes:
+        say()
+        examples = (rows.urls[row] or rows.ids[row] for row in result.representatives[:CLUSTERS_SHOWN])
+        show_table(("cluster", "pages", "representative"), zip(range(len(sizes)), sizes, examples, strict=False))
+        if len(sizes) > CLUSTERS_SHOWN:
+            say(f"... and {len(sizes) - CLUSTERS_SHOWN:,} more")
+    say()
+    cut = "" if result.threshold is None else f" at {result.threshold:g}"
+    algorithm = grouping.options.algorithm
+    say(f"Method: {grouping.options.measure}{cut}, {algorithm}" + f" ({result.solver})" * (result.solver != algorithm))
+    say(f"Back end: {result.backend}")
+    say("Time: " + ", ".join(f"{name} {taken:.2f} s" for name, taken in seconds.items()))
