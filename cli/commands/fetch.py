@@ -47,7 +47,5 @@ def run(arguments: argparse.Namespace) -> None:
     given = {name: value for name in _SETTINGS if (value := getattr(arguments, name)) is not None}
     table = fetch(arguments.sites, arguments.output, **given)
     write_table(table, arguments.table)
-    answered = int((table["pages"] > 0).sum())
-    say(
-        f"Saved {table['pages'].sum():,} pages from {answered:,} of {len(table):,} sites in {arguments.output}"
-    )
+    pages, answered = table["pages"].sum(), (table["pages"] > 0).sum()
+    say(f"Saved {pages:,} pages from {answered:,} of {len(table):,} sites in {arguments.output}")

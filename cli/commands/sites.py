@@ -75,9 +75,8 @@ def _report_depth(table: Any, check_path: str | None) -> None:
     check = table.attrs["check"]
     if check_path:
         write_table({name: [row[name] for row in check] for name in check[0]}, check_path)
-    show_table(list(check[0]), [[*row.values()][:-1] + ["yes" if row["holds"] else "NO"] for row in check])
+    rows = [list((row | {"holds": "yes" if row["holds"] else "NO"}).values()) for row in check]
+    show_table(list(check[0]), rows)
     say()
-    sites, spikes = table["site"].nunique(), table["spike"].sum()
-    say(
-        f"Spikes: {spikes:,} in {len(table):,} steps of {sites:,} sites{_left_out(len(table.attrs['unusable']))}"
-    )
+    sites, spikes, left_out = table["site"].nunique(), table["spike"].sum(), len(table.attrs["unusable"])
+    say(f"Spikes: {spikes:,} in {len(table):,} steps of {sites:,} sites{_left_out(left_out)}")

@@ -1,8 +1,8 @@
 """`pagekin.sites`: compare whole sites by compression distance.
 
-A site is a host with its `www.` twin, or a value of `group_by`. It stands for its first `pages` pages: the home
-page, then the rest by URL. Every function takes `content` ("html" or "text"), `compressor`, `group_by`, `memory`
-and the reading options.
+A site is a host with its `www.` twin, or a value of `group_by`. It stands for its first `pages` pages:
+the home page, then the rest by URL. Every function takes `content` ("html" or "text"), `compressor`,
+`group_by`, `memory` and the reading options.
 """
 
 import logging
@@ -84,7 +84,7 @@ def screen(
     """Judge every other site `similar` or `dissimilar` to the `target` sites, given clearly `unlike` ones.
 
     `inputs` is pages, or a matrix or its file. `target` and `unlike` hold names, URLs or paths of lists.
-    Each row has the verdict and the distances behind it. `attrs["clusters"]` is the K that parts the two groups.
+    Each row has the verdict and the distances behind it. `attrs["clusters"]` is the K that parts the groups.
     """
     settings = SiteOptions.of(options, (*COMPARING, "linkage"))
     distances = _distances(inputs, pages, options, settings)

@@ -5,6 +5,7 @@ import hashlib
 import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 from httpx import URL
@@ -55,6 +56,8 @@ async def crawl(visits: list[Visit], limits: Limits, save: Callable[[Reply], Non
             visit.stopped = NOT_A_WEB_ADDRESS
             done(1)
     pending = iter(hosts.values())
+    # Names are looked up in threads. With too few, dead domains would use up the time of live ones.
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(4 * limits.parallel))
 
     async def take_hosts() -> None:
         for sites in pending:

@@ -6,7 +6,6 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import partial
-from os.path import commonprefix
 from typing import Any, NamedTuple
 
 from pagekin.engine.batch import OK
@@ -62,12 +61,12 @@ class _FirstPages:
         self._most = most
         self._first: list[_Held] = []
         self._home: tuple[tuple[int, tuple[bool, str, int]], str, _Held] | None = None
-        self._shared_path: str | None = None
+        self._path_range: list[str] = []  # A folder that holds the least and the greatest holds them all.
 
     def offer(self, url: str | None, page_id: str, position: int, host: str, content: Any) -> None:
         order = (False, url, 0) if url else (True, "", position)
         path = _path_of(url) if url else page_id
-        self._shared_path = path if self._shared_path is None else commonprefix([self._shared_path, path])
+        self._path_range = [min([path, *self._path_range]), max([path, *self._path_range])]
         place = bisect.bisect_left(self._first, order, key=lambda held: held.order)
         if place < len(self._first) and self._first[place].order == order:
             return
@@ -81,7 +80,7 @@ class _FirstPages:
                 self._home = (len(folder[1]), order), folder[1], held
 
     def chosen(self) -> list[_Held]:
-        if self._home is None or not (self._shared_path or "").startswith(self._home[1]):
+        if self._home is None or not all(path.startswith(self._home[1]) for path in self._path_range):
             return self._first
         home = self._home[2]
         return [home, *(held for held in self._first if held.order != home.order)][: self._most]

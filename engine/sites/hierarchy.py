@@ -19,7 +19,7 @@ def build_tree(matrix: Floats, linkage: str) -> Floats:
 
 
 def cuts(tree: Floats) -> Iterator[tuple[int, Int64s]]:
-    """Each number of clusters, from one a site down to 1, with each site's node. Ties still give every number."""
+    """Every number of clusters, from one a site down to 1 whatever the ties, with each site's node."""
     sites = len(tree) + 1
     nodes = np.arange(sites)
     yield sites, nodes

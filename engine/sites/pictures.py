@@ -116,7 +116,8 @@ def draw_depth(every: list[Series], path: PathLike) -> None:
             axes = figure.add_subplot(grid[place])
             steps, spikes = np.arange(1, len(series.distances) + 1), series.spikes
             axes.plot(steps, series.distances, marker=".", color=_COLOURS[0], clip_on=False)
-            axes.plot(steps[spikes], series.distances[spikes], "^", color=_COLOURS[1], ms=8, clip_on=False)
+            if spikes.any():  # An empty line that is not clipped upsets the layout.
+                axes.plot(steps[spikes], series.distances[spikes], "^", color=_COLOURS[1], clip_on=False)
             axes.set_title(_label(series.site.name, 36), fontsize=9)
             axes.set(xlim=(0.5, longest + 0.5), ylim=(0, 1))
             axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))

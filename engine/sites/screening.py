@@ -107,7 +107,7 @@ def separating_clusters(matrix: Floats, targets: int, linkage: str, names: list[
 
 
 def judge_last(matrix: Floats, targets: int, clusters: int, linkage: str) -> tuple[bool, int]:
-    """Whether the last site is with targets, at the first cut from `clusters` up that keeps unlike sites apart."""
+    """Whether the last site is with targets at the first unmixed cut from `clusters` up, and that cut."""
     finer = [cut for cut in cuts(build_tree(matrix, linkage)) if cut[0] >= clusters]
     count, nodes = next(cut for cut in reversed(finer) if not _mixes(cut[1], targets, len(matrix) - 1))
     return bool(nodes[-1] in nodes[:targets]), count
