@@ -1,0 +1,1 @@
+"""Classifying pages by URL alone."""

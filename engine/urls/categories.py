@@ -1,0 +1,98 @@
+"""The category table of a taxonomy: `id,pid,url,host,keywords,label`, which users may edit."""
+
+import re
+from typing import NamedTuple
+
+from pagekin.engine.errors import UsageError
+from pagekin.engine.lists import URLS, Column, ListSource, read_list, source_name
+from pagekin.engine.urls.text import UrlText, plain, url_text
+
+HEADER = ("id", "pid", "url", "host", "keywords", "label")
+ROOT = -1
+
+_STOP_WORDS = frozenset(
+    {
+        "index",
+        "default",
+        "www",
+        "cgi-bin",
+        "htm",
+        "html",
+        "shtml",
+        "xhtml",
+        "php",
+        "asp",
+        "aspx",
+        "jsp",
+        "cgi",
+        "cfm",
+    }
+)
+_DIGIT = re.compile(r"\d")
+_COLUMNS = (
+    Column("id", ("id",), exact=True),
+    Column("pid", ("pid", "parent id"), exact=True),
+    Column("label", ("label", "name", "category"), exact=True),
+    URLS._replace(headers=("url",), required=False),
+    Column("host", ("host",), required=False),
+    Column("keywords", ("keywords",), required=False),
+)
+
+
+class Category(NamedTuple):
+    parent: int  # A position in the table, or ROOT.
+    label: str
+    url: UrlText | None
+    host: str
+    keywords: tuple[str, ...]
+    line: tuple[int, ...] = ()  # Positions from its site down to itself.
+
+
+def keywords_of(path: str) -> tuple[str, ...]:
+    tokens = re.split(r"[/.\s,;]+", path)
+    return tuple(token for token in tokens if token and token not in _STOP_WORDS and not _DIGIT.search(token))
+
+
+def read_categories(source: ListSource) -> list[Category]:
+    """An empty host or keywords cell is filled from the row's URL."""
+    name = source_name(source)
+    try:
+        rows = read_list(source, _COLUMNS)
+    except UsageError as error:
+        raise UsageError(f"expected a URL model or a category table ({','.join(HEADER)}): {error}") from None
+    if not rows:
+        raise UsageError(f"{name} is neither a URL model nor a category table: it is empty")
+    # CSV output guards a cell that a spreadsheet would run with an apostrophe.
+    cells = {key: [re.sub(r"^'(?=[=+@-])", "", cell) for cell in rows[key]] for key in rows.columns}
+    ids, pids, labels, urls, hosts, words = (
+        cells.get(key, [""] * len(rows)) for key in ("id", "pid", "label", "url", "host", "keywords")
+    )
+    places = {identifier: place for place, identifier in reversed(list(enumerate(ids)))}
+    categories = []
+    for row, line in enumerate(rows.lines):
+        url, is_site = url_text(urls[row]), pids[row] in ("", str(ROOT))
+        host = url_text(f"http://{hosts[row].rpartition('//')[2]}") if hosts[row] else url
+        faults = {
+            f"the id {ids[row]!r} is empty or used twice": not ids[row] or places[ids[row]] != row,
+            f"no row has the id {pids[row]!r}, which is this row's pid": not is_site
+            and pids[row] not in places,
+            "the label is empty": not labels[row],
+            f"{urls[row]!r} is not a URL": urls[row] and not url,
+            "the host is missing or is no host name": not host and (is_site or hosts[row]),
+        }
+        if fault := next((fault for fault, found in faults.items() if found), None):
+            raise UsageError(f"{name}, line {line}: {fault}")
+        keywords = tuple(filter(None, re.split(r"[/.\s,;|]+", plain(words[row]))))
+        keywords = keywords or (keywords_of(url.path) if url else ())
+        parent = ROOT if is_site else places[pids[row]]
+        categories.append(Category(parent, labels[row], url, host.host if host else "", keywords))
+    for row, category in enumerate(categories):
+        ancestors = [row]
+        while (parent := categories[ancestors[-1]].parent) != ROOT:
+            if parent in ancestors:
+                raise UsageError(
+                    f"{name}, line {rows.lines[parent]}: the id {ids[parent]!r} is its own ancestor"
+                )
+            ancestors.append(parent)
+        categories[row] = category._replace(line=tuple(reversed(ancestors)))
+    return categories

@@ -1,0 +1,97 @@
+"""The trained methods behind scikit-learn's interface."""
+
+from collections.abc import Iterable
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from pagekin.engine.errors import UsageError
+from pagekin.engine.lists import cell_text, read_list
+from pagekin.engine.output import PathLike, check_output
+from pagekin.engine.urls.model import Model
+from pagekin.engine.urls.model_file import load_model, save_model
+from pagekin.engine.urls.settings import DEFAULT_METHOD, Settings
+from pagekin.engine.urls.text import UrlText, url_text
+from pagekin.engine.urls.training import fit_calibrated
+from pagekin.kernels.arrays import Array, Floats
+from pagekin.kernels.threads import usable_cores
+
+
+class UrlClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """Predicts a page's class from its URL.
+
+    `method` is `linear` or `ngram`; `n` (4) and `path_weight` (1.5) belong to `ngram`. `X` is a sequence of
+    URLs, or a table with a column of them. An entry that is no URL is an error here, where
+    `pagekin.urls.classify` would give it a status.
+    """
+
+    def __init__(
+        self, method: str = DEFAULT_METHOD, *, n: int | None = None, path_weight: float | None = None
+    ):
+        self.method = method
+        self.n = n
+        self.path_weight = path_weight
+
+    def fit(self, X: Iterable[Any], y: Iterable[Any]) -> Self:
+        settings = Settings.of(self.method, self.n, self.path_weight)
+        urls, labels = _texts(X), [label.item() if isinstance(label, np.generic) else label for label in y]
+        if len(urls) != len(labels):
+            raise UsageError(f"there are {len(urls)} URLs but {len(labels)} labels")
+        for row, label in enumerate(labels):
+            if not cell_text(label):
+                raise UsageError(f"entry {row} has no label")
+        if not any(all(isinstance(label, kind) for label in labels) for kind in (str, (int, float))):
+            raise UsageError("labels must be all text or all numbers")
+        return self._holding(fit_calibrated(urls, labels, settings))
+
+    def predict(self, X: Iterable[Any]) -> Array:
+        winners = self._sums(X).argmax(axis=1)
+        return np.asarray(self.classes_[winners])
+
+    def predict_proba(self, X: Iterable[Any]) -> Floats:
+        """A row for each URL, and a column for each of `classes_`."""
+        sums = self._sums(X)
+        return self.model_.probabilities(sums)
+
+    def save(self, path: PathLike) -> None:
+        check_is_fitted(self)
+        check_output(path, None)
+        save_model(self.model_, path)
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        return cls._of(load_model(path))
+
+    @classmethod
+    def _of(cls, model: Model) -> Self:
+        settings = model.settings
+        if settings.method == "ngram":
+            return cls("ngram", n=settings.n, path_weight=settings.path_weight)._holding(model)
+        return cls(settings.method)._holding(model)
+
+    def _holding(self, model: Model) -> Self:
+        self.model_ = model
+        self.classes_ = np.array(model.classes)
+        return self
+
+    def _sums(self, X: Iterable[Any]) -> Floats:
+        check_is_fitted(self)
+        return self.model_.sums(_texts(X), usable_cores())
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.one_d_array, tags.input_tags.two_d_array = True, True, False
+        return tags
+
+
+def _texts(X: Iterable[Any]) -> list[UrlText]:
+    if isinstance(X, str | bytes):
+        raise UsageError("expected a list of URLs, not one string")
+    texts = []
+    for row, url in enumerate(read_list(X)["url"] if getattr(X, "ndim", 1) > 1 else X):
+        if (text := url_text(url)) is None:
+            raise UsageError(f"entry {row} is not a URL: {url!r:.80}")
+        texts.append(text)
+    return texts

@@ -1,0 +1,67 @@
+"""Reading labelled URLs."""
+
+import logging
+from collections import defaultdict
+from typing import NamedTuple
+
+from pagekin.engine.errors import UsageError
+from pagekin.engine.lists import URLS, Column, ListSource, read_list, source_name
+from pagekin.engine.urls.text import UrlText, url_text
+
+_LABEL_HEADERS = (
+    "label",
+    "labels",
+    "class",
+    "category",
+    "topic",
+    "type",
+    "kind",
+    "page type",
+    "target",
+    "tag",
+)
+_LABELS = Column("label", _LABEL_HEADERS)
+_PARENTS = Column("parent", ("parent", "parent label", "parent category"), required=False)
+_log = logging.getLogger("pagekin")
+
+
+class Examples(NamedTuple):
+    urls: list[UrlText]
+    labels: list[str]
+    groups: list[str] | None
+    parents: list[str] | None  # Each label's parent in a taxonomy, where the list says.
+    left_out: int
+
+
+def read_examples(
+    source: ListSource, url_field: str | None, label_field: str | None, group_by: str | None = None
+) -> Examples:
+    """The rows that have both a URL and a label. The others are counted in a warning."""
+    columns = [URLS.named(url_field), _LABELS.named(label_field), _PARENTS]
+    if group_by not in (None, "host"):
+        columns.append(Column("group", ()).named(group_by))
+    rows, name = read_list(source, columns), source_name(source)
+    urls, labels = [url_text(url) for url in rows["url"]], rows["label"]
+    for lack, cells in (("URL", urls), ("label", labels)):
+        if lacking := [line for line, cell in zip(rows.lines, cells, strict=True) if not cell]:
+            _log.warning(
+                "%s: left out %d with no %s, the first on line %d", name, len(lacking), lack, lacking[0]
+            )
+    usable = {row: url for row, url in enumerate(urls) if url and labels[row]}
+    if not usable:
+        raise UsageError(f"{name} has no row with both a URL and a label")
+    kept = {key: [cells[row] for row in usable] for key, cells in rows.columns.items()}
+    _warn_of_spellings(kept["label"])
+    groups = [url.host for url in usable.values()] if group_by == "host" else kept.get("group")
+    return Examples(list(usable.values()), kept["label"], groups, kept.get("parent"), len(rows) - len(usable))
+
+
+def _warn_of_spellings(labels: list[str]) -> None:
+    spellings = defaultdict(list)
+    for label in dict.fromkeys(labels):
+        spellings[label.casefold()].append(label)
+    for same in spellings.values():
+        if len(same) > 1:
+            _log.warning(
+                "the labels %s differ only in case, and are separate classes", " and ".join(map(repr, same))
+            )
