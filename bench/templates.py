@@ -57,11 +57,14 @@ def held_out(report, folder, quick):
     report.figure(
         "held-out forum pages given their type, worst half", min(shares), "%", at_least=97, **details
     )
-    others = assign(folder / "forums", [path_of(name) for name in (SMALL_SETS if quick else SETS[1:])])
-    details = {"pages": len(others), "highest_score": float(others.score.max())}
-    report.figure(
-        "pages of other sites given a forum template", (others.cluster >= 0).sum(), at_most=0, **details
-    )
+    paths = [path_of(name) for name in (SMALL_SETS if quick else SETS[1:])]
+    others = assign(folder / "forums", paths, keep="site")
+    # Stack Overflow runs the same software as one of the forums, android.stackexchange.com.
+    related = others.site.str.contains("stackoverflow")
+    for which, table in {"unrelated sites": others[~related], "Stack Overflow": others[related]}.items():
+        what, matched = f"pages of {which} given a forum template", int((table.cluster >= 0).sum())
+        target = None if which == "Stack Overflow" else 0
+        report.figure(what, matched, at_most=target, pages=len(table), highest_score=float(table.score.max()))
 
 
 def assigning_speed(report, folder, quick):

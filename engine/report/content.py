@@ -87,7 +87,7 @@ def _card(description: Description, cluster: int, examples: list[int]) -> dict[s
         "tags": list(map(_name, description.traits("tags", cluster))),
         "nearest": [[other, round(score, 3)] for other, score in description.nearest(cluster)],
         "examples": [_page(grouping, row) for row in examples],
-        "outline": outline(grouping.corpus.tokens("layout").names(examples[0])),
+        "outline": outline(description.layout.names(examples[0])),
     }
 
 

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from pagekin.engine.errors import UsageError
+from pagekin.engine.features import Tokens
 from pagekin.engine.hosts import host_of
 from pagekin.engine.progress import stage
 from pagekin.engine.templates.grouping import Grouping
@@ -24,6 +26,12 @@ class Description:
     def __init__(self, grouping: Grouping) -> None:
         self.grouping = grouping
         self._traits: dict[str, Int32s] = {}
+
+    @property
+    def layout(self) -> Tokens:
+        if "layout" not in self.grouping.corpus.features:
+            raise UsageError("describing templates needs the pages' layout; cluster them with describe=True")
+        return self.grouping.corpus.tokens("layout")
 
     @cached_property
     def cohesion(self) -> Floats:
@@ -44,7 +52,8 @@ class Description:
         if count < 2:
             return np.empty((count, 0), np.int32), np.empty((count, 0))
         feature = SET_OF_MEASURE.get(grouping.options.measure)
-        sets = take_tokens(grouping.corpus.tokens(feature or "layout"), grouping.representative_rows)
+        tokens = grouping.corpus.tokens(feature) if feature else self.layout
+        sets = take_tokens(tokens, grouping.representative_rows)
         top = min(count - 1, NEAREST if feature else SHORTLIST)
         found, _ = SetIndex(sets).nearest(
             sets, np.tile([0, count], (count, 1)), top + 1, grouping.options.threads
@@ -64,6 +73,9 @@ class Description:
         return [(other, score) for other, score in zip(found, scores, strict=True) if score > 0]
 
     def traits(self, feature: str, cluster: int) -> list[str]:
+        """The classes or tags that set a template apart; none if they were not encoded."""
+        if feature not in self.grouping.corpus.features:
+            return []
         tokens, rows = self.grouping.corpus.tokens(feature), self.grouping.rows
         if feature not in self._traits:
             self._traits[feature] = traits(

@@ -1,0 +1,116 @@
+import hashlib
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from pagekin import PagekinError, UsageError
+from pagekin.engine.api.assign import assign
+from pagekin.engine.templates.saved import open_templates
+from tests.templates.crawls import CRAWL, EXAMPLES, cluster, with_classes, write_crawl
+
+
+@pytest.fixture(scope="module")
+def result():
+    return cluster(CRAWL)
+
+
+@pytest.fixture
+def saved(tmp_path, result):
+    result.save(tmp_path / "saved")
+    return tmp_path / "saved"
+
+
+def edit_manifest(folder, **changes):
+    path = folder / "templates.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+
+
+@pytest.mark.parametrize(("measure", "scores"), [("blend", [0.8949, 0.9222, 0.9110])])
+def test_version_1_still_opens(measure, scores):
+    """If this fails, the format or an encoding has changed, and so must the format's version."""
+    folder = Path(__file__).parent / "version_1" / measure
+    table = assign(folder, EXAMPLES / "pages", backend="cpu")
+    assert table.cluster.tolist() == [1, 0, 0]
+    assert table.score.tolist() == pytest.approx(scores, abs=1e-4)
+
+
+def test_a_huge_template_stays_small(tmp_path):
+    crawl = write_crawl(
+        tmp_path / "c.jsonl", [with_classes(*range(20), f"own{page}") for page in range(5000)]
+    )
+    cluster(crawl, measure="style").save(tmp_path / "saved")
+    assert len(open_templates(tmp_path / "saved").exemplars) == 1
+    assert sum(path.stat().st_size for path in (tmp_path / "saved").iterdir()) < 4000
+
+
+def test_it_replaces_only_saved_templates(saved, result, tmp_path):
+    cluster(CRAWL, threshold=0.75).save(saved)
+    assert open_templates(saved).options["threshold"] == 0.75
+    (tmp_path / "empty").mkdir()
+    result.save(tmp_path / "empty")
+    (saved / "notes.txt").write_text("mine")
+    (tmp_path / "other").mkdir()
+    (tmp_path / "other" / "templates.json").write_text("[]")
+    refusals = {
+        saved: "would be lost",
+        tmp_path / "other": "not saved templates",
+        saved / "notes.txt": "a file",
+    }
+    for path, reason in (refusals | {tmp_path / "no" / "parent": "no folder"}).items():
+        with pytest.raises(UsageError, match=reason):
+            result.save(path)
+    assert (saved / "notes.txt").read_text() == "mine"
+
+
+def test_a_number_of_clusters_gives_no_threshold_to_save(tmp_path):
+    with pytest.raises(UsageError, match="need a threshold"):
+        cluster(CRAWL, algorithm="hierarchical", clusters=3).save(tmp_path / "saved")
+
+
+def test_what_is_not_templates(tmp_path):
+    for path in tmp_path, tmp_path / "missing", CRAWL:
+        with pytest.raises(UsageError, match="is not saved templates"):
+            open_templates(path)
+
+
+def test_a_newer_version(saved):
+    edit_manifest(saved, version=2)
+    with pytest.raises(PagekinError, match="upgrade pagekin"):
+        open_templates(saved)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda folder: (folder / "exemplars.npz").unlink(),
+        lambda folder: (folder / "exemplars.npz").write_bytes((folder / "exemplars.npz").read_bytes()[:-9]),
+        lambda folder: (folder / "templates.json").write_text('{"format": "pagekin temp'),
+        lambda folder: edit_manifest(folder, templates=[]),
+        lambda folder: edit_manifest(folder, version="one"),
+        lambda folder: edit_manifest(folder, options={}),
+    ],
+)
+def test_damage(saved, damage):
+    damage(saved)
+    with pytest.raises(PagekinError, match="damaged"):
+        open_templates(saved)
+
+
+@pytest.mark.parametrize(
+    ("name", "change"),
+    [
+        ("layout.values", lambda array: array + 10**6),
+        ("layout.offsets", lambda array: array[::-1]),
+        ("layout.hashes", lambda array: array.astype(object)),  # Which only a pickle can hold.
+    ],
+)
+def test_bad_arrays_under_a_right_checksum(saved, name, change):
+    path = saved / "exemplars.npz"
+    with np.load(path) as file:
+        arrays = dict(file)
+    np.savez(path, **arrays | {name: change(arrays[name])})
+    edit_manifest(saved, exemplars_sha256=hashlib.sha256(path.read_bytes()).hexdigest())
+    with pytest.raises(PagekinError, match="damaged"):
+        open_templates(saved)
