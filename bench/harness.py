@@ -5,6 +5,7 @@ import json
 import os
 import platform
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Sequence
@@ -14,6 +15,7 @@ from typing import Any, NamedTuple
 ROOT = Path(__file__).resolve().parent.parent
 DATA = Path(os.environ.get("PAGEKIN_DATA", ROOT.parent / "shared" / "data"))
 RESULTS = ROOT / "bench" / "results"
+PAGEKIN = (sys.executable, "-m", "pagekin")
 
 
 def parser(description: str | None) -> argparse.ArgumentParser:
@@ -76,6 +78,10 @@ def run_process(command: Sequence[object]) -> Process:
     if child.returncode:
         raise SystemExit(f"{command} failed:\n{text}")
     return Process(seconds, peak, text)
+
+
+def best_process(command: Sequence[object], repeats: int = 3) -> Process:
+    return min(run_process(command) for _ in range(repeats))
 
 
 def hardware() -> str:

@@ -72,8 +72,8 @@ def _write_stats(result: "Clustering", seconds: dict[str, float], path: str) -> 
 
     from pagekin.engine.output import write_text
 
-    counts = {"pages": len(result.labels), "clusters": len(result.sizes), "threshold": result.threshold}
-    method = {"backend": result.backend, "solver": result.solver}
+    counts = {"pages": len(result.labels), "distinct": result._grouping.distinct.scorer.size, "clusters": len(result.sizes)}
+    method = {"threshold": result.threshold, "backend": result.backend, "solver": result.solver}
     write_text(json.dumps({**counts, **method, "seconds": seconds, "work": result.work}, indent=1) + "\n", path)
 
 

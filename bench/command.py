@@ -1,0 +1,52 @@
+"""The whole `cluster` command on the real page sets, beside today's libraries; and start-up."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import adjusted_rand_score
+
+from bench.harness import PAGEKIN, ROOT, Report, best_process, page_sets, parser, run_process
+
+
+def start_up(report: Report) -> None:
+    bare = best_process([sys.executable, "-c", ""], 10).seconds
+    asked = best_process([*PAGEKIN, "--help"], 10).seconds
+    report.figure("--help over bare Python", asked / bare, "x", seconds=asked, python=bare)
+    pages = sorted((ROOT / "examples" / "pages").glob("product-*.html"))
+    for options in (["--measure", "blend"], []):
+        seconds = best_process([*PAGEKIN, "compare", *pages, *options]).seconds
+        report.figure(f"compare two pages, {options[-1] if options else 'every measure'}", seconds, " s", at_most=1.2)
+
+
+def main() -> None:
+    quick = parser(__doc__).parse_args().quick
+    report, paths = Report("command"), page_sets()
+    if quick:
+        paths = [path for path in paths if path.name.startswith(("blogs", "stackoverflow"))]
+    start_up(report)
+    with tempfile.TemporaryDirectory() as folder:
+        ours_path, theirs_path = Path(folder, "ours.csv"), Path(folder, "theirs.npy")
+        default = best_process([*PAGEKIN, "cluster", *paths, "-o", ours_path], 5)
+        ours = best_process([*PAGEKIN, "cluster", *paths, "--measure", "blend", "-o", ours_path], 5)
+        theirs = run_process([sys.executable, "-m", "bench.peers", theirs_path, *paths])
+        labels = [pd.read_csv(ours_path)["cluster"].to_numpy(), np.load(theirs_path)]
+    apart = [np.where(each < 0, -1 - np.arange(len(each)), each) for each in labels]
+    report.figure(
+        "cluster by blend, against lxml + RapidFuzz + SciPy + scikit-learn",
+        theirs.seconds / ours.seconds,
+        "x",
+        at_least=None if quick else 25,
+        pages=len(labels[0]),
+        seconds=ours.seconds,
+        peer=theirs.seconds,
+    )
+    report.figure("agreement with the peer's clusters (ARI)", adjusted_rand_score(*apart), at_least=0.999)
+    report.figure("peak memory", ours.peak_bytes / 1e6, " MB", at_most=1000, peer=round(theirs.peak_bytes / 1e6))
+    report.figure("default measure's time over blend's", default.seconds / ours.seconds, "x", at_most=1)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,117 @@
+"""The whole `cluster` command on generated crawls of growing size, and on a large real site."""
+
+import json
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from bench import crawls, peers
+from bench.harness import PAGEKIN, RESULTS, Report, parser, run_process
+
+MEASURES = ("layout", "blend")
+PEER_SAMPLE = 5000  # Pages, from which lxml's rate on a generated crawl is taken.
+
+
+def run_cluster(inputs: list[Path], *options: object) -> dict[str, Any]:
+    with tempfile.TemporaryDirectory() as folder:
+        stats = Path(folder, "stats.json")
+        outputs = "-o", Path(folder, "clusters.csv"), "--stats", stats
+        done = run_process([*PAGEKIN, "cluster", *inputs, "--backend", "cpu", *outputs, *options])
+        return json.loads(stats.read_text()) | {"wall": done.seconds, "peak": done.peak_bytes}
+
+
+def describe(report: Report, name: str, run: dict[str, Any], lxml_seconds: float, judged: bool) -> None:
+    pages, work, searching = run["pages"], run["work"], run["seconds"]["cluster"]
+    pairs, scored = pages * (pages - 1) // 2, work.get("pairs scored", 0)
+    print(f"\n{name}: {pages:,} pages, {run['distinct']:,} distinct, {run['clusters']:,} clusters")
+    report.figure(f"{name}: time", run["wall"], " s", pages_a_second=round(pages / run["wall"]), **run["seconds"])
+    allowed = 500e6 + 8192 * pages
+    report.figure(f"{name}: peak memory", run["peak"] / 1e6, " MB", at_most=round(allowed / 1e6))
+    speed = lxml_seconds / run["wall"]
+    report.figure(f"{name}: against lxml parsing alone", speed, "x", at_least=3 if judged else None, lxml=lxml_seconds)
+    report.figure(
+        f"{name}: pairs really scored",
+        scored / pages,
+        " a page",
+        scored_a_second=scored / searching,
+        cells_a_second=work.get("cells aligned", 0) / searching,
+        all_pairs_settled_a_second=pairs / searching,
+    )
+    shares = {bound: count / pairs for bound, count in work.items() if bound.startswith("ruled out")}
+    shares["never needed, as equal or already joined"] = max(0.0, 1 - sum(shares.values()) - scored / pairs)
+    print("  of all pairs: " + "; ".join(f"{bound} {share:.4%}" for bound, share in shares.items()))
+    report.figures[-1]["shares"] = shares
+
+
+def generated(report: Report, root: Path, shape: str, measure: str, sizes: list[int]) -> list[float]:
+    changed, name = 0, f"{shape}, {measure}"
+    if shape == "near-miss":
+        changed, best = crawls.sections_to_just_miss(measure)
+        report.figure(f"{name}: best score across templates, in a sample", best)
+    times = []
+    for size in sizes:
+        paths = crawls.write_crawl(root, shape, size, changed=changed)
+        sample = [record["html"].encode() for record in crawls.pages(shape, size, range(PEER_SAMPLE), 0, changed)]
+        lxml_seconds = peers.lxml_seconds(sample) * size / len(sample)
+        run = run_cluster(paths, "--measure", measure)
+        describe(report, f"{name}, {size:,}", run, lxml_seconds, judged=size == 500_000)
+        times.append(run["wall"])
+        if size == sizes[1]:
+            limit = 15 * (3 if shape == "near-miss" else 1)
+            report.figure(f"{name}: time for ten times the pages", times[1] / times[0], "x", at_most=limit)
+            dense = run_cluster(paths, "--measure", measure, "--min-samples", 20)
+            stage = dense["seconds"]["cluster"] / run["seconds"]["cluster"]
+            report.figure(f"{name}: min_samples 20 over 2", dense["wall"] / run["wall"], "x", at_most=3, cluster_stage=stage)
+            if shape == "zipf":
+                one, two = (run_cluster(paths, "--measure", measure, "--jobs", jobs) for jobs in (1, 2))
+                stages = {stage: seconds / two["seconds"][stage] for stage, seconds in one["seconds"].items()}
+                report.figure(f"{name}: two threads over one", one["wall"] / two["wall"], "x", at_least=1.7, **stages)
+    return times
+
+
+def real_site(report: Report, folder: Path) -> None:
+    if not folder.is_dir():
+        print(f"\nNo real site at {folder}: install Debian's rust-doc, or give --site.")
+        return
+    lxml_seconds = peers.lxml_seconds([path.read_bytes() for path in sorted(folder.rglob("*.html"))])
+    for measure in MEASURES:
+        run = min((run_cluster([folder], "--measure", measure) for _ in range(3)), key=lambda run: run["wall"])
+        describe(report, f"{folder.parent.name}, {measure}", run, lxml_seconds, judged=True)
+
+
+def plot(curves: dict[tuple[str, str], list[float]], sizes: list[int]) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(7, 4.5), layout="constrained")
+    axes = figure.subplots()
+    for (shape, measure), times in curves.items():
+        style = {"color": f"C{crawls.SHAPES.index(shape)}", "linestyle": "-" if measure == MEASURES[0] else "--"}
+        axes.loglog(sizes, times, marker="o", label=f"{shape}, {measure}", **style)
+    axes.set(xlabel="pages", ylabel="seconds, whole command")
+    axes.legend(fontsize="small", ncols=2)
+    figure.savefig(RESULTS / "scale.png", dpi=130)
+
+
+def main() -> None:
+    options = parser(__doc__)
+    options.add_argument("--shapes", nargs="*", choices=crawls.SHAPES, default=crawls.SHAPES)
+    options.add_argument("--million", action="store_true", help="go on to a million pages")
+    options.add_argument("--site", type=Path, default=Path("/usr/share/doc/rust-doc/html"), help="a folder of pages")
+    options.add_argument("--crawls", type=Path, default=RESULTS / "crawls", help="where generated crawls are kept")
+    given = options.parse_args()
+    sizes = [2000, 20_000] if given.quick else [50_000, 500_000, *[1_000_000] * given.million]
+    report = Report("scale")
+    for measure in MEASURES:  # Compiles whatever is not cached yet.
+        run_cluster(crawls.write_crawl(given.crawls, "zipf", 2000), "--measure", measure, "--min-samples", 3)
+    real_site(report, given.site)
+    curves = {
+        (shape, measure): generated(report, given.crawls, shape, measure, sizes)
+        for shape in given.shapes
+        for measure in MEASURES
+    }
+    if curves:
+        plot(curves, sizes)
+
+
+if __name__ == "__main__":
+    main()
