@@ -52,6 +52,10 @@ class Request:
         return Fault(TOO_LARGE, f"{what} is over the limit of {limit} a page; --max-page-size raises it")
 
     @property
+    def wants_fields(self) -> bool:
+        return bool(self.fields or self.options.id_field or self.options.url_field)
+
+    @property
     def record_limit(self) -> int:
         """Bytes that a record may take as text, with its escapes and its other fields."""
         return 3 * self.options.max_page_size + (1 << 20)

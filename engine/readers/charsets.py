@@ -128,6 +128,14 @@ def _is_utf8(data: bytes) -> bool:
     return True
 
 
+def decode_text(raw: bytes) -> str:
+    """For text that should be UTF-8, and may not be."""
+    try:
+        return raw.decode()
+    except UnicodeDecodeError:
+        return to_utf8(raw).decode()
+
+
 def encode_text(text: str) -> bytes:
     """UTF-8, with U+FFFD for a lone surrogate."""
     try:

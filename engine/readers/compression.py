@@ -7,31 +7,31 @@ from typing import Any
 from pagekin.engine.readers.streams import STEP, Stream, StreamError
 
 SUFFIXES = (".gz", ".gzip", ".zst", ".zstd", ".bz2", ".xz")
-GZIP_MAGIC = b"\x1f\x8b\x08"
-ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
-SIGNATURE = re.compile(
+MAGIC = {"gzip": b"\x1f\x8b\x08", "zstd": b"\x28\xb5\x2f\xfd"}
+_SIGNATURE = re.compile(
     rb"(?P<gzip>\x1f\x8b\x08)|(?P<zstd>\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18)"
     rb"|(?P<bzip2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<xz>\xfd7zXZ\x00)"
 )
-_FEED = 64 << 10
+_FEED = 32 << 10
+_ZSTD_STEP = 1 << 20
 _LARGEST_WINDOW = 1 << 31
 _DICTIONARY_FRAME = b"\x5d\x2a\x4d\x18"  # Where a .warc.zst keeps the dictionary of all its frames.
 _LARGEST_DICTIONARY = 32 << 20
 
 
 def codec_of(head: bytes) -> str | None:
-    match = SIGNATURE.match(head)
+    match = _SIGNATURE.match(head)
     return match.lastgroup if match else None
 
 
 def decompressed(stream: Stream, codec: str, contexts: list[Any] | None = None) -> Stream:
     """`contexts` is a pool of zstd contexts: fresh memory for a large window costs as much as decoding."""
     if codec == "zstd":
-        return Stream(_ZstdReader(stream, [] if contexts is None else contexts))
-    return Stream(_MemberReader(stream, decompressor_for(codec)))
+        return Stream(ZstdMembers(stream, [] if contexts is None else contexts))
+    return Stream(PlainMembers(stream, _decompressor_for(codec)))
 
 
-def decompressor_for(codec: str) -> Callable[[], Any]:
+def _decompressor_for(codec: str) -> Callable[[], Any]:
     if codec == "bzip2":
         import bz2
 
@@ -40,104 +40,141 @@ def decompressor_for(codec: str) -> Callable[[], Any]:
         import lzma
 
         return lzma.LZMADecompressor
-    from isal import igzip_lib
+    from isal.igzip_lib import DECOMP_DEFLATE, DECOMP_GZIP, IgzipDecompressor
 
-    return lambda: igzip_lib.IgzipDecompressor(flag=igzip_lib.DECOMP_GZIP)
-
-
-def _ended_early(stream: Stream) -> Exception:
-    return StreamError(stream.fault) if stream.fault else EOFError("the compressed data ends early")
+    flag = DECOMP_GZIP if codec == "gzip" else DECOMP_DEFLATE
+    return lambda: IgzipDecompressor(flag)
 
 
-class _MemberReader:
-    """gzip, bzip2 or xz members, one after another."""
-
-    def __init__(self, stream: Stream, make: Callable[[], Any]) -> None:
-        self.stream, self.make = stream, make
-        self.member = make()
-
-    def readinto(self, buffer: memoryview) -> int:
-        while True:
-            feed = b""
-            if self.member.eof:
-                feed = self.member.unused_data.lstrip(b"\0")  # Tapes and some tools pad with zeros.
-                while not feed and (more := self.stream.read(_FEED)):
-                    feed = more.lstrip(b"\0")
-                if not feed and self.stream.fault:
-                    raise StreamError(self.stream.fault)
-                if not feed:
-                    return 0
-                self.member = self.make()
-            elif self.member.needs_input:
-                feed = self.stream.read(_FEED)
-            starved = not feed and self.member.needs_input
-            if data := self.member.decompress(feed, min(len(buffer), STEP)):
-                buffer[: len(data)] = data
-                return len(data)
-            if starved and not self.member.eof:
-                raise _ended_early(self.stream)
-
-
-class _ZstdFeed:
-    """Hands over compressed bytes while following their frames, as the library is silent on a cut-off one."""
+class Members:
+    """Reads compressed members (frames, in zstd) one after another."""
 
     def __init__(self, stream: Stream) -> None:
         self.stream = stream
-        self.owed = 0  # Bytes still to come of the header or block at hand.
-        self.in_frame = False
-        self.checksum_size = 0
+        self.produced = 0
+        self.boundary = stream.position  # The last seen, in `stream`.
+        # Setting these two is for reading by ranges. Reading pauses at the first boundary from `stop` on.
+        self.boundaries: dict[int, int] | None = None  # From places in the output to places in `stream`.
+        self.stop = float("inf")
 
-    def read(self, size: int) -> bytes:
-        if not self.owed:
-            self.owed = self._next_block() if self.in_frame else self._next_frame()
-        data = self.stream.read(min(size, self.owed))
-        self.owed -= len(data)
-        return data
+    def _pauses_at(self, position: int) -> bool:
+        self.boundary = position
+        if self.boundaries is not None:
+            self.boundaries[self.produced] = position
+        return position >= self.stop
 
-    def _next_frame(self) -> int:
-        import zstandard
-
-        head = self.stream.peek(18)
-        if head[1:4] == _DICTIONARY_FRAME[1:]:
-            return 8 + int.from_bytes(head[4:8], "little")
-        if not head.startswith(ZSTD_MAGIC) or len(head) < 5:
-            return max(len(head), 5) if head else 0
-        self.in_frame, self.checksum_size = True, head[4] & 4
-        return zstandard.frame_header_size(head)
-
-    def _next_block(self) -> int:
-        header = int.from_bytes(self.stream.peek(3), "little")
-        is_last, is_run = header & 1, header >> 1 & 3 == 1
-        self.in_frame = not is_last
-        return 3 + (1 if is_run else header >> 3) + is_last * self.checksum_size
+    def _check_end(self, whole: bool) -> None:
+        if self.stream.fault:
+            raise StreamError(self.stream.fault)
+        if not whole:
+            raise EOFError("the compressed data ends early")
 
 
-class _ZstdReader:
+class PlainMembers(Members):
+    """For decompressors with the interface of the standard library's `BZ2Decompressor`."""
+
+    def __init__(self, stream: Stream, make: Callable[[], Any]) -> None:
+        super().__init__(stream)
+        self.make = make
+        self.member: Any = None
+        self.unused = b""
+
+    def readinto(self, buffer: memoryview) -> int:
+        while True:
+            feed, starved = b"", False
+            if self.member is None:
+                if self._pauses_at(self.stream.position - len(self.unused)):
+                    return 0
+                feed, self.unused = self.unused or self.stream.read(_FEED), b""
+                if not feed:
+                    self._check_end(whole=True)
+                    return 0
+                if self.produced and feed[0] == 0 and not any(feed[:8]):  # Tapes and some tools pad.
+                    self.unused = feed.lstrip(b"\0")
+                    continue
+                self.member = self.make()
+            elif self.member.needs_input:
+                feed = self.stream.read(_FEED)
+                starved = not feed
+            data = self.member.decompress(feed, min(len(buffer), STEP))
+            if self.member.eof:
+                self.member, self.unused = None, self.member.unused_data
+            elif starved and not data:
+                self._check_end(whole=False)
+            if data:
+                buffer[: len(data)] = data
+                self.produced += len(data)
+                return len(data)
+
+
+class ZstdMembers(Members):
+    """Follows the frames of what it feeds the library, which is silent about one that is cut off."""
+
     def __init__(self, stream: Stream, contexts: list[Any]) -> None:
-        self.feed, self.contexts = _ZstdFeed(stream), contexts
+        super().__init__(stream)
+        self.contexts = contexts
         self.context: Any = None
         self.reader: Any = None
-
-    def _open(self) -> None:
-        import zstandard
-
-        if dictionary := read_dictionary(self.feed.stream):
-            self.contexts = []
-        try:
-            self.context = self.contexts.pop()
-        except IndexError:
-            self.context = zstandard.ZstdDecompressor(dictionary, max_window_size=_LARGEST_WINDOW)
-        self.reader = self.context.stream_reader(self.feed, read_across_frames=True, closefd=False)
+        self.owed = 0  # Bytes still to feed of the header or block at hand.
+        self.in_frame = False
+        self.checksum_size = 0
 
     def readinto(self, buffer: memoryview) -> int:
         if self.reader is None:
             self._open()
-        count: int = self.reader.readinto(buffer[:STEP])
+        count: int = self.reader.readinto1(buffer[:_ZSTD_STEP])
+        self.produced += count
         if count == 0:
             self.contexts.append(self.context)
-            if self.feed.owed or self.feed.in_frame or self.feed.stream.fault:
-                raise _ended_early(self.feed.stream)
+            self.reader = self.context = None
+            self._check_end(whole=not (self.owed or self.in_frame))
         return count
+
+    def _open(self) -> None:
+        if dictionary := read_dictionary(self.stream):
+            self.contexts = [zstd_context(dictionary)]
+        try:
+            self.context = self.contexts.pop()
+        except IndexError:
+            self.context = zstd_context(None)
+        self.reader = self.context.stream_reader(self, read_across_frames=True, closefd=False)
+
+    def read(self, size: int) -> bytes:
+        """What the library calls for compressed bytes. It gets those of one frame at a time."""
+        if not (self.owed or self.in_frame):
+            if self._pauses_at(self.stream.position):
+                return b""
+            self._start_frame()
+        data = self.stream.peek(min(size, max(self.owed, _FEED)))
+        while self.in_frame and self.owed + 3 <= len(data):
+            header = int.from_bytes(data[self.owed : self.owed + 3], "little")
+            is_last, is_run = header & 1, header >> 1 & 3 == 1
+            self.in_frame = not is_last
+            self.owed += 3 + (1 if is_run else header >> 3) + is_last * self.checksum_size
+        data = self.stream.read(min(self.owed, len(data)))
+        self.owed -= len(data)
+        return data
+
+    def _start_frame(self) -> None:
+        import zstandard
+
+        head = self.stream.peek(18)
+        if head[1:4] == _DICTIONARY_FRAME[1:]:
+            self.owed = 8 + int.from_bytes(head[4:8], "little")
+        elif head.startswith(MAGIC["zstd"]) and len(head) > 4:
+            self.owed, self.in_frame, self.checksum_size = (
+                zstandard.frame_header_size(head),
+                True,
+                head[4] & 4,
+            )
+        elif head:
+            self.owed = max(len(head), 5)  # For the library to refuse.
+
+
+def zstd_context(dictionary: Any) -> Any:
+    import zstandard
+
+    return zstandard.ZstdDecompressor(dictionary, max_window_size=_LARGEST_WINDOW)
 
 
 def read_dictionary(stream: Stream) -> Any:
@@ -149,6 +186,6 @@ def read_dictionary(stream: Stream) -> Any:
     if not head.startswith(_DICTIONARY_FRAME) or size > _LARGEST_DICTIONARY:
         return None
     content = stream.read(8 + size)[8:]
-    if content.startswith(ZSTD_MAGIC):
-        content = zstandard.ZstdDecompressor().stream_reader(content).read(_LARGEST_DICTIONARY)
-    return zstandard.ZstdCompressionDict(content)
+    if content.startswith(MAGIC["zstd"]):
+        content = zstd_context(None).stream_reader(content).read(_LARGEST_DICTIONARY)
+    return zstandard.ZstdCompressionDict(content) if content else None

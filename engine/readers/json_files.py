@@ -1,11 +1,122 @@
-"""JSON in its several shapes."""
+"""JSON in its several shapes: lines, an array, an array inside an object, indented objects, and HAR."""
 
+import codecs
+import re
 from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
 
 from pagekin.engine.readers.batching import Opened, Task
+from pagekin.engine.readers.charsets import marked_codec
+from pagekin.engine.readers.har import HarReader
 from pagekin.engine.readers.json_lines import read_lines
-from pagekin.engine.readers.records import requiring_markup
+from pagekin.engine.readers.json_records import ElementReader, LineReader
+from pagekin.engine.readers.records import HTML_NAMES, plain_name, requiring_markup
+from pagekin.engine.readers.streams import STEP, Stream, StreamError
+from pagekin.engine.readers.table import suffix_of
+
+_SAMPLE = 4 << 20
+_MOST_TOKENS = 200_000
+_TOKEN = re.compile(rb'"((?:[^"\\]++|\\.)*+)"?(\s*+:)?|[\[\]{}]', re.DOTALL)
+_LINE_THEN_LINE = re.compile(rb"\s*+\{[^\n]*\}[ \t\r]*\n\s*+\S")
+_SPREAD_OUT = re.compile(rb'\s*+(?:\[\s*+[{"\]]|\{[ \t\r]*\n\s*+")')
+_OPENS_VALUE = re.compile(rb"\s*+[\[{]")
+_HAR_ENTRIES = [b"log", b"entries"]
 
 
 def read(file: Opened) -> Iterator[Task]:
-    return requiring_markup(file, read_lines(file))
+    codec = marked_codec(file.stream.peek(8))
+    if codec == "utf-8-sig":
+        file.stream.skip(3)
+    elif codec:
+        file = replace(file, stream=Stream(_AsUtf8(file.stream, codec)), reopen=None)
+    if _is_lines(file):
+        return requiring_markup(file, read_lines(file, LineReader))
+    start, is_har = _find_records(file)
+    file.stream.skip(start)
+    stream = Stream(_AsLines(file.stream, one_array=start > 0))
+    stream.position = file.stream.position
+    file = replace(file, stream=stream, reopen=None)
+    return read_lines(file, HarReader) if is_har else requiring_markup(file, read_lines(file, ElementReader))
+
+
+def _is_lines(file: Opened) -> bool:
+    head = file.stream.peek(4096)
+    if _SPREAD_OUT.match(head):
+        return False
+    if suffix_of(file.name) in (".jsonl", ".ndjson", ".jl") or not _OPENS_VALUE.match(head):
+        return True
+    head = file.stream.peek(_SAMPLE)
+    # A second line that opens an object, after a first that is broken or longer than the sample.
+    return bool(_LINE_THEN_LINE.match(head)) or (b"\n{" in head and head.lstrip().startswith(b'{"'))
+
+
+def _find_records(file: Opened) -> tuple[int, bool]:
+    """Where an array of records inside an object starts, else 0; and whether it is a HAR's."""
+    chosen = file.request.options.html_field
+    wanted = {plain_name(name.rpartition(".")[2]) for name in ([chosen] if chosen else HTML_NAMES)} - {"text"}
+    head = file.stream.peek(_SAMPLE)
+    opened: list[tuple[bytes, bytes, int]] = []  # Each open bracket, with its key and its place.
+    key, found = b"", 0
+    if not head.lstrip().startswith(b"{"):
+        return 0, False
+    for token, _ in zip(_TOKEN.finditer(head), range(_MOST_TOKENS), strict=False):
+        if token[2]:
+            key = token[1]
+            if len(key) < 64 and (key == b"text" == (chosen or "").encode()[-4:] or _plain(key) in wanted):
+                arrays = [place for bracket, _, place in opened if bracket == b"["]
+                if not arrays and not _OPENS_VALUE.match(head, token.end()):
+                    return 0, False  # The object is itself a record.
+                found = found or (arrays[0] if arrays else 0)
+        elif token[1] is None and token[0] in b"[{" and len(opened) < 100:
+            opened.append((token[0], key, token.start()))
+            if [name for _, name, _ in opened[1:]] == _HAR_ENTRIES:
+                return token.start(), True
+            key = b""
+        elif token[1] is None:
+            if len(opened) <= 1:
+                break
+            opened.pop()
+    return found, False
+
+
+def _plain(key: bytes) -> str:
+    return plain_name(key.decode(errors="replace"))
+
+
+class _AsLines:
+    def __init__(self, stream: Stream, one_array: bool) -> None:
+        from pagekin.kernels.cpu import json_arrays
+
+        self.stream, self.one_array, self.kernels = stream, one_array, json_arrays
+        self.state = np.zeros(json_arrays.STATE_SIZE, np.int64)
+
+    def readinto(self, buffer: memoryview) -> int:
+        kernels, state = self.kernels, self.state
+        if self.one_array and state[kernels.ARRAYS_CLOSED]:
+            return 0
+        if count := self.stream.readinto(buffer):
+            return kernels.break_records(np.frombuffer(buffer[:count], np.uint8), state, self.one_array)
+        if self.stream.fault:
+            raise StreamError(self.stream.fault)
+        if state[kernels.IN_ARRAY] or state[kernels.DEPTH]:
+            raise EOFError("the file ends within an array or an object")
+        return 0
+
+
+class _AsUtf8:
+    """UTF-16, as PowerShell's redirection writes it."""
+
+    def __init__(self, stream: Stream, codec: str) -> None:
+        self.stream, self.decoder = stream, codecs.getincrementaldecoder(codec)("replace")
+        self.ready = b""
+
+    def readinto(self, buffer: memoryview) -> int:
+        while not self.ready and (raw := self.stream.read(STEP)):
+            self.ready = self.decoder.decode(raw).encode()
+        if not self.ready and self.stream.fault:
+            raise StreamError(self.stream.fault)
+        count = min(len(buffer), len(self.ready))
+        buffer[:count], self.ready = self.ready[:count], self.ready[count:]
+        return count

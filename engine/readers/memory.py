@@ -6,7 +6,7 @@ from typing import Any
 
 from pagekin.engine.readers.batching import BATCH_BYTES, BATCH_PAGES, Batch, BatchBuilder, Request, Task
 from pagekin.engine.readers.payloads import unpack
-from pagekin.engine.readers.records import Layout, RecordReader, no_markup, paths_of
+from pagekin.engine.readers.records import RecordReader, no_markup, paths_of, value_at
 from pagekin.engine.readers.sources import InMemory
 from pagekin.engine.readers.statuses import NO_BODY
 from pagekin.engine.readers.streams import Fault
@@ -58,18 +58,16 @@ def _read_frame(frame: Any, request: Request) -> Iterator[Task]:
     layout = reader.layout([*paths_of(sample), *((name,) for name in levels)])
     if not layout.html:
         raise no_markup("the DataFrame", request.options.html_field, layout.names)
-    used = list(dict.fromkeys(path[0] for path in layout.paths))
     start, step = 0, 16
     while start < len(frame):
-        part = frame.iloc[start : start + step]
-        columns = {
-            name: _values(
-                part.index.get_level_values(name) if name in levels else part.iloc[:, names.index(name)]
-            )
-            for name in used
-        }
-        yield partial(_read_columns, columns, list(map(str, part.index)), layout, request)
-        size = sum(size_of(value) for path in layout.html for value in columns[path[0]])
+        part, columns = frame.iloc[start : start + step], {}
+        for path in layout.paths:
+            name = path[0]
+            column = part.index.get_level_values(name) if name in levels else part.iloc[:, names.index(name)]
+            columns[path] = [value_at(value, path[1:]) for value in _values(column)]
+        reader = RecordReader(BatchBuilder(request, "", "row"), None)
+        yield partial(reader.add_columns, layout, columns, list(map(str, part.index)))
+        size = sum(size_of(value) for path in layout.html for value in columns[path])
         start, step = start + step, max(1, min(BATCH_PAGES, 4 * step, step * BATCH_BYTES // (size + 1)))
 
 
@@ -81,15 +79,3 @@ def _first_dict(column: Any) -> Any:
 
 def _values(column: Any) -> list[Any]:
     return [None if absent else value for value, absent in zip(column.tolist(), column.isna(), strict=True)]
-
-
-def _read_columns(
-    columns: dict[Any, list[Any]], labels: list[str], layout: Layout, request: Request
-) -> Iterator[Batch]:
-    reader = RecordReader(BatchBuilder(request, "", "row"), None)
-    for label, values in zip(labels, zip(*columns.values(), strict=True), strict=True):
-        reader.builder.fields_found.update(layout.names if not reader.builder.spans else ())
-        reader.add_as(layout, dict(zip(columns, values, strict=True)), label)
-        if reader.builder.full:
-            yield from reader.builder.flush()
-    yield from reader.builder.flush()

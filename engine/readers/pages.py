@@ -3,9 +3,9 @@
 import io
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,21 +15,31 @@ from pagekin.engine.readers.opening import read_opened, read_source
 from pagekin.engine.readers.payloads import unpack
 from pagekin.engine.readers.sources import Source
 from pagekin.engine.readers.statuses import NOT_HTML
-from pagekin.engine.readers.streams import Stream
+from pagekin.engine.readers.streams import Fault, Stream
 from pagekin.engine.readers.table import PAGE, format_of, suffix_of
 
 _USUAL_START = re.compile(rb"\s*<(?:!doctype html|html)[\s>]", re.IGNORECASE)
 _SAVED_FROM = re.compile(rb"<!-- saved from url=\(\d{4}\)(https?://\S+)")
 _HOST_FOLDER = re.compile(r"((?:[a-z0-9-]+\.)+[a-z][a-z0-9-]+)(?::\d+)?/", re.IGNORECASE)
 _FIRST_BYTES = 512
+SMALL_MEMBER = 1 << 20
 
 
 class Member(NamedTuple):
-    """A small file of an archive, read whole."""
+    """A small file, read whole."""
 
     name: str
     prefix: str
     content: bytes
+    fault: Fault | None = None
+    skipped: str | None = None  # Why it was not read.
+
+
+def member_of(archive: Opened, path: str, stream: Stream, reopen: Callable[[], Any] | None = None) -> Opened:
+    """An archive that the user named stands for a folder; one found in a folder, for a subfolder."""
+    path = path.removeprefix("./").lstrip("/")
+    prefix = path if archive.named else f"{archive.prefix}/{path}"
+    return Opened(archive.request, stream, f"{archive.name}/{path}", prefix, False, archive.depth + 1, reopen)
 
 
 def read(file: Opened) -> Iterator[Task]:
@@ -89,14 +99,19 @@ def _read_into(path: str, buffer: memoryview) -> int:
 def read_members(members: Iterable[Member], archive: Opened) -> Iterator[Batch]:
     builder = BatchBuilder(archive.request, "")
     for member in members:
-        yield from _add_member(builder, member, False, archive.depth + 1, member.content)
+        if member.skipped:
+            builder.rows.skipped[member.skipped] += 1
+        elif member.fault:
+            _add(builder, member.name, member.prefix, member.fault, b"")
+        else:
+            yield from _add_member(builder, member, False, archive.depth + 1, member.content)
     yield from builder.flush()
 
 
 def _add_member(
     builder: BatchBuilder, member: Member, named: bool, depth: int, body: Body
 ) -> Iterator[Batch]:
-    name, prefix, content = member
+    name, prefix, content = member[:3]
     if codec_of(content) and suffix_of(name) in PAGE.suffixes:
         body = unpack(content, builder.request)
         content = body if isinstance(body, bytes) else b""

@@ -13,11 +13,13 @@ _LINE_END = re.compile(rb"\r?\n")
 _ZLIB_HEADERS = (b"\x78\x01", b"\x78\x5e", b"\x78\x9c", b"\x78\xda")
 _PLAIN_TEXT = re.compile(rb"(?:\xef\xbb\xbf)?[^\0-\x08\x0e-\x1a]*")
 _ALIASES = {"x-gzip": "gzip", "x-deflate": "deflate", "zlib": "deflate", "brotli": "br"}
+_BARE_GZIP_HEADER = b"\x1f\x8b\x08\0"
 _MOST_LAYERS = 4
+_MOST_MEMBERS = 4096
 
 
 def dechunk(body: bytes) -> bytes | Fault:
-    """Many crawlers store the joined body and keep the header, so one that is not in chunks stays as it is."""
+    """Many crawlers store the joined body and keep the header, so one not in chunks stays as it is."""
     chunks, at = [], 0
     while match := _CHUNK_SIZE.match(body, at):
         size, start = int(match[1], 16), match.end()
@@ -86,8 +88,12 @@ def _inflate(body: bytes, coding: str, limit: int) -> tuple[bytes, bool]:
     while True:
         inflater = isal_zlib.decompressobj(31 if coding == "gzip" else 15 if has_header else -15)
         parts.append(inflater.decompress(body, room))
-        room, body = room - len(parts[-1]), inflater.unused_data
-        if room <= 0 or not inflater.eof or codec_of(body) != "gzip" or len(parts) > 4096:
+        room -= len(parts[-1])
+        if not inflater.eof and room > 0 and coding == "gzip" and body.startswith(_BARE_GZIP_HEADER):
+            # Browsers accept a body that lacks only its checksum.
+            return b"".join(parts), _inflate(body[10:], "deflate", room + len(parts[-1]))[1]
+        body = inflater.unused_data
+        if room <= 0 or not inflater.eof or codec_of(body) != "gzip" or len(parts) > _MOST_MEMBERS:
             return b"".join(parts), inflater.eof and codec_of(body) != "gzip"
 
 

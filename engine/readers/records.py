@@ -2,12 +2,12 @@
 
 import binascii
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache, partial
 from typing import Any, NamedTuple, TypeAlias
 
 from pagekin.engine.errors import UsageError
-from pagekin.engine.readers.batching import DECODED, BatchBuilder, Body, Opened, Task
+from pagekin.engine.readers.batching import DECODED, Batch, BatchBuilder, Body, Opened, Task
 from pagekin.engine.readers.charsets import declared_codec
 from pagekin.engine.readers.payloads import unpack
 from pagekin.engine.readers.statuses import BAD_RECORD, NO_BODY, NO_MARKUP_FIELD, NOT_HTML
@@ -36,6 +36,8 @@ ID_NAMES = ("id", "record_id", "page_id", "doc_id", "warc_record_id", "_id")
 TYPE_NAMES = ("content_type", "response.headers.content_type", "headers.content_type", "mime_type", "mime")
 MOST_FIELDS_LISTED = 40
 _DEEPEST_FIELD = 4
+_TEXT = (str, bytes)
+_CRAWL_NAME = re.compile(r"\.(?:jsonl|ndjson|jl|parquet)(?:\.\w+)?$", re.IGNORECASE)
 _BASE64 = re.compile(r"(?:[A-Za-z0-9+/]++(?:\r?\n)?)++={0,2}\s*")
 
 
@@ -89,21 +91,43 @@ def paths_of(record: Mapping[Any, Any], above: Path = ()) -> list[Path]:
     return paths
 
 
-def _first(record: Any, paths: tuple[Path, ...]) -> Any:
+def value_at(record: Any, path: Path) -> Any:
+    for key in path:
+        record = record.get(key) if isinstance(record, dict) else None
+    return record
+
+
+def _first(record: dict[Any, Any], paths: tuple[Path, ...]) -> Any:
     """The first value that is there and not empty; failing that, an empty text if there is one."""
     found = None
     for path in paths:
-        value = record[path[0]]
-        if len(path) > 1:
-            for key in path[1:]:
-                value = value.get(key) if isinstance(value, dict) else None
-        if isinstance(value, str | bytes):
+        value = record[path[0]] if len(path) == 1 else value_at(record, path)
+        if isinstance(value, _TEXT):
             if value:
                 return value
             found = value
         elif value is not None:
             return value
     return found
+
+
+def pick_fields(
+    builder: BatchBuilder,
+    fields: dict[str, Any],
+    page_id: str,
+    url: str,
+    restore: Callable[[Any], Any] = lambda value: value,
+) -> tuple[str, str, dict[str, Any]]:
+    """For a format with fixed roles: the id and URL after the user's overrides, and the fields asked for."""
+    options = builder.request.options
+    overrides = None, options.url_field, options.id_field
+    layout = layout_of(tuple((name,) for name in fields), overrides, builder.request.fields)
+    builder.fields_found.update(layout.names)
+    if options.id_field and layout.id:
+        page_id = str(restore(_first(fields, layout.id)) or "")
+    if options.url_field and layout.url:
+        url = str(restore(_first(fields, layout.url)) or "")
+    return page_id, url, {name: restore(fields[path[0]]) for name, path in layout.kept}
 
 
 class RecordReader:
@@ -167,10 +191,27 @@ class RecordReader:
     def fail(self, position: int, fault: Fault, extent: Mapping[str, Any] | None = None) -> None:
         self.builder.add(position, f"{self.prefix}{position}", None, fault, values=extent)
 
-    def flush(self) -> Iterator[Any]:
-        self.builder.lacks_markup = not self.has_markup
+    def add_columns(
+        self, layout: Layout, columns: dict[Path, list[Any]], positions: Iterable[int | str]
+    ) -> Iterator[Batch]:
+        """Reads a table that has a column for each of the layout's paths."""
+        flat = Layout(
+            *(tuple((path,) for path in role) for role in layout[:4]),  # type: ignore[call-arg]
+            kept=tuple((name, (path,)) for name, path in layout.kept),
+            names=layout.names,
+        )
+        for position, values in zip(positions, zip(*columns.values(), strict=True), strict=True):
+            self.add_as(flat, dict(zip(columns, values, strict=True)), position)
+            if self.builder.full:
+                yield from self.flush(layout)
+        yield from self.flush(layout)
+
+    def flush(self, layout: Layout | None = None) -> Iterator[Batch]:
+        """`layout` is the table's, when all records have the same."""
+        self.builder.lacks_markup = not (self.has_markup or layout)
+        self.builder.fields_found.update(layout.names if layout else ())
         self.flat_layouts.clear()
-        yield from self.builder.flush()
+        return self.builder.flush()
 
     def _text(self, value: Any) -> str | None:
         value = self.restore(value)
@@ -217,8 +258,7 @@ def without_markup(file: Opened, found: Iterable[str]) -> Task:
     error = no_markup(file.name, file.request.options.html_field, found)
     if file.named:
         raise error
-    meant_as_crawl = re.search(r"\.(jsonl|ndjson|jl|parquet)(\.\w+)?$", file.name, re.IGNORECASE)
-    return file.skipping(NO_MARKUP_FIELD, f"skipped: {error}" if meant_as_crawl else None)
+    return file.skipping(NO_MARKUP_FIELD, f"skipped: {error}" if _CRAWL_NAME.search(file.name) else None)
 
 
 def requiring_markup(file: Opened, tasks: Iterator[Task]) -> Iterator[Task]:
@@ -234,10 +274,11 @@ def requiring_markup(file: Opened, tasks: Iterator[Task]) -> Iterator[Task]:
                 yield from tasks
                 return
     found = {name: None for batch in held for name in batch.fields_found if name != "file"}
-    if found or not (file.named or any(batch.details for batch in held) and ".jsonl" in file.name):
-        yield without_markup(file, found)
-    else:
+    is_damaged = any(batch.details for batch in held)
+    if not found and (file.named or (is_damaged and _CRAWL_NAME.search(file.name))):
         yield partial(_chain, held, ())
+    else:
+        yield without_markup(file, found)
 
 
 def _chain(*parts: Iterable[Any]) -> Iterator[Any]:

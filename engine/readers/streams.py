@@ -3,6 +3,8 @@
 import io
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from pagekin.engine.readers.statuses import DAMAGED, TRUNCATED, UNREADABLE
 
 STEP = 256 << 10  # Bytes decompressed at a time, and so the most that damage takes with it.
@@ -11,6 +13,11 @@ STEP = 256 << 10  # Bytes decompressed at a time, and so the most that damage ta
 class Fault(NamedTuple):
     status: str
     detail: str
+
+    def without_end(self) -> "Fault":
+        return Fault(
+            self.status, f"{self.detail}. It has no end in sight, so the rest of the file is not read"
+        )
 
 
 class Stream:
@@ -37,12 +44,20 @@ class Stream:
         self._ahead = memoryview(data + self._ahead)
         self.position -= len(data)
 
+    def resume(self) -> None:
+        """Goes on after an end that was only a pause."""
+        self._ended = False
+
     def read(self, size: int) -> bytes:
+        if size <= len(self._ahead):
+            data, self._ahead = bytes(self._ahead[:size]), self._ahead[size:]
+            self.position += size
+            return data
         parts = []
         while size > 0:  # In steps, as the size may be a damaged header's, or just a limit.
-            buffer = memoryview(bytearray(min(size, STEP)))
+            buffer = np.empty(min(size, STEP), np.uint8).data
             count = self.readinto(buffer)
-            parts.append(bytes(buffer[:count]))
+            parts.append(buffer[:count])
             size = size - count if count == len(buffer) else 0
         return b"".join(parts)
 
@@ -54,7 +69,8 @@ class Stream:
 
     def readinto(self, buffer: memoryview) -> int:
         filled = min(len(buffer), len(self._ahead))
-        buffer[:filled], self._ahead = self._ahead[:filled], self._ahead[filled:]
+        if filled:
+            buffer[:filled], self._ahead = self._ahead[:filled], self._ahead[filled:]
         while filled < len(buffer) and not self._ended:
             try:
                 count = self.file.readinto(buffer[filled:])

@@ -43,10 +43,11 @@ _FRAGMENT = re.compile(
     rb"|[^\0]{0,1024}?<(?:!doctype\s+html|html|body)[\s>]",
     re.IGNORECASE | re.DOTALL,
 )
-_ASSET_SUFFIXES = frozenset(
-    ".css .js .mjs .cjs .map .ts .jsx .tsx .vue .svg .xml .xsl .rss .atom .md .rst .py .log .cdx .cdxj .idx"
-    " .docx .xlsx .pptx .odt .ods .odp .epub .jar .apk .whl".split()
-)
+_ASSET_SUFFIXES = {
+    *(".css", ".js", ".mjs", ".cjs", ".map", ".ts", ".jsx", ".tsx", ".vue", ".svg", ".xml", ".xsl", ".rss"),
+    *(".atom", ".md", ".rst", ".py", ".log", ".cdx", ".cdxj", ".idx", ".docx", ".xlsx", ".pptx", ".odt"),
+    *(".ods", ".odp", ".epub", ".jar", ".apk", ".whl"),
+}
 _APPLE_METADATA = b"\0\5\x16\7"  # The ._page.html that macOS puts beside page.html.
 _OTHER_MEDIA = re.compile(r"\s*(?:image|audio|video|font|text|application|model|multipart|message)/", re.I)
 _VAGUE_MEDIA = re.compile(r"html|octet-stream|unknown|text/plain|httpd-php", re.IGNORECASE)

@@ -1,0 +1,98 @@
+"""Parquet: only the columns that are needed, a few megabytes at a time."""
+
+import io
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from pagekin.engine.readers.arrow import layout_for, read_records
+from pagekin.engine.readers.batching import BATCH_BYTES, Batch, Opened, Task
+from pagekin.engine.readers.records import Layout, without_markup
+from pagekin.engine.readers.seeking import seekable
+from pagekin.engine.readers.statuses import DAMAGED, TRUNCATED
+from pagekin.engine.readers.streams import Fault
+
+# The stated sizes are those after dictionary encoding, so they can be far too low.
+_MOST_ROWS = 256
+_READ_BUFFER = 64 << 10
+_ERRORS = (pa.ArrowException, OSError, UnicodeDecodeError)
+
+
+def read(file: Opened) -> Iterator[Task]:
+    stored = seekable(file)
+    if isinstance(stored, Fault):
+        yield file.failure(stored)
+        return
+    try:
+        with stored() as raw:
+            parquet = pq.ParquetFile(raw)
+            metadata, layout = parquet.metadata, layout_for(parquet.schema_arrow, file.request)
+    except _ERRORS as error:
+        status = TRUNCATED if "magic bytes" in str(error) and file.stream.peek(4) == b"PAR1" else DAMAGED
+        yield file.failure(Fault(status, str(error)))
+        return
+    if not layout.html:
+        yield without_markup(file, layout.names)
+        return
+    groups = _RowGroups(file, stored, metadata, layout)
+    runs = list(groups.runs())
+    for numbers, first in runs:
+        if len(runs) >= 2 * file.request.options.threads:
+            yield partial(groups.read, numbers, first)
+        else:  # Too few to share out, so one thread decodes and the others take its batches.
+            yield from groups.tasks(numbers, first)
+
+
+@dataclass
+class _RowGroups:
+    file: Opened
+    reopen: Any
+    metadata: Any
+    layout: Layout
+
+    def runs(self) -> Iterator[tuple[range, int]]:
+        """Runs of row groups that fill a batch, each with the number of its first row."""
+        start = size = rows = 0
+        first = 1
+        for number in range(self.metadata.num_row_groups):
+            group = self.metadata.row_group(number)
+            size, rows = size + group.total_byte_size, rows + group.num_rows
+            if size >= BATCH_BYTES or number + 1 == self.metadata.num_row_groups:
+                yield range(start, number + 1), first
+                start, first, size, rows = number + 1, first + rows, 0, 0
+
+    def read(self, numbers: Sequence[int], first: int) -> Iterator[Batch]:
+        for task in self.tasks(numbers, first):
+            yield from task()
+
+    def tasks(self, numbers: Sequence[int], first: int) -> Iterator[Task]:
+        with self.reopen() as raw, _native(raw) as native:
+            parquet = pq.ParquetFile(
+                native, metadata=self.metadata, buffer_size=_READ_BUFFER, pre_buffer=False
+            )
+            for number in numbers:
+                yield from self._group_tasks(parquet, number, first)
+                first += self.metadata.row_group(number).num_rows
+
+    def _group_tasks(self, parquet: Any, number: int, first: int) -> Iterator[Task]:
+        file, group = self.file, self.metadata.row_group(number)
+        end = first + group.num_rows
+        rows = max(1, min(_MOST_ROWS, 1 + group.num_rows * BATCH_BYTES // max(1, group.total_byte_size)))
+        columns = list(dict.fromkeys(".".join(path) for path in self.layout.paths))
+        try:
+            for records in parquet.iter_batches(rows, [number], columns, use_threads=False):
+                yield partial(read_records, records, self.layout, file.request, file.name, file.prefix, first)
+                first += len(records)
+        except MemoryError:
+            raise
+        except _ERRORS as error:
+            yield file.failure(Fault(DAMAGED, f"rows {first:,} to {end:,} are lost: {error}"), "row", first)
+
+
+def _native(raw: Any) -> Any:
+    """Arrow reads its own kind of file without the GIL."""
+    return pa.OSFile(raw.name) if isinstance(raw, io.FileIO) else pa.PythonFile(raw, "r")
