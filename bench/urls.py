@@ -66,9 +66,8 @@ def quality(report: Report, quick: bool) -> None:
     from sklearn.model_selection import LeaveOneGroupOut, StratifiedKFold
 
     shuffles = 1 if quick else 3
-    for name, target in (("webkb-4class", 0.77), ("webkb-all", 0.68), ("domains-by-topic", None))[
-        : 1 if quick else 3
-    ]:
+    targets = [("webkb-4class", 0.77), ("webkb-all", 0.68), ("domains-by-topic", None)]
+    for name, target in targets[:1] if quick else targets:
         rows = read(name)
         folds = [StratifiedKFold(4, shuffle=True, random_state=seed) for seed in range(shuffles)]
         tfidf = statistics.mean(peer_f1(rows, fold) for fold in folds)

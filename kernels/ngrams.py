@@ -241,7 +241,7 @@ def add_weights(
     weights: Array,
     sums: Floats,
 ) -> None:
-    """Adds to `sums[url, class]` each feature's value times `weights[row, class]`. Unknown keys add nothing."""
+    """Adds to `sums[url, class]` the value of each known feature times `weights[row, class]`."""
     for url in range(len(offsets) - 1):
         for feature in range(offsets[url], offsets[url + 1]):
             row = slots[_slot(keys[feature], known, slots)]

@@ -1,7 +1,7 @@
 """`pagekin.urls`: classify pages by URL alone.
 
-A list is a path (one URL a line, CSV, Excel, Parquet or JSON Lines), a DataFrame, or an iterable of URLs, of
-`(url, label)` pairs or of dicts. A model is a fitted `UrlClassifier`, its file, or a taxonomy's category table.
+A list is a path (one URL a line, CSV, Excel, Parquet or JSON Lines), a DataFrame, or an iterable of URLs,
+`(url, label)` pairs or dicts. A model is a fitted `UrlClassifier`, its file, or a category table.
 """
 
 import logging

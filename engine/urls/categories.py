@@ -54,7 +54,7 @@ def keywords_of(path: str) -> tuple[str, ...]:
 
 
 def read_categories(source: ListSource) -> list[Category]:
-    """An empty host or keywords cell is filled from the row's URL."""
+    """An empty host or keywords cell is filled from the row's URL; with no URL, the host is the parent's."""
     name = source_name(source)
     try:
         rows = read_list(source, _COLUMNS)
@@ -94,5 +94,6 @@ def read_categories(source: ListSource) -> list[Category]:
                     f"{name}, line {rows.lines[parent]}: the id {ids[parent]!r} is its own ancestor"
                 )
             ancestors.append(parent)
-        categories[row] = category._replace(line=tuple(reversed(ancestors)))
+        inherited = next(categories[above].host for above in ancestors if categories[above].host)
+        categories[row] = category._replace(host=inherited, line=tuple(reversed(ancestors)))
     return categories

@@ -111,7 +111,7 @@ class Taxonomy:
         return general
 
     def _settle(self, tied: Int64s, url: UrlText, page: UrlText) -> int:
-        """Among equals: the nearest section that holds the URL, else the category that they all stand under."""
+        """Among equals: the nearest section that holds the URL, else the category above them all."""
         equals = set(tied.tolist())
         folders = [page.path[: slash.start()] for slash in re.finditer("/", page.path + "/")][::-1]
         with_parameter = [UrlText(page.host, page.path, parameter) for parameter in page.query.split("&")]
