@@ -25,7 +25,8 @@ from pagekin.kernels.pages import TOLERANCE
 T = TypeVar("T")
 
 ASSIGNING = ("threshold", "backend", "devices", "memory")
-LEAST_SHARD = 512  # Pages that share the cost of building a scorer.
+# Pages that share the cost of building a scorer; fewer where a page's feature is its whole content.
+LEAST_SHARD, LEAST_NCD_SHARD = 4096, 256
 
 
 class Assigner:
@@ -94,7 +95,8 @@ class Assigner:
         def scored_part(shard: Corpus) -> Corpus:
             return Corpus(shard.rows, {name: shard.feature(name) for name in exemplars.features})
 
-        for shards in _gathered(self._each_shard(inputs, scored_part), max(LEAST_SHARD, len(exemplars))):
+        least = LEAST_NCD_SHARD if self.options.measure == "ncd" else LEAST_SHARD
+        for shards in _gathered(self._each_shard(inputs, scored_part), max(least, len(exemplars))):
             shard = merge_corpora(Corpus(part.rows, {}) for part in shards)
             both = merge_corpora([exemplars, *shards])
             scorer = make_scorer(both, both.usable, self.options, backend)

@@ -4,7 +4,14 @@ import numpy as np
 
 from pagekin.engine.features import Tokens
 from pagekin.kernels.arrays import Floats, Int32s, Int64s, offsets_of
-from pagekin.kernels.cpu.set_index import COMMON, COMMON_WORDS, IndexArrays, fill_index, nearest_sets
+from pagekin.kernels.cpu.set_index import (
+    COMMON,
+    COMMON_WORDS,
+    IndexArrays,
+    fill_index,
+    find_ranks,
+    nearest_sets,
+)
 from pagekin.kernels.threads import run_ranges
 
 SET_OF_MEASURE = {"layout": "layout", "style": "classes"}  # The measures that are the Jaccard of one set.
@@ -30,13 +37,14 @@ class SetIndex:
         fill_index(sets.offsets, sets.values, ranks, self._arrays)
         by_hash = np.argsort(sets.hashes)
         self._hashes, self._ranks = sets.hashes[by_hash], ranks[by_hash]
+        bits = len(by_hash).bit_length() + 1
+        self._shift = 64 - bits
+        buckets = (self._hashes >> np.uint64(self._shift)).astype(np.int64)
+        self._starts = offsets_of(np.bincount(buckets, minlength=1 << bits))
 
     def nearest(self, sets: Tokens, spans: Int64s, top: int, jobs: int = 1) -> tuple[Int32s, Floats]:
         """Each set's `top` nearest members in its span, best first, and their Jaccard; padded with -1."""
-        ranks = np.full(len(sets.hashes), -1, np.int32)
-        if len(self._hashes):
-            places = np.searchsorted(self._hashes, sets.hashes) % len(self._hashes)
-            ranks = np.where(self._hashes[places] == sets.hashes, self._ranks[places], ranks)
+        ranks = find_ranks(sets.hashes, self._hashes, self._ranks, self._starts, self._shift)
         found, scores = np.empty((len(spans), top), np.int32), np.empty((len(spans), top))
 
         def search(start: int, stop: int) -> None:

@@ -38,6 +38,23 @@ def fill_index(offsets: Int64s, items: UInt32s, ranks: Int32s, index: IndexArray
                 ends[rank] += 1
 
 
+@kernel
+def find_ranks(wanted: UInt64s, hashes: UInt64s, ranks: Int32s, starts: Int64s, shift: int) -> Int32s:
+    """The rank of each wanted hash, or -1. `hashes` is sorted, and `starts[hash >> shift]` skips ahead."""
+    found = np.empty(len(wanted), np.int32)
+    for item in range(len(wanted)):
+        bucket = np.int64(wanted[item] >> np.uint64(shift))
+        low, high = starts[bucket], starts[bucket + 1]
+        while high - low > 1:
+            middle = (low + high) >> 1
+            if hashes[middle] <= wanted[item]:
+                low = middle
+            else:
+                high = middle
+        found[item] = ranks[low] if low < high and hashes[low] == wanted[item] else -1
+    return found
+
+
 @inline
 def _offer(member: int, score: float, found: Int32s, scores: Floats) -> None:
     """Keeps the best in descending order, ties going to the lowest member."""
