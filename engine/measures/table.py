@@ -18,7 +18,7 @@ class Measure(NamedTuple):
 
 DEFAULT_MEASURE = "layout"
 MEASURES = {
-    "layout": Measure("blend", threshold=0.8),
+    "layout": Measure("blend", threshold=0.7),
     "blend": Measure("blend", threshold=0.8, weight=0.5, takes_weight=True),
     "structure": Measure("blend", threshold=0.9, weight=1.0),
     "style": Measure("blend", threshold=0.8),

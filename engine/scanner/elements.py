@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pagekin.engine.scanner.keys import key_of
+from pagekin.engine.scanner.keys import SLOT_MASK, one_probe_table
 from pagekin.kernels.compiling import inline
 
 IMPLIED = 1 << 0  # Parsers supply it when the source does not.
@@ -49,16 +49,11 @@ TRAITS = np.zeros(len(NAMES), np.int64)
 for _trait, _names in _NAMES.items():
     TRAITS[[KIND[name] for name in _names.split()]] |= _trait
 
-_KEYS = np.array([key_of(name) for name in NAMES], np.int64)
-_SLOT_MASK = 4095
-# Some run of bits differs between all the keys, so that a look-up takes one probe.
-_SHIFT = next(shift for shift in range(52) if len(set((_KEYS >> shift & _SLOT_MASK).tolist())) == len(NAMES))
-_SLOTS = np.zeros(_SLOT_MASK + 1, np.uint8)
-_SLOTS[_KEYS >> _SHIFT & _SLOT_MASK] = np.arange(len(NAMES))
+_KEYS, _SLOTS, _SHIFT = one_probe_table(NAMES)
 
 
 @inline
 def kind_of(key: int) -> int:
     """The kind of the element whose name has this `name_key`."""
-    kind = int(_SLOTS[key >> _SHIFT & _SLOT_MASK])
+    kind = int(_SLOTS[key >> _SHIFT & SLOT_MASK])
     return kind if _KEYS[kind] == key else OTHER

@@ -8,41 +8,38 @@ from pagekin.engine.batch import OK, PageBatch
 from pagekin.engine.features import Tokens
 from pagekin.engine.options import Options
 from pagekin.engine.scanner.interning import new_table, tokens_of
+from pagekin.engine.scanner.layout import new_layout
 from pagekin.engine.scanner.nesting import new_stack
 from pagekin.engine.scanner.references import decoded_size
-from pagekin.engine.scanner.scan import scan
+from pagekin.engine.scanner.rules import ALL_RULES
+from pagekin.engine.scanner.scan import Outputs, Workspace, scan
 from pagekin.engine.scanner.sniffing import STATUSES
 
-FEATURES = ("tags", "classes", "layout")
+FEATURES = Outputs._fields
+# Real pages fit the first guess at the room needed. As no batch holds more names than a few a byte,
+# it is scanned again only a fixed number of times.
+BYTES_AN_ENTRY, LEAST_ENTRIES, VALUES_AN_ENTRY, GROWTH = 128, 1024, 16, 4
 
 
-def encode(batch: PageBatch, names: Collection[str], options: Options) -> dict[str, Tokens]:
+def encode(
+    batch: PageBatch, names: Collection[str], options: Options, rules: int = ALL_RULES
+) -> dict[str, Tokens]:
     """The features `names` for every row. Input that is not a page gets a status, and empty features."""
     sizes = batch.ends - batch.starts
-    wanted = [feature in names for feature in FEATURES]
     offsets = np.zeros((len(FEATURES), len(sizes) + 1), np.int64)
     statuses = np.empty(len(sizes), np.uint8)
-    scratch = np.empty(decoded_size(int(sizes.max(initial=0))), np.uint8)
-    room = int(sizes.sum()) // 256 + 256
+    decoded, spelled = np.empty((2, decoded_size(int(sizes.max(initial=0)))), np.uint8)
+    room = int(sizes.sum()) // BYTES_AN_ENTRY + LEAST_ENTRIES
     while True:
-        tables = [new_table(room * want, 16 * room * want) for want in (*wanted, wanted[2])]
-        stack, innermost = new_stack(room)
-        if scan(
-            batch.data,
-            batch.starts,
-            batch.ends,
-            *wanted,
-            *tables,
-            stack,
-            innermost,
-            np.zeros(room, np.int32),
-            scratch,
-            offsets,
-            statuses,
-        ):
+        rooms = {name: room if name in names else 0 for name in FEATURES}
+        out = Outputs(*(new_table(entries, entries * VALUES_AN_ENTRY) for entries in rooms.values()))
+        depths = rooms["layout"] + 1
+        layout, open_parts = new_layout(rules, rooms["layout"]), np.zeros(depths, np.int32)
+        work = Workspace(layout, *new_stack(depths), open_parts, decoded, spelled)
+        if scan(batch.data, batch.starts, batch.ends, out, work, offsets, statuses):
             break
-        room *= 4
+        room *= GROWTH
     for page in np.flatnonzero(statuses).tolist():
         if batch.rows.statuses[page] == OK:
             batch.rows.statuses[page] = STATUSES[statuses[page]]
-    return {name: tokens_of(tables[i], offsets[i]) for i, name in enumerate(FEATURES) if wanted[i]}
+    return {name: tokens_of(out[i], offsets[i]) for i, name in enumerate(FEATURES) if name in names}

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from pagekin.engine.features import Tokens
-from pagekin.engine.scanner.intrinsics import byte_at, mix
+from pagekin.engine.scanner.intrinsics import copy_bytes, mix
 from pagekin.engine.scanner.keys import MULTIPLIER, hashes_of
 from pagekin.kernels.arrays import Array, Bytes, Int32s, Int64s, UInt32s
-from pagekin.kernels.compiling import inline, loop
+from pagekin.kernels.compiling import inline
 
 # Entry 0 is no name: an empty slot points to it, and it stands in for any name that does not fit.
-ENTRY = np.dtype([("key", np.int64), ("name_end", np.int64), ("last_page", np.int32), ("note", np.int32)])
+ENTRY = np.dtype([("key", np.int64), ("name_end", np.int64), ("last_page", np.int64), ("note", np.int64)])
 # The cells of `Table.state`.
 ENTRIES, VALUES, FULL, SALT = range(4)
 BYTES_A_NAME = 48
@@ -71,18 +71,14 @@ def find(table: Table, key: int) -> tuple[int, bool]:
     return entry, True
 
 
-@loop
-def extend_name(table: Table, text: Bytes, start: int, stop: int, lower: bool) -> None:
-    """Adds `text[start:stop]` to the name of the newest entry."""
+@inline
+def extend_name(table: Table, text: Bytes) -> None:
+    """Adds to the name of the newest entry."""
     entry = table.entries[table.state[ENTRIES]]
-    end = entry["name_end"]
-    if end + stop - start > len(table.names):
+    if copy_bytes(text, table.names, entry["name_end"]):
+        entry["name_end"] += len(text)
+    else:
         table.state[FULL] = 1
-        return
-    for at in range(start, stop):
-        byte = byte_at(text, at)
-        table.names[end + at - start] = byte | 0x20 if lower and 0x41 <= byte <= 0x5A else byte
-    entry["name_end"] = end + stop - start
 
 
 @inline

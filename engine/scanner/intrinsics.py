@@ -126,6 +126,22 @@ def word_of(text: bytes) -> int:
     return int.from_bytes(text.ljust(WORD, b"\0"), "little", signed=True)
 
 
+def _build_copy_bytes(b: Any, source: Any, size: Any, target: Any, room: Any, at: Any) -> Any:
+    fits = b.and_(b.icmp_unsigned("<=", at, room), b.icmp_unsigned("<=", size, b.sub(room, at)))
+    with b.if_then(fits, likely=True):
+        cgutils.raw_memmove(b, b.gep(target, [at]), source, size, 1)
+    return b.zext(fits, _I64)
+
+
+@_compiled_as(_build_copy_bytes)
+def copy_bytes(source: Bytes, target: Bytes, at: int) -> int:
+    """Copies all of `source` to `target[at:]` and gives 1, or gives 0 if it does not fit."""
+    if not 0 <= at <= len(target) - len(source):
+        return 0
+    target[at : at + len(source)] = source
+    return 1
+
+
 def _build_lower_word(b: Any, word: Any) -> Any:
     low = b.and_(word, _I64(0x7F * _EACH_BYTE))
     from_a, past_z = (b.add(low, _I64((0x80 - byte) * _EACH_BYTE)) for byte in b"A[")
@@ -151,31 +167,36 @@ def mix(x: int, y: int) -> int:
     return ((high ^ low) + 2**63) % 2**64 - 2**63
 
 
+def _search(b: Any, data: Any, size: Any, start: Any, stop: Any, wanted: bytes) -> Any:
+    """The first index from `start` of a byte in `wanted`; at least `stop` if there is none before it."""
+    before, search, onward, done = b.block, *(b.append_basic_block() for _ in range(3))
+    b.branch(search)
+    b.position_at_end(search)
+    at = b.phi(_I64)
+    block = _load(b, data, size, at, _VECTOR)
+    hits = ir.VectorType(_I1, _BLOCK)(None)
+    for byte in wanted:
+        hits = b.or_(hits, b.icmp_unsigned("==", block, _VECTOR([byte] * _BLOCK)))
+    hits = b.bitcast(hits, _I32)
+    found = b.add(at, b.zext(b.cttz(hits, _I1(0)), _I64)), b.block
+    b.cbranch(b.icmp_unsigned("!=", hits, _I32(0)), done, onward)
+    b.position_at_end(onward)
+    following = b.add(at, _I64(_BLOCK))
+    at.add_incoming(start, before)
+    at.add_incoming(following, onward)
+    b.cbranch(b.icmp_signed("<", following, stop), search, done)
+    b.position_at_end(done)
+    result = b.phi(_I64)
+    result.add_incoming(*found)
+    result.add_incoming(stop, onward)
+    return result
+
+
 def seeker(wanted: bytes) -> Callable[[Bytes, int], int]:
     """A step `(page, at)` that gives the first index from `at` of a byte in `wanted`, else `len(page)`."""
 
     def build(b: Any, data: Any, size: Any, start: Any) -> Any:
-        before, search, onward, done = b.block, *(b.append_basic_block() for _ in range(3))
-        b.branch(search)
-        b.position_at_end(search)
-        at = b.phi(_I64)
-        block = _load(b, data, size, at, _VECTOR)
-        hits = ir.VectorType(_I1, _BLOCK)(None)
-        for byte in wanted:
-            hits = b.or_(hits, b.icmp_unsigned("==", block, _VECTOR([byte] * _BLOCK)))
-        hits = b.bitcast(hits, _I32)
-        found = b.add(at, b.zext(b.cttz(hits, _I1(0)), _I64)), b.block
-        b.cbranch(b.icmp_unsigned("!=", hits, _I32(0)), done, onward)
-        b.position_at_end(onward)
-        following = b.add(at, _I64(_BLOCK))
-        at.add_incoming(start, before)
-        at.add_incoming(following, onward)
-        b.cbranch(b.icmp_signed("<", following, size), search, done)
-        b.position_at_end(done)
-        result = b.phi(_I64)
-        result.add_incoming(*found)
-        result.add_incoming(size, onward)
-        return result
+        return _search(b, data, size, start, size, wanted)
 
     def seek(page: Bytes, at: int) -> int:
         return next((i for i in range(at, len(page)) if int(page[i]) in wanted), len(page))
@@ -183,6 +204,18 @@ def seeker(wanted: bytes) -> Callable[[Bytes, int], int]:
     if 0 in wanted:
         raise ValueError("zero stands for the bytes past the end, so it cannot be sought")
     return _compiled_as(build)(seek)
+
+
+def holder(byte: int) -> Callable[[Bytes, int, int], int]:
+    """A step `(page, start, stop)` that gives 1 if `page[start:stop]` holds `byte`, else 0."""
+
+    def build(b: Any, data: Any, size: Any, start: Any, stop: Any) -> Any:
+        return b.zext(b.icmp_signed("<", _search(b, data, size, start, stop, bytes([byte])), stop), _I64)
+
+    def holds(page: Bytes, start: int, stop: int) -> int:
+        return int(byte in page[start:stop].tobytes())
+
+    return _compiled_as(build)(holds)
 
 
 def one_of(members: bytes) -> Callable[[int], int]:

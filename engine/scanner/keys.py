@@ -1,5 +1,7 @@
 """64-bit keys for names. Stored corpora hold hashes made from them, so they must never change."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from pagekin.engine.scanner.intrinsics import WORD, lower_word, mix, word_at, word_of
@@ -10,6 +12,7 @@ from pagekin.kernels.compiling import inline
 SEED = 0x243F6A8885A308D3
 OTHER_SEED = 0x13198A2E03707345
 MULTIPLIER = 0x9E3779B97F4A7C15 - 2**64
+SLOT_MASK = 4095
 
 
 @inline
@@ -41,6 +44,20 @@ def text_key(page: Bytes, start: int, stop: int) -> int:
         start += 2 * WORD
         if start >= stop:
             return key
+
+
+def one_probe_table(names: Sequence[str]) -> tuple[Int64s, Bytes, int]:
+    """`keys`, `slots` and `shift`, where name `i` has `slots[keys[i] >> shift & SLOT_MASK] == i`."""
+    keys = np.array([key_of(name) for name in names], np.int64)
+    shift = next(shift for shift in range(52) if len(set((keys >> shift & SLOT_MASK).tolist())) == len(keys))
+    slots = np.zeros(SLOT_MASK + 1, np.uint8)
+    slots[keys >> shift & SLOT_MASK] = np.arange(len(keys))
+    return keys, slots, shift
+
+
+@inline
+def pair_key(first: int, second: int) -> int:
+    return mix(mix(first ^ OTHER_SEED, MULTIPLIER) ^ second, MULTIPLIER)
 
 
 def hashes_of(keys: Int64s) -> UInt64s:

@@ -1,55 +1,183 @@
-"""The tokens of the `layout` measure: `parent > child`, with labels such as `div.post`."""
+"""The tokens of the `layout` measure. docs/layout.md gives the rules, and what each is worth.
+
+A token's name has one of two forms:
+
+- `parent > child`, with labels such as `div`, `div.post` or `li.item-*`. At the top the parent is `body`.
+- `meta[og:type]` or `link[canonical]`, for what a page declares.
+
+A token of weight `w` is in the set `w` times, under one name and `w` hashes, so the plain Jaccard of two
+sets is their weighted Jaccard. Tokens come in the order that the page first has them.
+"""
+
+import math
+from typing import NamedTuple
 
 import numpy as np
 
-from pagekin.engine.scanner.interning import Table, add_to_set, extend_name, find
-from pagekin.engine.scanner.intrinsics import byte_at, mix
-from pagekin.engine.scanner.keys import MULTIPLIER
-from pagekin.engine.scanner.references import is_digit
-from pagekin.engine.scanner.tokenizer import is_space
-from pagekin.kernels.arrays import Bytes
-from pagekin.kernels.compiling import loop
+from pagekin.engine.scanner.elements import BLOCK, KIND, TRAITS
+from pagekin.engine.scanner.interning import FULL, Table, add_to_set, extend_name, find, new_table
+from pagekin.engine.scanner.intrinsics import byte_at, word_of
+from pagekin.engine.scanner.keys import pair_key, text_key
+from pagekin.engine.scanner.labels import (
+    CLASSED,
+    DECLARES,
+    EDGE,
+    FROM_CLASS,
+    FROM_DECLARATION,
+    FROM_ID,
+    LINK,
+    MAIN,
+    MARGIN,
+    PROSE,
+    ROLE_BITS,
+    ROLES,
+    TITLE,
+    UNSEEN,
+    WHOLE,
+    read_label,
+)
+from pagekin.engine.scanner.references import HASH
+from pagekin.engine.scanner.rules import (
+    DECLARATIONS,
+    DRAWN_WHOLE,
+    LIGHT_MARGINS,
+    LIGHT_PROSE,
+    LINKED_TITLE,
+    SHARED_WEIGHT,
+    SKIP_UNSEEN,
+)
+from pagekin.engine.scanner.tokenizer import find_attribute
+from pagekin.kernels.arrays import Array, Bytes, Int64s
+from pagekin.kernels.compiling import inline, loop
 
-_TEXT = np.frombuffer(b"body > .0", np.uint8)
+FULL_WEIGHT, TITLE_WEIGHT, DECLARATION_WEIGHT = 8, 32, 2
+LIGHT = 0.25
+
+# A part is the first element of a page to have its label, its parent's label, and its place in a margin
+# or out of one. Part 0 is the body.
+PART = np.dtype(
+    [
+        ("label", np.int64),
+        ("roles", np.int32),  # MARGIN is set for all that lies in one.
+        ("parent", np.int32),
+        ("branches", np.int64),  # The parts with a class whose parent this is.
+        ("breadth", np.float64),  # The product of its ancestors' branches.
+    ]
+)
+BODY, HIDDEN = 0, -1
+PARTS, TITLE_PART = range(2)  # The cells of `Layout.state`.
+
+_META = KIND["meta"]
+_ID, _HREF, _NAME, _PROPERTY, _REL = map(word_of, (b"id", b"href", b"name", b"property", b"rel"))
+_BODY, _ARROW = np.frombuffer(b"body", np.uint8), np.frombuffer(b" > ", np.uint8)
 
 
-@loop
-def label_of(
-    labels: Table, page: Bytes, name: int, name_stop: int, key: int, text: Bytes, at: int, stop: int
-) -> int:
-    while at < stop and is_space(byte_at(text, at)):
-        at += 1
-    end, digits = at, False
-    while end < stop and not is_space(byte_at(text, end)):
-        byte = byte_at(text, end)
-        if not (digits and is_digit(byte)):
-            key = mix(key ^ (48 if is_digit(byte) else byte), MULTIPLIER)
-        digits = is_digit(byte) != 0
-        end += 1
-    label, new = find(labels, key)
-    if new:
-        extend_name(labels, page, name, min(name_stop, name + 40), True)
-        if end > at:
-            extend_name(labels, _TEXT, 7, 8, False)
-        for i in range(at, min(end, at + 60)):
-            if not is_digit(byte_at(text, i)):
-                extend_name(labels, text, i, i + 1, False)
-            elif i == at or not is_digit(byte_at(text, i - 1)):
-                extend_name(labels, _TEXT, 8, 9, False)
-    return label
-
-
-@loop
-def add_edge(layout: Table, labels: Table, parent: int, child: int, number: int) -> None:
-    entries = labels.entries
-    entry, new = find(
-        layout, mix(mix(entries[parent]["key"], MULTIPLIER) ^ entries[child]["key"], MULTIPLIER)
+class Layout(NamedTuple):
+    rules: int
+    known: (
+        Table  # Labels by name; an element's spelling, noting its label; a pair of labels, noting its part.
     )
-    if new and child:
-        if parent:
-            extend_name(
-                layout, labels.names, entries[parent - 1]["name_end"], entries[parent]["name_end"], False
-            )
-        extend_name(layout, _TEXT, 4 if parent else 0, 7, False)
-        extend_name(layout, labels.names, entries[child - 1]["name_end"], entries[child]["name_end"], False)
-    add_to_set(layout, entry, number)
+    state: Int64s
+    parts: Array
+
+
+def new_layout(rules: int, room: int) -> Layout:
+    parts = np.empty(room + 1, PART)
+    parts[BODY] = (0, 0, BODY, 0, 1.0)
+    return Layout(rules, new_table(2 * room, 0), np.zeros(2, np.int64), parts)
+
+
+@inline
+def add_element(
+    layout: Layout,
+    page: Bytes,
+    number: int,
+    name: tuple[int, int],
+    key: int,
+    kind: int,
+    classes: Bytes,
+    parent: int,
+    in_article: bool,
+    scratch: Bytes,
+) -> int:
+    """Notes a start tag inside the part `parent`, and gives the part that its own children are inside."""
+    rules, known, state, parts = layout
+    text, source, roles = classes, FROM_CLASS, ROLES[kind]
+    if roles & DECLARES and rules & DECLARATIONS:
+        start, stop = find_attribute(page, name[1], _NAME if kind == _META else _REL)
+        if start == stop and kind == _META:
+            start, stop = find_attribute(page, name[1], _PROPERTY)
+        if start == stop:
+            return parent
+        text, source, parent = page[start:stop], FROM_DECLARATION, BODY
+    elif roles & UNSEEN and rules & SKIP_UNSEEN:
+        return parent
+    elif not len(classes) and TRAITS[kind] & BLOCK and page[name[1]] != ord(">"):
+        start, stop = find_attribute(page, name[1], _ID)
+        text, source = page[start:stop], FROM_ID
+
+    spelling, new = find(known, (key >> 2) + source ^ text_key(text, 0, len(text)))
+    if new:
+        note = read_label(known, page[name[0] : name[1]], kind, text, source, rules, scratch)
+        known.entries[spelling]["note"] = note
+    note = known.entries[spelling]["note"]
+    label, roles, above = note >> ROLE_BITS, note & (1 << ROLE_BITS) - 1, parts[parent]["roles"]
+    roles |= (above & MARGIN) | (MARGIN if roles & EDGE and not in_article else 0)
+    roles &= ~MARGIN if roles & MAIN else -1
+
+    entry, new = find(known, pair_key(parts[parent]["label"], label << 1 | (roles & MARGIN != 0)))
+    pair = known.entries[entry]
+    if pair["last_page"] != number:
+        if state[PARTS] + 1 == len(parts):
+            known.state[FULL] = 1
+            return HIDDEN
+        state[PARTS] += 1
+        pair["last_page"] = number
+        pair["note"] = state[PARTS]
+        made = parts[state[PARTS]]
+        made["label"] = label
+        made["roles"] = roles
+        made["parent"] = parent
+        made["branches"] = 0
+        parts[parent]["branches"] += roles & CLASSED
+    part = int(pair["note"])
+
+    if (roles | above) & (LINK | TITLE) == LINK | TITLE and not (state[TITLE_PART] or roles & MARGIN):
+        start, stop = find_attribute(page, name[1], _HREF)
+        if roles & TITLE or (start < stop and byte_at(page, start) != HASH):
+            state[TITLE_PART] = part
+    return HIDDEN if roles & WHOLE and rules & DRAWN_WHOLE else part
+
+
+@loop
+def finish_page(layout: Layout, tokens: Table, number: int) -> None:
+    """Weighs the page's parts and adds them to its set."""
+    rules, known, state, parts = layout
+    labels = known.entries
+    for index in range(1, state[PARTS] + 1):
+        part = parts[index]
+        parent, roles = parts[part["parent"]], part["roles"]
+        part["breadth"] = parent["breadth"] * max(parent["branches"], 1)
+        share = 1 / math.sqrt(math.sqrt(part["breadth"])) if rules & SHARED_WEIGHT else 1.0
+        if roles & PROSE and rules & LIGHT_PROSE:
+            share *= LIGHT
+        if roles & MARGIN and rules & LIGHT_MARGINS:
+            share *= LIGHT
+        weight = max(1, int(FULL_WEIGHT * share + 0.5))
+        if index == state[TITLE_PART] and rules & LINKED_TITLE:
+            weight += TITLE_WEIGHT
+        declared = roles & DECLARES and rules & DECLARATIONS
+        outer, inner = parent["label"], part["label"]
+        key = pair_key(labels[outer]["key"], labels[inner]["key"])
+        for copy in range(DECLARATION_WEIGHT if declared else weight):
+            entry, new = find(tokens, key ^ copy)
+            if new and inner:
+                if not declared:
+                    parent_name = known.names[
+                        labels[max(outer - 1, 0)]["name_end"] : labels[outer]["name_end"]
+                    ]
+                    extend_name(tokens, parent_name if outer else _BODY)
+                    extend_name(tokens, _ARROW)
+                extend_name(tokens, known.names[labels[inner - 1]["name_end"] : labels[inner]["name_end"]])
+            add_to_set(tokens, entry, number)
+    state[PARTS] = state[TITLE_PART] = parts[BODY]["branches"] = 0

@@ -4,13 +4,14 @@ from html.entities import html5
 
 import numpy as np
 
-from pagekin.engine.scanner.intrinsics import byte_at, one_of
+from pagekin.engine.scanner.intrinsics import byte_at, holder, one_of
 from pagekin.engine.scanner.tokenizer import CASE_BIT, EQUALS, SMALL_A, is_letter
 from pagekin.kernels.arrays import Bytes
 from pagekin.kernels.compiling import loop
 
 AMPERSAND, HASH, SEMICOLON, ZERO, SMALL_X = b"&#;0x"
 REPLACEMENT, LAST_CODE_POINT = 0xFFFD, 0x10FFFF
+holds_ampersand = holder(AMPERSAND)
 is_digit = one_of(b"0123456789")
 
 _SORTED = sorted(html5)

@@ -1,10 +1,12 @@
 """The kernel: one pass over each page, which yields every feature that was asked for."""
 
-from pagekin.engine.scanner.elements import IMPLIED, RAW_TEXT, TRAITS, kind_of
+from typing import NamedTuple
+
+from pagekin.engine.scanner.elements import IMPLIED, KIND, RAW_TEXT, TRAITS, kind_of
 from pagekin.engine.scanner.interning import FULL, VALUES, Table, add_to_set, append, extend_name, find
-from pagekin.engine.scanner.intrinsics import byte_at, seeker
+from pagekin.engine.scanner.intrinsics import byte_at
 from pagekin.engine.scanner.keys import name_key, text_key
-from pagekin.engine.scanner.layout import add_edge, label_of
+from pagekin.engine.scanner.layout import HIDDEN, Layout, add_element, finish_page
 from pagekin.engine.scanner.nesting import (
     close_to,
     depth_after_end,
@@ -12,41 +14,78 @@ from pagekin.engine.scanner.nesting import (
     open_element,
     stays_open,
 )
-from pagekin.engine.scanner.references import decode
+from pagekin.engine.scanner.references import decode, holds_ampersand
 from pagekin.engine.scanner.sniffing import NO_TAGS, PAGE, sniff
 from pagekin.engine.scanner.tokenizer import (
     SLASH,
-    SPACES,
     finish_tag,
     is_letter,
     seek_less,
+    seek_space,
     seek_tag_name_end,
     skip_other_markup,
     skip_raw_text,
+    write_lower,
 )
 from pagekin.kernels.arrays import Array, Bytes, Int32s, Int64s
-from pagekin.kernels.compiling import kernel, loop
+from pagekin.kernels.compiling import inline, kernel, loop
 
-_seek_space = seeker(SPACES)
-_seek_ampersand = seeker(b"&")
+_ARTICLE = KIND["article"]
+
+
+class Outputs(NamedTuple):
+    """A table with no room for values stands for a feature that is not wanted."""
+
+    tags: Table
+    classes: Table
+    layout: Table
+
+
+class Workspace(NamedTuple):
+    layout: Layout
+    stack: Array
+    innermost: Int64s
+    open_parts: Int32s  # For each depth, the part of the layout that an element there is inside.
+    decoded: Bytes  # This and the next each hold any one tag of the batch, decoded.
+    spelled: Bytes
+
+
+@kernel
+def scan(
+    data: Bytes, starts: Int64s, ends: Int64s, out: Outputs, work: Workspace, offsets: Int64s, statuses: Bytes
+) -> bool:
+    """Fills `out`, `offsets[feature, page + 1]` and `statuses[page]`. False if it ran out of room."""
+    for number in range(len(starts)):
+        page = data[starts[number] : ends[number]]
+        status = sniff(page)
+        if status == PAGE and not _scan_page(page, number, out, work):
+            status = NO_TAGS
+        statuses[number] = status
+        for feature, table in enumerate(out):
+            offsets[feature, number + 1] = table.state[VALUES]
+            if table.state[FULL] or work.layout.known.state[FULL]:
+                return False
+    return True
+
+
+@inline
+def _add_classes(table: Table, classes: Bytes, number: int) -> None:
+    start = 0
+    while start < len(classes):
+        stop = seek_space(classes, start)
+        if stop > start:
+            entry, new = find(table, text_key(classes, start, stop))
+            if new:
+                extend_name(table, classes[start:stop])
+            add_to_set(table, entry, number)
+        start = stop + 1
 
 
 @loop
-def scan_page(
-    page,
-    number,
-    want_tags,
-    want_classes,
-    want_layout,
-    tags,
-    classes,
-    layout,
-    labels,
-    stack,
-    innermost,
-    open_labels,
-    scratch,
-):
+def _scan_page(page: Bytes, number: int, out: Outputs, work: Workspace) -> bool:
+    """Whether the page has a start tag."""
+    layout, stack, innermost, open_parts, decoded, spelled = work
+    want_layout = len(out.layout.values) > 0
     at = depth = 0
     any_tag = False
     while True:
@@ -72,85 +111,35 @@ def scan_page(
                 wanted = depth_after_end(stack, innermost, depth, key, kind_of(key))
             depth = close_to(stack, innermost, depth, wanted)
             continue
+
         any_tag = True
         kind = kind_of(key)
         traits = TRAITS[kind]
-        if want_tags and not traits & IMPLIED:
-            entry, new = find(tags, key)
+        if len(out.tags.values) and not traits & IMPLIED:
+            entry, new = find(out.tags, key)
             if new:
-                extend_name(tags, page, name, name_stop, True)
-            append(tags, entry, True)
-        text = page[start:stop]
-        if start < stop and _seek_ampersand(page[start:stop], 0) < stop - start:
-            text = scratch[: decode(page, start, stop, True, scratch)]
-        if want_classes:
-            first = 0
-            while first < len(text):
-                last = _seek_space(text, first)
-                if last > first:
-                    entry, new = find(classes, text_key(text, first, last))
-                    if new:
-                        extend_name(classes, text, first, last, False)
-                    add_to_set(classes, entry, number)
-                first = last + 1
+                extend_name(out.tags, spelled[: write_lower(page[name:name_stop], spelled)])
+            append(out.tags, entry, True)
+        classes = page[start:stop]
+        if start < stop and holds_ampersand(page, start, stop):
+            classes = decoded[: decode(page, start, stop, True, decoded)]
+        if len(out.classes.values):
+            _add_classes(out.classes, classes, number)
         if want_layout and not traits & IMPLIED:
             depth = close_to(stack, innermost, depth, depth_for_start(stack, innermost, depth, kind))
-            label = label_of(labels, page, name, name_stop, key, text, 0, len(text))
-            add_edge(layout, labels, open_labels[depth], label, number)
+            part = int(open_parts[depth])
+            if part != HIDDEN:
+                in_article = innermost[_ARTICLE] > 0
+                span = (name, name_stop)
+                part = add_element(layout, page, number, span, key, kind, classes, part, in_article, spelled)
             if stays_open(innermost, traits, self_closing):
                 if depth + 1 == len(stack):
-                    layout.state[FULL] = 1
+                    out.layout.state[FULL] = 1
                     break
                 depth = open_element(stack, innermost, depth, key, kind)
-                open_labels[depth] = label
+                open_parts[depth] = part
         if traits & RAW_TEXT and not self_closing:
             at = skip_raw_text(page, at, kind, name, name_stop)
     close_to(stack, innermost, depth, 0)
+    finish_page(layout, out.layout, number)
     return any_tag
-
-
-@kernel
-def scan(
-    data,
-    starts,
-    ends,
-    want_tags,
-    want_classes,
-    want_layout,
-    tags,
-    classes,
-    layout,
-    labels,
-    stack,
-    innermost,
-    open_labels,
-    scratch,
-    offsets,
-    statuses,
-):
-    for number in range(len(starts)):
-        page = data[starts[number] : ends[number]]
-        status = sniff(page)
-        if status == PAGE and not scan_page(
-            page,
-            number,
-            want_tags,
-            want_classes,
-            want_layout,
-            tags,
-            classes,
-            layout,
-            labels,
-            stack,
-            innermost,
-            open_labels,
-            scratch,
-        ):
-            status = NO_TAGS
-        statuses[number] = status
-        offsets[0, number + 1] = tags.state[VALUES]
-        offsets[1, number + 1] = classes.state[VALUES]
-        offsets[2, number + 1] = layout.state[VALUES]
-        if tags.state[FULL] | classes.state[FULL] | layout.state[FULL] | labels.state[FULL]:
-            return False
-    return True

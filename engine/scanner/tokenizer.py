@@ -5,7 +5,7 @@ more than a few bytes, so a walk made of them is linear.
 """
 
 from pagekin.engine.scanner.elements import KIND
-from pagekin.engine.scanner.intrinsics import END, byte_at, lower_word, one_of, seeker, word_at, word_of
+from pagekin.engine.scanner.intrinsics import END, WORD, byte_at, lower_word, one_of, seeker, word_at, word_of
 from pagekin.kernels.arrays import Bytes
 from pagekin.kernels.compiling import inline, loop
 
@@ -19,6 +19,7 @@ _separates_attributes = one_of(SPACES + b"/")
 _ends_tag_name = one_of(SPACES + b"/>")
 seek_less = seeker(b"<")
 seek_tag_name_end = seeker(SPACES + b"/>")
+seek_space = seeker(SPACES)
 _seek_greater = seeker(b">")
 _seek_angle = seeker(b"<>")
 _seek_quote = seeker(b'"')
@@ -28,7 +29,7 @@ _seek_bare_value_end = seeker(SPACES + b">")
 
 _SCRIPT, _PLAINTEXT = KIND["script"], KIND["plaintext"]
 _COMMENT_OPEN, _DASHES, _DASHES_BANG = word_of(b"<!--"), word_of(b"--"), word_of(b"--!")
-_CLASS, _CLASS_QUOTE = word_of(b"class"), word_of(b' class="')
+_CLASS = word_of(b"class")
 
 
 @inline
@@ -99,6 +100,17 @@ def finish_tag(page: Bytes, at: int) -> tuple[int, int, int, bool]:
 
 
 @loop
+def find_attribute(page: Bytes, at: int, wanted: int) -> tuple[int, int]:
+    """The value of a tag's first attribute whose name is the word `wanted`; empty if it has none."""
+    while True:
+        name, name_stop, start, stop, at = next_attribute(page, at)
+        if name == name_stop or (
+            name_stop - name <= WORD and lower_word(word_at(page, name, name_stop)) == wanted
+        ):
+            return start, stop
+
+
+@loop
 def skip_raw_text(page: Bytes, at: int, kind: int, name: int, name_stop: int) -> int:
     """From inside a raw text element, whose name is `page[name:name_stop]`, to its end tag's `<`.
 
@@ -127,3 +139,12 @@ def skip_raw_text(page: Bytes, at: int, kind: int, name: int, name_stop: int) ->
             elif kind == _SCRIPT and word_at(page, at, at + 4) == _COMMENT_OPEN:
                 in_comment = True
         at += 1
+
+
+@loop
+def write_lower(name: Bytes, out: Bytes) -> int:
+    """Writes a tag's name to `out` in small letters, and gives its length."""
+    for at in range(len(name)):
+        byte = byte_at(name, at)
+        out[at] = byte | CASE_BIT if is_letter(byte) else byte
+    return len(name)
