@@ -4,6 +4,7 @@ import itertools
 import json
 import logging
 import os
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -102,20 +103,41 @@ def _excel_rows(path: str) -> _Grid:
 
 
 def _from_header(grid: _Grid) -> tuple[list[str], int, _Grid] | None:
-    """The sites of the header, the column that names each row's site, and the rows after the header."""
+    """The header, the column that names each row's site, and the rows after the header."""
     rows = filter(any, ([_unguarded(cell.strip()) for cell in row] for row in grid))
     try:
         head = list(itertools.islice(rows, _HEAD_ROWS))
     except Exception:  # Not a matrix, then; the reader of pages says what is wrong with the file.
         return None
-    for at, (header, first) in enumerate(itertools.pairwise(head)):
-        for column, site in enumerate(first[:3]):
+    wide = [at for at, row in enumerate(head) if len(row) > 1 and any(row[1:])]
+    for at in wide:
+        for row in head[at + 1 : at + 3]:
             # R leaves out the corner cell.
-            names = header if header[0] == site and len(header) < len(first) else header[column + 1 :]
-            cells = [cell for cell in first[column + 1 :] if cell]
-            if site and site in names and (_number(cells[0]) is not None if cells else site == names[0]):
-                return list(filter(None, names)), column, itertools.chain(head[at + 1 :], rows)
+            header = ["", *head[at]] if len(row) > len(head[at]) and row[0] == head[at][0] else head[at]
+            # Lower down, a number that is in two rows is a distance, not a name.
+            if (column := _name_column(header, row, may_be_number=at == wide[0])) is not None:
+                return header, column, itertools.chain(head[at + 1 :], rows)
     return None
+
+
+def _name_column(header: list[str], row: list[str], may_be_number: bool) -> int | None:
+    """Where the row names a site of the header, if it is a row of distances."""
+    numbers = [_number(cell) is not None for cell in row if cell]
+    if 2 * sum(numbers) < len(numbers) - 1 or any("<" in cell for cell in row[1:]):
+        return None
+    keys = [_key(cell) for cell in header]
+    for column, cell in enumerate(row[: len(header)]):
+        if (
+            cell
+            and _key(cell) in keys[:column] + keys[column + 1 :]
+            and (may_be_number or _number(cell) is None)
+        ):
+            return column
+    return None
+
+
+def _key(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold()
 
 
 def _unguarded(cell: str) -> str:
@@ -125,36 +147,49 @@ def _unguarded(cell: str) -> str:
 
 def _number(cell: str) -> float | None:
     try:
-        value = float(cell.removesuffix("%").replace(",", "."))
+        value = float(_key(cell).removesuffix("%").replace(",", "."))
     except ValueError:
         return None
     return value / 100 if cell.endswith("%") else value
 
 
-def _parse(names: list[str], column: int, rows: _Grid, source: str) -> tuple[list[str], Floats]:
-    place = {site: i for i, site in enumerate(names)}
-    if len(place) < len(names):
-        twice = next(site for i, site in enumerate(names) if place[site] != i)
-        raise PagekinError(f"{source}: the header names {twice} twice")
-    matrix, waiting = np.full((len(names), len(names)), np.nan), dict(place)
+def _parse(header: list[str], column: int, rows: _Grid, source: str) -> tuple[list[str], Floats]:
+    """Rows and columns are matched by name, so either may be in any order."""
+    places = [place for place, name in enumerate(header) if name and place != column]
+    exact = {header[place]: place for place in places}
+    loose = {_key(name): place for name, place in exact.items()}
+    if twice := [header[place] for place in places if exact[header[place]] != place]:
+        raise PagekinError(f"{source}: the header names {twice[0]} twice")
+    found: dict[int, tuple[str, Floats]] = {}
+    faults: dict[int, str] = {}
     for row in rows:
-        site, *cells = row[column:] or [""]
-        if site not in place and not waiting and not any(cells):  # A note under the table.
+        row += [""] * (len(header) - len(row))
+        site, cells = row[column], [row[place] for place in places]
+        values = np.array([_number(cell) for cell in cells], float)
+        own = exact.get(site, loose.get(_key(site)))
+        if own is None and np.isnan(values).all():  # A note.
             continue
-        if site not in waiting:
-            fault = "comes twice" if site in place else "is not in the header"
-            raise PagekinError(f"{source}: the row {site!r} {fault}")
-        if any(cells[len(names) :]):
+        if own is None or own in found:
+            raise PagekinError(
+                f"{source}: the row {site!r} {'comes twice' if own in found else 'is not in the header'}"
+            )
+        if any(row[len(header) :]):
             raise PagekinError(f"{source}: the row of {site} has more cells than the header")
-        values = matrix[waiting.pop(site)]
-        for i, cell in enumerate(cells[: len(names)]):
-            if (value := _number(cell)) is not None and 0 <= value < np.inf:
-                values[i] = value
-            elif cell:
-                raise PagekinError(f"{source}: {cell!r}, for {site} and {names[i]}, is not a distance")
-    if waiting:
-        raise PagekinError(f"{source}: there is no row for {next(iter(waiting))}")
-    return names, matrix
+        found[own] = site, values
+        for i in np.flatnonzero(~((values >= 0) & (values < np.inf))):
+            if cells[i]:
+                faults.setdefault(
+                    places[i], f"{cells[i]!r}, for {site} and {header[places[i]]}, is not a distance"
+                )
+
+    sites, kept = sorted(found), np.isin(places, list(found))
+    matrix = np.array([found[place][1] for place in sites])
+    for i, place in enumerate(places):
+        if place in found and place in faults:
+            raise PagekinError(f"{source}: {faults[place]}")
+        if place not in found and not (place in faults and np.isnan(matrix[:, i]).all()):  # Not remarks.
+            raise PagekinError(f"{source}: there is no row for {header[place]}")
+    return [found[place][0] for place in sites], matrix[:, kept]
 
 
 def _checked(matrix: Floats, names: list[str], source: str) -> Floats:

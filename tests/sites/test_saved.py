@@ -27,6 +27,7 @@ def test_a_matrix_comes_back_as_it_was_written(tmp_path, suffix, names):
     [
         "site,a,b,c\r\na,0,0.25,1\r\nb,0.25,0,0.75\r\nc,1,0.75,0\r\n",
         "\ufeffDistances\n\n;a;b;c;\na;0;0,25;1;\n\nb;0,25;0;0,75;\nc;1;0,75;0;\nMade in May\n",
+        "A,SITE,B,C,Remarks\n,,NCD,NCD\n0,a,0.25,1,checked\n0.25,b,0,0.75\n1,c,0.75,0\n",
         ",a,b,c\na\nb,0.25\nc,1,0.75\n",
         "site,a,b,c\nc,100%,75%,0\na,0,25%,100%\nb,25%,0,75%\n",
         '"a","b","c"\n"a",0,0.25,1\n"b",0.25,0,0.75\n"c",1,0.75,0\n',
@@ -50,6 +51,7 @@ def test_a_matrix_may_be_a_workbook_or_a_frame(tmp_path):
         ("a,0,0.5\na,0,0.5", "'a' comes twice"),
         ("a,0,0.5\nz,0.5,0", "'z' is not in the header"),
         ("a,0,0.5\nb,far,0", "'far', for b and a, is not a distance"),
+        ("a,n/a,0.5\nb,0.5,0", "'n/a', for a and a"),
         ("a,0,-0.5\nb,0.5,0", "is not a distance"),
         ("a,0,0,5\nb,0,5,0", "more cells than the header"),
         ("a,0,\nb,,0", "no distance for a and b"),
