@@ -1,6 +1,7 @@
 """The entry point. Only the chosen command's module is imported, so that `--help` is quick."""
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -67,6 +68,15 @@ def main(words: Sequence[str] | None = None) -> int:
     except (PagekinError, OSError) as error:
         return _fail(str(error), 2 if isinstance(error, UsageError) else 1)
     return 0
+
+
+def start() -> NoReturn:
+    """`main` as a whole process."""
+    # Imports and rows make many objects and little garbage: collecting would take a third of a short run.
+    gc.set_threshold(200_000)
+    status = main()
+    gc.freeze()
+    sys.exit(status)
 
 
 def _protect_inputs(arguments: argparse.Namespace) -> None:

@@ -1,7 +1,5 @@
 """`python -m pagekin`."""
 
-import sys
+from pagekin.cli.main import start
 
-from pagekin.cli.main import main
-
-sys.exit(main())
+start()
