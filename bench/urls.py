@@ -96,7 +96,7 @@ def sweeps(report: Report, quick: bool) -> None:
 
 
 def taxonomy(report: Report, quick: bool) -> None:
-    """The table keeps two levels of the contents. Each deeper page must find the entry that it stands under."""
+    """The table keeps two levels of the contents. Each deeper page must find the entry above it."""
     for name, home, contents, selector in SITES:
         if not (MANUALS / contents).exists():
             print(f"{name}: skipped, as there is no {MANUALS / contents}")

@@ -133,7 +133,7 @@ def find_layout(rows: Grid, columns: Sequence[Column], name: str, has_header: bo
         place = places[column.name] = max(likely, key=lambda i: urls[i])
         free.remove(place)
         if several:
-            _log.warning(
-                "%s has no header %r, so column %d is read as that", name, column.headers[0], place + 1
-            )
+            title = "".join(rows[header][place : place + 1]) if named or start else ""
+            which = f"{place + 1} ({title.strip()!r})" if title else str(place + 1)
+            _log.warning("%s has no header %r, so column %s is read as that", name, column.headers[0], which)
     return Layout(start, width, places)

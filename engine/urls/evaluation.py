@@ -135,9 +135,9 @@ def score_model(model: Model, examples: Examples) -> Evaluation:
 
 def score_taxonomy(taxonomy: Taxonomy, examples: Examples) -> Evaluation:
     named = defaultdict(set)
-    for place in range(len(taxonomy.categories)):
-        for name in taxonomy.names(place):
-            named[name].add(place)
+    for position in range(len(taxonomy.categories)):
+        for name in taxonomy.names(position):
+            named[name].add(position)
     _warn_of_unknown({label for label in examples.labels if label.casefold() not in named} - {UNKNOWN})
     predicted, right_parents = [], 0
     parents = examples.parents or [""] * len(examples.urls)

@@ -118,7 +118,7 @@ class Taxonomy:
         for section in (page, *with_parameter, *(UrlText(page.host, folder, "") for folder in folders)):
             if holders := [int(place) for place in self._by_page.get(section, ()) if place in equals]:
                 return min(holders, key=lambda place: self.categories[place].url != url)
-        lines = [self.categories[place].line for place in self._most_general(tied)]
+        lines = [self.categories[int(place)].line for place in self._most_general(tied)]
         shared = [above for above, other in zip(min(lines), max(lines), strict=False) if above == other]
         return shared[-1] if shared else lines[0][0]
 

@@ -116,8 +116,8 @@ def fit_calibrated(urls: Sequence[UrlText], labels: Sequence[Any], settings: Set
     held = np.array([url in held_out for url in urls])
     if not held.any() or len(set(targets[~held])) < len(model.classes):
         return model
-    trial = fit([urls[row] for row in np.flatnonzero(~held)], targets[~held].tolist(), settings)
-    sums = trial.sums([urls[row] for row in np.flatnonzero(held)])
+    trial = fit([urls[row] for row in np.flatnonzero(~held).tolist()], targets[~held].tolist(), settings)
+    sums = trial.sums([urls[row] for row in np.flatnonzero(held).tolist()])
     return dataclasses.replace(model, sharpness=_best_sharpness(sums, targets[held]))
 
 

@@ -11,8 +11,10 @@ MENU = """<meta charset="windows-1251"><a href="/login">Log in</a>
   <a href="/sport/football/">Football</a> <a href="/sport/tennis/index.html">-Tennis</a>
   <a href="javascript:more()">More</a> <a href="/sport/#top">Top</a></div>
 <div class="cat"><a href="http://money.portal.example/">Money</a>
-  <a href="http://money.portal.example/stocks/2024/">Stocks</a> <a href="http://social.example/us">Follow</a></div>
-<div class="cat"><a href="#">Forums</a> <a href="forum.php?f=1">Cars</a> <a href="forum.php?f=2">Bikes</a></div>
+  <a href="http://money.portal.example/stocks/2024/">Stocks</a>
+  <a href="http://social.example/us">Follow</a></div>
+<div class="cat"><a href="#">Forums</a>
+  <a href="forum.php?f=1">Cars</a> <a href="forum.php?f=2">Bikes</a></div>
 """
 HEADER = "id,pid,url,host,keywords,label\n"
 
@@ -85,12 +87,13 @@ def test_label_and_parent_accuracy(table):
     ("markup", "selector"),
     [
         (
-            "<ul><li><a href=a>A</a><ul><li><a href=b>B</a><ul><li><a href=c>C</a></ul></ul><li><a href=d>D</a>",
+            "<ul><li><a href=a>A</a><ul><li><a href=b>B</a>"
+            "<ul><li><a href=c>C</a></ul></ul><li><a href=d>D</a>",
             "li",
         ),
         (
-            "<ol><li class=c><a href=a>A</a><li><ol><li class=c><a href=b>B</a><li><ol><li class=c><a href=c>C</a>"
-            "</ol></ol><li class=c><a href=d>D</a>",
+            "<ol><li class=c><a href=a>A</a><li><ol><li class=c><a href=b>B</a>"
+            "<li><ol><li class=c><a href=c>C</a></ol></ol><li class=c><a href=d>D</a>",
             ".c",
         ),
     ],
