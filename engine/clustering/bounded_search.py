@@ -224,7 +224,9 @@ class _Joiner:
         return joined
 
     def _keys(self, left: Array, right: Array) -> Int64s:
-        return np.asarray(np.minimum(left, right).astype(np.int64) * len(self.pages) + np.maximum(left, right))
+        return np.asarray(
+            np.minimum(left, right).astype(np.int64) * len(self.pages) + np.maximum(left, right)
+        )
 
 
 def _turns(row: Array) -> Iterator[Array]:

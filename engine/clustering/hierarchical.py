@@ -60,7 +60,7 @@ def _check_memory(pages: int, memory: int) -> None:
     limit = math.isqrt(memory // BYTES_A_CELL)
     if pages > limit:
         raise PagekinError(
-            f"hierarchical clustering holds a score for each pair of pages, so {format_size(memory)} of memory "
+            f"hierarchical clustering holds every pair's score, so {format_size(memory)} of memory "
             f"allows {limit:,} distinct pages in one hierarchy, not {pages:,}; "
             "raise the limit, split them with group_by, or use dbscan"
         )
@@ -80,7 +80,9 @@ def _distances(scorer: Scorer, groups: list[Int32s], cutoff: float) -> Iterator[
         pairs = [pages[np.array(np.triu_indices(len(pages), 1))] for pages in batch]
         left, right = (np.concatenate([pair[side] for pair in pairs]) for side in (0, 1))
         ends = np.cumsum([pair.shape[1] for pair in pairs])
-        yield from zip(batch, np.split(from_scores(scorer.pairs(left, right, cutoff)), ends[:-1]), strict=True)
+        yield from zip(
+            batch, np.split(from_scores(scorer.pairs(left, right, cutoff)), ends[:-1]), strict=True
+        )
     for pages in groups:
         if len(pages) > SMALL_GROUP:
             yield pages, from_scores(squareform(scorer.matrix(pages, cutoff), checks=False))

@@ -1,4 +1,4 @@
-"""Shared near neighbours (after Gowda and Mattmann): pages merge when they have mostly the same neighbours."""
+"""Shared near neighbours (after Gowda and Mattmann): pages with much the same neighbours merge."""
 
 import math
 
@@ -27,8 +27,9 @@ def label(distinct: Distinct, options: Options, backend: Backend) -> Int32s:
     largest, limit = max(map(len, groups), default=0), math.isqrt(scorer.memory * PAIRS_A_BYTE)
     if largest > limit:
         raise PagekinError(
-            f"snn holds a bit for each pair of pages, so {format_size(scorer.memory)} of memory allows {limit:,} "
-            f"distinct pages, not {largest:,}; raise the limit, split them with group_by, or use dbscan"
+            f"snn holds a bit for each pair of pages, so {format_size(scorer.memory)} of memory allows "
+            f"{limit:,} distinct pages, not {largest:,}; "
+            "raise the limit, split them with group_by, or use dbscan"
         )
     labels = np.arange(scorer.size, dtype=np.int32)
     with stage("neighbours", sum(len(pages) * (len(pages) + 1) // 2 for pages in groups)) as advance:

@@ -1,6 +1,7 @@
 """The `tree` measure: `1 - TED / (nodes(a) + nodes(b))`, blended with `style` when the weight is under 1."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -11,11 +12,11 @@ from pagekin.engine.errors import PagekinError
 from pagekin.engine.measures.blend import page_arrays
 from pagekin.engine.measures.scorer import Scorer, Search
 from pagekin.engine.options import Options, format_size
-from pagekin.kernels.arrays import Array, Bools, Floats, Int32s, Int64s
+from pagekin.kernels.arrays import Bools, Floats, Int32s, Int64s
 from pagekin.kernels.pages import RULED_OUT, TOLERANCE, PageArrays
 from pagekin.kernels.threads import run_each
-from pagekin.kernels.tree.apted import bytes_needed, edit_distance, workspace
-from pagekin.kernels.tree.bounds import top_down_distance
+from pagekin.kernels.tree.apted import bytes_needed, edit_distance
+from pagekin.kernels.tree.bounds import string_distance, top_down_distance
 from pagekin.kernels.tree.shape import first_malformed
 
 ROUNDING = 1e-12  # A bound reached by other arithmetic must not fall a bit short of the score.
@@ -52,9 +53,18 @@ class TreeScorer(Scorer):
         self._share = 1 - self.weight / 2
         self._blend = CpuBackend(options).blend_scorer(pages, self.weight / 2 / self._share)
 
+    def tree(self, page: int) -> tuple[Int32s, Int32s]:
+        """Its labels and subtree sizes, in preorder."""
+        nodes = slice(self.pages.tag_offsets[page], self.pages.tag_offsets[page + 1])
+        return self.pages.tags[nodes].astype(np.int32), self.sizes[nodes]
+
     def bounds(self, rows: Int32s, columns: Int32s) -> Floats:
         n, m = self.nodes[rows][:, None], self.nodes[columns]
-        return self._share * self._blend.bounds(rows, columns) + self.weight * np.minimum(n, m) / (n + m) + ROUNDING
+        return (
+            self._share * self._blend.bounds(rows, columns)
+            + self.weight * np.minimum(n, m) / (n + m)
+            + ROUNDING
+        )
 
     def pairs(self, left: Int32s, right: Int32s, cutoff: float = 0.0) -> Floats:
         return self._scores(left, right, cutoff, exact=True)
@@ -90,54 +100,59 @@ class TreeScorer(Scorer):
         def scores_at(distances: Int64s) -> Floats:
             return np.asarray(self.weight * (1 - distances / (n + m)) + (1 - self.weight) * style)
 
-        def possible() -> Bools:
-            return np.asarray((overlap != RULED_OUT) & (scores_at(least) >= cutoff - TOLERANCE))
-
         def unsettled() -> Int64s:
-            wanted = exact | (scores_at(most) < cutoff - TOLERANCE)
-            return np.flatnonzero(possible() & wanted & (least < most))
+            return np.flatnonzero((least <= allowed) & (least < most) & (exact | (most > allowed)))
 
+        # The greatest distance that can reach the cutoff, by the very arithmetic that gives the score.
+        spare = 1 - (cutoff - TOLERANCE - (1 - self.weight) * style) / self.weight
+        allowed = np.floor(np.clip(spare, -1, 1) * (n + m) + 0.5).astype(np.int64)
+        allowed -= scores_at(allowed) < cutoff - TOLERANCE
+        allowed[overlap == RULED_OUT] = -1
         least, most = np.maximum(n, m) - lcs, np.where(left == right, 0, n + m)
-        self.work["removed by preorder LCS"] += int(np.count_nonzero(~possible()))
+        self.work["removed by preorder LCS"] += int(np.count_nonzero(least > allowed))
         todo = unsettled()
-        most[todo] = self._distances(top_down_distance, left[todo], right[todo])
-        self.work["mapped top-down"] += len(todo)
+        self._refuse_large(left[todo], right[todo])
+
+        todo = todo[allowed[todo] < np.maximum(n, m)[todo]]  # No string distance is greater.
+        least[todo] = np.maximum(least[todo], self._distances(string_distance, left, right, allowed, todo))
+        self.work["removed by string distance"] += int(np.count_nonzero(least[todo] > allowed[todo]))
         todo = unsettled()
-        least[todo] = most[todo] = self._distances(edit_distance, left[todo], right[todo])
+        most[todo] = self._distances(lambda *given: top_down_distance(*given[:4]), left, right, most, todo)
+        mapped, todo = len(todo), unsettled()
+        self.work["settled by a top-down mapping"] += mapped - len(todo)
+        most[todo] = self._distances(edit_distance, left, right, np.minimum(most, allowed), todo)
         self.work["scored by APTED"] += len(todo)
-        return np.where(possible(), scores_at(most), float(RULED_OUT))[places]
+        return np.where(most <= allowed, scores_at(most), float(RULED_OUT))[places]
 
-    def _distances(self, distance: Callable[..., int], left: Int32s, right: Int32s) -> Int64s:
-        """Largest pair first, and as many at a time as fit in memory."""
-        needs = self._refuse_large(left, right)
-        distances, offsets = np.empty(len(left), np.int64), self.pages.tag_offsets
+    def _distances(
+        self, distance: Callable[..., int], left: Int32s, right: Int32s, limits: Int64s, pairs: Int64s
+    ) -> Int64s:
+        """For each of `pairs`: the largest first, and as many at a time as fit in memory."""
+        left, right, limits = left[pairs], right[pairs], limits[pairs]
+        distances = np.empty(len(pairs), np.int64)
 
-        def tree(page: int) -> tuple[Array, Array]:
-            nodes = slice(offsets[page], offsets[page + 1])
-            return self.pages.tags[nodes].astype(np.int32), self.sizes[nodes]
+        def measure(group: Int64s, index: int) -> None:
+            pair = group[index]
+            distances[pair] = distance(*self.tree(left[pair]), *self.tree(right[pair]), int(limits[pair]))
 
-        def measure(pair: int) -> None:
-            first, second = tree(left[pair]), tree(right[pair])
-            distances[pair] = distance(*first, *second, workspace(len(first[0]), len(second[0])))
-
+        needs = bytes_needed(self.nodes[left], self.nodes[right])
         order = np.argsort(-needs, kind="stable")
         at_once = np.minimum(self.jobs, self.memory // needs[order])
         for jobs in np.unique(at_once).tolist():
             group = order[at_once == jobs]
-            run_each(lambda index, group=group: measure(group[index]), len(group), jobs)  # type: ignore[misc]
+            run_each(partial(measure, group), len(group), jobs)
         return distances
 
-    def _refuse_large(self, left: Int32s, right: Int32s) -> Int64s:
-        """The bytes that each pair needs, if all fit."""
+    def _refuse_large(self, left: Int32s, right: Int32s) -> None:
         needs = bytes_needed(self.nodes[left], self.nodes[right])
         if needs.max(initial=0) > self.memory:
             pair = needs.argmax()
             first, second = (f"{self.names[p]} ({self.nodes[p]:,} nodes)" for p in (left[pair], right[pair]))
             raise PagekinError(
                 f"the tree edit distance of {first} and {second} needs {format_size(needs[pair])}, and the "
-                f"memory limit is {format_size(self.memory)}; raise it, leave a page out or use another measure"
+                f"memory limit is {format_size(self.memory)}; "
+                "raise it, leave a page out or use another measure"
             )
-        return needs
 
     def _refuse_large_among(self, pages: Int32s, partition: Int32s, cutoff: float) -> None:
         """Before any long work, name a pair that is too large and that no bound rules out."""

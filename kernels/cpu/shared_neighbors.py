@@ -37,9 +37,15 @@ def weigh(sets: Neighbourhoods, nodes: Int32s, sizes: Int64s) -> None:
 
 @kernel
 def merge_similar(
-    sets: Neighbourhoods, sizes: Int64s, node_of: Int32s, fresh: Bools, nodes: Int32s, least: float, parents: Int32s
+    sets: Neighbourhoods,
+    sizes: Int64s,
+    node_of: Int32s,
+    fresh: Bools,
+    nodes: Int32s,
+    least: float,
+    parents: Int32s,
 ) -> None:
-    """Unite each of `nodes` with the neighbouring nodes whose neighbourhoods have a Jaccard of `least` with its.
+    """Unite each of `nodes` with its neighbours, where their neighbourhoods' Jaccard reaches `least`.
 
     `nodes` are `fresh`: they changed in the last round. Two that did not have been compared already.
     """
@@ -57,7 +63,9 @@ def merge_similar(
                 if met[b] == a or (fresh[b] and b <= a):
                     continue
                 met[b] = a
-                if min(sizes[a], sizes[b]) / max(sizes[a], sizes[b]) < least or find(parents, a) == find(parents, b):
+                if min(sizes[a], sizes[b]) / max(sizes[a], sizes[b]) < least or find(parents, a) == find(
+                    parents, b
+                ):
                     continue
                 shared = _shared_weight(sets, a, b)
                 if shared / (sizes[a] + sizes[b] - shared) >= least:

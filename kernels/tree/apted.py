@@ -4,8 +4,9 @@ import numpy as np
 
 from pagekin.kernels.arrays import Array, Int32s, Int64s
 from pagekin.kernels.compiling import inline, kernel
+from pagekin.kernels.tree.row_intrinsics import LANES
 from pagekin.kernels.tree.shape import INNER, Shape, match_gain, shape_of
-from pagekin.kernels.tree.single_path import inner_path, outer_path
+from pagekin.kernels.tree.single_path import Tables, inner_path, outer_path
 from pagekin.kernels.tree.strategy import IN_SECOND, TIP, branches_of, optimal_paths
 
 NARROW_NODES = np.iinfo(np.uint16).max // 2
@@ -14,14 +15,14 @@ BYTES_A_NODE = 1536  # The shapes, the stack and, mostly, the strategy's sums at
 
 
 def workspace(n: int, m: int) -> Array:
-    """The cells that any kernel here needs for trees of `n` and `m` nodes."""
-    return np.empty(TABLES * (n + 1) * (m + 1), np.uint16 if min(n, m) <= NARROW_NODES else np.uint32)
+    """Uninitialised cells for the tables of two trees. Pages that are never touched cost no memory."""
+    return np.empty(TABLES * (n + LANES) * (m + LANES), np.uint16 if min(n, m) <= NARROW_NODES else np.uint32)
 
 
 def bytes_needed(n: Int64s, m: Int64s) -> Int64s:
     """At most this much is allocated for a pair: the workspace, the strategy and the lists of nodes."""
     cell = np.where(np.minimum(n, m) <= NARROW_NODES, 2, 4)
-    return np.asarray((TABLES * cell + 4) * (n + 1) * (m + 1) + BYTES_A_NODE * (n + m))
+    return np.asarray((TABLES * cell + 4) * (n + LANES) * (m + LANES) + BYTES_A_NODE * (n + m))
 
 
 @inline
@@ -32,7 +33,11 @@ def _push_hanging(tree: Shape, root: int, path: int, partner: int, stack: Int64s
     while tree.sizes[node] > 1:
         child, end, following = node + 1, node + tree.sizes[node], node + 1
         while child < end:
-            if child <= tip < child + tree.sizes[child] if kind == INNER else child == tree.outer_children[kind, node]:
+            if (
+                child <= tip < child + tree.sizes[child]
+                if kind == INNER
+                else child == tree.outer_children[kind, node]
+            ):
                 following = child
             elif tree.sizes[child] > 1:
                 stack[top, own], stack[top, 1 - own], stack[top, 2] = child, partner, False
@@ -42,12 +47,22 @@ def _push_hanging(tree: Shape, root: int, path: int, partner: int, stack: Int64s
     return top
 
 
+def edit_distance(
+    labels: Int32s, sizes: Int32s, other_labels: Int32s, other_sizes: Int32s, limit: int
+) -> int:
+    """The exact distance if it is at most `limit`, and otherwise some greater number."""
+    cells = workspace(len(sizes), len(other_sizes))
+    return _edit_distance(labels, sizes, other_labels, other_sizes, limit, cells)
+
+
 @kernel
-def edit_distance(labels: Int32s, sizes: Int32s, other_labels: Int32s, other_sizes: Int32s, cells: Array) -> int:
-    """The exact distance. `cells` comes from `workspace`."""
+def _edit_distance(
+    labels: Int32s, sizes: Int32s, other_labels: Int32s, other_sizes: Int32s, limit: int, cells: Array
+) -> int:
+    """Pairs of nodes that no mapping within the limit holds are skipped, which only understates gains."""
     n, m = len(sizes), len(other_sizes)
-    room = (n + 1) * (m + 1)
-    gains, table, square = cells[:room], cells[room : 2 * room], cells[2 * room :]
+    room = (n + LANES) * (m + LANES)
+    gains = cells[:room]
     for v in range(n):
         label, row = labels[v], gains[v * m :]
         for w in range(m):
@@ -56,12 +71,18 @@ def edit_distance(labels: Int32s, sizes: Int32s, other_labels: Int32s, other_siz
     first, second = shape_of(sizes), shape_of(other_sizes)
     rows, columns = branches_of(first), branches_of(second)
     paths, _ = optimal_paths(rows, columns, room)
-    members = np.empty((3, max(n, m)), np.int64)
+    lists = np.empty((max(n, m) + LANES, 2), np.int64), np.empty((max(n, m), 3), np.int64)
+    tables = Tables(gains, cells[room : 2 * room], cells[2 * room :], *lists)
+    # In any order, the nodes that come before two mapped nodes are mapped to each other or cost 1 each.
+    band = -((limit - n + m) // 2), (limit + n - m) // 2
     stack = np.empty((n + m, 3), np.int64)  # Two roots, and whether what hangs off their path is done.
     stack[0, 0] = stack[0, 1] = stack[0, 2] = 0
     top = np.int64(n > 1 and m > 1)
     while top:
         v, w, ready = stack[top - 1, 0], stack[top - 1, 1], stack[top - 1, 2]
+        if v - (w + other_sizes[w]) > band[1] or v + sizes[v] - w < band[0]:
+            top -= 1
+            continue
         path = paths[rows.turns[v], columns.turns[w]]
         in_second = path & IN_SECOND != 0
         tree, other = (second, first) if in_second else (first, second)
@@ -72,9 +93,9 @@ def edit_distance(labels: Int32s, sizes: Int32s, other_labels: Int32s, other_siz
             continue
         top -= 1
         if path % IN_SECOND == INNER:
-            inner_path(tree, other, strides, roots, path // TIP, gains, table, square, members)
+            inner_path(tree, other, strides, roots, path // TIP, tables)
         else:
-            outer_path(first, second, path % IN_SECOND, in_second, v, w, gains, table)
+            outer_path(first, second, path % IN_SECOND, in_second, (v, w), band, tables)
 
     # Either root may go unmapped, but not both: the two could be mapped at no loss.
     best = 0

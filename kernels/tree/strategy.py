@@ -15,6 +15,7 @@ from pagekin.kernels.tree.shape import INNER, LEFT, RIGHT, Shape
 
 # A path is `kind + IN_SECOND if it lies in the second tree + TIP * the last branch on it`.
 IN_SECOND, TIP = 4, 8
+INNER_PRICE = 2  # An inner path's cell against an outer one's, with the copying to and from its square.
 
 # The columns of `Branches.table`. LEFT and RIGHT count the branch's forests for those kinds of path.
 SIZE, NODE, LEVEL, FLAGS = 2, 3, 4, 5
@@ -112,7 +113,7 @@ def _cheapest(sums: Int64s, at: int, size: int, other: Int64s, turn: int, room: 
     right = size * other[turn, RIGHT] + sums[at, RIGHT]
     cost, path = min(left, right), LEFT if left < right else RIGHT
     forests = other[turn, SIZE] * other[turn, SIZE]
-    inner = size * forests + sums[at, INNER]
+    inner = INNER_PRICE * size * forests + sums[at, INNER]
     if inner < cost and forests <= room:
         return inner, INNER + TIP * sums[at, INNER_TIP]
     return cost, path

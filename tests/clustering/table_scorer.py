@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from pagekin.engine.measures.distinct import Distinct
 from pagekin.engine.measures.scorer import Scorer
+from tests.oracles import by_size
 
 
 def scattered_scores(rng, size, decimals=2):
@@ -32,3 +34,20 @@ class TableScorer(Scorer):
     def bounds(self, rows, columns):
         scores = self.block(rows, columns)
         return scores + self.slack * (1 - scores)
+
+
+def collapsed(scores, weights=None, partition=None, **keywords):
+    """Distinct pages, and the scores and groups of all the pages that they stand for."""
+    weights = np.ones(len(scores), np.int64) if weights is None else weights
+    partition = np.zeros(len(scores), np.int32) if partition is None else partition.astype(np.int32)
+    page_of = np.repeat(np.arange(len(scores), dtype=np.int32), weights)
+    rows = (np.cumsum(weights) - weights).astype(np.int32)
+    distinct = Distinct(TableScorer(scores, **keywords), rows, weights, partition, page_of)
+    return distinct, scores[np.ix_(page_of, page_of)], partition[page_of]
+
+
+def labels_of(clusters, size):
+    labels = np.full(size, -1)
+    for number, pages in enumerate(clusters):
+        labels[list(pages)] = number if len(pages) > 1 else -1
+    return by_size(labels).tolist()

@@ -33,7 +33,9 @@ def test_count_sums_the_weights_of_neighbours(case):
     rng, search, near, rows = case
     weights = rng.integers(1, 4, len(near))
     for enough in (3, 9, 1000):
-        assert search.count(rows, weights, enough).tolist() == np.minimum(near[rows] @ weights, enough).tolist()
+        assert (
+            search.count(rows, weights, enough).tolist() == np.minimum(near[rows] @ weights, enough).tolist()
+        )
 
 
 @pytest.mark.parametrize("parts", [1, 3])

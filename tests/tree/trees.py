@@ -48,6 +48,41 @@ def parents_of(sizes):
     return parents
 
 
+def children_of(sizes):
+    children = [[] for _ in sizes]
+    for node, parent in enumerate(parents_of(sizes)[1:], 1):
+        children[parent].append(node)
+    return children
+
+
+def mutated(rng, tree, edits):
+    """With nodes renamed, deleted, or wrapped in a new parent."""
+    labels, sizes = tree
+    for _ in range(edits):
+        node, edit = int(rng.integers(len(sizes))), rng.integers(3)
+        labels, sizes = labels.copy(), sizes.copy()
+        ancestors = np.flatnonzero(np.arange(node) + sizes[:node] > node)
+        if edit == 0:
+            labels[node] = rng.integers(4)
+        elif edit == 1:
+            sizes[ancestors] += 1
+            labels, sizes = np.insert(labels, node, rng.integers(4)), np.insert(sizes, node, sizes[node] + 1)
+        elif node:
+            sizes[ancestors] -= 1
+            labels, sizes = np.delete(labels, node), np.delete(sizes, node)
+    return labels, sizes
+
+
+def markup_of(tree, classes=()):
+    """A page whose body holds the tree, in tags that lxml has no rules for."""
+    labels, children = tree[0], children_of(tree[1])
+
+    def element(node):
+        return f"<t{labels[node]}>{''.join(map(element, children[node]))}</t{labels[node]}>"
+
+    return f"<html><body class='{' '.join(classes)}'>{element(0)}</body></html>"
+
+
 def apted_distance(a, b):
     def nested(labels, sizes):
         nodes = [Tree(str(label)) for label in labels]
