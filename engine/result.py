@@ -88,7 +88,7 @@ class Clustering:
             raise UsageError("sample needs a number of pages")
         check_count("sample", n)
         grouping = self._grouping
-        pages = spread_pages(grouping.distinct.scorer, grouping.pages, grouping.representatives, n)
+        pages, _ = spread_pages(grouping.distinct.scorer, grouping.pages, grouping.representatives, n)
         return self.pages.iloc[fill_up(grouping.distinct.rows[pages], self.labels, grouping.rows, n)]
 
     def save(self, folder: PathLike) -> None:

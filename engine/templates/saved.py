@@ -125,7 +125,7 @@ def open_templates(path: PathLike) -> SavedTemplates:
         FileNotFoundError,
         zipfile.BadZipFile,
     ) as error:
-        reason = f"{error} is missing" if isinstance(error, KeyError) else error
+        reason = f"{error} is missing" if isinstance(error, KeyError) else str(error)
         raise PagekinError(f"the templates in {folder} are damaged ({reason}); save them again") from error
 
 
