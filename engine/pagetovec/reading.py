@@ -20,7 +20,6 @@ from pagekin.engine.pagetovec.text import contains, is_page_number, length_of, s
 from pagekin.engine.scanner import elements
 from pagekin.engine.scanner.elements import HEADING, IMPLIED, RAW_TEXT, TRAITS, kind_of
 from pagekin.engine.scanner.intrinsics import byte_at, seeker
-from pagekin.engine.scanner.references import decode
 from pagekin.engine.scanner.keys import name_key
 from pagekin.engine.scanner.nesting import (
     close_to,
@@ -29,6 +28,7 @@ from pagekin.engine.scanner.nesting import (
     open_element,
     stays_open,
 )
+from pagekin.engine.scanner.references import decode
 from pagekin.engine.scanner.tokenizer import (
     SLASH,
     finish_tag,
@@ -146,7 +146,7 @@ def read_nodes(page: Bytes, keywords: Keywords, room: Room, counts: Int64s) -> i
         tag, raw_text = page[name_stop:greater], page[greater + 1 : at]
         flags = _FLAGS[element] | _named_flags(tag, page[class_start:class_stop], keywords)
         count = _add(nodes, count, _KINDS[element], open_nodes[depth], flags, 0)
-        in_body |= depth == 0 and _KINDS[element] != table.SKIPPED or element == _IFRAME
+        in_body |= (depth == 0 and _KINDS[element] != table.SKIPPED) or element == _IFRAME
         _examine(room, count - 1, element, tag, raw_text, in_body, counts)
         if element == _TITLE and not len(title) and not innermost[_SVG]:
             title = raw_text[stripped(raw_text)][:TITLE_SEARCHED]

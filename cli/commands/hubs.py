@@ -1,0 +1,107 @@
+"""`pagekin hubs detect`, `train` and `evaluate`"""
+
+import argparse
+import sys
+from typing import Any
+
+from pagekin.cli.arguments import add_inputs, add_options, add_output, given_options
+from pagekin.cli.terminal import say, show_table
+from pagekin.engine.errors import UsageError
+from pagekin.engine.hubs.settings import DETECTING, LEARNING, THRESHOLD
+from pagekin.engine.output import check_output, write_table
+
+_JOBS = {
+    "detect": "say whether each page is a hub or content",
+    "train": "train a model on labelled pages",
+    "evaluate": "score a model on labelled pages, or cross-validate with whole sites held out",
+}
+_OWN = ("model", "seeds", "folds", "by", "labels", "label_field", "hub_labels", "seed")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
+    detect, train, evaluate = (
+        actions.add_parser(name, help=job, description=f"{job.capitalize()}.") for name, job in _JOBS.items()
+    )
+    add_output(detect)
+    detect.add_argument(
+        "--seeds", metavar="FILE", help="write the hubs' URLs, one a line, best first; - for standard output"
+    )
+    train.add_argument(
+        "-o", "--output", metavar="MODEL", required=True, help="the model file, such as hubs.npz"
+    )
+    evaluate.add_argument("-o", "--output", metavar="FILE", help="write the scores as a table too")
+    evaluate.add_argument("--folds", type=int, metavar="K", help="train K models, each without some sites")
+    evaluate.add_argument(
+        "--by", metavar="FIELD", help="score each value of this field apart, such as 'file'"
+    )
+    for action in (detect, evaluate):
+        action.add_argument("--model", help="a file from 'hubs train' (default: the built-in model)")
+        action.add_argument(
+            "--threshold", type=float, help=f"the least score of a hub (default: {THRESHOLD})"
+        )
+    for action in (train, evaluate):
+        _add_labels(action)
+    for action in (detect, train, evaluate):
+        add_inputs(action)
+        names = DETECTING if action is detect else LEARNING
+        add_options(action, "reading", (name for name in names if name != "group_by"))
+
+
+def _add_labels(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--seed", type=int, metavar="N", help="seeds training and the folds (default: 0)")
+    add = parser.add_argument_group("labels").add_argument
+    add("--label-field", metavar="FIELD", help="the field or column that holds the label (default: kind)")
+    add("--labels", metavar="FILE", help="take labels from this table of ids or URLs, not from the pages")
+    add(
+        "--hub-label",
+        dest="hub_labels",
+        action="append",
+        metavar="LABEL",
+        help="a label that means a hub, all others being content; may be repeated",
+    )
+    add("--group-by", metavar="FIELD", help="the field that names a page's site (default: the URL's host)")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from pagekin.engine.api import hubs
+
+    output = arguments.output
+    keywords = {name: value for name, value in vars(arguments).items() if name in _OWN and value is not None}
+    keywords |= given_options(arguments)
+    if arguments.action == "train":
+        if output == "-":
+            raise UsageError("a model is binary, so it needs a file rather than standard output")
+        check_output(output, None)
+        model = hubs.train(arguments.inputs, **keywords)
+        model.save(output)
+        say("Trained on {pages:,} pages of {sites:,} sites, with {hubs:,} hubs".format(**model.trained_on))
+        return
+    check_output(output)
+    if arguments.action == "evaluate":
+        _report_scores(hubs.evaluate(arguments.inputs, **keywords), output)
+        return
+    if output is not None and output == arguments.seeds:
+        raise UsageError("the table and the seed list need a file each")
+    table = hubs.detect(arguments.inputs, **keywords)
+    if output is not None or arguments.seeds is None:
+        write_table(table, output)
+    judged = table["kind"].count()
+    unusable = f"; {len(table) - judged:,} more are unusable" if judged < len(table) else ""
+    say(f"{(table['kind'] == 'hub').sum():,} hubs among {judged:,} pages{unusable}")
+
+
+def _report_scores(table: Any, output: str | None) -> None:
+    if output is not None:
+        write_table(table, output)
+    if output == "-":
+        return
+    show_table(list(table), table.astype(object).to_numpy().tolist(), sys.stdout)
+    if "part" in table and table["macro_f1"].count():
+        scored = table.dropna(subset="macro_f1")
+        say(f"Mean macro-F1 of the {scored['part'].nunique():,} parts with both kinds", sys.stdout)
+        show_table(
+            ("method", "macro_f1"),
+            scored.groupby("method", sort=False)["macro_f1"].mean().items(),
+            sys.stdout,
+        )

@@ -1,0 +1,139 @@
+"""Labelled pages, from a field of the records or from a table beside them."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from pagekin.engine.corpus import Corpus
+from pagekin.engine.encoding.run import load_corpus
+from pagekin.engine.errors import UsageError
+from pagekin.engine.lists import Column, ListSource, cell_text, read_list, source_name
+from pagekin.engine.options import Options
+from pagekin.engine.output import spreadsheet_safe
+from pagekin.kernels.arrays import Array, Bools
+
+FEATURES = ("vector", "hub_counts")
+HUB, CONTENT = "hub", "content"
+LABEL_FIELD = "kind"
+_IS_HUB = {
+    HUB: True,
+    "true": True,
+    "yes": True,
+    "1": True,
+    CONTENT: False,
+    "false": False,
+    "no": False,
+    "0": False,
+}
+_PAGES = Column("page", ("id", "url", "file", "path", "page"))
+_LABELS = Column("label", (LABEL_FIELD, "label", "class", "type", HUB))
+_log = logging.getLogger("pagekin")
+
+
+@dataclass(frozen=True)
+class Examples:
+    """One entry in each array for each usable page that has a label."""
+
+    vectors: Array
+    counts: Array
+    is_hub: Bools
+    sites: Array  # Numbers. A page of no known site has one of its own.
+    parts: Array  # Text: the part of the pages that it is reported under.
+    boilerplate: tuple[str, ...] | None = None
+    siteless: int = 0
+
+    def take(self, chosen: Bools) -> "Examples":
+        arrays = ("vectors", "counts", "is_hub", "sites", "parts")
+        return replace(self, **{name: getattr(self, name)[chosen] for name in arrays})
+
+    def require_both_kinds(self) -> None:
+        if self.is_hub.all() or not self.is_hub.any():
+            kind = HUB if self.is_hub.any() else CONTENT
+            raise UsageError(f"all {len(self.is_hub):,} labelled pages are {kind}; training needs both kinds")
+
+
+def read_examples(
+    inputs: Any,
+    options: Options,
+    labels: ListSource | None = None,
+    label_field: str | None = None,
+    hub_labels: str | Sequence[str] | None = None,
+    by: str | None = None,
+) -> Examples:
+    table = None if labels is None else _read_table(labels, label_field)
+    field = label_field or LABEL_FIELD
+    corpus = load_corpus(
+        inputs, FEATURES, options, [*([field] if table is None else []), *([by] if by else [])]
+    )
+    texts = _texts(corpus, field) if table is None else _look_up(corpus, table)
+    rows = [row for row in corpus.usable.tolist() if texts[row]]
+    if not rows:
+        raise UsageError(f"none of the {len(corpus.usable):,} usable pages has a label")
+    if len(rows) < len(corpus):
+        unusable, unlabelled = len(corpus) - len(corpus.usable), len(corpus.usable) - len(rows)
+        _log.info("Left out: %s pages with no label, %s unusable", f"{unlabelled:,}", f"{unusable:,}")
+
+    names = _texts(corpus, options.group_by or "host")
+    if options.group_by in (None, "host"):
+        names = [name.removeprefix("www.") for name in names]
+    numbers: dict[str | int, int] = {}
+    parts = _texts(corpus, by) if by else [""] * len(corpus)
+    return Examples(
+        corpus.array("vector")[rows],
+        corpus.array("hub_counts")[rows],
+        _kinds([texts[row] for row in rows], hub_labels),
+        np.array([numbers.setdefault(names[row] or row, len(numbers)) for row in rows]),
+        np.array([parts[row] for row in rows], object),
+        options.boilerplate,
+        sum(not names[row] for row in rows),
+    )
+
+
+def _texts(corpus: Corpus, field: str) -> list[str]:
+    return [cell_text(value).strip() for value in corpus.field(field)]
+
+
+def _read_table(source: ListSource, header: str | None) -> dict[str, str]:
+    rows = read_list(source, (_PAGES, _LABELS.named(header)))
+    table: dict[str, str] = {}
+    for page, label, line in zip(rows["page"], rows["label"], rows.lines, strict=True):
+        if page and label and table.setdefault(page, label).casefold() != label.casefold():
+            raise UsageError(f"{source_name(source)}, line {line}: {page} is both {table[page]} and {label}")
+    return table
+
+
+def _look_up(corpus: Corpus, table: dict[str, str]) -> list[str]:
+    """By id, as it is or as `hubs detect` writes it in CSV, and then by URL."""
+    found = [
+        next((name for name in (page_id, spreadsheet_safe(page_id), url) if name in table), None)
+        for page_id, url in zip(corpus.rows.ids, corpus.rows.urls, strict=True)
+    ]
+    known = {*found, *corpus.rows.urls}
+    if strays := [name for name in table if name not in known]:
+        _log.warning(
+            "%s labels, such as that of %r, match no page's id or URL; the first page's id is %r",
+            *(f"{len(strays):,}", strays[0], corpus.rows.ids[0]),
+        )
+    return ["" if name is None else table[name] for name in found]
+
+
+def _kinds(texts: list[str], hub_labels: str | Sequence[str] | None) -> Bools:
+    labels = [text.casefold() for text in texts]
+    seen = Counter(labels)
+    listed = ", ".join(repr(label) for label, _ in seen.most_common(12)) + (", ..." if len(seen) > 12 else "")
+    if hub_labels is None:
+        if seen.keys() - _IS_HUB.keys():
+            raise UsageError(
+                f"labels must be hub or content, but they are {listed}; --hub-label says which are hubs"
+            )
+        return np.array([_IS_HUB[label] for label in labels])
+    given = hub_labels if isinstance(hub_labels, list | tuple | set) else [hub_labels]
+    hubs = [cell_text(label).strip().casefold() for label in given]
+    for label in hubs:
+        if label not in seen:
+            raise UsageError(f"no page is labelled {label!r}; the labels are {listed}")
+    return np.array([label in hubs for label in labels])

@@ -1,0 +1,113 @@
+"""A trained network, and its file: NumPy's zip of plain arrays, one of which is a JSON header."""
+
+import json
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pagekin.engine.errors import PagekinError, UsageError
+from pagekin.engine.hubs import network
+from pagekin.engine.output import PathLike, atomic
+from pagekin.engine.pagetovec.count_names import Count
+from pagekin.kernels.arrays import Array, Floats
+from pagekin.kernels.threads import run_each
+
+FORMAT, VERSION = "pagekin hub model", 1  # A change to the network or to the counts needs a new version.
+SHIPPED = Path(__file__).with_name("model.npz")
+PAGES_A_STEP = 32  # Their windows stay in the cache, and BLAS starts no threads of its own for so few.
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Model:
+    """What `hubs.train` returns, and `hubs.detect` and `hubs.evaluate` take in place of a path."""
+
+    weights: dict[str, Array]
+    boilerplate: tuple[str, ...] | None  # The keywords that its pages were encoded with.
+    trained_on: dict[str, int]  # Numbers of pages, hubs and sites, and the seed.
+
+    def __repr__(self) -> str:
+        return f"<Hub model: {', '.join(f'{name} {number:,}' for name, number in self.trained_on.items())}>"
+
+    def save(self, path: PathLike) -> None:
+        header = {
+            "format": FORMAT,
+            "version": VERSION,
+            "boilerplate": self.boilerplate,
+            "trained_on": self.trained_on,
+        }
+        arrays: dict[str, Any] = {
+            "header": np.frombuffer(json.dumps(header).encode(), np.uint8),
+            **self.weights,
+        }
+        with atomic(path) as partial, partial.open("wb") as file:
+            np.savez(file, **arrays)
+
+
+class Scores(NamedTuple):
+    """The chance that each page is a hub."""
+
+    network: Floats
+    vector_alone: Floats
+
+
+def score_pages(model: Model, vectors: Array, counts: Array, jobs: int) -> Scores:
+    # In double precision and rounded, so that a page's score does not depend on the pages beside it.
+    weights = {name: array.astype(np.float64) for name, array in model.weights.items()}
+    logits = np.empty((2, len(vectors)))
+
+    def score(step: int) -> None:
+        pages = slice(step * PAGES_A_STEP, (step + 1) * PAGES_A_STEP)
+        inputs = network.standardised(weights, network.count_inputs(counts[pages]))
+        logits[1, pages] = network.vector_logits(np, weights, vectors[pages])
+        logits[0, pages] = network.logits(np, weights, network.evidence(np, inputs, logits[1, pages]))
+
+    run_each(score, -(-len(vectors) // PAGES_A_STEP), jobs)
+    logits[
+        0, counts[:, Count.LINKS] == 0
+    ] = -np.inf  # Whatever else it is, a page with no links leads nowhere.
+    return Scores(*np.round(0.5 + 0.5 * np.tanh(logits / 2), 6))
+
+
+def load_model(model: Model | PathLike | None) -> Model:
+    """None is the model that comes with pagekin."""
+    if isinstance(model, Model):
+        return model
+    try:
+        path = SHIPPED if model is None else Path(model)
+    except TypeError:
+        raise UsageError(f"model must be a path or what 'hubs.train' returns, not {model!r}") from None
+    if not path.is_file():
+        raise UsageError(f"there is no model file {path}; 'hubs train' makes one")
+    try:
+        return _read(path)
+    except (PagekinError, MemoryError):
+        raise
+    except Exception as error:  # Damage shows as an error of zipfile, zlib, NumPy or JSON.
+        raise PagekinError(f"{path} is damaged, or is not a hub model: {error}") from error
+
+
+def _read(path: Path) -> Model:
+    with zipfile.ZipFile(path) as archive:
+
+        def array(name: str) -> Array:
+            return np.lib.format.read_array(archive.open(f"{name}.npy"), allow_pickle=False)
+
+        header = json.loads(array("header").tobytes())
+        if header["format"] != FORMAT:
+            raise ValueError(f"it calls itself a {header['format']}")
+        if header["version"] > VERSION:
+            raise PagekinError(
+                f"{path} is a model of version {header['version']}; upgrade pagekin to read it"
+            )
+        weights = {name: array(name).astype(np.float32) for name in network.SHAPES}
+    for name, shape in network.SHAPES.items():
+        if weights[name].shape != shape or not np.isfinite(weights[name]).all():
+            raise ValueError(f"its array {name} does not fit the network")
+    if weights["spread"].min() <= 0:
+        raise ValueError("its array spread is not positive")
+    words = header["boilerplate"]
+    trained_on = {name: int(number) for name, number in header["trained_on"].items()}
+    return Model(weights, None if words is None else tuple(words), trained_on)

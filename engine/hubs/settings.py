@@ -1,0 +1,7 @@
+"""What the command line needs to know of hub detection, without loading it."""
+
+from pagekin.engine.options import READING
+
+THRESHOLD = 0.5
+DETECTING = (*READING, "boilerplate")
+LEARNING = (*(name for name in DETECTING if name != "keep"), "group_by")
