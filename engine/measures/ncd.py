@@ -70,7 +70,7 @@ class NcdScorer(Scorer):
     ) -> None:
         self._contents: Sequence[Any] = contents
         self._size_of = COMPRESSORS[options.compressor].size
-        lengths = np.fromiter(map(len, contents), np.int64, len(contents))
+        self._lengths = lengths = np.fromiter(map(len, contents), np.int64, len(contents))
         jobs = options.threads
         if len(contents):
             jobs = threads_for(2 * int(lengths.max()), f"a pair with {names[int(lengths.argmax())]}", options)
@@ -101,5 +101,7 @@ class NcdScorer(Scorer):
         def compress(i: int) -> None:
             sizes[i] = self._size_of(b"".join([self._contents[column[i]] for column in columns]))
 
-        run_each(compress, len(sizes), self.jobs)
+        # Longest first, so that no core is left waiting for another at the end.
+        order = np.argsort(-np.sum([self._lengths[column] for column in columns], axis=0))
+        run_each(lambda turn: compress(order[turn]), len(sizes), self.jobs)
         return sizes

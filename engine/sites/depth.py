@@ -76,4 +76,5 @@ def find_spikes(added: Floats, novelty: Floats) -> Bools:
     if len(added) < 2:
         return np.zeros(len(added), np.bool_)
     usual = np.array([np.median(np.delete(added, step)) for step in range(len(added))])
-    return (added > SPIKE_FACTOR * np.maximum(usual, 1)) & (novelty >= LEAST_NOVELTY)
+    spikes: Bools = (added > SPIKE_FACTOR * np.maximum(usual, 1)) & (novelty >= LEAST_NOVELTY)
+    return spikes

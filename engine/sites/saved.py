@@ -176,7 +176,7 @@ def _parse(header: list[str], column: int, rows: _Grid, source: str) -> tuple[li
         if any(row[len(header) :]):
             raise PagekinError(f"{source}: the row of {site} has more cells than the header")
         found[own] = site, values
-        for i in np.flatnonzero(~((values >= 0) & (values < np.inf))):
+        for i in np.flatnonzero(~((values >= 0) & (values < np.inf))).tolist():
             if cells[i]:
                 faults.setdefault(
                     places[i], f"{cells[i]!r}, for {site} and {header[places[i]]}, is not a distance"
