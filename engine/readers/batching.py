@@ -8,6 +8,7 @@ import numpy as np
 
 from pagekin.engine.batch import OK, PageBatch, Rows
 from pagekin.engine.options import Options, format_size
+from pagekin.engine.readers.buffers import BufferPool
 from pagekin.engine.readers.charsets import encode_text, to_utf8
 from pagekin.engine.readers.statuses import TOO_LARGE
 from pagekin.engine.readers.streams import Fault, Stream
@@ -46,6 +47,9 @@ class Request:
     options: Options
     fields: tuple[str, ...] = ()
     zstd_contexts: list[Any] = field(default_factory=list)
+    buffers: BufferPool = field(default_factory=lambda: BufferPool(2 * BATCH_BYTES))
+    # For those of which only the start is ever touched, and which therefore cost little.
+    scraps: BufferPool = field(default_factory=lambda: BufferPool(2 * BATCH_BYTES))
 
     def too_large(self, what: str = "the page") -> Fault:
         limit = format_size(self.options.max_page_size)

@@ -13,6 +13,8 @@ _SIGNATURE = re.compile(
     rb"|(?P<bzip2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<xz>\xfd7zXZ\x00)"
 )
 _FEED = 32 << 10
+_ZSTD_FEED = 128 << 10
+_LONGEST_FRAME_HEADER = 18
 _ZSTD_STEP = 1 << 20
 _LARGEST_WINDOW = 1 << 31
 _DICTIONARY_FRAME = b"\x5d\x2a\x4d\x18"  # Where a .warc.zst keeps the dictionary of all its frames.
@@ -115,6 +117,7 @@ class ZstdMembers(Members):
         self.contexts = contexts
         self.context: Any = None
         self.reader: Any = None
+        self.input, self.at = b"", 0
         self.owed = 0  # Bytes still to feed of the header or block at hand.
         self.in_frame = False
         self.checksum_size = 0
@@ -131,7 +134,7 @@ class ZstdMembers(Members):
         return count
 
     def _open(self) -> None:
-        if dictionary := read_dictionary(self.stream):
+        if not self.input and (dictionary := read_dictionary(self.stream)):
             self.contexts = [zstd_context(dictionary)]
         try:
             self.context = self.contexts.pop()
@@ -141,32 +144,31 @@ class ZstdMembers(Members):
 
     def read(self, size: int) -> bytes:
         """What the library calls for compressed bytes. It gets those of one frame at a time."""
+        if len(self.input) - self.at < _LONGEST_FRAME_HEADER:
+            self.input, self.at = self.input[self.at :] + self.stream.read(_ZSTD_FEED), 0
+        data, start = self.input, self.at
         if not (self.owed or self.in_frame):
-            if self._pauses_at(self.stream.position):
+            if self._pauses_at(self.stream.position - len(data) + start):
                 return b""
-            self._start_frame()
-        data = self.stream.peek(min(size, max(self.owed, _FEED)))
-        while self.in_frame and self.owed + 3 <= len(data):
-            header = int.from_bytes(data[self.owed : self.owed + 3], "little")
+            self._start_frame(data[start : start + _LONGEST_FRAME_HEADER])
+        while self.in_frame and start + self.owed + 3 <= len(data):
+            header = int.from_bytes(data[start + self.owed : start + self.owed + 3], "little")
             is_last, is_run = header & 1, header >> 1 & 3 == 1
             self.in_frame = not is_last
             self.owed += 3 + (1 if is_run else header >> 3) + is_last * self.checksum_size
-        data = self.stream.read(min(self.owed, len(data)))
-        self.owed -= len(data)
+        data = data[start : start + min(size, self.owed)]
+        self.at, self.owed = start + len(data), self.owed - len(data)
         return data
 
-    def _start_frame(self) -> None:
-        import zstandard
-
-        head = self.stream.peek(18)
-        if head[1:4] == _DICTIONARY_FRAME[1:]:
+    def _start_frame(self, head: bytes) -> None:
+        if head.startswith(MAGIC["zstd"]) and len(head) > 4:
+            flags = head[4]
+            single_segment = flags >> 5 & 1
+            dictionary_id, content_size = (0, 1, 2, 4)[flags & 3], (single_segment, 2, 4, 8)[flags >> 6]
+            self.owed = 6 - single_segment + dictionary_id + content_size
+            self.in_frame, self.checksum_size = True, flags & 4
+        elif head[1:4] == _DICTIONARY_FRAME[1:]:  # Any skippable frame.
             self.owed = 8 + int.from_bytes(head[4:8], "little")
-        elif head.startswith(MAGIC["zstd"]) and len(head) > 4:
-            self.owed, self.in_frame, self.checksum_size = (
-                zstandard.frame_header_size(head),
-                True,
-                head[4] & 4,
-            )
         elif head:
             self.owed = max(len(head), 5)  # For the library to refuse.
 

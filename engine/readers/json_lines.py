@@ -56,7 +56,7 @@ def _parse_range(
     assert file.reopen
     count, fault = 0, None
     try:
-        buffer = np.empty(end - start, np.uint8)
+        buffer = file.request.buffers.take(end - start)
         with file.reopen() as raw:
             raw.seek(start)
             stream = Stream(raw)
@@ -74,7 +74,7 @@ def _read_stream(file: Opened, line: int, reader: type[LineReader]) -> Iterator[
     carried = np.empty(0, np.uint8)
     while True:
         offset = stream.position - len(carried)
-        buffer = np.empty(max(BATCH_BYTES, min(4 * len(carried), limit + 1)), np.uint8)
+        buffer = file.request.buffers.take(max(BATCH_BYTES, min(4 * len(carried), limit + 1)))
         buffer[: len(carried)] = carried
         size = len(carried)
         del carried

@@ -50,7 +50,7 @@ class LineReader(RecordReader):
         yield from reader.flush()
 
     def __init__(self, file: Opened, data: Bytes, newlines: int) -> None:
-        text, rest = np.empty(len(data), np.uint8), np.empty(len(data), np.uint8)
+        text, rest = file.request.buffers.take(len(data)), file.request.scraps.take(len(data))
         spans, lines = np.empty(len(data) // LONG + 1, np.int64), np.empty((newlines + 2, 2), np.int64)
         count, lifted = lift_strings(data, text, rest, spans, lines)
         super().__init__(file.builder(self.unit, text[: spans[lifted]]), file.prefix)

@@ -7,8 +7,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from pagekin.engine.readers.batching import HEAD_BYTES, Batch, BatchBuilder, Body, Opened, Request, Task
 from pagekin.engine.readers.compression import codec_of
 from pagekin.engine.readers.opening import read_opened, read_source
@@ -64,7 +62,7 @@ def _add(builder: BatchBuilder, name: str, prefix: str, body: Body, head: bytes)
 
 def read_small_files(sources: Sequence[Source], request: Request) -> Iterator[Batch]:
     """Reads local files straight into one buffer."""
-    buffer = np.empty(sum(source.size for source in sources) + 1, np.uint8)
+    buffer = request.buffers.take(sum(source.size for source in sources) + 1)
     builder, view, start = BatchBuilder(request, "", buffer=buffer), buffer.data, 0
     for source in sources:
         end = start + source.size

@@ -62,7 +62,8 @@ def _read(
                     review.take(findings)
                     yield result
         finally:
-            request.zstd_contexts.clear()
+            for pool in (request.zstd_contexts, request.buffers.free, request.scraps.free):
+                pool.clear()
     if require_fields:
         review.check_fields(request.fields)
 

@@ -35,7 +35,7 @@ def read(file: Opened) -> Iterator[Task]:
         ranges = _MemberRanges(file, is_arc)
         if layout := ranges.survey():
             return _by_ranges(ranges, *layout)
-    blocks = Framer(file.stream, is_arc, file.request.options.max_page_size).blocks()
+    blocks = Framer(file.stream, is_arc, file.request).blocks()
     return (partial(read_block, file, block, {} if file.codec else None) for block in blocks)
 
 
@@ -76,7 +76,7 @@ class _PlainRanges:
     def read(
         self, raw: Any, start: int, stop: int, before: Future[int], after: Future[int]
     ) -> Iterator[Batch]:
-        framer = Framer(_stream_at(raw, start), self.is_arc, self.file.request.options.max_page_size, stop)
+        framer = Framer(_stream_at(raw, start), self.is_arc, self.file.request, stop)
         framer.prefetch(stop - start)
         if before.result() >= start + framer.size:
             after.set_result(before.result())
@@ -133,7 +133,7 @@ class _MemberRanges:
         """Each block with its members' places. Appends to `end` where the next range is to start."""
         while start is not None:
             stream = self._open(raw, start, stop)
-            for block in Framer(stream, self.is_arc, self.file.request.options.max_page_size).blocks():
+            for block in Framer(stream, self.is_arc, self.file.request).blocks():
                 yield block, stream.file.boundaries
             if not stream.fault:
                 end.append(stream.file.boundary if stream.file.boundary >= stop else _FINISHED)

@@ -4,9 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import numpy as np
-
-from pagekin.engine.readers.batching import BATCH_BYTES, BATCH_PAGES
+from pagekin.engine.readers.batching import BATCH_BYTES, BATCH_PAGES, Request
 from pagekin.engine.readers.compression import Members
 from pagekin.engine.readers.statuses import DAMAGED, TRUNCATED
 from pagekin.engine.readers.streams import Fault, Stream
@@ -61,9 +59,10 @@ def header_end(data: bytes) -> int:
 class Framer:
     """Frames the records that start before `stop`. `position` is then where the next one would."""
 
-    def __init__(self, stream: Stream, is_arc: bool, limit: int, stop: float = float("inf")) -> None:
-        self.stream, self.is_arc, self.limit, self.stop = stream, is_arc, limit, stop
-        self.buffer = np.empty(BATCH_BYTES + _SPARE, np.uint8)
+    def __init__(self, stream: Stream, is_arc: bool, request: Request, stop: float = float("inf")) -> None:
+        self.stream, self.is_arc, self.stop = stream, is_arc, stop
+        self.limit, self.pool = request.options.max_page_size, request.buffers
+        self.buffer = self.pool.take(BATCH_BYTES + _SPARE)
         self.view = self.buffer.data
         self.base = stream.position  # Of the buffer's first byte.
         self.at = self.size = 0
@@ -114,7 +113,7 @@ class Framer:
             self.frames = []
         if count is not None:
             left = self.buffer[self.at : self.size]
-            self.buffer = np.empty(max(BATCH_BYTES + _SPARE, count + _USUAL_HEADER, len(left)), np.uint8)
+            self.buffer = self.pool.take(max(BATCH_BYTES + _SPARE, count + _USUAL_HEADER, len(left)))
             self.buffer[: len(left)] = left
             self.view, self.base, self.at, self.size = self.buffer.data, self.position, 0, len(left)
 

@@ -1,0 +1,27 @@
+"""Batch buffers, used again once nothing refers to them: the system clears each fresh one, page by page."""
+
+import mmap
+import weakref
+
+import numpy as np
+
+from pagekin.kernels.arrays import Bytes
+
+
+class BufferPool:
+    def __init__(self, capacity: int) -> None:
+        self.capacity = capacity
+        self.free: list[mmap.mmap] = []
+
+    def take(self, size: int) -> Bytes:
+        """An uninitialised array. It may be kept for as long as anyone likes."""
+        if not self.capacity // 16 <= size <= self.capacity:
+            return np.empty(size, np.uint8)
+        try:
+            memory = self.free.pop()
+        except IndexError:
+            memory = mmap.mmap(-1, self.capacity, access=mmap.ACCESS_COPY)
+        array = np.frombuffer(memory, np.uint8, size)
+        # Every view of the array has the array as its base, so this runs after the last of them has gone.
+        weakref.finalize(array, self.free.append, memory).atexit = False
+        return array
