@@ -1,15 +1,21 @@
 """Pick where kernels run."""
 
 import ctypes
+import importlib.util
 import os
 import sys
 
 from pagekin.engine.backends.base import Backend
-from pagekin.engine.errors import PagekinError
+from pagekin.engine.backends.cpu import CpuBackend
+from pagekin.engine.errors import PagekinError, UsageError
 from pagekin.engine.measures.table import MEASURES
 from pagekin.engine.options import Options
 
-HOW_TO_INSTALL = 'in a clone of pagekin, run: pip install ".[cuda13]" (or ".[cuda12]" for a driver before 580)'
+HOW_TO_INSTALL = (
+    'It needs an NVIDIA GPU, its driver, and pip install ".[cuda13]" in a clone of pagekin '
+    '(".[cuda12]" for a driver older than 580)'
+)
+PACKAGES = {"numba_cuda": "numba-cuda", "cupy": "CuPy"}
 
 
 class NoGpuError(PagekinError):
@@ -18,20 +24,21 @@ class NoGpuError(PagekinError):
 
 def choose_backend(options: Options) -> Backend:
     if options.backend == "cpu":
-        return _cpu(options, None)
+        return CpuBackend(options)
     # Naming devices asks for a GPU as plainly as naming the back end does.
-    needs_gpu = options.backend == "cuda" or options.devices is not None
+    insists = options.backend == "cuda" or options.devices is not None
     on_gpu = MEASURES[options.measure].on_gpu
-    try:
-        if needs_gpu or on_gpu:
+    if not insists and on_gpu and simulating():
+        return _cpu(options, "the CUDA simulator runs only with --backend cuda")
+    if insists or on_gpu:
+        try:
             gpu = open_gpu(options)
-            if on_gpu:
-                return gpu
-    except NoGpuError as reason:
-        if needs_gpu:
-            advice = f"it needs an NVIDIA GPU, its driver and the CUDA packages; {HOW_TO_INSTALL}"
-            raise PagekinError(f"the cuda back end cannot run: {reason}. It{advice[2:]}") from None
-        return _cpu(options, f"no GPU: {reason}")
+        except NoGpuError as reason:
+            if insists:
+                raise PagekinError(f"the cuda back end cannot run: {reason}. {HOW_TO_INSTALL}") from reason
+            return _cpu(options, f"no GPU: {reason}")
+        if on_gpu:
+            return gpu
     return _cpu(options, f"the measure {options.measure} has no GPU kernel")
 
 
@@ -39,11 +46,24 @@ def open_gpu(options: Options) -> Backend:
     """A CUDA back end that has passed its self-check. Without a driver, nothing of CUDA is imported."""
     if not simulating() and not driver_is_installed():
         raise NoGpuError("no NVIDIA driver is installed")
-    raise NoGpuError("the CUDA kernels are not built yet")
+    for module, package in PACKAGES.items():
+        if not importlib.util.find_spec(module) and not (simulating() and module == "cupy"):
+            raise NoGpuError(f"{package} is not installed")
+    try:
+        from pagekin.engine.backends.cuda.backend import open_devices
+
+        return open_devices(options)
+    except UsageError:
+        raise
+    except Exception as error:  # Drivers, compilers and their bindings fail in too many ways to list.
+        said = str(error).strip().partition("\n")[0].rstrip(".")
+        raise NoGpuError(
+            said if isinstance(error, PagekinError) else f"{type(error).__name__}: {said}"
+        ) from error
 
 
 def simulating() -> bool:
-    return os.environ.get("NUMBA_ENABLE_CUDASIM", "0").strip() not in ("", "0")
+    return os.environ.get("NUMBA_ENABLE_CUDASIM", "").strip().lstrip("0").isdigit()
 
 
 def driver_is_installed() -> bool:
@@ -54,8 +74,7 @@ def driver_is_installed() -> bool:
     return True
 
 
-def _cpu(options: Options, why: str | None) -> Backend:
-    from pagekin.engine.backends.cpu import CpuBackend
-
-    cores = f"{options.threads} core{'s' * (options.threads != 1)}"
-    return CpuBackend(options, why and f"CPU, {cores} ({why})")
+def _cpu(options: Options, why: str) -> Backend:
+    backend = CpuBackend(options)
+    backend.description += f" ({why})"
+    return backend

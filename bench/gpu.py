@@ -1,0 +1,250 @@
+"""Everything that needs a GPU, in under eight minutes: parity, kernel rates, cuML and a large crawl.
+
+From a checkout with nothing of pagekin installed: PYTHONPATH=src python -m bench.gpu
+"""
+
+import os
+import signal
+import time
+from typing import NamedTuple
+
+import numpy as np
+
+from bench import gpu_ceilings
+from bench.gpu_pages import SHAPES, arrays_for, made_pages, made_planes, tag_pool
+from bench.harness import Report, best_seconds, parser
+from pagekin.engine.backends.choose import NoGpuError, open_gpu
+from pagekin.engine.backends.cpu import CpuBackend
+from pagekin.engine.backends.cuda.backend import CudaBackend
+from pagekin.engine.backends.cuda.batches import block_runs, load_runs
+from pagekin.engine.backends.cuda.devices import upload
+from pagekin.engine.backends.cuda.self_check import as_tokens
+from pagekin.engine.backends.cuda.sweep import Sweep
+from pagekin.engine.backends.cuda.window import Window
+from pagekin.engine.clustering.dbscan import solve_stream
+from pagekin.engine.options import Options
+from pagekin.kernels.arrays import offsets_of
+from pagekin.kernels.cuda.layout import JOIN, Goal
+
+SECONDS = 450
+THRESHOLD = 0.8
+
+
+class Sizes(NamedTuple):
+    parity: int
+    repeats: int
+    tags: int
+    long_tags: int
+    lcs_side: int
+    sifted: int
+    steps: int
+    crawl: int
+
+
+FULL = Sizes(3000, 5, 1000, 150_000, 2048, 200_000, 20_000, 500_000)
+QUICK = Sizes(600, 2, 1000, 20_000, 512, 30_000, 2000, 20_000)
+EMULATED = Sizes(70, 1, 40, 300, 32, 100, 2, 100)
+
+
+class Bench:
+    def __init__(self, gpu, sizes, report):
+        self.gpu, self.cpu, self.sizes, self.report = gpu, CpuBackend(gpu.options), sizes, report
+        self.device, self.differences = gpu.devices[0], 0
+
+    def agree(self, what, differences, **details):
+        self.differences += differences
+        self.report.figure(f"{what}: results that differ", differences, at_most=0, **details)
+
+    def parity(self):
+        """Repeated, as a race may show only now and then."""
+        count, repeats = self.sizes.parity, self.sizes.repeats
+        made, some = (
+            made_pages("zipf", count, self.sizes.tags, noise=0.2),
+            np.arange(min(count, 400), dtype=np.int32),
+        )
+        in_tiles = CudaBackend(self.gpu.devices, self.gpu.options.replace(memory=2048 * count))
+
+        def results(scorer):
+            return [scorer.block(some, some), *(labels(scorer, min_samples) for min_samples in (2, 6))]
+
+        for weight in (0.0, 0.5, 1.0, None):
+            data = made_planes(count) if weight is None else arrays_for(weight, *made)
+
+            def scorer(backend, weight=weight, data=data):
+                return backend.vector_scorer(data) if weight is None else backend.blend_scorer(data, weight)
+
+            expected, runs = results(scorer(self.cpu)), [self.gpu] * repeats + [in_tiles] * (repeats // 2)
+            wrong = sum(
+                int((a != b).sum())
+                for run in runs
+                for a, b in zip(results(scorer(run)), expected, strict=True)
+            )
+            self.agree("vector" if weight is None else f"weight {weight}", wrong, runs=len(runs))
+
+        lengths, random = self.sizes.long_tags // np.array([1, 1, 3, 17, 100]), np.random.default_rng(0)
+        long = arrays_for(1.0, as_tokens(offsets_of(lengths), tag_pool(random, lengths.sum())), None)
+        ours, theirs = (
+            side.blend_scorer(long, 1.0).block(some[:5], some[:5]) for side in (self.gpu, self.cpu)
+        )
+        self.agree(f"pages of up to {lengths[0]:,} tags", int((ours != theirs).sum()))
+
+    def cuml(self):
+        library, dbscan, _ = self.gpu.matrix_dbscan()
+        if library != "cuML":
+            print("cuML: not installed, so not run")
+            return
+        count = self.sizes.parity
+        scorer = self.gpu.blend_scorer(arrays_for(0.5, *made_pages("zipf", count, self.sizes.tags)), 0.5)
+        apart = (scorer.matrix(np.arange(count, dtype=np.int32)) < THRESHOLD - 1e-9).astype(np.float32)
+        found, expected = dbscan(apart, np.ones(count, np.int64), 2), labels(scorer, 2)
+        seconds = best_seconds(lambda: dbscan(apart, np.ones(count, np.int64), 2))
+        wrong = np.equal.outer(found, found) != np.equal.outer(expected, expected)
+        self.agree("cuML", int(wrong.sum()), pages=count, seconds=seconds)
+
+    def lcs_rates(self):
+        """Pages and pairs are already on the device, and the results stay there."""
+        side, random = self.sizes.lcs_side, np.random.default_rng(0)
+        offsets = np.arange(2 * side + 1) * self.sizes.tags
+        pages = arrays_for(1.0, as_tokens(offsets, tag_pool(random, offsets[-1])), None)
+        rows, columns = np.arange(2 * side, dtype=np.int32).reshape(2, side)
+        on_cpu, few = self.cpu.blend_scorer(pages, 1.0), rows[: 16 * self.cpu.jobs]
+        cpu = len(few) * side * self.sizes.tags**2 / best_seconds(lambda: on_cpu.block(few, columns))
+        ceiling = self.ceiling(gpu_ceilings.lcs_arithmetic, np.uint32) * 32 * gpu_ceilings.ROW_WORDS
+        method, places = self.gpu.blend_scorer(pages, 1.0).method(0)(), np.arange(side * side // 8)
+        alone = np.stack([places % side, places // side, np.ones_like(places), places], axis=1)
+        for what, runs, target in (
+            ("all pairs", block_runs(rows, side), 50),
+            ("scattered pairs", alone, None),
+        ):
+            pairs = int(runs[:, 2].sum())
+            with self.device.active():
+                window = Window(self.device, pages, [range(2 * side)])
+                space, goal = load_runs(window, method, runs, columns, pairs)
+                seconds = best_seconds(
+                    lambda space=space, goal=goal: (space.begin(space.runs), space.score(goal)), 5
+                )
+            rate = pairs * self.sizes.tags**2 / seconds
+            details = {"of_measured_ceiling": rate / ceiling, "times_all_cpu_cores": rate / cpu}
+            self.report.figure(f"LCS, {what}", rate / 1e12, " T cells/s", at_least=target, **details)
+
+    def jaccard_rate(self):
+        """Unrelated sets of one size, so that every pair reaches the bitsets and none gets past them."""
+        count, device, random = self.sizes.sifted, self.device, np.random.default_rng(0)
+        items = np.arange(200) * 50 + random.integers(50, size=(count, 200))
+        pages = arrays_for(0.0, None, as_tokens(np.arange(count + 1) * 200, items.astype(np.uint32).ravel()))
+        every, scorer = np.arange(count, dtype=np.int32), self.gpu.blend_scorer(pages, 0.0)
+        on_cpu, few = self.cpu.blend_scorer(pages, 0.0), every[: 16 * self.cpu.jobs]
+        cpu = len(few) * count / best_seconds(lambda: on_cpu.block(few, every))
+        ceiling = self.ceiling(gpu_ceilings.popcount_arithmetic, np.uint64) * 64 * gpu_ceilings.CHAINS / 1024
+        standing, method = (
+            scorer.search(THRESHOLD, 0 * every).standing(np.arange(count)),
+            scorer.method(THRESHOLD)(),
+        )
+        with device.active():
+            window, ordered = (
+                Window(device, pages, [range(count)]),
+                np.argsort(standing.place).astype(np.int32),
+            )
+            sweep = Sweep(window, method, standing, ordered, ordered)
+            goal = Goal(
+                JOIN,
+                0.0,
+                method.cutoff,
+                upload(device, np.int64, every),
+                upload(device, np.int64, standing.group),
+            )
+            scorer.work.clear()
+            seconds = best_seconds(lambda: sweep.run(goal), 3)
+        rate = scorer.work["pairs sifted"] / 3 / seconds
+        details = {"of_measured_ceiling": rate / ceiling, "times_all_cpu_cores_exact_jaccard": rate / cpu}
+        self.report.figure("1,024-bit Jaccard filter", rate, " pairs/s", at_least=5e10, **details)
+
+    def ceiling(self, kernel, kind):
+        """Steps a second, over all threads."""
+        device, random = self.device, np.random.default_rng(0)
+        with device.active():
+            words = upload(device, kind, random.integers(np.iinfo(kind).max, size=1 << 13, dtype=kind))
+            out = upload(device, np.int32, np.zeros(1))
+
+            def run():
+                device.launch(kernel, device.blocks, words, self.sizes.steps, out)
+                device.read(out)
+
+            return device.blocks * kernel.threads * self.sizes.steps / best_seconds(run, 5)
+
+    def crawls(self):
+        """From arrays on the host to labels on the host, transfers included. The CPU's turn comes last."""
+        done = []
+        for shape in SHAPES:
+            made = made_pages(shape, self.sizes.crawl, self.sizes.tags)
+            for name, weight in (("sets alone", 0.0), ("blend", 0.5)):
+                pages, what = arrays_for(weight, *made), f"{self.sizes.crawl:,} pages, {shape}, {name}"
+                seconds, found, work = timed_clustering(self.gpu, pages, weight)
+                clusters = len(np.unique(found[found >= 0]))
+                self.report.figure(what, seconds, " s", at_most=5, clusters=clusters, **work)
+                done.append((what, pages, weight, found, seconds))
+        for what, pages, weight, found, seconds in done:
+            cpu_seconds, expected, _ = timed_clustering(self.cpu, pages, weight)
+            self.agree(
+                what, int((found != expected).sum()), cpu_seconds=cpu_seconds, speedup=cpu_seconds / seconds
+            )
+
+
+def labels(scorer, min_samples):
+    search = scorer.search(THRESHOLD, np.zeros(scorer.size, np.int32))
+    return solve_stream(search, np.ones(scorer.size, np.int64), min_samples)
+
+
+def timed_clustering(backend, pages, weight):
+    started = time.perf_counter()
+    scorer = backend.blend_scorer(pages, weight)
+    found = labels(scorer, 2)
+    return time.perf_counter() - started, found, dict(scorer.work)
+
+
+class Unreported:
+    """An emulator's timings say nothing of a GPU, so only its comparisons are shown, and nothing is kept."""
+
+    def figure(self, what, value, unit="", **details):
+        print(f"{what}: {'ran' if unit else value}", flush=True)
+
+
+def out_of_time(*_):
+    raise TimeoutError
+
+
+def main(words=None):
+    arguments = parser(__doc__)
+    arguments.add_argument("--devices", type=lambda text: [*map(int, text.split(","))], help="such as 0,1")
+    arguments.add_argument(
+        "--emulate", action="store_true", help="try this script on the CPU, timing nothing"
+    )
+    arguments = arguments.parse_args(words)
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2
+    options = Options(backend="cuda", devices=arguments.devices, memory=memory)
+    if arguments.emulate:
+        from tests.cuda.emulator import EmulatedDevice
+
+        bench = Bench(CudaBackend([EmulatedDevice()], options), EMULATED, Unreported())
+    else:
+        signal.signal(signal.SIGALRM, out_of_time)
+        signal.alarm(SECONDS)
+        try:
+            gpu = open_gpu(options)
+        except NoGpuError as reason:
+            raise SystemExit(f"nothing was measured: {reason}") from None
+        bench = Bench(gpu, QUICK if arguments.quick else FULL, Report("gpu"))
+        bench.report.figure("devices", len(gpu.devices), card=gpu.description, cpu_threads=bench.cpu.jobs)
+    for part in (bench.parity, bench.lcs_rates, bench.jaccard_rate, bench.cuml, bench.crawls):
+        try:
+            part()
+        except TimeoutError:
+            raise SystemExit(
+                f"stopped in {part.__name__} after {SECONDS} s; the rest was not measured"
+            ) from None
+    if bench.differences:
+        raise SystemExit("the GPU's results differ from the CPU's")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,120 @@
+"""Reads the kernels' machine code: registers, spills, and instructions in the inner loops. Needs no GPU.
+
+These are counts of instructions, not speeds.
+"""
+
+import re
+import shutil
+import subprocess
+import sysconfig
+from collections import deque
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from bench.harness import Report, parser
+from pagekin.kernels.cuda.building import assemble, build
+from pagekin.kernels.cuda.lcs import align_runs
+from pagekin.kernels.cuda.sift import sift
+from pagekin.kernels.cuda.table import KERNELS
+
+CAPABILITIES = ((8, 0), (9, 0))
+INSTRUCTION = re.compile(r"\s+/\*[0-9a-f]+\*/\s+(@!?U?P\w+\s+)?([A-Z][\w.]*)(.*);")
+
+
+class Resources(NamedTuple):
+    registers: int
+    shared_bytes: int
+    local_bytes: int  # Spills, and arrays that did not stay in registers.
+
+
+def resources(kernel, capability):
+    cubin, _ = build(kernel, capability)
+    _, report = assemble(cubin.with_suffix(".ptx").read_text(), capability)
+    local = re.search(r"(\d+) bytes stack frame, (\d+) bytes spill stores, (\d+) bytes spill loads", report)
+    registers, shared = re.search(r"Used (\d+) registers(?:.*?(\d+) bytes smem)?", report).groups()
+    return Resources(int(registers), int(shared or 0), sum(map(int, local.groups())))
+
+
+def disassembler():
+    in_wheel = sorted(Path(sysconfig.get_paths()["purelib"]).glob("nvidia/*/bin/nvdisasm"))
+    return str(in_wheel[-1]) if in_wheel else shutil.which("nvdisasm")
+
+
+@cache
+def loops(kernel, capability):
+    """The opcodes on the shortest way once round each loop that enters no inner one.
+
+    For LCS that is the way of common tags.
+    """
+    listing = subprocess.check_output([disassembler(), "-c", build(kernel, capability)[0]], text=True)
+    code, labels = [], {}
+    for line in listing.splitlines():
+        if label := re.match(r"(\.L_x_\d+):", line):
+            labels[label[1]] = len(code)
+        elif instruction := INSTRUCTION.match(line):
+            code.append(instruction.groups())
+
+    def successors(at):
+        guard, opcode, operands = code[at]
+        if not opcode.startswith(("BRA", "EXIT", "RET")):
+            return [at + 1]
+        targets = [labels[label] for label in re.findall(r"\.L_x_\d+", operands)]
+        return targets + [at + 1] * bool(guard or "," in operands)
+
+    spans = [(head, tail) for tail in range(len(code)) for head in successors(tail) if head < tail]
+
+    def shortest(head, tail):
+        inner = [span for span in spans if head < span[0] and span[1] < tail]
+        allowed = set(range(head, tail + 1)).difference(*(range(start, end + 1) for start, end in inner))
+        before, queue = {head: None}, deque([head])
+        while queue and tail not in before:
+            at = queue.popleft()
+            for following in sorted(allowed.intersection(successors(at)).difference(before)):
+                before[following] = at
+                queue.append(following)
+        path, at = [], tail if tail in before else None
+        while at is not None:
+            path.append(code[at][1])
+            at = before[at]
+        return path
+
+    return [path for span in spans if (path := shortest(*span))]
+
+
+def lcs_costs(capability):
+    """Instructions for 64 cells, by the width of the strip. A turn of the loop loads eight tags, and for
+    each a mask with a bit for every cell."""
+    costs = {}
+    for path in loops(align_runs, capability):
+        cells = 128 * path.count("LDS.128")
+        if cells and any(opcode.startswith("LDG.E.64") for opcode in path):
+            costs[cells // 8] = max(costs.get(cells // 8, 0), 64 * len(path) / cells)
+    return dict(sorted(costs.items()))
+
+
+def popcount_cost(capability):
+    path = max(loops(sift, capability), key=lambda path: path.count("POPC"))
+    return len(path) / path.count("POPC")
+
+
+def main():
+    parser(__doc__).parse_args()
+    if not disassembler():
+        raise SystemExit("nvdisasm is missing: pip install nvidia-cuda-nvdisasm")
+    report = Report("gpu_code")
+    for capability in CAPABILITIES:
+        target = "sm_{}{}".format(*capability)
+        for kernel in KERNELS:
+            used = resources(kernel, capability)
+            details = {"registers": used.registers, "shared_bytes": used.shared_bytes}
+            report.figure(f"{target} {kernel.name}, spills", used.local_bytes, " B", at_most=0, **details)
+        for width, cost in lcs_costs(capability).items():
+            report.figure(f"{target} instructions for 64 LCS cells, strip of {width}", cost, at_most=8)
+        report.figure(f"{target} instructions for each POPC", popcount_cost(capability), at_most=5)
+    if any(figure["value"] > figure["at_most"] for figure in report.figures):
+        raise SystemExit("a target was missed")
+
+
+if __name__ == "__main__":
+    main()

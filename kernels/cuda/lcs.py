@@ -1,0 +1,250 @@
+"""Bit-parallel LCS, for pages of any length over any alphabet.
+
+One page, the *pattern*, is cut into strips. For each strip a table in shared memory holds the places of
+each symbol, and the other page, the *text*, is run over it; one carry for each tag of the text goes on to
+the next strip. The commonest symbols have a row of the table each. A rarer one is spelled in digits, with
+a row for each value of each digit: it stands wherever all of its digits do.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from pagekin.kernels.arrays import Bytes, Int64s, UInt32s
+from pagekin.kernels.cuda.bit_rows import Row, advance, fresh_row, masked, zeros
+from pagekin.kernels.cuda.bounds import length_of
+from pagekin.kernels.cuda.goals import is_wanted, link_if_near, read_run, tally
+from pagekin.kernels.cuda.intrinsics import as_int, atomic_add, count_in_block, from_lane_below, shared
+from pagekin.kernels.cuda.launching import cuda, kernel, step
+from pagekin.kernels.cuda.layout import (
+    ALIGNED,
+    BLANK_ROW,
+    CELLS,
+    CROWDED_RUNS,
+    DIGIT_BITS,
+    NEXT_CROWDED_RUN,
+    NEXT_SINGLE,
+    RARE,
+    SINGLES,
+    STRIP,
+    TABLE_ROWS,
+    TILE,
+    WARP,
+    Batch,
+    Goal,
+    Pages,
+)
+from pagekin.kernels.cuda.screen import PENDING
+
+ANY_RARE = np.uint64(RARE * 0x0101010101010101)
+STRIP_WORDS = STRIP // 32
+# Threads that read different rows at once would all meet in the same banks without the padding.
+PADDED_WORDS = STRIP_WORDS + 4
+PADDED_TABLE, PLAIN_TABLE = TABLE_ROWS * PADDED_WORDS, TABLE_ROWS * STRIP_WORDS
+
+
+@step
+def _symbol(pages: Pages, at: int) -> int:
+    if pages.wide_tags:
+        return as_int(pages.tags[2 * at]) | as_int(pages.tags[2 * at + 1]) << 16
+    return as_int(pages.tags[at])
+
+
+@step
+def _code(codes: Any, byte: int) -> int:
+    return as_int((codes >> np.uint64(8 * byte)) & np.uint64(0xFF))
+
+
+@step
+def _digit_row(pages: Pages, symbol: int, digit: int) -> int:
+    return pages.common + (digit << DIGIT_BITS) + ((symbol >> (DIGIT_BITS * digit)) & ((1 << DIGIT_BITS) - 1))
+
+
+@step
+def _first_word(pages: Pages, page: int) -> int:
+    return as_int((pages.tag_offsets[page] >> 3) + page)
+
+
+@step
+def _word_count(pages: Pages, page: int) -> int:
+    return (length_of(pages, page) + 7) >> 3
+
+
+@kernel(threads=WARP)
+def write_codes(pages: Pages, count: int) -> None:
+    """Fills `pages.codes`."""
+    for page in range(cuda.blockIdx.x, count, cuda.gridDim.x):
+        for word in range(cuda.threadIdx.x, _word_count(pages, page), WARP):
+            codes = np.uint64(0)
+            for byte in range(8):
+                code = BLANK_ROW
+                if word * 8 + byte < length_of(pages, page):
+                    symbol = _symbol(pages, pages.tag_offsets[page] + word * 8 + byte)
+                    code = symbol if symbol < pages.common else RARE | _digit_row(pages, symbol, 0)
+                codes |= np.uint64(code) << np.uint64(8 * byte)
+            pages.codes[_first_word(pages, page) + word] = codes
+
+
+@step
+def _fill_column(pages: Pages, pattern: int, first: int, table: UInt32s, stride: int, column: int) -> None:
+    """Word `column` of every row, for the strip that starts at tag `first`."""
+    for row in range(TABLE_ROWS):
+        table[row * stride + column] = 0
+    start = first + 32 * column
+    for bit in range(min(32, length_of(pages, pattern) - start)):
+        code = _code(pages.codes[_first_word(pages, pattern) + ((start + bit) >> 3)], bit & 7)
+        table[(code & (RARE - 1)) * stride + column] |= np.uint32(1 << bit)
+        if code & RARE:
+            symbol = _symbol(pages, pages.tag_offsets[pattern] + start + bit)
+            for digit in range(1, pages.digits):
+                table[_digit_row(pages, symbol, digit) * stride + column] |= np.uint32(1 << bit)
+
+
+@step
+def _take_word(
+    pages: Pages, text: int, word: int, row: Row, carried: Any, table: UInt32s, stride: int, column: int
+) -> tuple[Row, Any]:
+    """Advances a row by eight tags of the text. Their carries come in, and go out, as a byte."""
+    codes = pages.codes[_first_word(pages, text) + word]
+    carries = np.uint32(np.uint32(carried) << 24)
+    if codes & ANY_RARE:
+        for byte in range(8):
+            matches = masked(row, table, (_code(codes, byte) & (RARE - 1)) * stride + column)
+            if _code(codes, byte) & RARE:
+                symbol = _symbol(pages, pages.tag_offsets[text] + word * 8 + byte)
+                for digit in range(1, pages.digits):
+                    matches = masked(matches, table, _digit_row(pages, symbol, digit) * stride + column)
+            row, carries = advance(row, matches, carries)
+    else:
+        for byte in range(8):
+            row, carries = advance(row, masked(row, table, _code(codes, byte) * stride + column), carries)
+    return row, np.uint32(carries & 0xFF)
+
+
+@step
+def _run_text(
+    pages: Pages, text: int, row: Row, table: UInt32s, carries: Bytes, start: int, first: bool, last: bool
+) -> int:
+    """What one strip adds to the LCS, by one thread."""
+    for word in range(_word_count(pages, text)):
+        carried = np.uint32(0) if first else np.uint32(carries[start + word * TILE])
+        row, carried = _take_word(pages, text, word, row, carried, table, PADDED_WORDS, 0)
+        if not last:
+            carries[start + word * TILE] = carried
+    return zeros(row)
+
+
+@step
+def _next_job(batch: Batch, counter: int, ticket: Int64s) -> int:
+    """Blocks draw jobs as they come free, since jobs differ so much in size."""
+    cuda.syncthreads()
+    if cuda.threadIdx.x == 0:
+        ticket[0] = atomic_add(batch.counters, counter, 1)
+    cuda.syncthreads()
+    return as_int(ticket[0])
+
+
+@kernel(threads=TILE, blocks=8)
+def align_runs(pages: Pages, goal: Goal, batch: Batch, carries: Bytes, text_words: int) -> None:
+    """A block takes a run, whose left page is the pattern; a thread takes a text, and holds a whole strip.
+
+    `carries` is [blocks, text_words, TILE].
+    """
+    table, ticket = shared(np.uint32, PADDED_TABLE), shared(np.int64, 1)
+    thread = cuda.threadIdx.x
+    start = cuda.blockIdx.x * text_words * TILE + thread
+    aligned = cells = 0
+    while True:
+        job = _next_job(batch, NEXT_CROWDED_RUN, ticket)
+        if job >= batch.counters[CROWDED_RUNS]:
+            break
+        a, source, count, target = read_run(batch, as_int(batch.crowded_runs[job]))
+        b = as_int(batch.right[source + thread]) if thread < count else a
+        active = thread < count and batch.lcs[target + thread] == PENDING and is_wanted(goal, a, b)
+        length = length_of(pages, a) if count_in_block(active) else 0
+        lcs = 0
+        for done in range(0, length, STRIP):
+            if thread < STRIP_WORDS:
+                _fill_column(pages, a, done, table, PADDED_WORDS, thread)
+            cuda.syncthreads()
+            if active:  # The last strip is only as wide as it needs to be, to the next quarter.
+                left, first = length - done, done == 0
+                if left > 3 * STRIP // 4:
+                    lcs += _run_text(pages, b, fresh_row(32), table, carries, start, first, left <= STRIP)
+                elif left > STRIP // 2:
+                    lcs += _run_text(pages, b, fresh_row(24), table, carries, start, first, True)
+                elif left > STRIP // 4:
+                    lcs += _run_text(pages, b, fresh_row(16), table, carries, start, first, True)
+                else:
+                    lcs += _run_text(pages, b, fresh_row(8), table, carries, start, first, True)
+            cuda.syncthreads()
+        if active:
+            batch.lcs[target + thread] = lcs
+            link_if_near(pages, goal, a, b, as_int(batch.overlap[target + thread]), lcs)
+            aligned += 1
+            cells += length * length_of(pages, b)
+    tally(batch, ALIGNED, aligned)
+    tally(batch, CELLS, cells)
+
+
+@step
+def _warp_steps(pages: Pages, pattern: int, text: int) -> int:
+    return (length_of(pages, pattern) + STRIP - 1) // STRIP * (_word_count(pages, text) + WARP)
+
+
+@step
+def _share_strip(
+    pages: Pages, pattern: int, text: int, done: int, table: UInt32s, carries: Bytes, start: int
+) -> int:
+    """What this lane's word of one strip adds to the LCS.
+
+    Each lane runs one word of the text behind the lane below, whose carries it needs.
+    """
+    lane = cuda.threadIdx.x
+    words, left = _word_count(pages, text), length_of(pages, pattern) - done
+    lanes = min(WARP, (left + 31) >> 5)
+    _fill_column(pages, pattern, done, table, STRIP_WORDS, lane)  # No other lane reads this column.
+    row, carried = fresh_row(1), np.uint32(0)
+    for time in range(words + lanes - 1):
+        carried = from_lane_below(carried)
+        word = time - lane
+        if 0 <= word < words and lane < lanes:
+            if lane == 0:
+                carried = np.uint32(carries[start + word]) if done else np.uint32(0)
+            row, carried = _take_word(pages, text, word, row, carried, table, STRIP_WORDS, lane)
+            if lane == WARP - 1 and left > STRIP:
+                carries[start + word] = carried
+    return zeros(row)
+
+
+@kernel(threads=WARP)
+def align_singles(pages: Pages, goal: Goal, batch: Batch, carries: Bytes, text_words: int) -> None:
+    """A warp takes a pair: one that is long, or alone in its run. `carries` is [blocks, text_words]."""
+    table, ticket, total = shared(np.uint32, PLAIN_TABLE), shared(np.int64, 1), shared(np.int32, 1)
+    lane = cuda.threadIdx.x
+    aligned = cells = 0
+    while True:
+        job = _next_job(batch, NEXT_SINGLE, ticket)
+        if job >= batch.counters[SINGLES]:
+            break
+        a, source, _, target = read_run(batch, batch.singles[job] // TILE)
+        place = batch.singles[job] % TILE
+        b = as_int(batch.right[source + place])
+        if lane == 0:
+            total[0] = 0
+        # Other blocks change the answer at any moment, so one lane asks for all.
+        if not count_in_block(lane == 0 and is_wanted(goal, a, b)):
+            continue
+        pattern, text = (a, b) if _warp_steps(pages, a, b) <= _warp_steps(pages, b, a) else (b, a)
+        for done in range(0, length_of(pages, pattern), STRIP):
+            gain = _share_strip(pages, pattern, text, done, table, carries, cuda.blockIdx.x * text_words)
+            atomic_add(total, 0, gain)
+            cuda.syncthreads()
+        if lane == 0:
+            batch.lcs[target + place] = total[0]
+            overlap = as_int(batch.overlap[target + place])
+            link_if_near(pages, goal, a, b, overlap, as_int(total[0]))
+            aligned += 1
+            cells += length_of(pages, a) * length_of(pages, b)
+    tally(batch, ALIGNED, aligned)
+    tally(batch, CELLS, cells)

@@ -1,0 +1,127 @@
+// Runs a kernel's blocks one after another, with a fiber for each CUDA thread.
+//
+// It is stricter than a GPU. A launch fails if an array is indexed out of bounds, or if the threads of a
+// block do not all arrive at the same barrier or shuffle. Shared memory starts each block as garbage.
+#undef _FORTIFY_SOURCE  // Its longjmp refuses to change stacks.
+#include <setjmp.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <ucontext.h>
+
+enum { FORWARD, BACKWARD, INTERLEAVED };
+enum { FINE, OUT_OF_BOUNDS, DIVERGED };
+enum { READY = -1, FINISHED = -2 };  // Any other state is the number of the barrier that a thread is at.
+enum { MOST_THREADS = 256, MOST_ARRAYS = 128, STACK_BYTES = 1 << 16 };
+
+typedef struct { char *start; int64_t bytes; } Extent;
+
+void emulated_kernel(int64_t *arguments);
+int emulated_shared_arrays(Extent *into);
+
+static jmp_buf scheduler, fibers[MOST_THREADS];
+static char *stacks;
+static int states[MOST_THREADS], offered[MOST_THREADS], gathered[MOST_THREADS], gathered_sum;
+static int thread, threads, block, blocks, order, fault, array_count;
+static int64_t *arguments;
+static Extent arrays[MOST_ARRAYS];
+static uint64_t dice = 1;
+
+static uint32_t roll(void) { return (dice = dice * 6364136223846793005u + 1442695040888963407u) >> 40; }
+
+static void pause_as(int state) {
+    states[thread] = state;
+    if (!_setjmp(fibers[thread])) _longjmp(scheduler, 1);
+}
+
+static void resume(int which) {
+    thread = which;
+    if (!_setjmp(scheduler)) _longjmp(fibers[thread], 1);
+}
+
+static void live(void) {
+    for (;;) {
+        pause_as(FINISHED);
+        emulated_kernel(arguments);
+    }
+}
+
+static void spawn(int which) {
+    static ucontext_t context;
+    thread = which;
+    getcontext(&context);
+    context.uc_stack.ss_sp = stacks + (size_t)which * STACK_BYTES;
+    context.uc_stack.ss_size = STACK_BYTES;
+    makecontext(&context, live, 0);
+    if (!_setjmp(scheduler)) setcontext(&context);
+}
+
+int nvvm_read_ptx_sreg_tid_x(void) { return thread; }
+int nvvm_read_ptx_sreg_ctaid_x(void) { return block; }
+int nvvm_read_ptx_sreg_nctaid_x(void) { return blocks; }
+#define UNUSED_AXES(name, value) \
+    int nvvm_read_ptx_sreg_##name##_y(void) { return value; } \
+    int nvvm_read_ptx_sreg_##name##_z(void) { return value; }
+UNUSED_AXES(tid, 0) UNUSED_AXES(ctaid, 0) UNUSED_AXES(nctaid, 1)
+double nvvm_mul_rn_d(double a, double b) { return a * b; }
+void nvvm_barrier0(int site) { pause_as(site); }
+
+int nvvm_barrier0_popc(int site, int condition) {
+    offered[thread] = condition != 0;
+    pause_as(site);
+    return gathered_sum;
+}
+
+int emulated_shuffle(int site, int mask, int mode, int value, int distance, int lowest_lane) {
+    if (threads != 32 || mask != -1 || mode != 1 || lowest_lane) fault = DIVERGED;  // All that is modelled.
+    offered[thread] = value;
+    pause_as(site);
+    return gathered[thread < distance ? thread : thread - distance];
+}
+
+// Called before each access through a pointer, which is also where threads are made to race.
+void emulated_access(char *base, char *place, int64_t bytes) {
+    int known = 0, inside = 0;
+    for (int i = 0; i < array_count && !inside; i++) {
+        if (arrays[i].start != base) continue;
+        known = 1;
+        inside = place >= base && place + bytes <= base + arrays[i].bytes;
+    }
+    if (known && !inside) fault = OUT_OF_BOUNDS;
+    if (fault || (order == INTERLEAVED && roll() % 4 == 0)) pause_as(READY);
+}
+
+static void run_block(void) {
+    for (int i = 0; i < threads; i++) states[i] = READY;
+    while (!fault) {
+        for (int ran = 1; ran && !fault;) {
+            ran = 0;
+            int offset = order == INTERLEAVED ? roll() : 0;
+            for (int i = 0; i < threads && !fault; i++) {
+                int which = order == BACKWARD ? threads - 1 - i : (i + offset) % threads;
+                if (states[which] == READY) resume(which), ran = 1;
+            }
+        }
+        for (int i = 0; i < threads && !fault; i++)
+            if (states[i] != states[0]) fault = DIVERGED;
+        if (states[0] == FINISHED) return;
+        gathered_sum = 0;
+        for (int i = 0; i < threads; i++) gathered_sum += gathered[i] = offered[i], states[i] = READY;
+    }
+}
+
+int emulate(int grid, int block_threads, int thread_order, int64_t *values, Extent *given, int given_count) {
+    blocks = grid, threads = block_threads, order = thread_order, arguments = values;
+    if (!stacks) stacks = malloc((size_t)MOST_THREADS * STACK_BYTES), fault = DIVERGED;
+    for (int i = 0; fault && i < threads; i++) spawn(i);  // A fault leaves fibers in mid-kernel.
+    fault = FINE;
+    int shared_count = emulated_shared_arrays(arrays);
+    memcpy(arrays + shared_count, given, given_count * sizeof(Extent));
+    array_count = shared_count + given_count;
+    for (int i = 0; i < blocks && !fault; i++) {
+        block = order == FORWARD ? i : blocks - 1 - i;
+        for (int j = 0; j < shared_count; j++) memset(arrays[j].start, 0x5A, arrays[j].bytes);
+        run_block();
+    }
+    return fault;
+}

@@ -1,0 +1,28 @@
+import re
+
+import pytest
+
+from bench import gpu_code
+from pagekin.kernels.cuda import table
+from pagekin.kernels.cuda.building import build
+
+pytestmark = pytest.mark.parametrize("capability", gpu_code.CAPABILITIES, ids="sm_{0[0]}{0[1]}".format)
+
+
+@pytest.mark.parametrize("kernel", table.KERNELS, ids=lambda kernel: kernel.name)
+def test_no_spills_and_the_parameters_that_a_launch_packs(kernel, capability):
+    used = gpu_code.resources(kernel, capability)
+    assert used.local_bytes == 0 and used.shared_bytes <= 48 << 10
+    cubin, entry = build(kernel, capability)
+    assert cubin.read_bytes().startswith(b"\x7fELF") and entry.encode() in cubin.read_bytes()
+    ptx = cubin.with_suffix(".ptx").read_text()
+    widths = re.findall(rf"\.param \.[ubf](\d+) [^\n]*{re.escape(entry)}_param_\d+", ptx)
+    assert widths == ["64"] * len(kernel.leaves)
+
+
+def test_inner_loops_are_near_the_floor(capability):
+    if not gpu_code.disassembler():
+        pytest.skip("needs nvdisasm")
+    costs = gpu_code.lcs_costs(capability)
+    assert list(costs) == [256, 512, 768, 1024] and all(6 < cost <= 8 for cost in costs.values())
+    assert 2 < gpu_code.popcount_cost(capability) <= 5
