@@ -73,6 +73,8 @@ class TreeScorer(Scorer):
         return self._scores(left, right, threshold, exact=False) >= threshold - TOLERANCE
 
     def block(self, rows: Int32s, columns: Int32s, cutoff: float = 0.0) -> Floats:
+        if len(columns) == self.size:  # A strip of the whole matrix.
+            self._refuse_large_among(columns, np.zeros(self.size, np.int32), cutoff)
         row, column = np.nonzero(self.bounds(rows, columns) >= cutoff - TOLERANCE)
         scores = np.full((len(rows), len(columns)), float(RULED_OUT))
         scores[row, column] = self.pairs(rows[row], columns[column], cutoff)

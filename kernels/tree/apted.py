@@ -7,9 +7,10 @@ from pagekin.kernels.compiling import inline, kernel
 from pagekin.kernels.tree.row_intrinsics import LANES
 from pagekin.kernels.tree.shape import INNER, Shape, match_gain, shape_of
 from pagekin.kernels.tree.single_path import Tables, inner_path, outer_path
-from pagekin.kernels.tree.strategy import IN_SECOND, TIP, branches_of, optimal_paths
+from pagekin.kernels.tree.strategy import IN_SECOND, TIP, InnerTerms, branches_of, optimal_paths
 
 NARROW_NODES = np.iinfo(np.uint16).max // 2
+INNER_PRICE = 2  # An inner path's cells cost more, as each is copied to and from its square.
 TABLES = 3  # The gains of subtrees, the gains of forests, and an inner path's square.
 BYTES_A_NODE = 1536  # The shapes, the stack and, mostly, the strategy's sums at their deepest.
 
@@ -52,12 +53,18 @@ def edit_distance(
 ) -> int:
     """The exact distance if it is at most `limit`, and otherwise some greater number."""
     cells = workspace(len(sizes), len(other_sizes))
-    return _edit_distance(labels, sizes, other_labels, other_sizes, limit, cells)
+    return _edit_distance(labels, sizes, other_labels, other_sizes, limit, INNER_PRICE, cells)
 
 
 @kernel
 def _edit_distance(
-    labels: Int32s, sizes: Int32s, other_labels: Int32s, other_sizes: Int32s, limit: int, cells: Array
+    labels: Int32s,
+    sizes: Int32s,
+    other_labels: Int32s,
+    other_sizes: Int32s,
+    limit: int,
+    price: int,
+    cells: Array,
 ) -> int:
     """Pairs of nodes that no mapping within the limit holds are skipped, which only understates gains."""
     n, m = len(sizes), len(other_sizes)
@@ -70,7 +77,7 @@ def _edit_distance(
 
     first, second = shape_of(sizes), shape_of(other_sizes)
     rows, columns = branches_of(first), branches_of(second)
-    paths, _ = optimal_paths(rows, columns, room)
+    paths, _ = optimal_paths(rows, columns, InnerTerms(price, room))
     lists = np.empty((max(n, m) + LANES, 2), np.int64), np.empty((max(n, m), 3), np.int64)
     tables = Tables(gains, cells[room : 2 * room], cells[2 * room :], *lists)
     # In any order, the nodes that come before two mapped nodes are mapped to each other or cost 1 each.

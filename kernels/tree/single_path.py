@@ -20,9 +20,7 @@ LARGEST_CELL = np.iinfo(np.uint16).max
 
 class Tables(NamedTuple):
     gains: Array  # [n * m]
-    forests: (
-        Array  # Gains of two forests' prefixes: a row for each of one's, a column for the other's.
-    )
+    forests: Array  # Gains of two forests' prefixes: a row for each of one's, a column for the other's.
     square: Array
     # [columns, 2]. For the node that ends column j + 1: the column before its subtree, its offset in `gains`.
     columns: Int64s
@@ -138,7 +136,7 @@ def inner_path(
     """Any path, from the subtree's root in `tree` down to the branch `tip`. `strides` index `gains`.
 
     A forest grows from the tip to the root, on both sides. `square[x * size + y]` holds its gain against
-    the other subtree's nodes that are among both the first `x` from the left and the first `y` from the right.
+    the other subtree's nodes among both the first `x` from the left and the first `y` from the right.
     """
     root, other_root = roots
     size = np.int64(other.sizes[other_root])

@@ -15,7 +15,6 @@ from pagekin.kernels.tree.shape import INNER, LEFT, RIGHT, Shape
 
 # A path is `kind + IN_SECOND if it lies in the second tree + TIP * the last branch on it`.
 IN_SECOND, TIP = 4, 8
-INNER_PRICE = 2  # An inner path's cell against an outer one's, with the copying to and from its square.
 
 # The columns of `Branches.table`. LEFT and RIGHT count the branch's forests for those kinds of path.
 SIZE, NODE, LEVEL, FLAGS = 2, 3, 4, 5
@@ -24,6 +23,13 @@ LEFTMOST, RIGHTMOST, HEAVY, CHILDLESS = 1, 2, 4, 8  # CHILDLESS: no child is a b
 # Running sums over a branch's children. LEFT, RIGHT and INNER: the cost of what hangs off that path.
 ALL_CHILDREN, INNER_TIP = 3, 4
 SUMS = 5
+
+
+class InnerTerms(NamedTuple):
+    """An inner path needs a square table over the other subtree."""
+
+    price: int  # Of one of its cells, in cells of a left or right path.
+    room: int  # With `n * m` cells a path in the larger subtree fits, which is all the cubic bound needs.
 
 
 class Branches(NamedTuple):
@@ -107,25 +113,25 @@ def _hand_on(sums: Int64s, at: int, level_step: int, flags: int, cost: int) -> N
 
 
 @inline
-def _cheapest(sums: Int64s, at: int, size: int, other: Int64s, turn: int, room: int) -> tuple[int, int]:
+def _cheapest(
+    sums: Int64s, at: int, size: int, other: Int64s, turn: int, terms: InnerTerms
+) -> tuple[int, int]:
     """The best path in a subtree of `size` nodes, against branch `turn` of the other tree."""
     left = size * other[turn, LEFT] + sums[at, LEFT]
     right = size * other[turn, RIGHT] + sums[at, RIGHT]
     cost, path = min(left, right), LEFT if left < right else RIGHT
     forests = other[turn, SIZE] * other[turn, SIZE]
-    inner = INNER_PRICE * size * forests + sums[at, INNER]
-    if inner < cost and forests <= room:
+    inner = terms.price * size * forests + sums[at, INNER]
+    if inner < cost and forests <= terms.room:
         return inner, INNER + TIP * sums[at, INNER_TIP]
     return cost, path
 
 
 @loop
-def choose_paths(first: Int64s, second: Int64s, room: int, sums: Int64s, paths: Int32s) -> int:
+def choose_paths(first: Int64s, second: Int64s, terms: InnerTerms, sums: Int64s, paths: Int32s) -> int:
     """Fills `paths`, [first's branches, second's], and returns the cost of the two whole trees.
 
-    `sums` is [second's levels + first's levels * second's branches, SUMS]. An inner path needs a square table
-    over the other subtree, of at most `room` cells. With `n * m` of them a path in the larger subtree always
-    fits, which is all that the cubic bound needs.
+    `sums` is [second's levels + first's levels * second's branches, SUMS].
     """
     width, cost = len(second), 0
     for row in range(len(first)):
@@ -137,8 +143,8 @@ def choose_paths(first: Int64s, second: Int64s, room: int, sums: Int64s, paths: 
                 _start(sums, here, first[row, NODE])
             if second[column, FLAGS] & CHILDLESS:
                 _start(sums, there, second[column, NODE])
-            cost, path = _cheapest(sums, here, size, second, column, room)
-            other_cost, other_path = _cheapest(sums, there, second[column, SIZE], first, row, room)
+            cost, path = _cheapest(sums, here, size, second, column, terms)
+            other_cost, other_path = _cheapest(sums, there, second[column, SIZE], first, row, terms)
             paths[row, column] = path if cost <= other_cost else other_path + IN_SECOND
             cost = min(cost, other_cost)
             _hand_on(sums, here, -width, flags, cost)
@@ -147,7 +153,7 @@ def choose_paths(first: Int64s, second: Int64s, room: int, sums: Int64s, paths: 
 
 
 @step
-def optimal_paths(first: Branches, second: Branches, room: int) -> tuple[Int32s, int]:
+def optimal_paths(first: Branches, second: Branches, terms: InnerTerms) -> tuple[Int32s, int]:
     sums = np.empty((second.levels + first.levels * len(second.table), SUMS), np.int64)
     paths = np.empty((len(first.table), len(second.table)), np.int32)
-    return paths, choose_paths(first.table, second.table, room, sums, paths)
+    return paths, choose_paths(first.table, second.table, terms, sums, paths)

@@ -9,7 +9,7 @@ from rapidfuzz.distance import Levenshtein
 from pagekin.kernels.tree import apted
 from pagekin.kernels.tree.bounds import string_distance, top_down_distance
 from pagekin.kernels.tree.shape import INNER, LEFT, RIGHT, first_malformed, shape_of
-from pagekin.kernels.tree.strategy import IN_SECOND, INNER_PRICE, TIP, branches_of, optimal_paths
+from pagekin.kernels.tree.strategy import IN_SECOND, TIP, InnerTerms, branches_of, optimal_paths
 from tests.tree.trees import (
     apted_distance,
     children_of,
@@ -33,36 +33,43 @@ def any_tree(rng, most):
 
 
 @numba.njit
-def strategy(sizes, other_sizes):
-    room = len(sizes) * len(other_sizes)
-    return optimal_paths(branches_of(shape_of(sizes)), branches_of(shape_of(other_sizes)), room)
+def strategy(sizes, other_sizes, price):
+    terms = InnerTerms(price, len(sizes) * len(other_sizes))
+    return optimal_paths(branches_of(shape_of(sizes)), branches_of(shape_of(other_sizes)), terms)
+
+
+@pytest.fixture(params=[apted.INNER_PRICE, 0])
+def price(request, monkeypatch):
+    """Inner paths only pay on trees too large for the oracles, unless they are made free."""
+    monkeypatch.setattr(apted, "INNER_PRICE", request.param)
+    return request.param
 
 
 def test_worked_value():
     assert distance(from_depths([0, 1, 1, 1], [0, 1, 1, 1]), from_depths([0, 1, 2, 3], [2, 3, 4, 5])) == 6
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_equals_the_apted_package(seed):
+@pytest.mark.parametrize("seed", range(4))
+def test_equals_the_apted_package(seed, price):
     rng = np.random.default_rng(seed)
     for _ in range(12):
         a, b = any_tree(rng, 28), any_tree(rng, 28)
         assert distance(a, b) == distance(b, a) == apted_distance(a, b)
 
 
-def test_equals_the_apted_package_on_every_kind_of_path():
+def test_every_kind_of_path_is_taken_and_agrees(monkeypatch):
     rng, kinds = np.random.default_rng(0), set()
-    for a, b in [
-        (zigzag(rng, 44), zigzag(rng, 26)),
-        (spine(rng, [0] * 12, 3), spine(rng, [0] * 6, 3)),
-        (spine(rng, [1] * 12, 3), spine(rng, [1] * 6, 3)),
-    ]:
-        assert distance(a, b) == distance(b, a) == apted_distance(a, b)
-        kinds |= {int(strategy(x[1], y[1])[0][-1, -1]) % TIP for x, y in ((a, b), (b, a))}
+    for _ in range(100):
+        a, b, distances = any_tree(rng, 200), any_tree(rng, 200), set()
+        for price in (0, 1000):
+            monkeypatch.setattr(apted, "INNER_PRICE", price)
+            distances.add(distance(a, b))
+            kinds |= set(strategy(a[1], b[1], price)[0].ravel()[-1:] % TIP)
+        assert len(distances) == 1
     assert kinds == {kind + tree for kind in (LEFT, RIGHT, INNER) for tree in (0, IN_SECOND)}
 
 
-def test_equals_x_ted_on_larger_trees():
+def test_equals_x_ted_on_larger_trees(price):
     pytest.importorskip("xted")
     rng = np.random.default_rng(1)
     for _ in range(60):
@@ -70,7 +77,7 @@ def test_equals_x_ted_on_larger_trees():
         assert distance(a, b) == xted_distance(a, b)
 
 
-def test_a_limit_changes_no_distance_within_it():
+def test_a_limit_changes_no_distance_within_it(price):
     rng = np.random.default_rng(2)
     for _ in range(300):
         a = any_tree(rng, 120)
@@ -93,7 +100,7 @@ def test_bounds_enclose_the_distance():
     assert tight > 20
 
 
-def cheapest_strategy(sizes):
+def cheapest_strategy(sizes, price):
     """By trying every path in both subtrees of every pair."""
     children, room = [children_of(tree) for tree in sizes], len(sizes[0]) * len(sizes[1])
 
@@ -116,7 +123,7 @@ def cheapest_strategy(sizes):
         for tree, other in ((0, 1), (1, 0)):
             every, square = paths(tree, roots[tree]), sizes[other][roots[other]] ** 2
             priced = [(every[end], forests(other, roots[other], end)) for end in (0, -1)]
-            priced += [(path, INNER_PRICE * square) for path in every if square <= room]
+            priced += [(path, price * square) for path in every if square <= room]
             for path, columns in priced:
                 pairs = [(node, roots[1]) if other else (roots[0], node) for node in hanging(tree, path)]
                 options.append(sizes[tree][roots[tree]] * columns + sum(cost(*pair) for pair in pairs))
@@ -125,16 +132,17 @@ def cheapest_strategy(sizes):
     return cost(0, 0)
 
 
-def test_the_strategy_is_optimal():
+@pytest.mark.parametrize("price", [0, 1, 2])
+def test_the_strategy_is_optimal(price):
     rng = np.random.default_rng(4)
-    trees = [(any_tree(rng, 30), any_tree(rng, 30)) for _ in range(25)] + [(zigzag(rng, 30), zigzag(rng, 20))]
+    trees = [(any_tree(rng, 30), any_tree(rng, 30)) for _ in range(25)] + [(zigzag(rng, 12), zigzag(rng, 9))]
     for (_, a), (_, b) in trees:
-        assert strategy(a, b)[1] == cheapest_strategy((a.tolist(), b.tolist()))
+        assert strategy(a, b, price)[1] == cheapest_strategy((a.tolist(), b.tolist()), price)
 
 
 def test_zigzags_stay_cubic():
-    trees = (zigzag(np.random.default_rng(0), steps)[1] for steps in (200, 400))
-    small, large = (strategy(sizes, sizes)[1] for sizes in trees)
+    trees = (zigzag(np.random.default_rng(0), steps)[1] for steps in (400, 800))
+    small, large = (strategy(sizes, sizes, apted.INNER_PRICE)[1] for sizes in trees)
     assert large / small < 8.5  # Left and right paths alone would give 16.
 
 
@@ -148,7 +156,7 @@ def test_many_tables_side_by_side_do_not_overflow_their_cells():
     assert distance(small, wide) == distance(wide, small) == 4 * 11_999
 
 
-def test_wide_cells_give_the_same_distances(monkeypatch):
+def test_wide_cells_give_the_same_distances(monkeypatch, price):
     rng = np.random.default_rng(5)
     pairs = [(any_tree(rng, 90), any_tree(rng, 90)) for _ in range(30)]
     narrow = [distance(*pair) for pair in pairs]

@@ -92,6 +92,7 @@ def test_a_pair_too_large_is_named_before_any_is_scored(load):
     everyone, together = np.arange(4, dtype=np.int32), np.zeros(4, np.int32)
     for work in (
         lambda: scorer.matrix(everyone),
+        lambda: scorer.block(everyone[:1], everyone),
         lambda: scorer.search(0.9, together),
         lambda: scorer.pairs(everyone[:3], everyone[1:]),
     ):
