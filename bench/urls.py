@@ -122,7 +122,7 @@ def taxonomy(report: Report, quick: bool) -> None:
 
 
 def distinct_urls(count: int):
-    pool = itertools.cycle(row["url"] for row in read("webkb-all"))
+    pool = itertools.cycle(row["url"] for row in read("webkb-all") if row["url"].count("/") > 2)
     return (f"{url}{number}" for number, url in zip(range(count), pool, strict=False))
 
 
