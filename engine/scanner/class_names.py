@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pagekin.engine.scanner.intrinsics import byte_at, one_of, seeker, word_at, word_of
+from pagekin.engine.scanner.intrinsics import ORIGIN, bounded_seeker, byte_at, one_of, word_at, word_of
 from pagekin.engine.scanner.keys import SLOT_MASK, name_key, one_probe_table
 from pagekin.engine.scanner.references import is_digit
 from pagekin.engine.scanner.tokenizer import CASE_BIT, is_letter, seek_space
@@ -29,7 +29,7 @@ _KEYS, _SLOTS, _SHIFT = one_probe_table(_NAMES)
 ANY = ord("*")
 SHORTEST_HASH, LONGEST_HASH_OF_LETTERS, MODULE_HASH = 5, 8, 5
 _MODULE_MARK = word_of(b"__")
-_seek_dash = seeker(b"-")
+_seek_dash = bounded_seeker(b"-")
 _marks_variant = one_of(b":[")  # As in Tailwind's `md:flex` and `top-[3px]`.
 
 
@@ -54,7 +54,7 @@ def meaning_of_words(text: Bytes, at: int, stop: int) -> int:
         at += 1
         if is_letter(byte_at(text, start)):
             while at < stop and is_letter(byte_at(text, at)):
-                if not byte_at(text, at) & CASE_BIT and _is_small(byte_at(text, at + 1)):
+                if at + 1 < stop and not byte_at(text, at) & CASE_BIT and _is_small(byte_at(text, at + 1)):
                     break
                 at += 1
             meanings |= meaning_of(text, start, at)
@@ -62,14 +62,14 @@ def meaning_of_words(text: Bytes, at: int, stop: int) -> int:
 
 
 @loop
-def naming_class(classes: Bytes, choosy: bool) -> tuple[int, int]:
+def naming_class(classes: Bytes, start: int, end: int, choosy: bool) -> tuple[int, int]:
     """The first class that is no utility, else the first that is more than a state; maybe none."""
-    best_start = best_stop = start = 0
+    best_start = best_stop = ORIGIN
     skip = False
-    while start < len(classes):
-        stop = seek_space(classes, start)
+    while start < end:
+        stop = seek_space(classes, start, end)
         if stop > start:
-            dash = start + _seek_dash(classes[start:stop], 0)
+            dash = _seek_dash(classes, start, stop)
             meaning = meaning_of(classes, start, dash) & (STATE | UTILITY | GENERATED | PAIRED)
             for at in range(start, stop):
                 meaning |= UTILITY * _marks_variant(byte_at(classes, at))
@@ -83,18 +83,19 @@ def naming_class(classes: Bytes, choosy: bool) -> tuple[int, int]:
 
 
 @loop
-def write_shape(name: Bytes, hide_hashes: bool, out: Bytes, length: int) -> int:
-    """Writes `name` at `out[length:]` with `*` for each number and hash, and gives the new length."""
-    kept = len(name)
+def write_shape(name: Bytes, start: int, end: int, hide_hashes: bool, out: Bytes, length: int) -> int:
+    """Writes `name[start:end]` at `out[length:]` with `*` for each number and hash, and gives the new length."""
+    kept = end
     if hide_hashes:
-        dash, tail = _seek_dash(name, 0), len(name) - MODULE_HASH
-        if dash + 1 < len(name) and meaning_of(name, 0, dash) & GENERATED:
+        dash, tail = _seek_dash(name, start, end), end - MODULE_HASH
+        if dash + 1 < end and meaning_of(name, start, dash) & GENERATED:
             kept = dash + 1
-        elif tail >= 2 and word_at(name, tail - 2, tail) == _MODULE_MARK:  # As in `Card_title__x-Kq3`.
-            for at in range(tail, len(name)):
+        elif (
+            tail >= start + 2 and word_at(name, tail - 2, tail) == _MODULE_MARK
+        ):  # As in `Card_title__x-Kq3`.
+            for at in range(tail, end):
                 if not _is_small(byte_at(name, at)):
                     kept = tail
-    start = 0
     while start < kept:
         # A run of letters and digits is a hash if they alternate, or if its capitals make no words.
         stop = start
@@ -117,7 +118,7 @@ def write_shape(name: Bytes, hide_hashes: bool, out: Bytes, length: int) -> int:
                 out[length] = ANY if hidden else byte_at(name, at)
                 length += 1
         start = stop
-    if kept < len(name):
+    if kept < end:
         out[length] = ANY
         length += 1
     return length

@@ -12,7 +12,7 @@ from pagekin.engine.scanner.layout import new_layout
 from pagekin.engine.scanner.nesting import new_stack
 from pagekin.engine.scanner.references import decoded_size
 from pagekin.engine.scanner.rules import ALL_RULES
-from pagekin.engine.scanner.scan import Outputs, Workspace, scan
+from pagekin.engine.scanner.scan import OPENED, Outputs, Workspace, scan
 from pagekin.engine.scanner.sniffing import STATUSES
 
 FEATURES = Outputs._fields
@@ -34,8 +34,9 @@ def encode(
         rooms = {name: room if name in names else 0 for name in FEATURES}
         out = Outputs(*(new_table(entries, entries * VALUES_AN_ENTRY) for entries in rooms.values()))
         depths = rooms["layout"] + 1
-        layout, open_parts = new_layout(rules, rooms["layout"]), np.zeros(depths, np.int32)
-        work = Workspace(layout, *new_stack(depths), open_parts, decoded, spelled)
+        layout, opened = new_layout(rules, rooms["layout"]), np.empty(depths, OPENED)
+        opened[0] = 0
+        work = Workspace(layout, *new_stack(depths), opened, decoded, spelled)
         if scan(batch.data, batch.starts, batch.ends, out, work, offsets, statuses):
             break
         room *= GROWTH

@@ -9,17 +9,21 @@ from pagekin.engine.features import Tokens
 from pagekin.engine.scanner.intrinsics import copy_bytes, mix
 from pagekin.engine.scanner.keys import MULTIPLIER, hashes_of
 from pagekin.kernels.arrays import Array, Bytes, Int32s, Int64s, UInt32s
-from pagekin.kernels.compiling import inline
+from pagekin.kernels.compiling import inline, loop
 
 # Entry 0 is no name: an empty slot points to it, and it stands in for any name that does not fit.
 ENTRY = np.dtype([("key", np.int64), ("name_end", np.int64), ("last_page", np.int64), ("note", np.int64)])
 # The cells of `Table.state`.
-ENTRIES, VALUES, FULL, SALT = range(4)
+ENTRIES, VALUES, FULL, SALT, MASK = range(5)
+FIRST_SLOTS = 4096
 BYTES_A_NAME = 48
 
 
 class Table(NamedTuple):
-    """Nothing grows. A table that runs out of room sets `FULL`, and the caller starts again with more."""
+    """Memory is only touched as it is used: even the slots in use double from a few, and so stay in cache.
+
+    A table that runs out of room sets `FULL`, and the caller starts again with more.
+    """
 
     state: Int64s
     slots: Int32s
@@ -32,8 +36,9 @@ def new_table(names: int, values: int) -> Table:
     entries = np.empty(names + 1, ENTRY)
     entries[0] = 0
     # A page cannot aim its names at one slot without knowing the salt. Ids do not depend on it.
-    state = np.array([0, 0, 0, secrets.randbits(63)], np.int64)
-    slots = np.zeros(2 << names.bit_length(), np.int32)
+    state = np.array([0, 0, 0, secrets.randbits(63), FIRST_SLOTS - 1], np.int64)
+    slots = np.empty(max(FIRST_SLOTS, 4 << names.bit_length()), np.int32)
+    slots[:FIRST_SLOTS] = 0
     return Table(state, slots, entries, np.empty(names * BYTES_A_NAME, np.uint8), np.empty(values, np.uint32))
 
 
@@ -45,30 +50,44 @@ def tokens_of(table: Table, offsets: Int64s) -> Tokens:
 
 
 @inline
-def find(table: Table, key: int) -> tuple[int, bool]:
-    """The key's entry, and whether it is new and so still has an empty name."""
-    state, slots, entries = table.state, table.slots, table.entries
-    slot = mix(key ^ state[SALT], MULTIPLIER) >> 16
-    while True:
-        slot &= len(slots) - 1
-        entry = int(slots[slot])
-        if not entry:
-            break
-        if entries[entry]["key"] == key:
-            return entry, False
-        slot += 1
-    entry = int(state[ENTRIES]) + 1
+def _slot_of(state: Int64s, slots: Int32s, entries: Array, key: int) -> int:
+    """The slot that holds the key's entry, else the empty one where it belongs."""
+    slot = mix(key ^ state[SALT], MULTIPLIER) >> 16 & state[MASK]
+    while slots[slot] and entries[slots[slot]]["key"] != key:
+        slot = slot + 1 & state[MASK]
+    return int(slot)
+
+
+@loop
+def _insert(state: Int64s, slots: Int32s, entries: Array, key: int, slot: int) -> int:
+    entry = state[ENTRIES] + 1
     if entry == len(entries):
         state[FULL] = 1
-        return 0, False
+        return 0
     state[ENTRIES] = entry
-    slots[slot] = entry
     made = entries[entry]
     made["key"] = key
     made["name_end"] = entries[entry - 1]["name_end"]
     made["last_page"] = -1
     made["note"] = 0
-    return entry, True
+    slots[slot] = entry
+    if 2 * entry > state[MASK]:
+        state[MASK] = 2 * state[MASK] + 1
+        for slot in range(state[MASK] + 1):
+            slots[slot] = 0
+        for other in range(1, state[ENTRIES] + 1):
+            slots[_slot_of(state, slots, entries, entries[other]["key"])] = other
+    return int(entry)
+
+
+@inline
+def find(table: Table, key: int) -> tuple[int, bool]:
+    """The key's entry, and whether it is new and so still has an empty name."""
+    slot = _slot_of(table.state, table.slots, table.entries, key)
+    if table.slots[slot]:
+        return int(table.slots[slot]), False
+    entry = _insert(table.state, table.slots, table.entries, key, slot)
+    return entry, entry > 0
 
 
 @inline

@@ -5,8 +5,9 @@ Numbers are signed 64-bit throughout, since Numba turns a mix of signs into floa
 """
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -18,6 +19,8 @@ F = TypeVar("F", bound=Callable[..., int])
 
 END = -1  # What `byte_at` gives outside the page.
 WORD = 8
+# Zero. Given a literal 0, Numba compiles a step twice: once for that value, and once for any.
+ORIGIN = cast(int, np.int64(0))
 _BLOCK = 32
 _I1, _I8, _I32, _I64, _I128 = (ir.IntType(bits) for bits in (1, 8, 32, 64, 128))
 _VECTOR = ir.VectorType(_I8, _BLOCK)
@@ -169,6 +172,7 @@ def mix(x: int, y: int) -> int:
 
 def _search(b: Any, data: Any, size: Any, start: Any, stop: Any, wanted: bytes) -> Any:
     """The first index from `start` of a byte in `wanted`; at least `stop` if there is none before it."""
+    assert 0 not in wanted, "zero stands for the bytes past the end"
     before, search, onward, done = b.block, *(b.append_basic_block() for _ in range(3))
     b.branch(search)
     b.position_at_end(search)
@@ -201,21 +205,22 @@ def seeker(wanted: bytes) -> Callable[[Bytes, int], int]:
     def seek(page: Bytes, at: int) -> int:
         return next((i for i in range(at, len(page)) if int(page[i]) in wanted), len(page))
 
-    if 0 in wanted:
-        raise ValueError("zero stands for the bytes past the end, so it cannot be sought")
     return _compiled_as(build)(seek)
 
 
-def holder(byte: int) -> Callable[[Bytes, int, int], int]:
-    """A step `(page, start, stop)` that gives 1 if `page[start:stop]` holds `byte`, else 0."""
+def bounded_seeker(wanted: bytes) -> Callable[[Bytes, int, int], int]:
+    """A step `(page, at, stop)` like a `seeker`, which gives up at `stop`.
+
+    It is faster than seeking in a slice, since the last block of any array is read the slow way.
+    """
 
     def build(b: Any, data: Any, size: Any, start: Any, stop: Any) -> Any:
-        return b.zext(b.icmp_signed("<", _search(b, data, size, start, stop, bytes([byte])), stop), _I64)
+        return _least(b, _search(b, data, size, start, stop, wanted), stop)
 
-    def holds(page: Bytes, start: int, stop: int) -> int:
-        return int(byte in page[start:stop].tobytes())
+    def seek(page: Bytes, at: int, stop: int) -> int:
+        return next((i for i in range(at, stop) if int(page[i]) in wanted), stop)
 
-    return _compiled_as(build)(holds)
+    return _compiled_as(build)(seek)
 
 
 def one_of(members: bytes) -> Callable[[int], int]:

@@ -6,9 +6,10 @@ from pagekin.engine.scanner import class_names
 from pagekin.engine.scanner.class_names import meaning_of_words, naming_class, write_shape
 from pagekin.engine.scanner.elements import KIND, NAMES
 from pagekin.engine.scanner.interning import Table, extend_name, find
+from pagekin.engine.scanner.intrinsics import ORIGIN
 from pagekin.engine.scanner.keys import text_key
 from pagekin.engine.scanner.rules import GENERATED_NAMES, UTILITY_CLASSES
-from pagekin.engine.scanner.tokenizer import write_lower
+from pagekin.engine.scanner.tokenizer import Span, write_lower
 from pagekin.kernels.arrays import Bytes
 from pagekin.kernels.compiling import loop
 
@@ -38,23 +39,25 @@ _DOT, _OPEN, _CLOSE = b".[]"
 
 
 @loop
-def read_label(known: Table, tag: Bytes, kind: int, text: Bytes, source: int, rules: int, out: Bytes) -> int:
+def read_label(
+    known: Table, tag: Bytes, kind: int, text: Bytes, span: Span, source: int, rules: int, out: Bytes
+) -> int:
     """The label's entry in `known`, shifted left by `ROLE_BITS`, with the element's roles below it."""
     roles, length = int(ROLES[kind]), write_lower(tag, out)
-    start, stop = 0, len(text)
+    start, stop = span
     if source == FROM_CLASS:
-        start, stop = naming_class(text, rules & UTILITY_CLASSES != 0)
+        start, stop = naming_class(text, start, stop, rules & UTILITY_CLASSES != 0)
     meanings = 0 if source == FROM_DECLARATION else meaning_of_words(text, start, stop)
     roles |= (MARGIN if meanings & class_names.MARGIN else 0) | (EDGE if meanings & class_names.EDGE else 0)
     if stop > start and source != FROM_ID:
         out[length] = _DOT if source == FROM_CLASS else _OPEN
-        length = write_shape(text[start:stop], rules & GENERATED_NAMES != 0, out, length + 1)
+        length = write_shape(text, start, stop, rules & GENERATED_NAMES != 0, out, length + 1)
         if source == FROM_CLASS:
             roles = roles & ~PROSE | CLASSED
         else:
             out[length] = _CLOSE
             length += 1
-    label, new = find(known, text_key(out, 0, length))
+    label, new = find(known, text_key(out, ORIGIN, length))
     if new:
         extend_name(known, out[: min(length, LONGEST_SHOWN)])
     return label << ROLE_BITS | roles

@@ -46,7 +46,7 @@ from pagekin.engine.scanner.rules import (
     SHARED_WEIGHT,
     SKIP_UNSEEN,
 )
-from pagekin.engine.scanner.tokenizer import find_attribute
+from pagekin.engine.scanner.tokenizer import Span, find_attribute
 from pagekin.kernels.arrays import Array, Bytes, Int64s
 from pagekin.kernels.compiling import inline, loop
 
@@ -68,7 +68,8 @@ BODY, HIDDEN = 0, -1
 PARTS, TITLE_PART = range(2)  # The cells of `Layout.state`.
 
 _META = KIND["meta"]
-_ID, _HREF, _NAME, _PROPERTY, _REL = map(word_of, (b"id", b"href", b"name", b"property", b"rel"))
+# As plain numbers, each would compile its own `find_attribute`.
+_HREF, _NAME, _PROPERTY, _REL = np.array([word_of(name) for name in b"href name property rel".split()])
 _BODY, _ARROW = np.frombuffer(b"body", np.uint8), np.frombuffer(b" > ", np.uint8)
 
 
@@ -87,38 +88,40 @@ def new_layout(rules: int, room: int) -> Layout:
     return Layout(rules, new_table(2 * room, 0), np.zeros(2, np.int64), parts)
 
 
+class Tag(NamedTuple):
+    """A start tag. Its classes are a span of `text`, which is the page unless they had to be decoded."""
+
+    name: Span
+    key: int
+    kind: int
+    own_id: Span
+    text: Bytes
+    classes: Span
+
+
 @inline
 def add_element(
-    layout: Layout,
-    page: Bytes,
-    number: int,
-    name: tuple[int, int],
-    key: int,
-    kind: int,
-    classes: Bytes,
-    parent: int,
-    in_article: bool,
-    scratch: Bytes,
+    layout: Layout, page: Bytes, number: int, tag: Tag, parent: int, in_article: bool, scratch: Bytes
 ) -> int:
     """Notes a start tag inside the part `parent`, and gives the part that its own children are inside."""
     rules, known, state, parts = layout
-    text, source, roles = classes, FROM_CLASS, ROLES[kind]
+    name, key, kind, own_id, text, span = tag
+    source, roles = FROM_CLASS, ROLES[kind]
     if roles & DECLARES and rules & DECLARATIONS:
-        start, stop = find_attribute(page, name[1], _NAME if kind == _META else _REL)
-        if start == stop and kind == _META:
-            start, stop = find_attribute(page, name[1], _PROPERTY)
-        if start == stop:
+        span = find_attribute(page, name[1], _NAME if kind == _META else _REL)
+        if span[0] == span[1] and kind == _META:
+            span = find_attribute(page, name[1], _PROPERTY)
+        if span[0] == span[1]:
             return parent
-        text, source, parent = page[start:stop], FROM_DECLARATION, BODY
+        text, source, parent = page, FROM_DECLARATION, BODY
     elif roles & UNSEEN and rules & SKIP_UNSEEN:
         return parent
-    elif not len(classes) and TRAITS[kind] & BLOCK and page[name[1]] != ord(">"):
-        start, stop = find_attribute(page, name[1], _ID)
-        text, source = page[start:stop], FROM_ID
+    elif own_id[0] and span[0] == span[1] and TRAITS[kind] & BLOCK:
+        text, span, source = page, own_id, FROM_ID
 
-    spelling, new = find(known, (key >> 2) + source ^ text_key(text, 0, len(text)))
+    spelling, new = find(known, ((key >> 2) + source) ^ text_key(text, span[0], span[1]))
     if new:
-        note = read_label(known, page[name[0] : name[1]], kind, text, source, rules, scratch)
+        note = read_label(known, page[name[0] : name[1]], kind, text, span, source, rules, scratch)
         known.entries[spelling]["note"] = note
     note = known.entries[spelling]["note"]
     label, roles, above = note >> ROLE_BITS, note & (1 << ROLE_BITS) - 1, parts[parent]["roles"]
@@ -169,8 +172,12 @@ def finish_page(layout: Layout, tokens: Table, number: int) -> None:
         declared = roles & DECLARES and rules & DECLARATIONS
         outer, inner = parent["label"], part["label"]
         key = pair_key(labels[outer]["key"], labels[inner]["key"])
+        entry = 0
         for copy in range(DECLARATION_WEIGHT if declared else weight):
-            entry, new = find(tokens, key ^ copy)
+            earlier, entry, new = entry, tokens.entries[entry]["note"] if entry else 0, False
+            if not entry:
+                entry, new = find(tokens, key ^ copy)
+                tokens.entries[earlier]["note"] = entry  # Each copy notes the next, which saves a look-up.
             if new and inner:
                 if not declared:
                     parent_name = known.names[

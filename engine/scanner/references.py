@@ -4,14 +4,14 @@ from html.entities import html5
 
 import numpy as np
 
-from pagekin.engine.scanner.intrinsics import byte_at, holder, one_of
+from pagekin.engine.scanner.intrinsics import ORIGIN, bounded_seeker, byte_at, one_of
 from pagekin.engine.scanner.tokenizer import CASE_BIT, EQUALS, SMALL_A, is_letter
 from pagekin.kernels.arrays import Bytes
-from pagekin.kernels.compiling import loop
+from pagekin.kernels.compiling import inline, loop
 
 AMPERSAND, HASH, SEMICOLON, ZERO, SMALL_X = b"&#;0x"
 REPLACEMENT, LAST_CODE_POINT = 0xFFFD, 0x10FFFF
-holds_ampersand = holder(AMPERSAND)
+seek_ampersand = bounded_seeker(b"&")
 is_digit = one_of(b"0123456789")
 
 _SORTED = sorted(html5)
@@ -24,6 +24,17 @@ _WINDOWS = np.array([ord(bytes([code]).decode("cp1252", "ignore") or chr(code)) 
 def decoded_size(size: int) -> int:
     """The most bytes that `size` bytes decode to: the five of `&nGt;` make six."""
     return size + size // 5 + 1
+
+
+@inline
+def _first_from(names: Bytes, low: int, high: int, column: int, byte: int) -> int:
+    while low < high:
+        middle = (low + high) >> 1
+        if names[middle, column] < byte:
+            low = middle + 1
+        else:
+            high = middle
+    return low
 
 
 @loop
@@ -54,31 +65,23 @@ def read_reference(page: Bytes, at: int, in_attribute: bool) -> tuple[int, int, 
             code = int(_WINDOWS[code - 128])
         return stop + 1 if byte == SEMICOLON else stop, code, 0
 
-    # Each byte moves `low` to the first name that is not below the text so far.
-    low = longest = length = stop = 0
-    while byte_at(page, at + 1 + length) > 0:
-        byte, known, high = byte_at(page, at + 1 + length), low, len(_NAMES)
-        while low < high:
-            middle, same = (low + high) >> 1, 0
-            while same < length and _NAMES[middle, same] == _NAMES[known, same]:
-                same += 1
-            if same == length and _NAMES[middle, length] < byte:
-                low = middle + 1
-            else:
-                high = middle
-        same = 0
-        while low < len(_NAMES) and same <= length and _NAMES[low, same] == byte_at(page, at + 1 + same):
-            same += 1
-        if same <= length:
-            break
+    # The names in `low:high` are those that begin with the text so far.
+    names = _NAMES
+    high = len(names)
+    low = longest = length = stop = ORIGIN
+    while low < high and byte_at(page, at + 1 + length) > 0:
+        byte = byte_at(page, at + 1 + length)
+        low = _first_from(names, low, high, length, byte)
+        high = _first_from(names, low, high, length, byte + 1)
         length += 1
-        if _NAMES[low, length] == 0:
+        if low < high and not names[low, length]:
             longest, stop = low, at + 1 + length
     following = byte_at(page, stop)
     runs_on = following == EQUALS or is_letter(following) or is_digit(following) != 0
     if not stop or (in_attribute and runs_on and byte_at(page, stop - 1) != SEMICOLON):
         return at + 1, AMPERSAND, 0
-    return stop, int(_CODE_POINTS[longest, 0]), int(_CODE_POINTS[longest, 1])
+    codes = _CODE_POINTS
+    return stop, int(codes[longest, 0]), int(codes[longest, 1])
 
 
 @loop

@@ -2,11 +2,13 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from pagekin.engine.scanner.elements import IMPLIED, KIND, RAW_TEXT, TRAITS, kind_of
 from pagekin.engine.scanner.interning import FULL, VALUES, Table, add_to_set, append, extend_name, find
-from pagekin.engine.scanner.intrinsics import byte_at
+from pagekin.engine.scanner.intrinsics import ORIGIN, WORD, byte_at, word_at
 from pagekin.engine.scanner.keys import name_key, text_key
-from pagekin.engine.scanner.layout import HIDDEN, Layout, add_element, finish_page
+from pagekin.engine.scanner.layout import HIDDEN, Layout, Tag, add_element, finish_page
 from pagekin.engine.scanner.nesting import (
     close_to,
     depth_after_end,
@@ -14,12 +16,13 @@ from pagekin.engine.scanner.nesting import (
     open_element,
     stays_open,
 )
-from pagekin.engine.scanner.references import decode, holds_ampersand
+from pagekin.engine.scanner.references import decode, seek_ampersand
 from pagekin.engine.scanner.sniffing import NO_TAGS, PAGE, sniff
 from pagekin.engine.scanner.tokenizer import (
+    GREATER,
     SLASH,
-    finish_tag,
     is_letter,
+    read_attributes,
     seek_less,
     seek_space,
     seek_tag_name_end,
@@ -27,9 +30,12 @@ from pagekin.engine.scanner.tokenizer import (
     skip_raw_text,
     write_lower,
 )
-from pagekin.kernels.arrays import Array, Bytes, Int32s, Int64s
+from pagekin.kernels.arrays import Array, Bytes, Int64s
 from pagekin.kernels.compiling import inline, kernel, loop
 
+# For an open element: its name and a `>` as a word, their length, and the part that its children are in.
+OPENED = np.dtype([("ending", np.int64), ("length", np.int32), ("part", np.int32)])
+NO_ENDING = 1  # For a name too long for a word: its length is 0, and no empty text is this word.
 _ARTICLE = KIND["article"]
 
 
@@ -45,7 +51,7 @@ class Workspace(NamedTuple):
     layout: Layout
     stack: Array
     innermost: Int64s
-    open_parts: Int32s  # For each depth, the part of the layout that an element there is inside.
+    opened: Array
     decoded: Bytes  # This and the next each hold any one tag of the batch, decoded.
     spelled: Bytes
 
@@ -69,14 +75,13 @@ def scan(
 
 
 @inline
-def _add_classes(table: Table, classes: Bytes, number: int) -> None:
-    start = 0
-    while start < len(classes):
-        stop = seek_space(classes, start)
+def _add_classes(table: Table, text: Bytes, start: int, end: int, number: int) -> None:
+    while start < end:
+        stop = seek_space(text, start, end)
         if stop > start:
-            entry, new = find(table, text_key(classes, start, stop))
+            entry, new = find(table, text_key(text, start, stop))
             if new:
-                extend_name(table, classes[start:stop])
+                extend_name(table, text[start:stop])
             add_to_set(table, entry, number)
         start = stop + 1
 
@@ -84,9 +89,9 @@ def _add_classes(table: Table, classes: Bytes, number: int) -> None:
 @loop
 def _scan_page(page: Bytes, number: int, out: Outputs, work: Workspace) -> bool:
     """Whether the page has a start tag."""
-    layout, stack, innermost, open_parts, decoded, spelled = work
+    layout, stack, innermost, opened, decoded, spelled = work
     want_layout = len(out.layout.values) > 0
-    at = depth = 0
+    at = depth = ORIGIN
     any_tag = False
     while True:
         less = seek_less(page, at)
@@ -94,52 +99,60 @@ def _scan_page(page: Bytes, number: int, out: Outputs, work: Workspace) -> bool:
             break
         closing = byte_at(page, less + 1) == SLASH
         name = less + 1 + closing
+        if closing and depth:  # Most end tags spell the innermost element's name as its start tag did.
+            inner = opened[depth]
+            if word_at(page, name, name + inner["length"]) == inner["ending"]:
+                at = name + inner["length"]
+                depth = close_to(stack, innermost, depth, depth - 1)
+                continue
         if not is_letter(byte_at(page, name)):
             at = skip_other_markup(page, less)
             continue
         name_stop = seek_tag_name_end(page, name)
-        greater, start, stop, self_closing = finish_tag(page, name_stop)
+        greater, (start, stop), own_id, self_closing = read_attributes(page, name_stop)
         if greater == len(page):
             break
         at = greater + 1
         if closing and not want_layout:
             continue
         key = name_key(page, name, name_stop)
+        kind = kind_of(key)
         if closing:
-            wanted = depth - 1
-            if not depth or stack[depth]["key"] != key:
-                wanted = depth_after_end(stack, innermost, depth, key, kind_of(key))
-            depth = close_to(stack, innermost, depth, wanted)
+            depth = close_to(stack, innermost, depth, depth_after_end(stack, innermost, depth, key, kind))
             continue
 
         any_tag = True
-        kind = kind_of(key)
         traits = TRAITS[kind]
         if len(out.tags.values) and not traits & IMPLIED:
             entry, new = find(out.tags, key)
             if new:
                 extend_name(out.tags, spelled[: write_lower(page[name:name_stop], spelled)])
             append(out.tags, entry, True)
-        classes = page[start:stop]
-        if start < stop and holds_ampersand(page, start, stop):
-            classes = decoded[: decode(page, start, stop, True, decoded)]
+        text = page
+        if seek_ampersand(page, start, stop) < stop:
+            text, start, stop = decoded, ORIGIN, decode(page, start, stop, True, decoded)
         if len(out.classes.values):
-            _add_classes(out.classes, classes, number)
+            _add_classes(out.classes, text, start, stop, number)
         if want_layout and not traits & IMPLIED:
             depth = close_to(stack, innermost, depth, depth_for_start(stack, innermost, depth, kind))
-            part = int(open_parts[depth])
+            part = int(opened[depth]["part"])
             if part != HIDDEN:
-                in_article = innermost[_ARTICLE] > 0
-                span = (name, name_stop)
-                part = add_element(layout, page, number, span, key, kind, classes, part, in_article, spelled)
+                tag = Tag((name, name_stop), key, kind, own_id, text, (start, stop))
+                part = add_element(layout, page, number, tag, part, innermost[_ARTICLE] > 0, spelled)
             if stays_open(innermost, traits, self_closing):
                 if depth + 1 == len(stack):
                     out.layout.state[FULL] = 1
                     break
                 depth = open_element(stack, innermost, depth, key, kind)
-                open_parts[depth] = part
+                length = name_stop - name
+                ending = (
+                    word_at(page, name, name_stop) | GREATER << 8 * length if length < WORD else NO_ENDING
+                )
+                opened[depth]["ending"] = ending
+                opened[depth]["length"] = length + 1 if length < WORD else 0
+                opened[depth]["part"] = part
         if traits & RAW_TEXT and not self_closing:
             at = skip_raw_text(page, at, kind, name, name_stop)
-    close_to(stack, innermost, depth, 0)
+    close_to(stack, innermost, depth, ORIGIN)
     finish_page(layout, out.layout, number)
     return any_tag

@@ -5,9 +5,22 @@ more than a few bytes, so a walk made of them is linear.
 """
 
 from pagekin.engine.scanner.elements import KIND
-from pagekin.engine.scanner.intrinsics import END, WORD, byte_at, lower_word, one_of, seeker, word_at, word_of
+from pagekin.engine.scanner.intrinsics import (
+    END,
+    ORIGIN,
+    WORD,
+    bounded_seeker,
+    byte_at,
+    lower_word,
+    one_of,
+    seeker,
+    word_at,
+    word_of,
+)
 from pagekin.kernels.arrays import Bytes
 from pagekin.kernels.compiling import inline, loop
+
+Span = tuple[int, int]  # A start and a stop.
 
 LESS, GREATER, SLASH, EQUALS, BANG, DASH, QUERY, QUOTE, APOSTROPHE, SPACE = b"<>/=!-?\"' "
 SMALL_A, SMALL_Z = b"az"
@@ -19,7 +32,7 @@ _separates_attributes = one_of(SPACES + b"/")
 _ends_tag_name = one_of(SPACES + b"/>")
 seek_less = seeker(b"<")
 seek_tag_name_end = seeker(SPACES + b"/>")
-seek_space = seeker(SPACES)
+seek_space = bounded_seeker(SPACES)
 _seek_greater = seeker(b">")
 _seek_angle = seeker(b"<>")
 _seek_quote = seeker(b'"')
@@ -29,7 +42,8 @@ _seek_bare_value_end = seeker(SPACES + b">")
 
 _SCRIPT, _PLAINTEXT = KIND["script"], KIND["plaintext"]
 _COMMENT_OPEN, _DASHES, _DASHES_BANG = word_of(b"<!--"), word_of(b"--"), word_of(b"--!")
-_CLASS = word_of(b"class")
+_CLASS, _ID = word_of(b"class"), word_of(b"id")
+_CLASS_OPENING = word_of(b' class="')
 
 
 @inline
@@ -83,20 +97,32 @@ def next_attribute(page: Bytes, at: int) -> tuple[int, int, int, int, int]:
 
 
 @inline
-def finish_tag(page: Bytes, at: int) -> tuple[int, int, int, bool]:
-    """From the end of a tag's name: its `>`, its class's start and stop, and whether it ends in `/>`.
+def read_attributes(page: Bytes, at: int) -> tuple[int, Span, Span, bool]:
+    """From the end of a tag's name: its `>`, its class, its id, and whether it ends in `/>`.
 
     A tag that the page's end cuts off does not count, and gives `len(page)` for its `>`.
     """
-    class_start = class_stop = 0
+    classes = own_id = (ORIGIN, ORIGIN)
+    if word_at(page, at, at + WORD) == _CLASS_OPENING:  # By far the commonest way for attributes to start.
+        classes = (at + WORD, _seek_quote(page, at + WORD))
+        at = min(classes[1] + 1, len(page))
     while byte_at(page, at) != GREATER:
-        name, name_stop, start, stop, following = next_attribute(page, at)
+        name, name_stop, start, stop, at = next_attribute(page, at)
         if name == name_stop:
-            return following, class_start, class_stop, byte_at(page, following - 1) == SLASH
-        if name_stop - name == 5 and lower_word(word_at(page, name, name_stop)) == _CLASS and not class_start:
-            class_start, class_stop = start, stop
-        at = following
-    return at, class_start, class_stop, False
+            return at, classes, own_id, byte_at(page, at - 1) == SLASH
+        word = lower_word(word_at(page, name, name_stop))
+        if word == _CLASS and name_stop - name == 5 and not classes[0]:
+            classes = (start, stop)
+        if word == _ID and name_stop - name == 2 and not own_id[0]:
+            own_id = (start, stop)
+    return at, classes, own_id, False
+
+
+@inline
+def finish_tag(page: Bytes, at: int) -> tuple[int, int, int, bool]:
+    """`read_attributes` for a caller that wants only the class's start and stop."""
+    greater, (start, stop), _, self_closing = read_attributes(page, at)
+    return greater, start, stop, self_closing
 
 
 @loop
