@@ -103,12 +103,19 @@ def decode(value):
     return re.sub(r"&#([0-9]+|[xX][0-9a-fA-F]+);?|&([a-zA-Z0-9]+;?)", replace, value)
 
 
+def classes(text):
+    starts = [attributes for _, attributes, closing, _ in tokenize(text) if not closing]
+    return {name for attributes in starts for name in split(decode(attributes.get("class", "")))}
+
+
 def words(text):
     return set(text.split())
 
 
 HEADINGS = words("h1 h2 h3 h4 h5 h6")
-VOID = words("area base basefont bgsound br col embed frame hr img input keygen link meta param source track wbr")
+VOID = words(
+    "area base basefont bgsound br col embed frame hr img input keygen link meta param source track wbr"
+)
 BLOCKS = HEADINGS | words(
     """address article aside blockquote center dd details dialog dir div dl dt fieldset figcaption figure footer
     form header hgroup hr li listing main menu nav ol p plaintext pre search section summary table ul xmp"""
@@ -146,7 +153,9 @@ def elements_of(text):
 
     def start(name):
         if name in TABLE_PARTS:
-            holders = TABLES | {"tr": SECTIONS, "td": SECTIONS | {"tr"}, "th": SECTIONS | {"tr"}}.get(name, set())
+            holders = TABLES | {"tr": SECTIONS, "td": SECTIONS | {"tr"}, "th": SECTIONS | {"tr"}}.get(
+                name, set()
+            )
             if innermost(TABLES) is not None:
                 cut(innermost(holders) + 1)
         if name in ("li", "dd", "dt"):
@@ -215,7 +224,9 @@ def shape(name):
     def of_run(match):
         run = match[0]
         wordless = len(run) <= 8 and re.search(".[A-Z]", run) and re.search("[a-z]", run)
-        if len(run) >= 5 and (re.search("[0-9][A-Za-z]", run) or (wordless and not re.search("[a-z]{3}", run))):
+        if len(run) >= 5 and (
+            re.search("[0-9][A-Za-z]", run) or (wordless and not re.search("[a-z]{3}", run))
+        ):
             return "*"
         return re.sub("[0-9]+", "*", run)
 
@@ -261,9 +272,15 @@ def parts_of(text):
         part = inside[element] = parts.setdefault((parent.label, label, margin), part)
         outer = parent.element.name if parent.element else None
         leads_away = name == "a" and get("href", "")[:1] not in ("", "#")
-        if not (title or margin) and ((leads_away and outer in HEADINGS) or (name in HEADINGS and outer == "a")):
+        if not (title or margin) and (
+            (leads_away and outer in HEADINGS) or (name in HEADINGS and outer == "a")
+        ):
             title = part
     return list(parts.values()), title
+
+
+def shown(label):
+    return label.encode()[:100].decode(errors="replace")
 
 
 def layout(text):

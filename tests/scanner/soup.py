@@ -1,0 +1,93 @@
+"""Seeded pages made of the pieces that tokenizers and tree builders get wrong."""
+
+import random
+
+NAMES = (
+    "div div p p a a b span li li ul ol dd dt dl table tbody thead tr td th caption h1 h2 h3 form button select "
+    "option optgroup svg math path br img main nav header footer article template pre noscript x-card "
+    "blockquote figcaption longer-than-two-words é html head body meta link DIV Li"
+).split()
+RAW_NAMES = "script script SCRIPT style title textarea xmp iframe noembed noframes".split()
+CLASSES = (
+    "post post-12 active odd is-open mt-2 md:flex col sidebar site-header BVReviewList css-1x2y3z sc-bdVaJa "
+    "kXyZab Card_title__x-Kq3 card__title a1b2c3 é 中文 &amp;x &amp &ampx &amp= &#x41; &#65 &#128; &#0; &#32; "
+    "&#xD800; &#9999999999999999999999; &#x; &notin; &notit; &nGt; &nbsp; &"
+).split()
+DEBRIS = (
+    *(
+        "<",
+        ">",
+        "</",
+        "/",
+        "/>",
+        "<!",
+        "<?",
+        "<!--",
+        "-->",
+        "--!>",
+        "--",
+        "-",
+        "<!-->",
+        "<!--->",
+        "=",
+        '"',
+        "'",
+    ),
+    *(
+        " ",
+        "\n",
+        "\r",
+        "\t",
+        "\f",
+        "text",
+        "<![CDATA[",
+        "]]>",
+        "<!DOCTYPE html>",
+        "<script",
+        "</script",
+        "&",
+        "<a",
+    ),
+)
+
+
+def attributes(rng):
+    made = ""
+    for _ in range(rng.choice((0, 1, 1, 2, 3))):
+        name = rng.choice(
+            ("class", "class", "class", "CLASS", "id", "href", "name", "rel", "property", "classy")
+        )
+        value = rng.choice((" ", " ", "\n", "\t ")).join(rng.choices(CLASSES, k=rng.randrange(4)))
+        value = rng.choice((value, value, value, "#top", "a>b", "x" * rng.randrange(70)))
+        quote = rng.choice(('"', '"', '"', "'", ""))
+        equals = rng.choice(("=", "=", "=", " = "))
+        made += rng.choice((" ", " ", " ", "\n", "/")) + rng.choice(
+            (f"{name}{equals}{quote}{value}{quote}",) * 9 + (name,)
+        )
+    return made
+
+
+def piece(rng, debris):
+    if rng.random() < debris:
+        return rng.choice(DEBRIS)
+    name = rng.choice(RAW_NAMES if rng.random() < debris / 4 else NAMES)
+    if rng.random() < 0.4:
+        return f"</{name}{rng.choice(('', '', '', ' ', attributes(rng)))}>"
+    return f"<{name}{attributes(rng)}{rng.choice(('',) * 6 + ('/', ' /'))}>"
+
+
+def pages(seed, count):
+    rng = random.Random(seed)
+    made = []
+    for _ in range(count):
+        debris = rng.choice((0, 0.1, 0.6))
+        page = "<p>" + "".join(piece(rng, debris) for _ in range(rng.randrange(80)))
+        made.append(page[: rng.randint(3, len(page))] if rng.random() < 0.3 else page)
+    return made
+
+
+def scripts(seed, count):
+    """Scripts that hold comments and other scripts, whose end is hard to find."""
+    rng = random.Random(seed)
+    pieces = "<!-- <!-- --> - > < <script> <SCRIPT/ <scripts> </script> </script </script/> <b> <i> <!- --!>".split()
+    return ["<p><script>" + "".join(rng.choices(pieces, k=rng.randrange(12))) + "<u>" for _ in range(count)]
