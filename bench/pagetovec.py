@@ -1,4 +1,4 @@
-"""PageToVec: its rate beside lxml's bare parsing, its agreement with the tests' oracle, and the vector measure."""
+"""PageToVec: its rate beside lxml's bare parsing, its agreement with lxml, and the vector measure."""
 
 import random
 from concurrent.futures import ThreadPoolExecutor
@@ -15,7 +15,16 @@ from pagekin.engine.measures.vector import bit_planes
 from pagekin.kernels.threads import usable_cores
 from tests.pagetovec import oracle
 
-TEMPLATE_SETS = ["forums", "blogs", "swde", "recipes", "stackoverflow", "page-compare", "zh-statsgov", "ru-kinopoisk"]
+TEMPLATE_SETS = (
+    "forums",
+    "blogs",
+    "swde",
+    "recipes",
+    "stackoverflow",
+    "page-compare",
+    "zh-statsgov",
+    "ru-kinopoisk",
+)
 
 
 def parse_all(pages: list[bytes], jobs: int) -> None:
@@ -62,7 +71,7 @@ def scoring_rate(report: Report, vectors: np.ndarray) -> None:
 def thresholds(report: Report) -> None:
     """The mean adjusted Rand index, each noise page being a cluster of its own."""
     default = MEASURES["vector"].threshold
-    indexes: dict[float, list[float]] = {cut: [] for cut in sorted({0.5, 0.6, 0.7, 0.8, 0.9, default})}
+    indexes: dict[float, list[float]] = {cut: [] for cut in sorted({0.4, 0.5, 0.7, 0.8, default})}
     for name in TEMPLATE_SETS:
         for cut, found in indexes.items():
             pages = pagekin.cluster(

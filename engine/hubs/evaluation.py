@@ -52,7 +52,7 @@ def cross_validate(
 
 
 def deal_sites(examples: Examples, folds: int, seed: int) -> Int64s:
-    """Each page's fold. Sites are shuffled, then dealt out in turn by the kinds they have, to spread those."""
+    """Each page's fold. Sites are shuffled, sorted by the kinds that they have, and dealt out in turn."""
     sites, site_of = np.unique(examples.sites, return_inverse=True)
     has_hubs, has_content = (np.bincount(site_of, kind) > 0 for kind in (examples.is_hub, ~examples.is_hub))
     if len(sites) < folds:

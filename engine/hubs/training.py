@@ -77,7 +77,7 @@ def _first_weights(random: np.random.Generator) -> dict[str, Array]:
 
 @cache
 def _descent() -> Callable[[Any, Any], Any]:
-    """A function from first weights and all the batches to the last weights. It compiles once for all folds."""
+    """A function from first weights and all batches to last weights. It compiles once for all folds."""
     require_libraries()
     import jax
     import optax

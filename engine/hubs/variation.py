@@ -43,7 +43,7 @@ def shifted(batches: Array, random: np.random.Generator) -> Array:
 
 
 def disturbances(shape: tuple[int, ...], random: np.random.Generator) -> tuple[Array, Array]:
-    """Noise to add to the evidence, whose last column is the vector's verdict, and gains that drop some of it."""
+    """Noise for the evidence, whose last column is the vector's verdict, and gains that drop some of it."""
     noise = random.standard_normal(shape, np.float32) * NOISE
     noise[..., -1] *= VERDICT_NOISE / NOISE
     return noise, (random.random(shape, np.float32) >= DROPOUT) / (1 - DROPOUT)

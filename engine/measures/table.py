@@ -24,5 +24,5 @@ MEASURES = {
     "style": Measure("blend", threshold=0.8),
     "tree": Measure("tree", threshold=0.9, weight=1.0, takes_weight=True, on_gpu=False),
     "ncd": Measure("ncd", threshold=0.55, on_gpu=False, equal_pages_score_one=False),
-    "vector": Measure("vector", threshold=0.8),
+    "vector": Measure("vector", threshold=0.6),
 }

@@ -1,4 +1,7 @@
-"""What the attributes of links, images, frames and scripts say. `tag` is a start tag's bytes after its name."""
+"""What the attributes of links, images, frames and scripts say.
+
+`tag` is the page from the end of a start tag's name, as reads far from an array's end are the quick ones.
+"""
 
 from typing import cast
 
@@ -31,6 +34,7 @@ _FRAME_WORDS = np.array([word(name) for name in b"player video audio embed youtu
 _NOT_PAGES = np.array([word(start) for start in (b"#", b"javascri", b"mailto:", b"tel:")])
 _PLAYER, _VIDEOJS, _DATA, _IMAGE, _PIXELS = map(word, (b"player", b"videojs", b"data:", b"image/", b"px"))
 _WIDTH_WORD, _HEIGHT_WORD = word(b"width"), word(b"height")
+_IN_ATTRIBUTE = cast(bool, np.True_)
 _DOT, _PERCENT = b".%"
 _seek_query, _seek_fragment, _seek_call, _seek_colon = seeker(b"?#"), seeker(b"#"), seeker(b"("), seeker(b":")
 _opens_property = one_of(SPACES + b";")
@@ -60,10 +64,9 @@ def read_link(tag: Bytes, scratch: Bytes) -> tuple[int, int]:
         if has_at(address, 0, _NOT_PAGES[opening]):
             flags = 0
     if len(address) > LONGEST_ADDRESS:
-        address = scratch[: decode(tag, place.start, place.stop, True, scratch)]
         characters = 0
-        for at in range(len(address)):
-            characters += address[at] & 0xC0 != 0x80
+        for at in range(decode(tag, place.start, place.stop, _IN_ATTRIBUTE, scratch)):
+            characters += scratch[at] & 0xC0 != 0x80
         flags |= FAILS if characters > LONGEST_ADDRESS else 0
     return flags, text_key(address, 0, _seek_fragment(address, 0))
 

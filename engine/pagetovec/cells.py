@@ -59,7 +59,7 @@ def write_cells(nodes: Int64s, count: int, cells: Array) -> int:
             pass
         elif kind == TEXT:
             repeats = max(1, length // LENGTH_A_CELL) if length >= SHORTEST_PARAGRAPH else 0
-        elif (kind == H1 or kind == H2) and 2 * nodes[node, LINKED] <= length:  # Else it is a headline link.
+        elif H1 <= kind <= H2 and 2 * nodes[node, LINKED] <= length:  # Else it is a headline link.
             cell, repeats = (1, HEADING_CELLS) if length >= SHORTEST_LABEL else (0, 1)
             counted_until = nodes[node, END]
         elif kind == PARAGRAPH or (length > 0 and not flags & HAS_ELEMENTS):
@@ -109,7 +109,7 @@ def _is_spare(cell: int, previous: int, sign: int) -> bool:
 
 @loop
 def _thin(cells: Array, size: int, sign: int) -> int:
-    """Drops spare cells at even steps, so that each run loses its share, until the rest fit or none is left."""
+    """Drops spare cells at even steps, so each run loses its share, until the rest fit or none is left."""
     spare = previous = 0
     for at in range(size):
         spare += _is_spare(cells[at], previous, sign)

@@ -12,7 +12,11 @@ from pagekin.engine.scanner.intrinsics import byte_at
 from pagekin.kernels.arrays import Bytes, Int64s, offsets_of
 from pagekin.kernels.compiling import loop
 
-DEFAULT_BOILERPLATE = ["ad", "ads", "advert", "advertisement", "breadcrumb", "breadcrumbs", "consent", "cookie", "cookies", "copyright", "dropdown", "footer", "login", "menu", "modal", "nav", "navbar", "navigation", "popup", "share", "sidebar", "signup", "social", "submenu"]
+_DEFAULT_BOILERPLATE = """
+    ad ads advert advertisement breadcrumb breadcrumbs consent cookie cookies copyright dropdown footer
+    login menu modal nav navbar navigation popup share sidebar signup social submenu
+"""
+DEFAULT_BOILERPLATE = tuple(_DEFAULT_BOILERPLATE.split())
 _OTHER_WORDS = {
     MEDIA: "audio embed video",
     # The vector ignores the rest, which only feed the hub counts.

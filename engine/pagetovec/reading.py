@@ -1,6 +1,6 @@
 """From a page's bytes to its node table, by the scanner's rules for tags and nesting."""
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -63,8 +63,8 @@ _KINDS = _by_element(
         table.BREAK: "br",
         table.PLAYER: "audio embed video",
         table.ARTICLE: "article",
-        table.SKIPPED: """base footer iframe input link meta nav noembed noframes noscript option script select
-            style svg template title""",
+        table.SKIPPED: """base footer iframe input link meta nav noembed noframes noscript option script
+            select style svg template title""",
     },
     table.OTHER,
 )
@@ -83,6 +83,8 @@ _A, _BODY, _IFRAME, _IMG, _LINK, _META, _SCRIPT, _SVG, _TITLE = (
 )
 _ID, _REL, _PROPERTY, _CONTENT = map(key, ("id", "rel", "property", "content"))
 _NEXT, _OG_TYPE, _PUBLISHED = map(word, (b"next", b"og:type", b"shed_tim"))
+# NumPy's scalars, as Numba compiles a step once more for each literal that it is given.
+_START, _IN_TEXT = cast(int, np.int64(0)), cast(bool, np.False_)
 _seek_ampersand = seeker(b"&")
 _COLLECTIONS = np.array([word(name) for name in (b"website", b"blog", b"group")])
 
@@ -101,9 +103,10 @@ class Room(NamedTuple):
 def read_nodes(page: Bytes, keywords: Keywords, room: Room, counts: Int64s) -> int:
     """Fills `room.nodes` and returns their number. Counts of what pruning would remove go to `counts`."""
     nodes, stack, innermost, open_nodes, scratch = room
-    at = depth = open_nodes[0] = 0
+    at = depth = open_nodes[0] = _START
     count = _add(nodes, at, table.OTHER, 0, 0, 0)
     title = page[:0]
+    ampersand = -1  # The next one.
     in_body = False
     while at < len(page):
         less = seek_less(page, at)
@@ -111,10 +114,13 @@ def read_nodes(page: Bytes, keywords: Keywords, room: Room, counts: Int64s) -> i
         name = less + 1 + closing
         is_tag = is_letter(byte_at(page, name))
         after = less if is_tag or less == len(page) else skip_other_markup(page, less)
-        text = page[at : after if after == less + 1 else less]
+        stop = after if after == less + 1 else less  # A `<` that opens nothing is text.
+        text = page[at:stop]
+        if ampersand < at:
+            ampersand = _seek_ampersand(page, at)
+        if ampersand < stop:
+            text = scratch[: decode(page, at, stop, _IN_TEXT, scratch)]
         text = text[stripped(text)]
-        if len(text) and _seek_ampersand(text, 0) < len(text):
-            text = scratch[: decode(text, 0, len(text), False, scratch)]
         length = length_of(text)
         if length:
             flags = _text_flags(text, title, keywords, room, depth, counts)
@@ -143,7 +149,7 @@ def read_nodes(page: Bytes, keywords: Keywords, room: Room, counts: Int64s) -> i
             at = skip_raw_text(page, at, element, name, name_stop)
 
         depth = close_to(stack, innermost, depth, depth_for_start(stack, innermost, depth, element))
-        tag, raw_text = page[name_stop:greater], page[greater + 1 : at]
+        tag, raw_text = page[name_stop:], page[greater + 1 : at]
         flags = _FLAGS[element] | _named_flags(tag, page[class_start:class_stop], keywords)
         count = _add(nodes, count, _KINDS[element], open_nodes[depth], flags, 0)
         in_body |= (depth == 0 and _KINDS[element] != table.SKIPPED) or element == _IFRAME
@@ -154,7 +160,7 @@ def read_nodes(page: Bytes, keywords: Keywords, room: Room, counts: Int64s) -> i
         if stays_open(innermost, TRAITS[element], self_closing):
             depth = open_element(stack, innermost, depth, tag_key, element)
             open_nodes[depth] = count - 1
-    close_to(stack, innermost, depth, 0)
+    close_to(stack, innermost, depth, _START)
     return count
 
 
@@ -209,9 +215,10 @@ def _examine(
             nodes[room.open_nodes[room.innermost[_A]], KIND] = table.OTHER
     elif element == _IMG:
         nodes[node, FLAGS] |= 0 if is_photo(tag) else table.FAILS
-    elif element == _IFRAME or element == _SCRIPT:
-        if is_player_frame(tag) if element == _IFRAME else in_body and is_player_script(tag, raw_text):
-            nodes[node, KIND] = table.PLAYER
+    elif element == _IFRAME:
+        nodes[node, KIND] = table.PLAYER if is_player_frame(tag) else table.SKIPPED
+    elif element == _SCRIPT and in_body:
+        nodes[node, KIND] = table.PLAYER if is_player_script(tag, raw_text) else table.SKIPPED
     elif element == _LINK:
         counts[Count.HAS_NEXT_PAGE] |= contains(tag[value_of(tag, _REL)], _NEXT)
     elif element == _META:

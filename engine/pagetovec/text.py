@@ -11,17 +11,14 @@ from pagekin.kernels.arrays import Bytes
 from pagekin.kernels.compiling import inline, loop
 
 _BRACKET = ord("]")
-_WIDE = (
-    0xE3  # The first byte of U+3000, where the scripts start that write a syllable or word in one character.
-)
+_WIDE = 0xE3  # The first byte of U+3000. From there on, a character is mostly a syllable or a word.
 
 
 def word(letters: bytes) -> int:
-    """Up to eight bytes as one number. It is a NumPy integer, as Numba compiles a step anew for each literal."""
+    """Up to eight bytes as a NumPy integer: Numba would compile a step anew for each plain one."""
     return cast(int, np.int64(word_of(letters)))
 
 
-_NO_BREAK_SPACE, _WIDE_SPACE = word("\xa0".encode()), word("\u3000".encode())
 _DOTS, _ELLIPSIS = word(b"..."), word("\u2026".encode())
 
 
@@ -44,12 +41,12 @@ def length_of(text: Bytes) -> int:
         byte = text[at]
         if byte < 0xC0:
             length += SPACE < byte < 0x80
-        elif byte >= _WIDE:
-            length += 0 if word_at(text, at, at + 3) == _WIDE_SPACE else 2
+        elif byte >= _WIDE:  # U+3000 itself is a space.
+            length += 0 if byte == _WIDE and byte_at(text, at + 1) == byte_at(text, at + 2) == 0x80 else 2
         elif byte == 0xE2:  # U+2000 to U+200F are spaces and invisible marks.
             length += not (byte_at(text, at + 1) == 0x80 and byte_at(text, at + 2) < 0x90)
         else:
-            length += word_at(text, at, at + 2) != _NO_BREAK_SPACE
+            length += not (byte == 0xC2 and byte_at(text, at + 1) == 0xA0)  # The no-break space.
     return length
 
 
@@ -73,8 +70,8 @@ def contains(text: Bytes, wanted: int) -> bool:
 @inline
 def trails_off(text: Bytes) -> bool:
     stop = len(text) - (byte_at(text, len(text) - 1) == _BRACKET)
-    last = word_at(text, stop - 3, stop)
-    return last == _DOTS or last == _ELLIPSIS
+    last = byte_at(text, stop - 3) | byte_at(text, stop - 2) << 8 | byte_at(text, stop - 1) << 16
+    return (last == _DOTS) | (last == _ELLIPSIS)
 
 
 @inline

@@ -2,9 +2,7 @@
 
 import random
 
-WORDS = (
-    ["council", "river", "budget", "winter", "harbour", "school", "market", "bridge", "garden", "museum", "railway", "festival", "report"]
-)
+WORDS = ("council", "river", "budget", "winter", "harbour", "school", "market", "bridge", "garden", "museum")
 ITEMS = {
     "bare": '<a href="/story/{n}">{text}</a>',
     "lines": '<a href="/story/{n}">{text}</a><br>',

@@ -5,7 +5,11 @@ from itertools import groupby
 
 import lxml.html
 
-KEYWORDS = ["ad", "ads", "advert", "advertisement", "breadcrumb", "breadcrumbs", "consent", "cookie", "cookies", "copyright", "dropdown", "footer", "login", "menu", "modal", "nav", "navbar", "navigation", "popup", "share", "sidebar", "signup", "social", "submenu"]
+_KEYWORDS = """
+    ad ads advert advertisement breadcrumb breadcrumbs consent cookie cookies copyright dropdown footer
+    login menu modal nav navbar navigation popup share sidebar signup social submenu
+"""
+KEYWORDS = tuple(_KEYWORDS.split())
 SKIPPED = "footer nav noscript input select option style title svg template noembed noframes meta link base"
 LETTER = "0-9A-Za-z\u00c0-\u1fff"
 WIDE = re.compile("[\u3001-\U0010ffff]")
