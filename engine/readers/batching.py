@@ -1,6 +1,6 @@
 """What the formats share: the open file that they are given, and the builder of their batches."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -158,6 +158,39 @@ class BatchBuilder:
             else:
                 column.append(self.source or None if name == "file" else None)
 
+    def add_all(
+        self,
+        positions: Sequence[int] | Sequence[str],
+        ids: list[str],
+        urls: list[str | None],
+        spans: list[tuple[int, int]],
+        codec: str | None,
+        columns: Mapping[str, list[Any]],
+    ) -> None:
+        """`add` for many pages that lie in the buffer and are within the limit, with little of the GIL."""
+        self.positions += positions
+        self.spans += spans
+        self.codecs += [codec] * len(ids)
+        self.rows.ids += ids
+        self.rows.urls += urls
+        self.rows.statuses += [OK] * len(ids)
+        self.fields_found.update(dict.fromkeys(columns))
+        for name, column in self.rows.fields.items():
+            column += columns.get(name) or [self.source or None if name == "file" else None] * len(ids)
+
+    def absorb(self, batch: Batch) -> None:
+        """Copies in a finished batch."""
+        rows = batch.rows
+        for page, status in enumerate(rows.statuses):
+            body = batch.markup(page) if status == OK else Fault(status, batch.details[page])
+            values = {
+                name: column[page] for name, column in rows.fields.items() if name in batch.fields_found
+            }
+            self.add(batch.place(page), rows.ids[page], rows.urls[page], body, DECODED, values)
+        self.rows.skipped += rows.skipped
+        self.notes += batch.notes
+        self.fields_found.update(batch.fields_found)
+
     def _append(self, markup: bytes) -> tuple[int, int]:
         self.extra.append(markup)
         self.size += len(markup)
@@ -183,17 +216,16 @@ class BatchBuilder:
         return read_only(np.concatenate([self.buffer, *(np.frombuffer(x, np.uint8) for x in self.extra)]))
 
     def _transcode(self, data: Bytes, starts: Int64s, ends: Int64s) -> Bytes:
-        from pagekin.kernels.cpu.utf8 import ASCII, UTF8, classify_text
+        from pagekin.kernels.cpu.utf8 import ASCII, MARKED_UTF8, UTF8, classify_text
 
         kinds = np.empty(len(starts), np.uint8)
         classify_text(data, starts, ends, kinds)
+        starts[kinds == MARKED_UTF8] += 3
         changed, size = [data], len(data)
-        for page in np.flatnonzero(kinds != ASCII).tolist():
-            codec, (start, end) = self.codecs[page], self.spans[page]
-            if kinds[page] == UTF8 and codec in (None, DECODED, "utf-8"):
-                if data[start] == 0xEF and data[start + 1] == 0xBB and data[start + 2] == 0xBF:
-                    starts[page] += 3
+        for page, (kind, codec) in enumerate(zip(kinds.tolist(), self.codecs, strict=True)):
+            if kind in (ASCII, MARKED_UTF8) or (kind == UTF8 and codec in (None, DECODED, "utf-8")):
                 continue
+            start, end = self.spans[page]
             raw = data[start:end].tobytes()
             # Text with bytes that are not UTF-8 was never decoded after all.
             markup = raw if codec == DECODED and raw.isascii() else to_utf8(raw, _transport(codec))

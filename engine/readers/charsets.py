@@ -23,11 +23,14 @@ _SUPERSETS = {
     "big5": "big5hkscs",
     "iso2022_jp": "iso2022_jp_ext",
 }
-# Detection chooses among what sites use; the library's other hundred codecs only add wrong answers.
-_DETECTED = (
-    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp1258", "cp874"),
-    *("iso8859_2", "iso8859_5", "iso8859_6", "iso8859_7", "koi8_r", "cp866"),
-    *("gb18030", "big5", "cp932", "euc_jp", "cp949"),
+# Detection chooses among what sites use; the library's other codecs only add wrong answers.
+_LATIN_AND_CJK = (
+    *("cp1252", "cp1250", "cp1254", "cp1257", "cp1258", "iso8859_2"),
+    *("gb18030", "big5", "cp932", "euc-jp", "cp949"),
+)
+_OTHER_ALPHABETS = (
+    *("cp1251", "cp1253", "cp1255", "cp1256", "cp874", "cp866", "koi8_r"),
+    *("iso8859_5", "iso8859_6", "iso8859_7"),
 )
 _ATTRIBUTE = rb"""([^\s/>][^\s/>=]*+)(?:\s*+=\s*+(?:"([^"]*+)"?|'([^']*+)'?|([^\s>]*+)))?"""
 _CONSTRUCT = re.compile(
@@ -38,12 +41,15 @@ _CONSTRUCT = re.compile(
 _ATTRIBUTES = re.compile(_ATTRIBUTE)
 _PARAMETER = re.compile(r"""charset\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s;"'][^\s;]*))""", re.IGNORECASE)
 _XML_DECLARATION = re.compile(rb"""<\?xml[^>]{0,200}?encoding\s*=\s*["']([\w.:-]+)["']""")
-_NON_ASCII_RUN = re.compile(rb"[\x80-\xff][^<>]*")
+_NON_ASCII = re.compile(rb"[\x80-\xff]")
+_DETECTED_BYTES = 256 << 10
 
 
 @lru_cache(maxsize=256)
 def codec_of_label(label: str) -> str | None:
     """Python's codec for a label of the Encoding standard, or for a spelling that only Python knows."""
+    if not re.fullmatch(r"\s*[\w.:-]+\s*", label):
+        return None
     try:
         encoding = webencodings.lookup(label) or webencodings.lookup(codecs.lookup(label.strip()).name)
         name: str = codecs.lookup(encoding.codec_info.name if encoding else label).name
@@ -99,16 +105,18 @@ def detected_codec(data: bytes) -> str:
         return "iso2022_jp_ext" if re.search(rb"\x1b\$[@B]", data) else "utf-8"
     if b"\0" in data[:1024]:  # Binary, which the encoder will say.
         return "utf-8"
-    # Markup is ASCII in every candidate, and would drown the text that tells them apart.
-    runs = (run[0][:512] for run, _ in zip(_NON_ASCII_RUN.finditer(data), range(400), strict=False))
-    sample = b" ".join(run.rpartition(b" ")[0] or run if len(run) == 512 else run for run in runs)
-    text = sample.decode(errors="replace")
+    text = data[:_DETECTED_BYTES].decode(errors="replace")
     if 4 * text.count("\ufffd") < len(text) - len(text.encode("ascii", "ignore")):
         return "utf-8"  # With a few stray bytes, or cut off within a character.
-    from charset_normalizer import from_bytes
+    import chardet
 
-    best = from_bytes(sample, cp_isolation=list(_DETECTED), preemptive_behaviour=False).best()
-    return _SUPERSETS.get(best.encoding, best.encoding) if best else "cp1252"
+    # Scripts and styles may fill the start of a page, and say nothing of its charset.
+    first = _NON_ASCII.search(data)
+    start = max(0, first.start() - 1024) if first else 0
+    sample = data[start : start + _DETECTED_BYTES]
+    # A word in another alphabet is a run of such bytes; accented letters stand among plain ones.
+    candidates = _LATIN_AND_CJK + (_OTHER_ALPHABETS if re.search(rb"[\x80-\xff]{3}", sample) else ())
+    return codec_of_label(chardet.detect(sample, include_encodings=candidates)["encoding"] or "") or "cp1252"
 
 
 def to_utf8(markup: bytes, declared: str | None = None) -> bytes:

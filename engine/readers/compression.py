@@ -189,5 +189,6 @@ def read_dictionary(stream: Stream) -> Any:
         return None
     content = stream.read(8 + size)[8:]
     if content.startswith(MAGIC["zstd"]):
-        content = zstd_context(None).stream_reader(content).read(_LARGEST_DICTIONARY)
+        # If it is damaged, so is every frame that needs it, and those say so.
+        content = Stream(zstd_context(None).stream_reader(content)).read(_LARGEST_DICTIONARY)
     return zstandard.ZstdCompressionDict(content) if content else None

@@ -17,6 +17,9 @@ from pagekin.engine.readers.table import is_asset_type, is_page
 class HarReader(ElementReader):
     unit = "entry"
 
+    def add_alike(self, first: int) -> int:
+        return 0
+
     def add(self, record: Any, position: int, extent: Mapping[str, Any] | None = None) -> None:
         response = record.get("response") if isinstance(record, dict) else None
         if not isinstance(response, dict):

@@ -3,6 +3,8 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import chain
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -10,14 +12,15 @@ import orjson
 
 from pagekin.engine.readers.batching import DECODED, Batch, Body, Opened
 from pagekin.engine.readers.charsets import decode_text
-from pagekin.engine.readers.records import RecordReader
+from pagekin.engine.readers.records import Path, RecordReader
 from pagekin.engine.readers.statuses import BAD_RECORD, TRUNCATED
 from pagekin.engine.readers.streams import Fault
 from pagekin.kernels.arrays import Bytes
 from pagekin.kernels.cpu.json_strings import LONG, lift_strings
 
 _MARKUP_SOON = re.compile(rb"[^<]{0,255}<")
-_WIDE_INTEGER = re.compile(rb"[:,\[]\s*-?\d{19}")  # orjson would make it a float.
+_DIGITS_ALIKE = bytes.maketrans(b"123456789,[", b"000000000::")
+_WIDE_INTEGER = b":" + b"0" * 19  # orjson would make it a float.
 
 
 class LineReader(RecordReader):
@@ -33,12 +36,13 @@ class LineReader(RecordReader):
         reader = cls(file, data, newlines)
         builder, starts = reader.builder, reader.line_starts
         wants_extent = "offset" in file.request.fields or "length" in file.request.fields
-        for index in range(len(starts) - 1):
+        added = 0 if wants_extent else reader.add_alike(line)
+        for index in range(added, len(starts) - 1):
             record, extent = reader.parse(index), None
             if wants_extent:
                 extent = {"offset": offset + starts[index], "length": starts[index + 1] - starts[index]}
             if type(record) is Fault:
-                if index == newlines and (fault or "Unterminated" in record.detail):
+                if index == newlines and (fault or _is_cut_off(data[starts[index] :].tobytes(), record)):
                     record, fault = fault or Fault(TRUNCATED, "the file ends within this line"), None
                 reader.fail(line + index, record, extent)
             elif record is not ...:
@@ -57,8 +61,48 @@ class LineReader(RecordReader):
         self.data, self.text, self.rest = data.data, text.data, rest[: lines[count, 1]].tobytes()
         self.spans: list[int] = spans[: lifted + 1].tolist()
         self.line_starts, self.rest_starts = lines[: count + 1].T.tolist()
-        self.wide_integers = _WIDE_INTEGER.search(self.rest) is not None
+        self.wide_integers = _WIDE_INTEGER in self.rest.translate(_DIGITS_ALIKE, b" \t\r-")
         self.lifted = True  # Whether the record at hand has stand-ins.
+
+    def add_alike(self, first: int) -> int:
+        """Adds every line at once, column by column, if all are flat records of one shape with a lifted page.
+
+        That is the usual batch, and this holds the GIL for a fraction of the time. Returns the lines added.
+        """
+        lines = self.rest.removesuffix(b"\n").split(b"\n")
+        try:
+            records = list(map(orjson.loads, lines))
+            shapes = set(map(tuple, map(dict.keys, records)))
+        except (ValueError, TypeError):
+            return 0
+        if len(lines) != len(self.line_starts) - 1 or len(shapes) > 1 or self.wide_integers:
+            return 0
+        if dict in set(map(type, chain.from_iterable(map(dict.values, records)))):
+            return 0
+        layout = self.layout((key,) for key in shapes.pop())
+        if not layout.html or layout.content_type or len(layout.url) > 1 or len(layout.id) > 1:
+            return 0
+
+        def column(paths: tuple[Path, ...]) -> list[Any]:
+            return list(map(itemgetter(paths[0][0]), records)) if paths else [None] * len(records)
+
+        spans = list(filter(None, map(self._span, column(layout.html))))
+        limit, text = self.builder.limit, self.text
+        if len(spans) < len(records) or not all(
+            b - a <= limit and _MARKUP_SOON.match(text, a, b) for a, b in spans
+        ):
+            return 0
+        positions = range(first, first + len(records))
+        ids = [
+            own or f"{self.prefix}{at}"
+            for at, own in zip(positions, self._texts(column(layout.id)), strict=True)
+        ]
+        kept = {name: list(map(self.restore, column((path,)))) for name, path in layout.kept}
+        self.builder.add_all(positions, ids, self._texts(column(layout.url)), spans, DECODED, kept)
+        return len(records)
+
+    def _texts(self, values: list[Any]) -> list[str | None]:
+        return [value if type(value) is str and value >= "\1" else self._text(value) for value in values]
 
     def parse(self, index: int) -> Any:
         """A line's value, which lasts until the next call; a Fault if it has none; `...` for a blank line."""
@@ -95,6 +139,10 @@ class LineReader(RecordReader):
         if isinstance(value, dict):
             return {key: self.restore(item, depth + 1) for key, item in value.items()}
         return [self.restore(item, depth + 1) for item in value] if isinstance(value, list) else value
+
+
+def _is_cut_off(last_line: bytes, fault: Fault) -> bool:
+    return last_line.startswith(b"{") and ("Unterminated" in fault.detail or not last_line.endswith(b"}"))
 
 
 class ElementReader(LineReader):

@@ -15,7 +15,7 @@ from pagekin.engine.readers.compression import codec_of, decompressed
 from pagekin.engine.readers.sources import STDIN, UNKNOWN_SIZE, Source, is_remote
 from pagekin.engine.readers.statuses import NOT_HTML, UNREADABLE
 from pagekin.engine.readers.streams import Fault, Stream, fault_of
-from pagekin.engine.readers.table import PAGE, format_of
+from pagekin.engine.readers.table import ASSET_SUFFIXES, PAGE, format_of, suffix_of
 
 DEEPEST_NESTING = 6
 
@@ -35,7 +35,12 @@ def read_source(source: Source, request: Request) -> Iterator[Task]:
         try:
             raw = _standard_input() if source.path == STDIN else stack.enter_context(open_path(source.path))
         except OSError as error:
-            yield file.failure(Fault(UNREADABLE, fault_of(error).detail))
+            is_asset = not source.named and suffix_of(name) in ASSET_SUFFIXES
+            yield (
+                file.skipping(NOT_HTML)
+                if is_asset
+                else file.failure(Fault(UNREADABLE, fault_of(error).detail))
+            )
             return
         reopen = None if source.size == UNKNOWN_SIZE else partial(open_path, source.path)
         yield from read_opened(replace(file, stream=Stream(raw), reopen=reopen))

@@ -5,7 +5,10 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import pairwise
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from pagekin.engine.readers.batching import HEAD_BYTES, Batch, BatchBuilder, Body, Opened, Request, Task
 from pagekin.engine.readers.compression import codec_of
@@ -15,11 +18,14 @@ from pagekin.engine.readers.sources import Source
 from pagekin.engine.readers.statuses import NOT_HTML
 from pagekin.engine.readers.streams import Fault, Stream
 from pagekin.engine.readers.table import PAGE, format_of, suffix_of
+from pagekin.kernels.arrays import Bytes, Int64s, offsets_of
 
-_USUAL_START = re.compile(rb"\s*<(?:!doctype html|html)[\s>]", re.IGNORECASE)
+# A document with no note of where it was saved from, which would come before `html`.
+_USUAL_START = re.compile(rb"\s*+(?:<!doctype html[^>]*+>\s*+)?<html[\s>]", re.IGNORECASE)
 _SAVED_FROM = re.compile(rb"<!-- saved from url=\(\d{4}\)(https?://\S+)")
 _HOST_FOLDER = re.compile(r"((?:[a-z0-9-]+\.)+[a-z][a-z0-9-]+)(?::\d+)?/", re.IGNORECASE)
 _FIRST_BYTES = 512
+_MANY_FILES = 8  # For fewer, loading the kernel takes longer than it saves.
 SMALL_MEMBER = 1 << 20
 
 
@@ -48,48 +54,70 @@ def read(file: Opened) -> Iterator[Task]:
 
 
 def _add(builder: BatchBuilder, name: str, prefix: str, body: Body, head: bytes) -> None:
-    saved_from = _SAVED_FROM.search(head)
-    values = None
-    if builder.request.fields:
-        values = {"file": name}
-        # wget names the top folder after the host.
-        if not saved_from and prefix != name and (folder := _HOST_FOLDER.match(prefix)):
-            values["host"] = folder[1].lower()
-    builder.add(
-        name, prefix, saved_from[1].decode(errors="replace") if saved_from else None, body, None, values
-    )
+    url = _saved_from(head)
+    values = {"file": name, "host": None if url else _host_folder(name, prefix)}
+    builder.add(name, prefix, url, body, None, values)
+
+
+def _saved_from(head: bytes) -> str | None:
+    match = _SAVED_FROM.search(head.partition(b"<html")[0])
+    return match[1].decode(errors="replace") if match else None
+
+
+def _host_folder(name: str, prefix: str) -> str | None:
+    """wget names the top folder after the host."""
+    match = _HOST_FOLDER.match(prefix) if prefix != name else None
+    return match[1].lower() if match else None
 
 
 def read_small_files(sources: Sequence[Source], request: Request) -> Iterator[Batch]:
     """Reads local files straight into one buffer."""
-    buffer = request.buffers.take(sum(source.size for source in sources) + 1)
-    builder, view, start = BatchBuilder(request, "", buffer=buffer), buffer.data, 0
-    for source in sources:
-        end = start + source.size
-        # One byte more is asked for, to notice a file that has grown since it was listed.
-        whole = _read_into(source.path, view[start : end + 1]) == source.size
-        head = bytes(view[start : min(end, start + _FIRST_BYTES)])
-        if whole and _USUAL_START.match(head):
-            _add(builder, source.path, source.prefix, (start, end), head)
-        elif whole:
-            member = Member(source.path, source.prefix, bytes(view[start:end]))
-            yield from _add_member(builder, member, source.named, 0, (start, end))
+    offsets = offsets_of(np.array([source.size for source in sources]))
+    buffer = request.buffers.take(int(offsets[-1]) + 1)
+    builder, view = BatchBuilder(request, "", buffer=buffer), buffer.data
+    whole = _fill([source.path for source in sources], offsets, buffer)
+    spans = list(pairwise(offsets.tolist()))
+    start, limit = 0, builder.limit
+    for index, (source, span) in enumerate(zip(sources, spans, strict=True)):
+        if whole[index] and source.size <= limit and _USUAL_START.match(view, *span):
+            continue
+        _add_usual(builder, sources[start:index], spans[start:index])
+        start = index + 1
+        if whole[index]:
+            member = Member(source.path, source.prefix, bytes(view[span[0] : span[1]]))
+            yield from _add_member(builder, member, source.named, 0, span)
         else:
             yield from _nested(builder, read_source(source, request))
-        start = end
+    _add_usual(builder, sources[start:], spans[start:])
     yield from builder.flush()
+
+
+def _add_usual(builder: BatchBuilder, sources: Sequence[Source], spans: list[tuple[int, int]]) -> None:
+    paths, ids = [source.path for source in sources], [source.prefix for source in sources]
+    columns: dict[str, list[Any]] = {"file": paths}
+    if "host" in builder.request.fields:
+        columns["host"] = list(map(_host_folder, paths, ids))
+    builder.add_all(paths, ids, [None] * len(ids), spans, None, columns)
+
+
+def _fill(paths: list[str], offsets: Int64s, buffer: Bytes) -> list[bool]:
+    """Whether each file was read, and still has the size that it was listed with."""
+    if os.name == "posix" and len(paths) >= _MANY_FILES:
+        from pagekin.kernels.cpu.file_reads import read_files
+
+        whole = np.empty(len(paths), np.bool_)
+        read_files(np.frombuffer(os.fsencode("\0".join(paths) + "\0"), np.uint8), offsets, buffer, whole)
+        return list(whole.tolist())
+    spans = pairwise(offsets.tolist())
+    return [
+        _read_into(path, buffer.data[a : b + 1]) == b - a for path, (a, b) in zip(paths, spans, strict=True)
+    ]
 
 
 def _read_into(path: str, buffer: memoryview) -> int:
     try:
-        if not hasattr(os, "readv"):
-            with open(path, "rb", buffering=0) as file:
-                return file.readinto(buffer) or 0
-        descriptor = os.open(path, os.O_RDONLY)
-        try:
-            return os.readv(descriptor, [buffer])
-        finally:
-            os.close(descriptor)
+        with open(path, "rb", buffering=0) as file:
+            return file.readinto(buffer) or 0
     except OSError:
         return -1
 
@@ -131,9 +159,10 @@ def _nested(builder: BatchBuilder, tasks: Iterable[Task]) -> Iterator[Batch]:
     """The batches of a file among small ones that turns out to hold records, after the pages before it."""
     for task in tasks:
         for batch in task():
-            if batch.rows:
+            if int(batch.ends.max(initial=0) - batch.starts.min(initial=0)) > SMALL_MEMBER:
                 yield from builder.flush()
                 yield batch
-            else:
-                builder.rows.skipped += batch.rows.skipped
-                builder.notes += batch.notes
+            else:  # A folder may hold a file for each record, and a batch for each would be slow.
+                builder.absorb(batch)
+                if builder.full:
+                    yield from builder.flush()

@@ -18,6 +18,7 @@ from pagekin.engine.readers.streams import Fault
 
 # The stated sizes are those after dictionary encoding, so they can be far too low.
 _MOST_ROWS = 256
+_MOST_LOST = 1 << 20  # The footer may be damaged too.
 _READ_BUFFER = 64 << 10
 _ERRORS = (pa.ArrowException, OSError, UnicodeDecodeError)
 
@@ -90,7 +91,15 @@ class _RowGroups:
         except MemoryError:
             raise
         except _ERRORS as error:
-            yield file.failure(Fault(DAMAGED, f"rows {first:,} to {end:,} are lost: {error}"), "row", first)
+            yield partial(self._lost, range(first, min(end, first + _MOST_LOST)), Fault(DAMAGED, str(error)))
+
+    def _lost(self, rows: range, fault: Fault) -> Iterator[Batch]:
+        """The footer says how many rows there were, so each has its status."""
+        builder = self.file.builder("row")
+        for row in rows:
+            builder.add(row, f"{self.file.prefix}:{row}", None, fault)
+            if builder.full or row == rows[-1]:
+                yield from builder.flush()
 
 
 def _native(raw: Any) -> Any:

@@ -33,11 +33,10 @@ def dechunk(body: bytes) -> bytes | Fault:
             return Fault(TRUNCATED, "the body ends within a chunk")
         elif body[at:].strip():
             return body if len(chunks) == 1 else Fault(BAD_ENCODING, "a chunk is not of the size it states")
-    if not chunks:
-        return body
-    return (
-        b"".join(chunks) if body[at:].strip() in (b"", b"0") else Fault(BAD_ENCODING, "a chunk has no size")
-    )
+    rest = body[at:].strip()
+    if not chunks or rest in (b"", b"0"):
+        return b"".join(chunks) if chunks else body
+    return Fault(TRUNCATED if len(rest) < 32 else BAD_ENCODING, "a chunk has no size")
 
 
 def unpack(body: bytes, request: Request, codings: str = "") -> bytes | Fault:

@@ -17,7 +17,7 @@ T = TypeVar("T")
 # All for each thread.
 JOBS_QUEUED = 8
 RESULTS_WAITING = 4  # Of the first job, for a slow consumer.
-RESULTS_AHEAD = 128  # Of later jobs, while the first is being read.
+RESULTS_AHEAD = 64  # Of later jobs, while the first is being read.
 
 
 @dataclass

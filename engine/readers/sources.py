@@ -121,7 +121,7 @@ def _expand_path(path: str) -> Iterable[Source]:
         refuse_corpus(path, os.path.exists(os.path.join(path, CORPUS_MANIFEST)))
         return _walk(path, "", [os.path.realpath(path)])
     size = facts.st_size if stat.S_ISREG(facts.st_mode) else UNKNOWN_SIZE
-    return (Source(path, path, size, facts.st_mtime_ns),)
+    return (Source(path, _as_text(path), size, facts.st_mtime_ns),)
 
 
 def _expand_matches(pattern: str, matches: list[str]) -> Iterator[Source]:
@@ -129,6 +129,11 @@ def _expand_matches(pattern: str, matches: list[str]) -> Iterator[Source]:
         # `**` lists the files of the folders that it matches too.
         if os.path.exists(match) and not ("**" in pattern and os.path.isdir(match)):
             yield from _expand_path(match)
+
+
+def _as_text(name: str) -> str:
+    """Spells out the bytes of a name that are not UTF-8, which no output format could hold."""
+    return name if name.isascii() else name.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
 def refuse_corpus(folder: str, is_corpus: bool) -> None:
@@ -149,7 +154,7 @@ def _walk(folder: str, prefix: str, roots: list[str]) -> Iterator[Source]:
         return
     refuse_corpus(folder, any(entry.name == CORPUS_MANIFEST for entry in entries))
     for entry in entries:
-        name = prefix + entry.name
+        name = prefix + _as_text(entry.name)
         try:
             facts = entry.stat()
         except OSError:  # A link to nothing.

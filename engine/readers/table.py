@@ -43,10 +43,11 @@ _FRAGMENT = re.compile(
     rb"|[^\0]{0,1024}?<(?:!doctype\s+html|html|body)[\s>]",
     re.IGNORECASE | re.DOTALL,
 )
-_ASSET_SUFFIXES = {
+ASSET_SUFFIXES = {
     *(".css", ".js", ".mjs", ".cjs", ".map", ".ts", ".jsx", ".tsx", ".vue", ".svg", ".xml", ".xsl", ".rss"),
     *(".atom", ".md", ".rst", ".py", ".log", ".cdx", ".cdxj", ".idx", ".docx", ".xlsx", ".pptx", ".odt"),
-    *(".ods", ".odp", ".epub", ".jar", ".apk", ".whl"),
+    *(".ods", ".odp", ".epub", ".jar", ".apk", ".whl", ".png", ".jpg", ".jpeg", ".gif", ".webp", ".ico"),
+    *(".woff", ".woff2", ".ttf", ".pdf", ".mp3", ".mp4"),
 }
 _APPLE_METADATA = b"\0\5\x16\7"  # The ._page.html that macOS puts beside page.html.
 _OTHER_MEDIA = re.compile(r"\s*(?:image|audio|video|font|text|application|model|multipart|message)/", re.I)
@@ -76,9 +77,9 @@ def format_of(head: bytes, name: str, named: bool) -> Format | None:
     by_name = _BY_SUFFIX.get(suffix)
     if not named and head.startswith(_APPLE_METADATA):
         return None
-    if by_name is not None and by_name.module != "delimited" and _DOCUMENT.match(head):
+    if by_name is not None and _DOCUMENT.match(head):
         return PAGE
-    if not named and suffix in _ASSET_SUFFIXES:
+    if not named and suffix in ASSET_SUFFIXES:
         return PAGE if _DOCUMENT.match(head) else None
     for signature, kind in _CERTAIN:
         if signature.match(head):

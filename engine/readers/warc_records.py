@@ -106,7 +106,8 @@ def _body(
     builder: BatchBuilder, view: memoryview, frame: Frame, http: bytes, lowered: bytes, content_type: str
 ) -> Body | None:
     """None for what is not a page."""
-    if is_asset_type(content_type):
+    lacks_http = content_type.startswith("application/http")  # That is the record's type, not the body's.
+    if is_asset_type(content_type) and not lacks_http:
         return None
     start, end = frame.start + len(http), frame.end
     head = bytes(view[start : min(end, start + 1024)])
@@ -121,8 +122,8 @@ def _body(
         if isinstance(body, bytes) and (codings or "gzip" in transfer or _says_html(content_type)):
             body = unpack(body, builder.request, f"{codings} {transfer}")
         head = body[:1024] if isinstance(body, bytes) else b""
-    if not _says_html(content_type) and not is_page(content_type, head):
-        if content_type.startswith("application/http") and end > start:
+    if not _says_html(content_type) and not is_page("" if lacks_http else content_type, head):
+        if lacks_http and end > start:
             return Fault(BAD_RECORD, "the response has no HTTP status line")
         return body if isinstance(body, Fault) and not content_type else None
     if frame.oversized:

@@ -6,7 +6,7 @@ from pagekin.kernels.arrays import Bytes, Int64s
 from pagekin.kernels.compiling import kernel, loop
 from pagekin.kernels.cpu.text_intrinsics import BLOCK, equal_bits, high_bits, lowest_bit
 
-ASCII, UTF8, OTHER = 0, 1, 2
+ASCII, UTF8, MARKED_UTF8, OTHER = range(4)
 ESCAPE = 27
 
 
@@ -14,7 +14,10 @@ ESCAPE = 27
 def classify_text(data: Bytes, starts: Int64s, ends: Int64s, kinds: Bytes) -> None:
     """Fills `kinds`. ASCII with an escape or a NUL is OTHER, as it may be ISO-2022-JP or UTF-16."""
     for span in range(len(starts)):
-        kinds[span] = _classify(data, starts[span], ends[span])
+        at = starts[span]
+        kind = _classify(data, at, ends[span])
+        is_marked = kind == UTF8 and data[at] == 0xEF and data[at + 1] == 0xBB and data[at + 2] == 0xBF
+        kinds[span] = MARKED_UTF8 if is_marked else kind
 
 
 @loop

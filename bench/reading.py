@@ -1,0 +1,217 @@
+"""Reading and encoding each format, against the best library's bare iteration plus encoding from memory."""
+
+import io
+import json
+import random
+import sys
+import tempfile
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import orjson
+import pyarrow as pa
+import pyarrow.json
+import pyarrow.parquet as pq
+import zstandard
+from isal import igzip
+from lxml import etree
+
+from bench.harness import Report, best_seconds, page_sets, parser, read_pages, run_process
+from pagekin.engine.batch import OK, PageBatch, Rows
+from pagekin.engine.encoding.run import encode_batch
+from pagekin.engine.measures.distinct import features_of
+from pagekin.engine.options import Options
+from pagekin.engine.readers.batching import BATCH_BYTES
+from pagekin.engine.readers.pipeline import read_inputs
+from pagekin.kernels.arrays import offsets_of
+from pagekin.kernels.threads import usable_cores
+
+FEATURES = features_of(Options())
+SMALL_PAGE = 40_000
+PEAK_SCRIPT = """
+import sys
+from pagekin.engine.options import Options
+from pagekin.engine.readers.pipeline import read_inputs
+print(sum(read_inputs(sys.argv[1:], Options(), lambda batch: len(batch.rows))))
+"""
+
+
+def sample_pages(quick: bool) -> list[dict]:
+    paths = [path for path in page_sets() if not quick or path.stat().st_size < 2_500_000]
+    pages = [page for path in paths for page in read_pages(path)]
+    pages = [page for page in pages if len(orjson.dumps(page)) < 1_000_000]  # PyArrow refuses longer lines.
+    random.Random(0).shuffle(pages)
+    return [{"id": page["id"], "url": page["url"] or "", "html": page["html"]} for page in pages[:2000]]
+
+
+def warc_records(pages: list[dict]) -> list[bytes]:
+    """A request and a response for each page, as crawlers write them."""
+    records = []
+    for number, page in enumerate(pages):
+        body = page["html"].encode()
+        response = b"HTTP/1.1 200 OK\r\nServer: nginx\r\nContent-Type: text/html; charset=utf-8\r\n"
+        response += b"Content-Length: %d\r\n\r\n%s" % (len(body), body)
+        for kind, content in (("request", b"GET / HTTP/1.1\r\nAccept: */*\r\n\r\n"), ("response", response)):
+            header = (
+                f"WARC/1.1\r\nWARC-Type: {kind}\r\nWARC-Record-ID: <urn:{kind}:{number:032}>\r\n"
+                f"WARC-Date: 2025-01-01T00:00:00Z\r\nWARC-Target-URI: {page['url']}\r\n"
+                f"Content-Type: application/http; msgtype={kind}\r\nContent-Length: {len(content)}\r\n\r\n"
+            )
+            records.append(header.encode() + content + b"\r\n\r\n")
+    return records
+
+
+def write_files(pages: list[dict], folder: Path) -> None:
+    lines = b"".join(orjson.dumps(page) + b"\n" for page in pages)
+    (folder / "pages.jsonl").write_bytes(lines)
+    (folder / "pages.jsonl.gz").write_bytes(igzip.compress(lines))
+    (folder / "pages.jsonl.zst").write_bytes(zstandard.compress(lines))
+    records = warc_records(pages)
+    (folder / "pages.warc").write_bytes(b"".join(records))
+    (folder / "pages.warc.gz").write_bytes(b"".join(map(igzip.compress, records)))
+    (folder / "pages.warc.zst").write_bytes(b"".join(map(zstandard.compress, records)))
+    pq.write_table(pa.Table.from_pylist(pages), folder / "pages.parquet", row_group_size=100)
+
+
+def iterate_json(path: Path, loads: Callable) -> None:
+    opener = {".gz": igzip.open, ".zst": zstandard.open}.get(path.suffix, open)
+    with opener(path, "rb") as file:
+        for line in io.BufferedReader(file, 1 << 20):
+            loads(line)
+
+
+def iterate_arrow_json(path: Path) -> None:
+    pyarrow.json.read_json(path, pyarrow.json.ReadOptions(use_threads=False, block_size=8 << 20))
+
+
+def iterate_fastwarc(path: Path) -> None:
+    from fastwarc.warc import ArchiveIterator, WarcRecordType
+
+    for record in ArchiveIterator(str(path), record_types=WarcRecordType.response):
+        record.reader.read()
+
+
+def iterate_warcio(path: Path) -> None:
+    from warcio import ArchiveIterator
+
+    with path.open("rb") as file:
+        for record in ArchiveIterator(file):
+            record.content_stream().read()
+
+
+def iterate_parquet(path: Path) -> None:
+    for _ in pq.ParquetFile(path).iter_batches(32, use_threads=False):
+        pass
+
+
+JSON_PEERS = {
+    "orjson": partial(iterate_json, loads=orjson.loads),
+    "json": partial(iterate_json, loads=json.loads),
+    "pyarrow": iterate_arrow_json,
+}
+WARC_PEERS = {"fastwarc": iterate_fastwarc, "warcio": iterate_warcio}
+PEERS = {
+    "pages.jsonl": JSON_PEERS,
+    "pages.jsonl.gz": JSON_PEERS,
+    "pages.jsonl.zst": JSON_PEERS,
+    "pages.warc": WARC_PEERS,
+    "pages.warc.gz": WARC_PEERS,
+    "pages.warc.zst": {"fastwarc": iterate_fastwarc},
+    "pages.parquet": {"pyarrow": iterate_parquet},
+}
+
+
+def ready_batches(pages: list[dict]) -> list[PageBatch]:
+    """The pages as UTF-8 in batches, so that encoding them involves no reader."""
+    bodies = [page["html"].encode() for page in pages]
+    offsets, data = offsets_of(np.array(list(map(len, bodies)))), np.frombuffer(b"".join(bodies), np.uint8)
+    cuts = [*np.unique(offsets[:-1] // BATCH_BYTES, return_index=True)[1], len(pages)]
+    batches = []
+    for start, stop in pairwise(cuts):
+        rows = Rows([""] * (stop - start), [None] * (stop - start), [OK] * (stop - start))
+        batches.append(PageBatch(rows, data, offsets[start:stop], offsets[start + 1 : stop + 1], "", []))
+    return batches
+
+
+def read_and_encode(path: Path, jobs: int, count: int) -> None:
+    options = Options(jobs=jobs)
+    found = sum(map(len, read_inputs(path, options, lambda batch: encode_batch(batch, FEATURES, options))))
+    if found != count:
+        raise SystemExit(f"{path.name} gave {found} pages, not {count}")
+
+
+def compare_formats(report: Report, pages: list[dict], folder: Path) -> None:
+    batches, cores = ready_batches(pages), usable_cores()
+    megabytes = len(batches[0].data) / 1e6
+    encoding = best_seconds(lambda: [encode_batch(batch, FEATURES, Options()) for batch in batches])
+    for name, peers in PEERS.items():
+        path = folder / name
+        bare = {peer: best_seconds(partial(iterate, path), 2) for peer, iterate in peers.items()}
+        one = best_seconds(partial(read_and_encode, path, 1, len(pages)))
+        every = best_seconds(partial(read_and_encode, path, cores, len(pages)))
+        speeds = {f"{peer} MB/s": round(megabytes / seconds) for peer, seconds in bare.items()}
+        speeds |= {"encoding MB/s": round(megabytes / encoding), "ours MB/s": round(megabytes / one)}
+        ratio = one / (min(bare.values()) + encoding)
+        report.figure(
+            f"{name}, one core, over bare iteration plus encoding", ratio, "x", at_most=1.3, **speeds
+        )
+        report.figure(f"{name}, speed-up on {cores} cores", one / every, "x")
+    with ThreadPoolExecutor(2) as pool:
+        both = best_seconds(lambda: list(pool.map(iterate_fastwarc, [folder / "pages.warc.gz"] * 2)), 2)
+    alone = best_seconds(partial(iterate_fastwarc, folder / "pages.warc.gz"), 2)
+    report.figure("FastWARC on two files, speed-up on two threads", 2 * alone / both, "x")
+
+
+def compare_small_pages(report: Report, pages: list[dict], folder: Path, count: int) -> None:
+    bodies = [page["html"].encode()[:SMALL_PAGE].decode(errors="ignore") for page in pages]
+    bodies = [body for body in bodies if len(body) > SMALL_PAGE // 2]
+    with (folder / "small.jsonl").open("wb") as lines:
+        for number in range(count):
+            path = folder / "small" / f"{number // 500}" / f"{number}.html"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(body := bodies[number % len(bodies)], encoding="utf-8")
+            lines.write(
+                orjson.dumps({"id": number, "url": f"https://example.com/{number}", "html": body}) + b"\n"
+            )
+    sample, html = [body.encode() for body in bodies], etree.HTMLParser(encoding="utf-8")
+    parsing = best_seconds(lambda: [etree.fromstring(body, html) is None for body in sample], 2) / len(sample)
+    for name in ("small.jsonl", "small"):
+        one = best_seconds(partial(read_and_encode, folder / name, 1, count), 2) / count
+        every = best_seconds(partial(read_and_encode, folder / name, usable_cores(), count), 2) / count
+        what = f"{count:,} pages of 40 KB as {'files' if name == 'small' else 'JSON Lines'}"
+        details = {"microseconds a page": one * 1e6, "speed-up on all cores": one / every}
+        report.figure(
+            f"{what}, one core, against lxml's bare parse", parsing / one, "x", at_least=3, **details
+        )
+
+
+def measure_memory(report: Report, folder: Path, quick: bool) -> None:
+    def peak(*paths: Path) -> float:
+        return run_process([sys.executable, "-c", PEAK_SCRIPT, *paths]).peak_bytes / 1e6
+
+    (folder / "one.jsonl").write_text('{"html": "<p>"}\n')
+    base, path = peak(folder / "one.jsonl"), folder / "pages.warc.gz"
+    report.figure(
+        "peak memory, reading ten times as much WARC", peak(*[path] * 10) / peak(path), "x", at_most=1.3
+    )
+    if not quick:
+        report.figure("reader memory on every page set", peak(*page_sets()) - base, " MB")
+
+
+def main() -> None:
+    quick = parser(__doc__).parse_args().quick
+    report, pages = Report("reading"), sample_pages(quick)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        write_files(pages, folder)
+        compare_formats(report, pages, folder)
+        compare_small_pages(report, pages, folder, 3000 if quick else 50_000)
+        measure_memory(report, folder, quick)
+
+
+if __name__ == "__main__":
+    main()

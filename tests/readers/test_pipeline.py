@@ -1,0 +1,101 @@
+import subprocess
+import sys
+import threading
+import time
+
+import pytest
+
+from pagekin.engine.errors import PagekinError, UsageError
+from pagekin.engine.options import Options
+from pagekin.engine.readers.pipeline import MOST_WARNINGS, read_inputs
+from pagekin.engine.readers.scheduling import Job, run_in_order
+from tests.readers.crawls import WRITERS, json_lines, make_pages, read, save
+
+
+def test_values_in_memory(tmp_path):
+    path = save(tmp_path, "a.html", "<b>")
+    rows = read(["<p>", b"<a>", {"Body": "<i>", "url": "u"}, None, "", "just words", path])
+    assert rows.column("id") == ["0", "1", "2", "3", "4", "5", str(path)]
+    assert rows.column("html") == ["<p>", "<a>", "<i>", "", "", "just words", "<b>"]
+    with pytest.raises(UsageError, match="its fields are text"):
+        read([{"text": "<p>"}])
+
+
+def test_a_missing_path_is_found_before_any_work():
+    with pytest.raises(UsageError, match=r"missing\.html"):
+        read_inputs(["<p>", "missing.html"], Options(), pytest.fail)
+
+
+def test_a_generator_is_read_lazily_and_on_the_callers_thread(small_batches):
+    threads = []
+
+    def endless():
+        while True:
+            threads.append(threading.current_thread())
+            yield "<p>" * 500
+
+    results = read_inputs(endless(), Options(jobs=2), lambda batch: len(batch.rows))
+    assert next(results) > 0
+    results.close()
+    assert len(threads) < 200 and set(threads) == {threading.current_thread()}
+
+
+def test_warnings_come_in_order_and_are_capped(tmp_path, small_batches, caplog):
+    def reject(batch):
+        batch.rows.statuses[:] = ["no_tags"] * len(batch.rows)
+
+    path = save(tmp_path, "a.jsonl", json_lines(make_pages(50)))
+    list(read_inputs(path, Options(jobs=4), reject))
+    assert caplog.messages[:-1] == [f"{path}, line {line + 1}: no_tags" for line in range(MOST_WARNINGS)]
+    assert "only counted" in caplog.messages[-1]
+    with pytest.raises(PagekinError, match=r"line 1: no_tags.*strict"):
+        list(read_inputs(path, Options(jobs=4, strict=True), reject))
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.warc", "a.warc.gz", "groups.parquet", "a.zip", "a.jsonl.gz"])
+def test_one_file_uses_several_threads_and_a_failure_stops_them(tmp_path, small_batches, name):
+    path, seen = save(tmp_path, name, WRITERS[name](make_pages())), set()
+    before = threading.active_count()
+
+    def work(batch):
+        seen.add(threading.get_ident())
+        time.sleep(0.005)
+        if len(seen) > 1:
+            raise ZeroDivisionError
+
+    with pytest.raises(ZeroDivisionError):
+        list(read_inputs(path, Options(jobs=4), work))
+    assert threading.active_count() <= before
+
+
+def test_results_keep_their_order_and_few_heavy_jobs_are_open():
+    now, most = set(), []
+
+    def tasks(job):
+        now.add(job)
+        for task in range(job % 7):
+            most.append(len(now))
+            time.sleep(0.001)
+            yield lambda task=task: [(job, task)]
+        now.remove(job)
+
+    results = run_in_order((Job(tasks(job), heavy=True) for job in range(50)), 4)
+    assert list(results) == [(job, task) for job in range(50) for task in range(job % 7)]
+    assert max(most) == 2
+
+
+def test_a_slow_consumer_holds_reading_back():
+    drawn = []
+    results = run_in_order(iter([Job(drawn.append(n) or (lambda: [0]) for n in range(10_000))]), 2)
+    next(results)
+    time.sleep(0.05)
+    results.close()
+    assert len(drawn) < 300
+
+
+def test_no_heavy_library_is_imported_for_plain_input():
+    script = "import sys, pagekin.engine.readers.pipeline; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    assert not {"pandas", "pyarrow", "numba", "zstandard", "charset_normalizer", "fsspec"} & set(
+        loaded.split()
+    )
