@@ -15,7 +15,7 @@ from pagekin.kernels.arrays import offsets_of
 TEMPLATES_A_SITE = 5
 SITES_A_THEME = 20
 # A page's parts: some that every page has, then its theme's, its site's, its template's, and optional ones.
-SHARED, THEME, SITE, OWN, OPTIONAL = 20, 40, 40, 40, 10
+SHARED, THEME, SITE, OWN, OPTIONAL = 40, 80, 80, 80, 20  # 300, as real pages have.
 
 
 def _tokens(values, names, rng):
@@ -53,7 +53,7 @@ def made_clustering(pages, templates):
     labels = rng.permutation(np.repeat(np.arange(templates, dtype=np.int32), sizes))
     parts, kinds = _parts(labels, templates, rng, 1)
     layout = _tokens(parts, (f"div.part-{item // 4} > div.part-{item}" for item in range(kinds)), rng)
-    parts, kinds = _parts(labels, templates, rng, 2)
+    parts, kinds = _parts(labels, templates, rng, 4)
     classes = _tokens(parts, (f"part-{item}" for item in range(kinds)), rng)
     sequences = rng.geometric(0.15, size=(templates, 300)).clip(1, 99).astype(np.uint16)[labels]
     tags = _tokens(sequences, (f"tag{item}" for item in range(100)), rng)

@@ -24,7 +24,7 @@ def sweep(
 ) -> "pd.DataFrame":
     """Cluster the pages at several thresholds, from one encoding, and suggest one.
 
-    Returns a row a threshold: `threshold`, `clusters`, `unclustered`, `largest`, `stability`, `suggested`.
+    Returns a row a threshold: `threshold`, `clusters`, `unclustered`, `largest`, `silhouette`, `suggested`.
     `thresholds` defaults to steps of 0.05 around the measure's own. `labels` names a field of known labels,
     and adds `ari`, `homogeneity` and `completeness`; the suggestion never reads them.
     """

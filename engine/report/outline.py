@@ -59,7 +59,7 @@ def _tree(tokens: Iterable[str]) -> Part:
             parts.append(part)
         return part
 
-    for token in tokens:
+    for token in dict.fromkeys(tokens):  # A heavy token comes several times.
         *above, label = token.split(" > ")
         if above and label:
             add(label, latest.get(above[-1]) or add(above[-1], parts[0]))

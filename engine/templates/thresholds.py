@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,10 +11,19 @@ from pagekin.engine.clustering.labels import label_pages
 from pagekin.engine.errors import UsageError
 from pagekin.engine.measures.distinct import Distinct
 from pagekin.engine.options import Options
+from pagekin.engine.templates.silhouette import silhouette
 from pagekin.kernels.arrays import Int32s, Int64s
 
 STEP, STEPS_EACH_WAY = 0.05, 6
+# A silhouette likes tight variants of one template, and whole sites, nearly as well as it likes templates.
+# So each step from the default has to gain 0.1.
+CHARGE = 2
 _log = logging.getLogger("pagekin")
+
+
+class Outcome(NamedTuple):
+    labels: Int32s  # Of the usable rows.
+    silhouette: float
 
 
 class Sweep:
@@ -32,52 +41,37 @@ class Sweep:
         around = (round(self.default + STEP * step, 6) for step in range(-STEPS_EACH_WAY, STEPS_EACH_WAY + 1))
         self.thresholds = sorted(set(thresholds or [value for value in around if 0 < value < 1]))
         self._usable = distinct.page_of >= 0
-        self._labels: dict[int, Int32s] = {}
-        self._agreements: dict[int, float] = {}
+        self._outcomes: dict[float, Outcome] = {}
 
-    def labels(self, place: int) -> Int32s:
-        """Those of the usable rows."""
-        if place not in self._labels:
-            options = self.options.replace(threshold=self.thresholds[place])
-            self._labels[place] = label_pages(self.distinct, options, self.backend)[0][self._usable]
-        return self._labels[place]
-
-    def stability(self, place: int) -> float:
-        """The mean adjusted Rand index against the clusterings at the thresholds on either side."""
-        from sklearn.metrics import adjusted_rand_score
-
-        lowers = [lower for lower in (place - 1, place) if 0 <= lower < len(self.thresholds) - 1]
-        for lower in set(lowers) - set(self._agreements):
-            both = (_strays_apart(self.labels(lower + step)) for step in (0, 1))
-            self._agreements[lower] = float(adjusted_rand_score(*both))
-        return sum(self._agreements[lower] for lower in lowers) / len(lowers) if lowers else 1.0
+    def outcome(self, threshold: float) -> Outcome:
+        if threshold not in self._outcomes:
+            labels, _ = label_pages(self.distinct, self.options.replace(threshold=threshold), self.backend)
+            self._outcomes[threshold] = Outcome(labels[self._usable], silhouette(self.distinct, labels))
+        return self._outcomes[threshold]
 
     def suggestion(self) -> float:
-        """The greatest stability, less the share of unclustered pages and the distance from the default.
-
-        Stability alone prefers low thresholds, at which each whole site is one very stable cluster.
-        """
-        distances = [round(abs(threshold - self.default), 9) for threshold in self.thresholds]
-        best, chosen = -np.inf, 0
-        for place in np.argsort(distances, kind="stable").tolist():
-            if 1 - distances[place] <= best:
+        """The best silhouette, after a charge for leaving the default. Ties go to the nearest to it."""
+        charges = {value: round(CHARGE * abs(value - self.default), 9) for value in self.thresholds}
+        best, chosen = -np.inf, self.default
+        for threshold in sorted(charges, key=charges.__getitem__):
+            if 1 - charges[threshold] <= best:
                 break
-            merit = self.stability(place) - float(np.mean(self.labels(place) < 0)) - distances[place]
+            merit = self.outcome(threshold).silhouette - charges[threshold]
             if merit > best:
-                best, chosen = merit, place
-        return self.thresholds[chosen]
+                best, chosen = merit, threshold
+        return chosen
 
     def columns(self, known: Sequence[Any] | None = None) -> dict[str, list[Any]]:
         """A row a threshold. `known` has a label, or None, for each row of the corpus."""
-        places = range(len(self.thresholds))
-        sizes = [np.bincount(labels[labels >= 0]) for labels in map(self.labels, places)]
+        outcomes = [self.outcome(threshold) for threshold in self.thresholds]
+        sizes = [np.bincount(labels[labels >= 0]) for labels, _ in outcomes]
         suggestion = self.suggestion()
         return {
             "threshold": self.thresholds,
             "clusters": [len(each) for each in sizes],
-            "unclustered": [int((self.labels(place) < 0).sum()) for place in places],
+            "unclustered": [int((labels < 0).sum()) for labels, _ in outcomes],
             "largest": [int(each.max(initial=0)) for each in sizes],
-            "stability": [round(self.stability(place), 6) for place in places],
+            "silhouette": [round(outcome.silhouette, 6) for outcome in outcomes],
             **({} if known is None else self._scores(known)),
             "suggested": [threshold == suggestion for threshold in self.thresholds],
         }
@@ -87,8 +81,8 @@ class Sweep:
 
         truth = self._numbered(known)
         rows = []
-        for place in range(len(self.thresholds)):
-            pair = truth[truth >= 0], _strays_apart(self.labels(place))[truth >= 0]
+        for threshold in self.thresholds:
+            pair = truth[truth >= 0], _strays_apart(self.outcome(threshold).labels)[truth >= 0]
             rows.append([adjusted_rand_score(*pair), *homogeneity_completeness_v_measure(*pair)[:2]])
         return dict(zip(("ari", "homogeneity", "completeness"), np.round(rows, 6).T.tolist(), strict=True))
 

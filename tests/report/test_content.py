@@ -19,7 +19,12 @@ def test_an_outline_nests_parts_in_order_and_leaves_out_the_unseen():
         "ul > li",
         "li > a",
     ]
-    assert outline(tokens) == ["body", 6, ["nav.top", 2, ["svg", 1]], ["ul", 3, ["li", 2, ["a", 1]]]]
+    assert outline(["link[icon]", *tokens, "li > a"]) == [
+        "body",
+        6,
+        ["nav.top", 2, ["svg", 1]],
+        ["ul", 3, ["li", 2, ["a", 1]]],
+    ]
 
 
 @pytest.mark.parametrize("parent", [lambda part: 0, lambda part: part - 1, lambda part: part // 2])
