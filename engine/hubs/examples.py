@@ -1,6 +1,7 @@
 """Labelled pages, from a field of the records or from a table beside them."""
 
 import logging
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -93,6 +94,10 @@ def read_examples(
     )
 
 
+def _folded(label: str) -> str:
+    return unicodedata.normalize("NFKC", label).strip().casefold()
+
+
 def _texts(corpus: Corpus, field: str) -> list[str]:
     return [cell_text(value).strip() for value in corpus.field(field)]
 
@@ -101,7 +106,7 @@ def _read_table(source: ListSource, header: str | None) -> dict[str, str]:
     rows = read_list(source, (_PAGES, _LABELS.named(header)))
     table: dict[str, str] = {}
     for page, label, line in zip(rows["page"], rows["label"], rows.lines, strict=True):
-        if page and label and table.setdefault(page, label).casefold() != label.casefold():
+        if page and label and _folded(table.setdefault(page, label)) != _folded(label):
             raise UsageError(f"{source_name(source)}, line {line}: {page} is both {table[page]} and {label}")
     return table
 
@@ -122,7 +127,7 @@ def _look_up(corpus: Corpus, table: dict[str, str]) -> list[str]:
 
 
 def _kinds(texts: list[str], hub_labels: str | Sequence[str] | None) -> Bools:
-    labels = [text.casefold() for text in texts]
+    labels = [_folded(text) for text in texts]
     seen = Counter(labels)
     listed = ", ".join(repr(label) for label, _ in seen.most_common(12)) + (", ..." if len(seen) > 12 else "")
     if hub_labels is None:
@@ -132,7 +137,7 @@ def _kinds(texts: list[str], hub_labels: str | Sequence[str] | None) -> Bools:
             )
         return np.array([_IS_HUB[label] for label in labels])
     given = hub_labels if isinstance(hub_labels, list | tuple | set) else [hub_labels]
-    hubs = [cell_text(label).strip().casefold() for label in given]
+    hubs = [_folded(cell_text(label)) for label in given]
     for label in hubs:
         if label not in seen:
             raise UsageError(f"no page is labelled {label!r}; the labels are {listed}")

@@ -34,7 +34,7 @@ def page_weights(examples: Examples) -> Floats:
     """How often to draw each page."""
     keys = list(zip(examples.sites.tolist(), examples.is_hub.tolist(), strict=True))
     sizes = Counter(keys)
-    weights = np.array([sizes[key] for key in keys]) ** -SITE_DAMPING
+    weights: Floats = np.array([sizes[key] for key in keys]) ** -SITE_DAMPING
     weights[examples.is_hub] *= HUB_SHARE / weights[examples.is_hub].sum()
     weights[~examples.is_hub] *= (1 - HUB_SHARE) / weights[~examples.is_hub].sum()
     return weights

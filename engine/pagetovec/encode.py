@@ -36,7 +36,7 @@ def encode(batch: PageBatch, names: Collection[str], options: Options) -> dict[s
     sums = np.empty((most_nodes, SUMS), np.int64)
     vectors, counts = np.zeros((len(ends), CELLS), np.int8), np.zeros((len(ends), len(Count)), np.int64)
     _encode(batch.data, batch.starts, ends, keywords, room, cells, sums, vectors, counts)
-    made = {"vector": vectors, "hub_counts": counts.astype(np.float32)}
+    made: dict[str, Array] = {"vector": vectors, "hub_counts": counts.astype(np.float32)}
     return {name: feature for name, feature in made.items() if name in names}
 
 

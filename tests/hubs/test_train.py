@@ -105,6 +105,15 @@ def test_a_folder_of_pages_takes_its_labels_from_a_corrected_table(tmp_path, cap
     assert "gone.html" in caplog.text
 
 
+def test_labels_match_in_any_case_and_unicode_form():
+    records = [{"html": hub(), "kind": kind} for kind in ("Cat\u00e9gorie", " cate\u0301gorie", "article")]
+    assert read_examples(records, Options(), hub_labels=["CAT\u00c9GORIE"]).is_hub.tolist() == [
+        True,
+        True,
+        False,
+    ]
+
+
 def test_labels_may_be_given_by_url_or_as_truth_values():
     records = labelled(1, 1)
     labels = {"URL": [record["url"] for record in records], "Label": [False, 1.0]}
