@@ -290,7 +290,7 @@ def layout(text):
     weights = Counter()
     for part in parts:
         if not part.parent:
-            weights[part.label] = 2
+            weights[(part.label,)] = 2
             continue
         breadth, ancestor = 1, part
         while ancestor := ancestor.parent:
@@ -298,6 +298,6 @@ def layout(text):
         weight = 8 / breadth**0.25
         weight /= 4 if part.element.name in PROSE and not part.classed else 1
         weight /= 4 if part.margin else 1
-        name = f"{part.parent.label} > {part.label}"
-        weights[name] = max(weights[name], max(1, math.floor(weight + 0.5)) + 32 * (part is title))
-    return weights
+        pair = (part.parent.label, part.label)
+        weights[pair] = max(weights[pair], max(1, math.floor(weight + 0.5)) + 32 * (part is title))
+    return Counter(" > ".join(map(shown, labels)) for labels in weights.elements())

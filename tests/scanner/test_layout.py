@@ -23,10 +23,7 @@ def test_layout_equals_the_oracles():
     pages = soup.pages(5, 2500)
     found = scan(pages, ["layout"])["layout"]
     for number, page in enumerate(pages):
-        expected = Counter()
-        for name, weight in oracle.layout(page).items():
-            expected[" > ".join(map(oracle.shown, name.split(" > ")))] += weight
-        assert Counter(found.names(number)) == expected, page
+        assert Counter(found.names(number)) == oracle.layout(page), page
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,47 @@
+"""Fuzzes the byte scanner against lxml and the layout oracle: `python -m tests.fuzz.scanner`.
+
+The kernels run as plain Python, so that their branches guide the fuzzer and every index is checked.
+With `PAGEKIN_FUZZ_COMPILED=1` the compiled kernel runs instead, guided by the oracle's branches.
+"""
+
+import os
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+LONGEST_NAME_IN_LXML = 96  # It cuts tag names near 100 bytes.
+
+
+def check(data: bytes) -> None:
+    from tests.scanner import oracle
+    from tests.scanner.batches import scan
+
+    # Any bytes must scan. Only text can be compared, since lxml replaces the rest.
+    text = "<p>" + data.decode(errors="ignore").replace("\0", "")
+    found = scan([data if text[3:].encode() != data else data[:16], text])
+    tags = found["tags"].names(1)
+    if all(len(tag.encode()) <= LONGEST_NAME_IN_LXML for tag in tags):
+        assert tags == oracle.lxml_tags(text.encode())
+    classes = found["classes"].names(1)
+    assert sorted(classes) == sorted(oracle.classes(text))
+    assert oracle.lxml_classes(text.encode()) <= set(classes)
+    assert Counter(found["layout"].names(1)) == oracle.layout(text)
+
+
+if __name__ == "__main__":
+    import atheris
+
+    os.environ["NUMBA_BOUNDSCHECK" if os.environ.get("PAGEKIN_FUZZ_COMPILED") else "NUMBA_DISABLE_JIT"] = "1"
+    import numba  # noqa: F401 (imported first, so that it is not instrumented)
+
+    import pagekin.engine.options  # noqa: F401
+
+    with atheris.instrument_imports(include=["pagekin", "tests"]):
+        from tests.scanner import batches, oracle, soup  # noqa: F401
+    check(b"")
+    with tempfile.TemporaryDirectory(prefix="pagekin-fuzz-") as seeds:
+        for number, page in enumerate(soup.pages(0, 150) + soup.scripts(0, 20)):
+            Path(seeds, str(number)).write_bytes(page.encode()[3:400])
+        atheris.Setup([sys.argv[0], "-max_len=400", *sys.argv[1:], seeds], check)
+        atheris.Fuzz()
