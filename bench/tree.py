@@ -83,7 +83,7 @@ def cluster(corpus: Corpus) -> tuple[Array, dict[str, int]]:
 def against_all_pairs(report: Report, corpus: Corpus, quick: bool) -> None:
     trees = trees_of(corpus)
     # Adjacent pages often share a template, so runs of them hold pairs on both sides of the threshold.
-    starts = np.linspace(0, len(trees) - 10, 3 if quick else 8).astype(int)
+    starts = np.linspace(0, len(trees) - 10, 3 if quick else 6).astype(int)
     rows = np.add.outer(starts, np.arange(4 if quick else 8)).ravel()
     scores = np.ones((len(rows), len(rows)))
     for i, j in zip(*np.triu_indices(len(rows), 1), strict=True):

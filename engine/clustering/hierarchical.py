@@ -47,7 +47,7 @@ def label(distinct: Distinct, options: Options, backend: Backend) -> Int32s:
         else:
             left, right, heights = _scipy_merges(distances, options.linkage)
         if options.clusters is None:
-            kept = np.count_nonzero(heights <= 1 - options.cut + TOLERANCE)
+            kept = int(np.count_nonzero(heights <= 1 - options.cut + TOLERANCE))
         else:
             kept = len(pages) - options.clusters
         sets = JoinedSets(len(pages))

@@ -60,11 +60,8 @@ class TreeScorer(Scorer):
 
     def bounds(self, rows: Int32s, columns: Int32s) -> Floats:
         n, m = self.nodes[rows][:, None], self.nodes[columns]
-        return (
-            self._share * self._blend.bounds(rows, columns)
-            + self.weight * np.minimum(n, m) / (n + m)
-            + ROUNDING
-        )
+        by_size: Floats = self.weight * np.minimum(n, m) / (n + m) + ROUNDING
+        return by_size + self._share * self._blend.bounds(rows, columns)
 
     def pairs(self, left: Int32s, right: Int32s, cutoff: float = 0.0) -> Floats:
         return self._scores(left, right, cutoff, exact=True)

@@ -84,7 +84,7 @@ def _edit_distance(
     band = -((limit - n + m) // 2), (limit + n - m) // 2
     stack = np.empty((n + m, 3), np.int64)  # Two roots, and whether what hangs off their path is done.
     stack[0, 0] = stack[0, 1] = stack[0, 2] = 0
-    top = np.int64(n > 1 and m > 1)
+    top = min(1, n - 1, m - 1)
     while top:
         v, w, ready = stack[top - 1, 0], stack[top - 1, 1], stack[top - 1, 2]
         if v - (w + other_sizes[w]) > band[1] or v + sizes[v] - w < band[0]:
@@ -93,7 +93,7 @@ def _edit_distance(
         path = paths[rows.turns[v], columns.turns[w]]
         in_second = path & IN_SECOND != 0
         tree, other = (second, first) if in_second else (first, second)
-        roots, strides = ((w, v), (np.int64(1), m)) if in_second else ((v, w), (m, np.int64(1)))
+        roots, strides = ((w, v), (1, m)) if in_second else ((v, w), (m, 1))
         if not ready:
             stack[top - 1, 2] = True
             top = _push_hanging(tree, roots[0], path, roots[1], stack, top)
@@ -107,7 +107,7 @@ def _edit_distance(
     # Either root may go unmapped, but not both: the two could be mapped at no loss.
     best = 0
     for w in range(m):
-        best = max(best, np.int64(gains[w]))
+        best = max(best, int(gains[w]))
     for v in range(n):
-        best = max(best, np.int64(gains[v * m]))
+        best = max(best, int(gains[v * m]))
     return n + m - best

@@ -70,15 +70,15 @@ def top_down_distance(labels: Int32s, sizes: Int32s, other_labels: Int32s, other
                     gain += _align(cells, start, stride, height, width, row)
                 cells[cell] = gain
                 cell += 1
-    return len(sizes) + len(other_sizes) - np.int64(cells[0])
+    return len(sizes) + len(other_sizes) - int(cells[0])
 
 
 @loop
 def _levenshtein(a: Int32s, b: Int32s, limit: int, reach: Int32s) -> int:
     """At most `limit + 1`, by the furthest row that each cost reaches on each diagonal (Ukkonen)."""
     goal, middle = len(b) - len(a), limit + 1
-    for slot in range(2 * middle + 1):
-        reach[slot] = -2
+    for unreached in range(2 * middle + 1):
+        reach[unreached] = -2
     reach[middle] = -1
     for cost in range(limit + 1):
         spare = limit - cost  # A diagonal further than this from the goal cannot get there in time.

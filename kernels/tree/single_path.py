@@ -58,7 +58,8 @@ def _starts_path(tree: Shape, side: int, node: int, root: int) -> bool:
 
 @inline
 def _start(tree: Shape, side: int, node: int) -> int:
-    return np.int64(tree.places[side, node]) - tree.sizes[node] + 1
+    start: int = tree.places[side, node] + 1 - tree.sizes[node]
+    return start
 
 
 @loop
