@@ -13,7 +13,7 @@ from pagekin.engine.progress import stage
 from pagekin.kernels.arrays import Floats, Int32s
 from pagekin.kernels.cpu.lcs_block import lcs_lanes, new_masks
 from pagekin.kernels.cpu.lcs_intrinsics import LANES
-from pagekin.kernels.cpu.pairs import WORK, Rule, Scratch, new_scratch, overlap_pairs, score_pairs
+from pagekin.kernels.cpu.pairs import WORK, Rule, Scratch, new_scratch, score_pairs
 from pagekin.kernels.cpu.score_block import Columns, blend_bounds, blend_tile, index_columns, jaccard_rows
 from pagekin.kernels.pages import RULED_OUT, TOLERANCE, PageArrays, Stars
 from pagekin.kernels.threads import run_each, run_ranges
@@ -69,15 +69,27 @@ class CpuBlendScorer(BlendScorer):
         run_ranges(score, len(left), self.jobs, 16 if self.weight else 1024)
         return overlap, lcs
 
-    def overlaps(self, left: Int32s, right: Int32s) -> Int32s:
-        overlap = np.empty(len(left), np.int32)
+    def lcs_block(self, rows: Int32s, columns: Int32s) -> Int32s:
+        """The LCS of a few rows with many columns."""
+        if len(rows) < LANES // LANE_SPEEDUP:
+            return np.stack([self.pair_parts(np.full_like(columns, row), columns, 0.0)[1] for row in rows])
+        lcs = np.empty((len(rows), len(columns)), np.int32)
 
-        def score(start: int, stop: int) -> None:
-            with self.scratch() as scratch:
-                overlap_pairs(self.pages, left[start:stop], right[start:stop], scratch.marks, overlap[start:stop])
+        def align(start: int, stop: int) -> None:
+            for first in range(0, len(rows), LANES):
+                band = rows[first : first + LANES]
+                lcs[first : first + LANES, start:stop] = self._align_lanes(band, columns[start:stop])
 
-        run_ranges(score, len(left), self.jobs, 1024)
-        return overlap
+        run_ranges(align, len(columns), self.jobs, 16, most=256)
+        return lcs
+
+    def _align_lanes(self, rows: Int32s, columns: Int32s) -> Int32s:
+        with self._lane_masks.borrow() as masks:
+            lcs = lcs_lanes(self.pages.tag_offsets, self.pages.tags, rows, columns, masks)
+        with self._counting:
+            self.work["pairs aligned"] += len(rows) * len(columns)
+            self.work["cells aligned"] += int(self.lengths[rows].sum() * self.lengths[columns].sum())
+        return lcs[: len(rows)]
 
     def bounds(self, rows: Int32s, columns: Int32s) -> Floats:
         return self._from_jaccards(_pages(rows), _pages(columns), bounded=self.weight > 0)
@@ -141,13 +153,9 @@ class CpuBlendScorer(BlendScorer):
             start = max(cuts[piece], first) if upper_half else cuts[piece]
             i, j = by_length[first : first + LANES], across[start : cuts[piece + 1]]
             if len(j):
-                with self._lane_masks.borrow() as masks:
-                    lcs = lcs_lanes(self.pages.tag_offsets, self.pages.tags, rows[i], columns[j], masks)
+                lcs = self._align_lanes(rows[i], columns[j])
                 lengths = self.lengths[rows[i]], self.lengths[columns[j]]
                 blend_tile(lcs, lengths, self.weight, (i, j), start - first if upper_half else -1, jaccards)
-                with self._counting:
-                    self.work["pairs aligned"] += len(i) * len(j)
-                    self.work["cells aligned"] += int(lengths[0].sum() * lengths[1].sum())
             advance(1)
 
         with stage("score", bands * (len(cuts) - 1)) if upper_half else nullcontext(int) as advance:

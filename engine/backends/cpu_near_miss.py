@@ -1,76 +1,147 @@
 """Two large groups that no summary separates, without trying each of their pairs.
 
-With pivots P and Q, and any distance d that obeys the triangle inequality,
+Each page gets a *margin*, such that any two pages of different groups are at least their two margins apart. With
+both groups sorted by it, the pairs that are left form a staircase, which for templates that just miss is small.
 
-    2 d(a, b) >= (d(a, Q) - d(a, P)) + (d(b, P) - d(b, Q)).
-
-Each bracket, a page's *margin*, depends on one page only. So with both groups sorted by margin, the pairs that
-are left form a staircase, which for two templates that just miss is small or empty.
+For sets, give each item a sign: + if it is typical of one group, - if of the other. The symmetric difference of
+a and b is at least the sum of a's signs less the sum of b's. For sequences, with pivots P and Q, the triangle
+inequality gives `2 d(a, b) >= (d(a, Q) - d(a, P)) + (d(b, P) - d(b, Q))`, and so does the mean over many pivots.
 """
+
+from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 
 from pagekin.engine.backends.cpu_blend import CpuBlendScorer
-from pagekin.kernels.arrays import Floats, Int32s
-from pagekin.kernels.cpu.groups import LENGTH, SET_RADIUS, SIZE, TAG_RADIUS, Groups
+from pagekin.kernels.arrays import Array, Floats, Int32s, Int64s
+from pagekin.kernels.cpu.groups import LENGTH, SIZE, TAG_RADIUS, Groups
 from pagekin.kernels.cpu.pairs import Rule
-from pagekin.kernels.cpu.sweep import link_staircase
+from pagekin.kernels.cpu.row_intrinsics import PIVOTS
+from pagekin.kernels.cpu.staircase import Side, link_staircase, sum_signs
 from pagekin.kernels.cpu.union_find import roots_of
 from pagekin.kernels.threads import run_ranges
 
-SLACK = 1e-6  # Rounding may only ever widen the staircase.
+SLACK = 1e-6  # Rounding may only ever widen a staircase.
+SAMPLE = 64  # Pages of each group, from which items get their signs. Any signs give a true bound.
+BANDS = 4  # Pages whose sets are further apart need closer sequences, so each band has its own staircase.
+MORE_PIVOTS_FROM = 100  # Pairs left for each page, from which aligning it with PIVOTS pages pays.
+FARTHEST = np.iinfo(np.uint16).max  # Capping two distances never widens their gap.
 
-
-class _Side:
-    """A group's members that may still have a neighbour in the other group."""
-
-    def __init__(self, groups: Groups, group: int, other: int) -> None:
-        rows = slice(groups.offsets[group], groups.offsets[group + 1])
-        self.pages, self.traits = groups.members[rows], groups.traits[rows].astype(np.int64)
-        self.far_pivot = groups.pivots[other]
-        self.set_margins = np.zeros(len(self.pages))
-        self.keys = np.zeros(len(self.pages))
-
-    def pivots(self) -> Int32s:
-        return np.full(len(self.pages), self.far_pivot, np.int32)
-
-    def keep_below(self, limit: float) -> None:
-        """Keep the members whose key is at most `limit`, in order of key."""
-        kept = np.argsort(self.keys)[: np.count_nonzero(self.keys <= limit + SLACK)]
-        self.pages, self.traits, self.keys = self.pages[kept], self.traits[kept], self.keys[kept]
-        self.set_margins = self.set_margins[kept]
+Staircase = tuple[Side, Int64s, Side]
 
 
 def link_large_groups(scorer: CpuBlendScorer, groups: Groups, one: int, two: int, rule: Rule, parents: Int32s) -> None:
     if len(set(roots_of(parents, groups.members[groups.offsets[[one, two]]]).tolist())) == 1:
         return
-    sides = _Side(groups, one, two), _Side(groups, two, one)
+    spans = [slice(groups.offsets[group], groups.offsets[group + 1]) for group in (one, two)]
+    sides = [_side(groups.members[span], groups.traits[span]) for span in spans]
+    all_pairs = len(sides[0].pages) * len(sides[1].pages)
     if rule.weight < 1:
-        least_jaccard = max(0.0, (rule.floor - rule.weight) / (1 - rule.weight))
-        for side in sides:
-            far = side.traits[:, SIZE] + scorer.pages.set_sizes[side.far_pivot]
-            side.set_margins = far - 2.0 * scorer.overlaps(side.pages, side.pivots()) - side.traits[:, SET_RADIUS]
-            side.keys = side.set_margins - 2 * _share_apart(least_jaccard) * side.traits[:, SIZE]
-        if not _narrow(sides):
-            return
-    if rule.weight > 0:
-        least_structure = (rule.floor - (1 - rule.weight) * _best_jaccard(sides)) / rule.weight
-        for side in sides:
-            lcs = scorer.pair_parts(side.pages, side.pivots(), 0.0)[1]
-            far = side.traits[:, LENGTH] + scorer.lengths[side.far_pivot] - 2.0 * lcs
-            side.keys = far - side.traits[:, TAG_RADIUS] - 2 * (1 - least_structure) * side.traits[:, LENGTH]
-        if not _narrow(sides):
-            return
-    rows, columns = sides
-    widths = np.searchsorted(columns.keys, SLACK - rows.keys, "right")
-    scorer.work["ruled out by pivot"] += int(np.prod(np.diff(groups.offsets)[[one, two]]) - widths.sum())
+        unions = [groups.union_items[groups.union_offsets[g] : groups.union_offsets[g + 1]] for g in (one, two)]
+        _find_set_margins(scorer, sides, unions)
+    stairs = _staircases(sides, rule)
+    if rule.weight > 0 and _area(stairs):
+        for number, (side, span, other) in enumerate(zip(sides, spans, (two, one), strict=True)):
+            far = _distances(scorer, groups.pivots[[other]], side.pages)[:, 0]
+            side.tag_margins[:] = (far - groups.traits[span, TAG_RADIUS]) / 2
+            side.distances[:, number] = np.minimum(groups.traits[span, TAG_RADIUS], FARTHEST)
+            side.distances[:, 1 - number] = np.minimum(far, FARTHEST)
+        stairs = _staircases(sides, rule)
+        if _area(stairs) > MORE_PIVOTS_FROM * (len(sides[0].pages) + len(sides[1].pages)):
+            stairs = _with_more_pivots(scorer, sides, rule, stairs)
+    scorer.work["ruled out by pivot"] += all_pairs - _area(stairs)
+    for staircase in stairs:
+        _link(scorer, staircase, rule, parents)
 
-    def link(start: int, stop: int) -> None:
-        with scorer.scratch() as scratch:
-            piece = slice(start, stop)
-            link_staircase(scorer.pages, rows.pages[piece], widths[piece], columns.pages, rule, parents, scratch)
 
-    run_ranges(link, len(rows.pages), scorer.jobs)
+def _side(pages: Int32s, traits: Int32s) -> Side:
+    margins = np.zeros((2, len(pages)))
+    distances = np.zeros((len(pages), PIVOTS), np.uint16)
+    return Side(pages, traits[:, SIZE].copy(), traits[:, LENGTH].copy(), margins[0], margins[1], distances)
+
+
+def _take(side: Side, places: Array) -> Side:
+    return Side(*(array[places] for array in side))
+
+
+def _spread(side: Side, count: int) -> Int32s:
+    """Members from the pivot outwards, short of the outliers at the far end."""
+    return side.pages[np.linspace(0, 0.9 * len(side.pages), count).astype(int)]
+
+
+def _find_set_margins(scorer: CpuBlendScorer, sides: Sequence[Side], unions: Sequence[Array]) -> None:
+    offsets, items = scorer.pages.set_offsets, scorer.pages.set_items
+    signs = np.zeros(scorer.pages.item_count, np.int8)
+    signs[unions[0]] += 1
+    signs[unions[1]] -= 1
+    held = [np.concatenate([items[offsets[p] : offsets[p + 1]] for p in _spread(side, SAMPLE)]) for side in sides]
+    seen, places = np.unique(np.concatenate(held), return_inverse=True)
+    lead = np.bincount(places, np.repeat([1, -1], [len(each) for each in held]), len(seen))
+    typical = np.abs(lead) > SAMPLE / 3
+    signs[seen[typical]] = np.sign(lead[typical])
+    for side, sign in zip(sides, (1, -1), strict=True):
+        lone = side.sizes - (offsets[side.pages + 1] - offsets[side.pages])
+        side.set_margins[:] = lone + sign * _signed_sizes(scorer, side.pages, signs)
+
+
+def _signed_sizes(scorer: CpuBlendScorer, rows: Int32s, signs: Array) -> Floats:
+    sums = np.empty(len(rows))
+
+    def add_up(start: int, stop: int) -> None:
+        sum_signs(scorer.pages, rows[start:stop], signs, sums[start:stop])
+
+    run_ranges(add_up, len(rows), scorer.jobs, 2048)
+    return sums
+
+
+def _distances(scorer: CpuBlendScorer, pivots: Int32s, pages: Int32s) -> Int64s:
+    """Insertions and deletions, shaped [pages, pivots]."""
+    return scorer.lengths[pages, None] + scorer.lengths[pivots] - 2 * scorer.lcs_block(pivots, pages).T
+
+
+def _with_more_pivots(
+    scorer: CpuBlendScorer, sides: Sequence[Side], rule: Rule, stairs: list[Staircase]
+) -> list[Staircase]:
+    pivots = np.concatenate([_spread(side, PIVOTS // 2) for side in sides])
+    still_open = [np.concatenate([each[end].pages for each in stairs]) for end in (0, 2)]
+    sides = [_take(side, np.isin(side.pages, pages)) for side, pages in zip(sides, still_open, strict=True)]
+    for side, sign in zip(sides, (1, -1), strict=True):
+        distances = _distances(scorer, pivots, side.pages)
+        side.distances[:] = np.minimum(distances, FARTHEST)
+        side.tag_margins[:] = sign * distances @ np.repeat([-1, 1], PIVOTS // 2) / PIVOTS
+    return _staircases(sides, rule)
+
+
+def _staircases(sides: Sequence[Side], rule: Rule) -> list[Staircase]:
+    """The pairs that the margins allow. Those with the closest sets come first, as a link is likeliest there."""
+    if rule.weight == 0:
+        share = _share_apart(max(0.0, rule.floor))
+        stairs = [_staircase(sides, [side.set_margins - share * side.sizes for side in sides])]
+    else:
+        bands = []
+        for side in sides:
+            order = np.argsort(side.set_margins / np.maximum(side.sizes, 1))
+            count = min(len(order), BANDS if rule.weight < 1 else 1)
+            bands.append([_take(side, band) for band in np.array_split(order, count)])
+        stairs = []
+        for pair in product(*bands):
+            share = 1 - (rule.floor - (1 - rule.weight) * _best_jaccard(pair)) / rule.weight
+            if share >= -SLACK:
+                stairs.append(_staircase(pair, [side.tag_margins - share * side.lengths for side in pair]))
+    return [staircase for staircase in stairs if len(staircase[1])]
+
+
+def _staircase(sides: Sequence[Side], keys: Sequence[Floats]) -> Staircase:
+    """The pairs whose keys sum to at most zero."""
+    kept = [np.flatnonzero(mine + theirs.min() <= SLACK) for mine, theirs in (keys, keys[::-1])]
+    rows, columns = (places[np.argsort(mine[places])] for places, mine in zip(kept, keys, strict=True))
+    widths = np.searchsorted(keys[1][columns], SLACK - keys[0][rows], "right")
+    return _take(sides[0], rows), widths, _take(sides[1], columns)
+
+
+def _area(stairs: list[Staircase]) -> int:
+    return sum(int(widths.sum()) for _, widths, _ in stairs)
 
 
 def _share_apart(jaccard: float) -> float:
@@ -78,19 +149,21 @@ def _share_apart(jaccard: float) -> float:
     return (1 - jaccard) / (1 + jaccard)
 
 
-def _best_jaccard(sides: tuple[_Side, _Side]) -> float:
+def _best_jaccard(sides: Sequence[Side]) -> float:
     """Every pair's sets are at least this share apart: the largest for which no two keys sum below zero."""
     low, high = 0.0, 1.0
-    for _ in range(16):
+    for _ in range(10):
         share = (low + high) / 2
-        keys: list[Floats] = [side.set_margins - 2 * share * side.traits[:, SIZE] for side in sides]
-        low, high = (share, high) if keys[0].min() + keys[1].min() > SLACK else (low, share)
+        least = sum((side.set_margins - share * side.sizes).min() for side in sides)
+        low, high = (share, high) if least > SLACK else (low, share)
     return _share_apart(low)
 
 
-def _narrow(sides: tuple[_Side, _Side]) -> bool:
-    """Two pages can be neighbours only if their keys sum to at most zero. Says whether any do."""
-    least = [side.keys.min() for side in sides]
-    for side, others_least in zip(sides, reversed(least), strict=True):
-        side.keep_below(-others_least)
-    return all(len(side.pages) for side in sides)
+def _link(scorer: CpuBlendScorer, staircase: Staircase, rule: Rule, parents: Int32s) -> None:
+    rows, widths, columns = staircase
+
+    def link(start: int, stop: int) -> None:
+        with scorer.scratch() as scratch:
+            link_staircase(scorer.pages, rows, widths, columns, (start, stop), rule, parents, scratch)
+
+    run_ranges(link, len(widths), scorer.jobs, 8, most=256)

@@ -81,6 +81,14 @@ def lcs_bound(pages: PageArrays, a: int, b: int) -> int:
 
 
 @inline
+def overlap_bound(pages: PageArrays, a: int, b: int) -> int:
+    offsets = pages.set_offsets
+    listed_a, listed_b = offsets[a + 1] - offsets[a], offsets[b + 1] - offsets[b]
+    differing = differing_bits(pages.set_bits, a, pages.set_bits, b)
+    return int(min(listed_a, listed_b, (listed_a + listed_b - differing) >> 1))
+
+
+@inline
 def may_reach(pages: PageArrays, a: int, b: int, rule: Rule, work: Int64s) -> bool:
     """The tests that take a few nanoseconds, for two different pages."""
     size_a, size_b = int(pages.set_sizes[a]), int(pages.set_sizes[b])
@@ -89,10 +97,7 @@ def may_reach(pages: PageArrays, a: int, b: int, rule: Rule, work: Int64s) -> bo
     if score(rule.weight, min(size_a, size_b), sizes, lcs, lengths) < rule.floor:
         work[BY_LENGTH] += 1
         return False
-    offsets = pages.set_offsets
-    listed_a, listed_b = offsets[a + 1] - offsets[a], offsets[b + 1] - offsets[b]
-    differing = differing_bits(pages.set_bits, a, pages.set_bits, b)
-    overlap = min(listed_a, listed_b, (listed_a + listed_b - differing) >> 1)
+    overlap = overlap_bound(pages, a, b)
     if score(rule.weight, overlap, sizes, lcs, lengths) < rule.floor:
         work[BY_BITS] += 1
         return False
@@ -166,9 +171,3 @@ def score_pairs(
             overlap[i], lcs[i] = settle(pages, a, b, rule, np.bool_(True), scratch)
         else:
             overlap[i] = lcs[i] = RULED_OUT
-
-
-@kernel
-def overlap_pairs(pages: PageArrays, left: Int32s, right: Int32s, marks: Bytes, overlap: Int32s) -> None:
-    for i in range(len(left)):
-        overlap[i] = overlap_of(pages, np.int64(left[i]), np.int64(right[i]), marks)

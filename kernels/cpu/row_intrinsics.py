@@ -10,6 +10,8 @@ from numba.core import cgutils
 from pagekin.kernels.intrinsics import I32, I64, address, intrinsic
 from pagekin.kernels.pages import COUNT_BUCKETS, SET_WORDS
 
+PIVOTS = 32
+
 
 def _call(builder: Any, name: str, result: Any, *operands: Any) -> Any:
     vector = operands[0].type
@@ -48,8 +50,14 @@ def _excess(builder: Any, a: Any, b: Any) -> Any:
     return _call(builder, "usub.sat", a.type, a, b)
 
 
+def _widest_gap(builder: Any, a: Any, b: Any) -> Any:
+    gaps = builder.or_(_excess(builder, a, b), _excess(builder, b, a))
+    return builder.zext(_call(builder, "vector.reduce.umax", gaps.type.element, gaps), I64)
+
+
 _BITS, _COUNTS = ir.VectorType(I64, SET_WORDS), ir.VectorType(ir.IntType(16), COUNT_BUCKETS)
 
+widest_gap = _of_two_rows(ir.VectorType(ir.IntType(16), PIVOTS), _widest_gap)
 differing_bits = _of_two_rows(_BITS, lambda builder, a, b: _count_bits(builder, builder.xor(a, b)))
 common_bits = _of_two_rows(_BITS, lambda builder, a, b: _count_bits(builder, builder.and_(a, b)))
 count_excess = _of_two_rows(_COUNTS, lambda builder, a, b: _sum_counts(builder, _excess(builder, a, b)))

@@ -13,16 +13,12 @@ from pagekin.kernels.cpu.pairs import (
     BY_GROUP,
     BY_INDEX,
     IN_GROUP,
-    Rule,
     Scratch,
-    may_reach,
     overlap_of,
-    settle,
 )
 from pagekin.kernels.cpu.postings import Postings
 from pagekin.kernels.cpu.row_intrinsics import count_excess
 from pagekin.kernels.cpu.union_find import find, unite
-from pagekin.kernels.pages import RULED_OUT, PageArrays
 
 JOIN, COUNT, REACH = range(3)
 LARGE_GROUP = 128
@@ -156,20 +152,3 @@ def _visit(context: Context, job: Sweep, query: int, target: int, overlap: int, 
         elif found:
             results[page] = job.values[target]
     return finished
-
-
-@kernel
-def link_staircase(
-    pages: PageArrays, rows: Int32s, widths: Int64s, columns: Int32s, rule: Rule, parents: Int32s, scratch: Scratch
-) -> None:
-    """Look for one link between two connected sets of pages, trying row `i` against `columns[:widths[i]]`."""
-    for i in range(len(rows)):
-        a = np.int64(rows[i])
-        for column in columns[: widths[i]]:
-            b = np.int64(column)
-            if may_reach(pages, a, b, rule, scratch.work):
-                if find(parents, a) == find(parents, b):
-                    return
-                if settle(pages, a, b, rule, np.bool_(False), scratch)[0] != RULED_OUT:
-                    unite(parents, a, b)
-                    return

@@ -1,13 +1,14 @@
 """The stream solver on the CPU, against scikit-learn on a brute-force matrix."""
 
 from functools import cache
+from itertools import product
 
 import numpy as np
 import pytest
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from pagekin.engine.backends import cpu_search
+from pagekin.engine.backends import cpu_near_miss, cpu_search
 from pagekin.engine.clustering.dbscan import solve_stream
 from pagekin.engine.measures.scorer import Share
 from tests import oracles
@@ -81,7 +82,8 @@ def test_one_link_between_two_large_templates_is_found_and_none_is_invented(weig
     calls = []
     link = cpu_search.link_large_groups
     monkeypatch.setattr(cpu_search, "link_large_groups", lambda *given: calls.append(link(*given)))
-    for threshold in (closest, closest + 1e-6):
+    for threshold, more_pivots_from in product((closest, closest + 1e-6), (0, 10**9)):
+        monkeypatch.setattr(cpu_near_miss, "MORE_PIVOTS_FROM", more_pivots_from)
         labels = stream_labels(scorer_for(sequences, sets, weight), threshold, 2)
         assert np.array_equal(oracles.by_size(labels), oracles.dbscan(scores, threshold))
     assert calls, "the pages should have been hard enough to need both pivots"
