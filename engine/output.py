@@ -5,6 +5,7 @@ import os
 import secrets
 import shutil
 import sys
+import tempfile
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import chain
@@ -181,23 +182,42 @@ def _write_json_lines(chunks: Iterable[Columns], path: Path) -> None:
 
 
 def _write_parquet(chunks: Iterable[Columns], path: Path) -> None:
+    """Parts wait in a temporary file, because a column's type is known only once all of them are seen."""
     import pyarrow as pa
     import pyarrow.parquet as pq
+
+    def as_text(column: Any) -> Any:
+        texts = (v if v is None or isinstance(v, str) else _as_json(v) for v in _values(column))
+        return pa.array([text and text.encode(errors="backslashreplace").decode() for text in texts], pa.string())
 
     def array(column: Any) -> Any:
         try:
             made = pa.array(column)
         except (pa.ArrowException, OverflowError, UnicodeError):  # Mixed types have only text in common.
-            texts = (v if v is None or isinstance(v, str) else _as_json(v) for v in _values(column))
-            made = pa.array([text and text.encode(errors="backslashreplace").decode() for text in texts])
-        return made.cast(pa.string()) if pa.types.is_null(made.type) else made
+            return as_text(column)
+        return as_text(column) if "struct<>" in str(made.type) else made  # Parquet has no empty record.
 
-    writer = None
-    try:
+    def widest(fields: Iterable[Any]) -> Any:
+        try:
+            kind = pa.unify_schemas([pa.schema([field]) for field in fields], promote_options="permissive").types[0]
+        except pa.ArrowException:
+            return pa.string()
+        return pa.string() if pa.types.is_null(kind) else kind
+
+    with tempfile.TemporaryFile(dir=path.parent) as spool:
+        schemas = []
         for chunk in chunks:
             table = pa.table({name: array(chunk[name]) for name in chunk})
-            writer = writer or pq.ParquetWriter(path, table.schema, compression="zstd")
-            writer.write_table(table.cast(writer.schema))
-    finally:
-        if writer:
-            writer.close()
+            schemas.append(table.schema)
+            with pa.ipc.new_stream(spool, table.schema) as stream:
+                stream.write_table(table)
+        schema = pa.schema([(fields[0].name, widest(fields)) for fields in zip(*schemas, strict=True)])
+        spool.seek(0)
+        with pq.ParquetWriter(path, schema, compression="zstd") as writer:
+            for _ in schemas:
+                columns = zip(pa.ipc.open_stream(spool).read_all().columns, schema.types, strict=True)
+                arrays = [
+                    as_text(column.to_pylist()) if kind == pa.string() != column.type else column.cast(kind)
+                    for column, kind in columns
+                ]
+                writer.write_table(pa.table(arrays, schema=schema))
