@@ -12,12 +12,11 @@ from pagekin.engine.batch import OK
 from pagekin.engine.corpus import Corpus
 from pagekin.engine.dom import CutShortError
 from pagekin.engine.encoding.content import visible_text
-from pagekin.engine.encoding.run import encode_batch, fields_to_read
+from pagekin.engine.encoding.run import Inputs
 from pagekin.engine.errors import PagekinError
 from pagekin.engine.hosts import host_of
 from pagekin.engine.lists import cell_text
 from pagekin.engine.options import Options
-from pagekin.engine.readers.pipeline import read_inputs
 from pagekin.kernels.threads import run_each
 
 _ORIGIN = re.compile(r"(?:[a-zA-Z][\w+.-]*:)?(?://)?[^/?#]*?(?::(\d+))?(?=[/?#]|$)")
@@ -103,8 +102,12 @@ def gather_sites(inputs: Any, pages: int, options: Options) -> Sites:
         parts: Iterable[Corpus] = [inputs]
         feature = options.content if options.content in inputs.features else "html"
     else:
-        encode = partial(encode_batch, features=("html",), options=options)
-        parts, feature = read_inputs(inputs, options, encode, fields_to_read(options, ["host"])), "html"
+        given = Inputs(inputs)
+        # From markup, text is taken only for the few pages that are chosen.
+        feature = (
+            "html" if all("html" in store.recipe.features for store in given.stores) else options.content
+        )
+        parts = given.each_shard([feature], options, ["host"], lambda shard: shard)
     found = _select(parts, feature, pages, options.group_by or "host")
 
     sites = Sites([], {})

@@ -10,12 +10,11 @@ from pagekin.engine.backends.choose import choose_backend
 from pagekin.engine.batch import Rows
 from pagekin.engine.corpus import Corpus
 from pagekin.engine.encoding.merge import merge_corpora
-from pagekin.engine.encoding.run import encode_batch, fields_to_read, load_corpus, require_pages
+from pagekin.engine.encoding.run import Inputs, load_corpus, require_pages
 from pagekin.engine.measures.distinct import features_of, make_scorer
 from pagekin.engine.measures.nearest import nearest
 from pagekin.engine.options import READING, Options
 from pagekin.engine.output import PathLike
-from pagekin.engine.readers.pipeline import read_inputs
 from pagekin.engine.templates.page_table import page_columns
 from pagekin.engine.templates.saved import group_names, open_templates
 from pagekin.engine.templates.set_index import SET_OF_MEASURE, SetIndex
@@ -65,10 +64,7 @@ class Assigner:
         options, features = self.options, features_of(self.options)
         if isinstance(inputs, Corpus):
             return iter([work(load_corpus(inputs, features, options))])
-        fields = fields_to_read(options)
-        return read_inputs(
-            inputs, options, lambda batch: work(encode_batch(batch, features, options)), fields
-        )
+        return Inputs(inputs).each_shard(features, options, (), work)
 
     def _spans(self, shard: Corpus) -> Int64s:
         """For each row, the exemplars of its group: none if the group is new or the page is unusable."""

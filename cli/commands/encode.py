@@ -1,0 +1,42 @@
+"""`pagekin encode`."""
+
+import argparse
+
+from pagekin.cli.arguments import add_inputs, add_options, given_options, words
+from pagekin.cli.summary import counted, say_unused
+from pagekin.cli.terminal import say
+from pagekin.engine.options import READING, format_size
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_inputs(parser)
+    parser.add_argument(
+        "-o", "--output", metavar="DIR", required=True, help="a new folder, or a stored corpus to update"
+    )
+    parser.add_argument(
+        "--features",
+        type=words,
+        action="extend",
+        default=[],
+        metavar="NAME,...",
+        help="also store vectors, trees, html or text (always stored: tags, classes, layout)",
+    )
+    parser.add_argument(
+        "--replace", action="store_true", help="drop the inputs, features and fields that are not named again"
+    )
+    add_options(parser, "encoding", ("boilerplate", "scheduler"))
+    add_options(parser, "reading", READING)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from pagekin.engine.api.encode import encode
+
+    options = given_options(arguments)
+    stored = encode(
+        arguments.inputs, arguments.output, features=arguments.features, replace=arguments.replace, **options
+    )
+    work = f"{stored.pages - stored.reused:,} encoded, {stored.reused:,} unchanged"
+    say(f"{counted(stored.pages, 'page')} in {stored.path} ({format_size(stored.size)}): {work}")
+    say_unused(list(stored.unusable.elements()), stored.skipped)
+    say(f"Features: {', '.join(stored.features)}")
+    say(f"Fields: {', '.join(('id', 'url', *stored.fields))}")

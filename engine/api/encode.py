@@ -1,0 +1,78 @@
+"""`pagekin.encode`."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from pagekin.engine.distributed.workers import connected
+from pagekin.engine.errors import UsageError
+from pagekin.engine.options import READING, Options
+from pagekin.engine.output import PathLike
+from pagekin.engine.store.folder import folder_at
+from pagekin.engine.store.manifest import EXTRA_FEATURES, USUAL_FEATURES
+from pagekin.engine.store.updating import Update, count_reasons
+
+OPTIONS = (*READING, "boilerplate", "scheduler")
+
+
+@dataclass(frozen=True)
+class StoredCorpus:
+    """What a folder holds after `encode`. It is a path too, so it can be the input of any function."""
+
+    path: str
+    pages: int
+    reused: int  #: Pages that were there already.
+    unusable: Counter[str]  #: Pages, by status.
+    skipped: Counter[str]  #: Records that are not pages, by reason.
+    features: tuple[str, ...]
+    fields: tuple[str, ...]
+    size: int  #: In bytes.
+
+    def __fspath__(self) -> str:
+        return self.path
+
+
+def encode(
+    inputs: Any,
+    output: PathLike,
+    *,
+    features: str | Iterable[str] = (),
+    replace: bool = False,
+    **options: Any,
+) -> StoredCorpus:
+    """Store pages, encoded, in the folder or fsspec URL `output`, which is then an input like any other.
+
+    Tags, classes and layout are always stored; `features` adds any of `vectors`, `trees`, `html` and `text`,
+    and `keep` adds fields. Calling it again resumes, adds what is new and encodes what has changed. The
+    corpus keeps its earlier inputs, features and fields unless `replace` is true.
+    """
+    settings, wanted = Options.of(options, OPTIONS), _features(features)
+    if not isinstance(output, str | os.PathLike) or os.fspath(output) in ("", "-"):
+        raise UsageError(f"output must name a folder, not {output!r}")
+    given = {name: value for name, value in options.items() if value is not None and name != "scheduler"}
+    update = Update(folder_at(os.fspath(output)), wanted, given, replace)
+    with connected(settings.scheduler) as workers:
+        manifest = update.run(inputs, workers)
+    extras = (extra for extra, names in EXTRA_FEATURES.items() if names[0] in manifest.recipe.features)
+    return StoredCorpus(
+        os.fspath(output),
+        sum(part.pages for part in manifest.parts),
+        update.reused,
+        *count_reasons(manifest.parts),
+        (*USUAL_FEATURES, *extras),
+        tuple(manifest.recipe.fields),
+        sum(shard.size for shard in manifest.shards),
+    )
+
+
+def _features(asked: str | Iterable[str]) -> list[str]:
+    names: list[str] = []
+    for word in asked.split(",") if isinstance(asked, str) else asked:
+        # The measures `vector` and `tree` name their features too.
+        extra = EXTRA_FEATURES.get(word) or EXTRA_FEATURES.get(f"{word}s")
+        if extra is None and word not in USUAL_FEATURES:
+            raise UsageError(f"features must be among {', '.join(EXTRA_FEATURES)}, not {word!r}")
+        names += extra or ()
+    return names

@@ -1,0 +1,1 @@
+"""Encoding and clustering on the workers of a Dask scheduler."""

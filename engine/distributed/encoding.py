@@ -1,0 +1,143 @@
+"""Encoding on workers. A task is one large file or a run of small ones, which the worker reads itself."""
+
+import logging
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, TypeVar
+
+from pagekin.engine.batch import PageBatch
+from pagekin.engine.corpus import Corpus
+from pagekin.engine.distributed.workers import Workers, worker_threads
+from pagekin.engine.encoding.fields import fields_found, require_fields
+from pagekin.engine.encoding.merge import merge_corpora
+from pagekin.engine.encoding.run import encode_batch, encode_inputs
+from pagekin.engine.errors import PagekinError
+from pagekin.engine.options import Options
+from pagekin.engine.progress import stage
+from pagekin.engine.readers.pipeline import read_inputs
+from pagekin.engine.readers.sources import UNKNOWN_SIZE, Source, is_remote
+from pagekin.engine.store.folder import LOCK, Folder
+from pagekin.engine.store.manifest import Part, Recipe
+from pagekin.engine.store.planning import divide, files_of, part_size
+from pagekin.engine.store.writing import encode_part
+
+T = TypeVar("T")
+
+_SHARE_IT = "use a path that every worker has, or an fsspec URL"
+_log = logging.getLogger("pagekin")
+
+
+def encode_on_workers(
+    workers: Workers,
+    inputs: Any,
+    features: tuple[str, ...],
+    options: Options,
+    fields: tuple[str, ...],
+    work: Callable[[Corpus], T],
+    whole: bool,
+) -> Iterator[T]:
+    """As `encode_inputs`."""
+    if (sources := files_of(inputs)) is None:
+        _log.warning("pages in memory or from a pipe are encoded here, not on the Dask workers")
+        yield from encode_inputs(inputs, features, options, fields, work, whole)
+        return
+    runs = list(divide(sources, part_size(sources, workers.threads)))
+    errand = _Errand(workers, len(runs), options)
+    found: dict[str, None] = {}
+    with stage("read and encode") as advance:
+        for shard, names in workers.run([partial(errand.encode, run, features, fields) for run in runs]):
+            found |= dict.fromkeys(names)
+            advance(len(shard))
+            yield work(shard)
+    if whole and found:
+        require_fields(found, fields, options)
+
+
+def store_parts(
+    workers: Workers,
+    folder: Folder,
+    recipe: Recipe,
+    plan: Sequence[tuple[Part, list[Source]]],
+    options: Options,
+) -> list[Part]:
+    """Workers write their shards into the folder themselves."""
+    errand, parts = _Errand(workers, len(plan), options), []
+    with stage("read and encode") as advance:
+        for part in workers.run([partial(errand.store, folder, recipe, *job) for job in plan]):
+            advance(part.pages)
+            parts.append(part)
+    return parts
+
+
+class _Errand:
+    """What the tasks of one run share. It is made by the client, and its methods run on workers."""
+
+    def __init__(self, workers: Workers, tasks: int, options: Options) -> None:
+        self._options = options
+        self._threads = max(1, workers.threads // max(1, tasks))  # Dask runs a task on each of its threads.
+        # The dot marks the paths that were relative.
+        self._base = os.path.join(os.getcwd(), ".", "")
+
+    def encode(
+        self, sources: list[Source], features: tuple[str, ...], fields: tuple[str, ...]
+    ) -> tuple[Corpus, list[str]]:
+        options, found = self._own_options(), dict[str, None]()
+
+        def encode(batch: PageBatch) -> Corpus:
+            found.update(dict.fromkeys(fields_found(batch, fields, options)))
+            return encode_batch(batch, features, options)
+
+        return merge_corpora(self._read(sources, options, encode, fields, False)), list(found)
+
+    def store(self, folder: Folder, recipe: Recipe, part: Part, sources: list[Source]) -> Part:
+        if not folder.has(LOCK):
+            raise PagekinError(f"a Dask worker cannot see {folder.name}; {_SHARE_IT}")
+        return encode_part(folder, part, recipe, sources, self._own_options(), self._read)
+
+    def _own_options(self) -> Options:
+        return self._options.replace(jobs=self._options.jobs or min(self._threads, worker_threads()))
+
+    def _read(
+        self,
+        sources: list[Source],
+        options: Options,
+        work: Callable[[PageBatch], T],
+        fields: Sequence[str],
+        require_fields: bool,
+    ) -> Iterator[T]:
+        """`read_inputs`, giving the rows that it would give in the client's current folder."""
+        placed = [
+            s if is_remote(s.path) else replace(s, path=os.path.join(self._base, s.path)) for s in sources
+        ]
+        _check_visible(placed)
+        # A path that the user typed names no host, whatever its first folder looks like.
+        typed = {source.prefix for source in sources if source.prefix == source.path}
+
+        def as_typed(batch: PageBatch) -> T:
+            rows = batch.rows
+            if files := rows.fields.get("file"):
+                files[:] = [
+                    file.removeprefix(self._base) if isinstance(file, str) else file for file in files
+                ]
+            if hosts := rows.fields.get("host"):
+                hosts[:] = [
+                    None if page in typed else host for page, host in zip(rows.ids, hosts, strict=True)
+                ]
+            return work(batch)
+
+        return read_inputs(placed, options, as_typed, fields, require_fields=require_fields)
+
+
+def _check_visible(sources: list[Source]) -> None:
+    """Otherwise a missing mount would only show as rows that are unreadable."""
+    local = (source for source in sources if source.size != UNKNOWN_SIZE and not is_remote(source.path))
+    missing = next((source.path for source in local if not os.path.exists(source.path)), None)
+    if remote := next((source.path for source in sources if is_remote(source.path)), None):
+        import fsspec
+
+        system, path = fsspec.core.url_to_fs(remote)
+        missing = missing or (None if system.exists(path) else remote)
+    if missing:
+        raise PagekinError(f"a Dask worker cannot see {missing}; {_SHARE_IT}")

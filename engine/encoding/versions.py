@@ -1,0 +1,17 @@
+"""The version of each feature's definition. Raise it whenever some page would encode differently.
+
+Stored corpora record these, so that pages encoded by different rules are never compared. A summary has the
+version of the feature that it summarises.
+"""
+
+VERSIONS = {
+    "tags": 1,
+    "classes": 1,
+    "layout": 1,
+    "vector": 1,
+    "hub_counts": 1,
+    "tree": 1,
+    "tree_sizes": 1,
+    "html": 1,
+    "text": 1,
+}

@@ -1,0 +1,56 @@
+"""Telling stored corpora from the inputs that must be read."""
+
+import os
+from collections.abc import Iterator
+from itertools import chain, groupby, islice
+from typing import TYPE_CHECKING, Any
+
+from pagekin.engine.errors import UsageError
+from pagekin.engine.readers.sources import CORPUS_MANIFEST, is_remote
+from pagekin.engine.store.folder import folder_at
+
+if TYPE_CHECKING:
+    from pagekin.engine.store.reading import Store
+
+
+def listed(inputs: Any) -> Any:
+    """A list, if the inputs may name files. Tables and streams of pages are left to the readers."""
+    if isinstance(inputs, str | os.PathLike):
+        return [inputs]
+    if isinstance(inputs, Iterator):
+        first = list(islice(inputs, 1))
+        inputs, path = chain(first, inputs), _path(first[0]) if first else None
+        return list(inputs) if path and (is_remote(path) or os.path.exists(path)) else inputs
+    return list(inputs) if isinstance(inputs, tuple | set | frozenset) else inputs
+
+
+def is_store(item: Any) -> bool:
+    if (path := _path(item)) is None:
+        return False
+    if not is_remote(path):
+        return os.path.isfile(os.path.join(os.path.expanduser(path), CORPUS_MANIFEST))
+    try:
+        return folder_at(path).has(CORPUS_MANIFEST)
+    except (UsageError, OSError):  # The readers say what is wrong with it.
+        return False
+
+
+def split_inputs(inputs: Any) -> "tuple[list[Any], list[Store]]":
+    """In order, each opened store and each run of other inputs; and the stores alone."""
+    inputs = listed(inputs)
+    kinds = [is_store(item) for item in inputs] if isinstance(inputs, list) else []
+    if not any(kinds):
+        return [inputs], []
+    from pagekin.engine.store.reading import Store
+
+    runs: list[Any] = []
+    for stored, pairs in groupby(zip(kinds, inputs, strict=True), lambda pair: pair[0]):
+        items = [item for _, item in pairs]
+        runs += [Store(folder_at(os.fsdecode(item))) for item in items] if stored else [items]
+    return runs, [run for run in runs if isinstance(run, Store)]
+
+
+def _path(item: Any) -> str | None:
+    if isinstance(item, os.PathLike):
+        return os.fsdecode(item)
+    return item if isinstance(item, str) and 0 < len(item) <= 4096 and "<" not in item else None

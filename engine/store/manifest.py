@@ -1,0 +1,111 @@
+"""What a stored corpus says of itself: how it was encoded, from what, and into which shards."""
+
+import json
+import zlib
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from pagekin import __version__
+from pagekin.engine.errors import PagekinError
+from pagekin.engine.readers.sources import CORPUS_MANIFEST
+from pagekin.engine.store.folder import Folder
+from pagekin.engine.store.shard import DamageError, Shard
+
+FORMAT, VERSION = "pagekin corpus", 1
+USUAL_FEATURES = ("tags", "classes", "layout")
+# What `--features` adds.
+EXTRA_FEATURES = {
+    "vectors": ("vector", "hub_counts"),
+    "trees": ("tree", "tree_sizes"),
+    "html": ("html",),
+    "text": ("text",),
+}
+READING_OPTIONS = ("html_field", "url_field", "id_field", "max_page_size")
+
+
+@dataclass
+class Recipe:
+    """All that decides what a file encodes to."""
+
+    features: dict[str, int]  # The version of each one's definition.
+    fields: list[str]
+    options: dict[str, Any]  # `READING_OPTIONS` and boilerplate.
+
+
+@dataclass
+class Part:
+    """Some consecutive input files and their shards: the unit that is kept, or encoded again."""
+
+    first: str  # The first file's path.
+    files: int
+    digest: str  # Of the recipe, and of the files' names, sizes and times.
+    pages: int = 0
+    unusable: dict[str, int] = field(default_factory=dict)
+    skipped: dict[str, int] = field(default_factory=dict)
+    found: list[str] = field(default_factory=list)  # Fields that its records have.
+    shards: list[Shard] = field(default_factory=list)
+    # Only in the receipt of a part that is under way: a key for each batch that its shards hold.
+    batches: list[str] | None = None
+
+
+@dataclass
+class Manifest:
+    recipe: Recipe
+    inputs: list[str] | None  # As they were named. None if they cannot be read twice.
+    parts: list[Part]  # Empty until the first encoding has finished.
+
+    @property
+    def shards(self) -> list[Shard]:
+        return [shard for part in self.parts for shard in part.shards]
+
+
+def write_manifest(folder: Folder, manifest: Manifest) -> None:
+    _write(folder, CORPUS_MANIFEST, asdict(manifest))
+
+
+def read_manifest(folder: Folder) -> Manifest:
+    body = _read(folder, CORPUS_MANIFEST)
+    return Manifest(Recipe(**body["recipe"]), body["inputs"], [_part(part) for part in body["parts"]])
+
+
+def write_receipt(folder: Folder, part: Part) -> None:
+    """Records work that the manifest does not have yet, so that it outlives a kill."""
+    _write(folder, f"{part.digest}.receipt", {"part": asdict(part)})
+
+
+def read_receipt(folder: Folder, digest: str) -> Part | None:
+    try:
+        return _part(_read(folder, f"{digest}.receipt")["part"])
+    except (FileNotFoundError, DamageError):
+        return None
+
+
+def _part(body: dict[str, Any]) -> Part:
+    return Part(**body | {"shards": [Shard(**shard) for shard in body["shards"]]})
+
+
+def _write(folder: Folder, file: str, body: dict[str, Any]) -> None:
+    body = {"format": FORMAT, "version": VERSION, "pagekin": __version__, **body}
+    folder.replace(file, json.dumps({**body, "checksum": _checksum(body)}, indent=1).encode() + b"\n")
+
+
+def _read(folder: Folder, file: str) -> dict[str, Any]:
+    try:
+        body = json.loads(folder.read(file))
+    except (ValueError, RecursionError):
+        raise DamageError(f"{file} is not JSON") from None
+    if not isinstance(body, dict) or body.get("format") != FORMAT or type(body.get("version")) is not int:
+        raise DamageError(f"{file} does not describe a corpus")
+    if body["version"] > VERSION:
+        raise PagekinError(
+            f"the corpus in {folder.name} has format version {body['version']}, "
+            f"and this pagekin reads up to {VERSION}; upgrade pagekin"
+        )
+    if body.pop("checksum", None) != _checksum(body):
+        raise DamageError(f"{file} fails its checksum")
+    return body
+
+
+def _checksum(body: dict[str, Any]) -> int:
+    """Of the values and not the text, whose line ends version control may change."""
+    return zlib.crc32(json.dumps(body, sort_keys=True, separators=(",", ":")).encode())

@@ -1,0 +1,106 @@
+"""Opening a stored corpus, and checking that it can answer what is asked of it."""
+
+import logging
+import shlex
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+
+from pagekin.engine.batch import OK
+from pagekin.engine.corpus import Corpus
+from pagekin.engine.encoding.table import with_summaries
+from pagekin.engine.encoding.versions import VERSIONS
+from pagekin.engine.errors import PagekinError, UsageError
+from pagekin.engine.options import Options
+from pagekin.engine.progress import stage
+from pagekin.engine.store.folder import Folder
+from pagekin.engine.store.manifest import EXTRA_FEATURES, READING_OPTIONS, read_manifest
+from pagekin.engine.store.shard import DamageError, check_sizes, read_shard
+
+_log = logging.getLogger("pagekin")
+
+
+class Store:
+    def __init__(self, folder: Folder) -> None:
+        self.folder, self.name = folder, folder.name
+        with self._reporting("encode it again with --replace"):
+            self.manifest = read_manifest(folder)
+        self.recipe = self.manifest.recipe
+        if not self.manifest.parts:
+            raise PagekinError(f"the corpus in {self.name} is unfinished; run its pagekin encode again")
+        with self._reporting(f"to repair it, run: {self._command()}"):
+            check_sizes(self.manifest.shards, folder.sizes())
+
+    def require(self, features: Collection[str], fields: Collection[str], options: Options) -> None:
+        extras = [
+            extra
+            for extra, names in EXTRA_FEATURES.items()
+            if any(name in features and name not in self.recipe.features for name in names)
+        ]
+        absent = [name for name in fields if name not in self.recipe.fields]
+        if extras or absent:
+            lacks = " or ".join([*extras, *(f"field {name!r}" for name in absent)])
+            flags = ["--features", ",".join(extras)] if extras else []
+            flags += [word for name in absent for word in ("--keep", name)]
+            raise UsageError(
+                f"the corpus in {self.name} holds no {lacks}; to add, run: {self._command(*flags)}"
+            )
+        for name in features:
+            if (version := self.recipe.features[name]) != VERSIONS[name]:
+                cure = (
+                    "upgrade pagekin, or run" if version > VERSIONS[name] else "to bring it up to date, run"
+                )
+                raise PagekinError(
+                    f"the corpus in {self.name} holds version {version} of {name}, and this pagekin uses "
+                    f"version {VERSIONS[name]}; {cure}: {self._command()}"
+                )
+        if set(features) & set(EXTRA_FEATURES["vectors"]):
+            stored, asked = _keywords(self.recipe.options["boilerplate"]), _keywords(options.boilerplate)
+            if stored != asked:
+                raise UsageError(
+                    f"the vectors in {self.name} were made with {stored}, and this run uses {asked}; "
+                    "give the same --boilerplate to both, or encode it again with --replace"
+                )
+
+    def warn_of_unused(self, options: Options) -> None:
+        for name in READING_OPTIONS:
+            if getattr(options, name) not in (getattr(Options, name), self.recipe.options[name]):
+                flag = "--" + name.replace("_", "-")
+                _log.warning("%s has no effect on %s, which is encoded already", flag, self.name)
+
+    def shards(self, features: Collection[str], fields: Collection[str], strict: bool) -> Iterator[Corpus]:
+        names = with_summaries(tuple(features))
+        # Encoding again tests the checksums only of shards that it need not download.
+        cure = (
+            f"to repair it, {'' if self.folder.is_local else 'delete that file and '}run: {self._command()}"
+        )
+        with stage("open", sum(part.pages for part in self.manifest.parts)) as advance:
+            for shard in self.manifest.shards:
+                with self._reporting(cure):
+                    corpus = read_shard(self.folder, shard, names, fields)
+                if strict and len(corpus.usable) < len(corpus):
+                    rows = zip(corpus.rows.ids, corpus.rows.statuses, strict=True)
+                    page, status = next(row for row in rows if row[1] != OK)
+                    raise PagekinError(f"{self.name}, {page}: {status}; --strict allows no unusable page")
+                advance(len(corpus))
+                yield corpus
+
+    def _command(self, *flags: str) -> str:
+        if self.manifest.inputs is None:
+            return "pagekin encode INPUT... " + shlex.join(["-o", self.name, "--replace", *flags])
+        # One input is enough, as the corpus remembers the others.
+        return shlex.join(["pagekin", "encode", self.manifest.inputs[0], "-o", self.name, *flags])
+
+    @contextmanager
+    def _reporting(self, cure: str) -> Iterator[None]:
+        try:
+            yield
+        except DamageError as error:
+            raise PagekinError(f"the corpus in {self.name} is damaged ({error}); {cure}") from error
+        except OSError as error:
+            raise PagekinError(f"cannot read the corpus in {self.name}: {error.strerror or error}") from error
+
+
+def _keywords(words: Collection[str] | None) -> str:
+    if words is None:
+        return "the usual boilerplate keywords"
+    return f"--boilerplate {shlex.quote(','.join(sorted(set(words))))}"

@@ -1,0 +1,261 @@
+"""Bringing a stored corpus up to date with its inputs.
+
+Shards are only ever added, and the manifest changes once, at the end. Until then the folder opens as it was.
+"""
+
+import logging
+import os
+import re
+import secrets
+import threading
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from pagekin.engine.encoding.fields import require_fields
+from pagekin.engine.encoding.run import fields_to_read, no_pages
+from pagekin.engine.encoding.versions import VERSIONS
+from pagekin.engine.errors import PagekinError, UsageError
+from pagekin.engine.options import Options
+from pagekin.engine.progress import stage, watcher
+from pagekin.engine.readers.sources import CORPUS_MANIFEST, Source, is_remote, list_sources
+from pagekin.engine.store import planning
+from pagekin.engine.store.folder import LOCK, Folder, LocalFolder
+from pagekin.engine.store.inputs import is_store, listed
+from pagekin.engine.store.manifest import (
+    READING_OPTIONS,
+    USUAL_FEATURES,
+    Manifest,
+    Part,
+    Recipe,
+    read_manifest,
+    read_receipt,
+    write_manifest,
+)
+from pagekin.engine.store.shard import DamageError, check_sizes
+from pagekin.engine.store.writing import encode_part, is_sound
+
+if TYPE_CHECKING:
+    from pagekin.engine.distributed.workers import Workers
+
+# One thread that decompresses a file keeps about this many busy, so larger machines take several parts.
+THREADS_A_PART = 4
+_OWN_FILE = re.compile(r"[0-9a-f]{32}\.(?:shard|receipt|partial)")
+_log = logging.getLogger("pagekin")
+
+
+class Update:
+    """One run of `encode`. `given` are the options that the user set; the corpus remembers the others."""
+
+    def __init__(
+        self, folder: Folder, features: Collection[str], given: dict[str, Any], replace: bool
+    ) -> None:
+        self.folder, self.features, self.given, self.replace = folder, features, given, replace
+        self.reused = 0  # Pages that needed no work.
+
+    def run(self, inputs: Any, workers: "Workers | None") -> Manifest:
+        inputs = listed(inputs)
+        self._check_inputs(inputs)
+        sources = planning.files_of(inputs)
+        self._claim()
+        try:
+            with self.folder.locked():
+                return self._run_locked(inputs, sources, workers)
+        except OSError as error:
+            raise PagekinError(f"cannot write {self.folder.name}: {error.strerror or error}") from error
+
+    def _run_locked(self, inputs: Any, sources: list[Source] | None, workers: "Workers | None") -> Manifest:
+        folder, former = self.folder, self._former()
+        kept = former if former and former.parts and not self.replace else None
+        recipe, options = self._recipe(kept)
+        names = None if sources is None else [_name(item) for item in inputs]
+        if kept:
+            names, sources = self._with_earlier(kept, names, sources)
+        if former is None:
+            write_manifest(folder, Manifest(recipe, [], []))
+        if sources is None:
+            if workers:
+                _log.warning("pages in memory or from a pipe are encoded here, not on the Dask workers")
+            parts = [encode_part(folder, Part("", 0, secrets.token_hex(16)), recipe, inputs, options)]
+        else:
+            parts = self._encode(sources, recipe, options, former.parts if former else [], workers)
+        unusable, skipped = count_reasons(parts)
+        if sum(part.pages for part in parts) == unusable.total():
+            raise no_pages(unusable + skipped)
+        require_fields(dict.fromkeys(name for part in parts for name in part.found), recipe.fields, options)
+        manifest = Manifest(recipe, names, parts)
+        self._commit(manifest)
+        return manifest
+
+    def _check_inputs(self, inputs: Any) -> None:
+        for item in inputs if isinstance(inputs, list) else ():
+            if is_store(item):
+                raise UsageError(f"{_name(item)} is encoded already; commands take several corpora at once")
+            is_folder = isinstance(item, str | os.PathLike) and os.path.isdir(item)
+            if is_folder and isinstance(self.folder, LocalFolder):
+                inside = self.folder.path.resolve().is_relative_to(os.path.realpath(item))
+                if inside:
+                    raise UsageError(f"cannot write {self.folder.name}: it is inside the input {_name(item)}")
+
+    def _claim(self) -> None:
+        try:
+            self.folder.create()
+            names = set(self.folder.sizes())
+        except OSError as error:
+            reasons = {
+                FileExistsError: "it is a file",
+                FileNotFoundError: "the folder above it does not exist",
+            }
+            reason = reasons.get(type(error)) or error.strerror or error
+            raise UsageError(f"cannot write {self.folder.name}: {reason}") from error
+        if CORPUS_MANIFEST not in names and any(
+            name != LOCK and not _OWN_FILE.fullmatch(name) for name in names
+        ):
+            raise UsageError(f"cannot write {self.folder.name}: it is not empty, and is not a stored corpus")
+
+    def _former(self) -> Manifest | None:
+        try:
+            return read_manifest(self.folder)
+        except FileNotFoundError:
+            return None
+        except DamageError as error:
+            if self.replace:
+                return None
+            message = f"the corpus in {self.folder.name} is damaged ({error}); --replace encodes it afresh"
+            raise PagekinError(message) from error
+
+    def _recipe(self, kept: Manifest | None) -> tuple[Recipe, Options]:
+        before = kept.recipe if kept else Recipe({}, [], {})
+        options = Options(**before.options | self.given)
+        wanted = {*USUAL_FEATURES, *before.features, *self.features}
+        if unknown := wanted - set(VERSIONS):
+            raise PagekinError(f"{self.folder.name} holds {min(unknown)}, which needs a newer pagekin")
+        if options.boilerplate is not None and "vector" not in wanted:
+            raise UsageError("boilerplate applies to vectors; add --features vectors")
+        settings = {name: getattr(options, name) for name in READING_OPTIONS}
+        settings["max_page_size"] = int(options.max_page_size)
+        settings["boilerplate"] = None if options.boilerplate is None else sorted(set(options.boilerplate))
+        fields = sorted(fields_to_read(options, [*before.fields, "host"]))
+        recipe = Recipe({name: VERSIONS[name] for name in VERSIONS if name in wanted}, fields, settings)
+        if kept and recipe != before:
+            _log.info("The features, fields or options have changed, so every file is encoded again.")
+        return recipe, options
+
+    def _with_earlier(
+        self, kept: Manifest, names: list[str] | None, sources: list[Source] | None
+    ) -> tuple[list[str], list[Source]]:
+        """Inputs that were named before stay, and keep their places, unless the new ones take them in."""
+        start_over = (
+            f"store the new pages in another folder, or drop what {self.folder.name} holds with --replace"
+        )
+        if kept.inputs is None or names is None or sources is None:
+            raise UsageError(f"pages in memory or from a pipe cannot be added, or added to: {start_over}")
+        named = set(names)
+        if named.issuperset(kept.inputs):
+            return names, sources
+        covered = {_identity(source) for source in sources}
+        staying: dict[str, list[Source]] = {}
+        for name in kept.inputs:
+            try:
+                files = list_sources([name])
+            except UsageError as error:
+                raise UsageError(f"{error}, and it is an earlier input; {start_over}") from error
+            if name in named or not covered.issuperset(map(_identity, files)):
+                staying[name] = files
+        sources = [source for files in staying.values() for source in files]
+        held = {_identity(source) for source in sources}
+        added = {name: list_sources([name]) for name in names if name not in staying}
+        added = {name: files for name, files in added.items() if not held.issuperset(map(_identity, files))}
+        if others := len(staying.keys() - named):
+            _log.info("Earlier inputs that stay in the corpus: %s (--replace drops them)", f"{others:,}")
+        sources += [source for files in added.values() for source in files if _identity(source) not in held]
+        return [*staying, *added], sources
+
+    def _encode(
+        self,
+        sources: list[Source],
+        recipe: Recipe,
+        options: Options,
+        former: list[Part],
+        workers: "Workers | None",
+    ) -> list[Part]:
+        folder, sizes = self.folder, self.folder.sizes()
+        receipts = (
+            read_receipt(folder, name.partition(".")[0]) for name in sizes if name.endswith(".receipt")
+        )
+        most = planning.part_size(sources, workers.threads) if workers else planning.PART_BYTES
+        plan = list(planning.plan_parts(sources, recipe, [*filter(None, receipts), *former], most))
+        done = {
+            part.digest: part
+            for part, _ in plan
+            if part.shards and part.batches is None and is_sound(folder, part, sizes, options.strict)
+        }
+        self.reused = sum(done[part.digest].pages for part, _ in plan if part.digest in done)
+        # By digest, so that a file which is named twice is encoded once.
+        waiting = list(
+            {part.digest: (part, files) for part, files in plan if part.digest not in done}.values()
+        )
+        if workers:
+            from pagekin.engine.distributed.encoding import store_parts
+
+            encoded = store_parts(workers, folder, recipe, waiting, options)
+        else:
+            jobs = [partial(encode_part, folder, part, recipe, files) for part, files in waiting]
+            encoded = _run_here(jobs, options)
+        done |= {part.digest: part for part in encoded}
+        return [done[part.digest] for part, _ in plan]
+
+    def _commit(self, manifest: Manifest) -> None:
+        # Listed first: a file that a later encoder adds must not be taken for one of our leftovers.
+        sizes = self.folder.sizes()
+        self.folder.check_lock()
+        try:
+            check_sizes(manifest.shards, sizes)
+        except DamageError as error:
+            raise PagekinError(
+                f"{self.folder.name} changed while it was written ({error}); run again"
+            ) from error
+        write_manifest(self.folder, manifest)
+        for name in sizes.keys() - {shard.file for shard in manifest.shards}:
+            if _OWN_FILE.fullmatch(name):
+                self.folder.remove(name)
+
+
+def count_reasons(parts: Iterable[Part]) -> tuple[Counter[str], Counter[str]]:
+    """Unusable pages, and skipped records."""
+    unusable, skipped = Counter[str](), Counter[str]()
+    for part in parts:
+        unusable.update(part.unusable)
+        skipped.update(part.skipped)
+    return unusable, skipped
+
+
+def _run_here(jobs: list[Callable[[Options], Part]], options: Options) -> list[Part]:
+    at_once = max(1, min(len(jobs), options.threads // THREADS_A_PART))
+    options, stopped = options.replace(jobs=options.threads // at_once), threading.Event()
+    with stage("read and encode") as advance, ThreadPoolExecutor(at_once, "pagekin") as pool:
+
+        def on_batch(pages: int) -> None:
+            if stopped.is_set():
+                raise InterruptedError
+            advance(pages)
+
+        def run(job: Callable[[Options], Part]) -> Part:
+            watcher.set(lambda name, total: nullcontext(on_batch))
+            return job(options)
+
+        try:
+            return list(pool.map(run, jobs))
+        finally:
+            stopped.set()
+
+
+def _name(item: Any) -> str:
+    return item.path if isinstance(item, Source) else os.fsdecode(item)
+
+
+def _identity(source: Source) -> str:
+    return source.path if is_remote(source.path) else os.path.abspath(source.path)
