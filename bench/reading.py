@@ -1,7 +1,6 @@
 """Reading and encoding each format, against the best library's bare iteration plus encoding from memory."""
 
 import io
-import json
 import random
 import sys
 import tempfile
@@ -77,11 +76,11 @@ def write_files(pages: list[dict], folder: Path) -> None:
     pq.write_table(pa.Table.from_pylist(pages), folder / "pages.parquet", row_group_size=100)
 
 
-def iterate_json(path: Path, loads: Callable) -> None:
+def iterate_json(path: Path) -> None:
     opener = {".gz": igzip.open, ".zst": zstandard.open}.get(path.suffix, open)
     with opener(path, "rb") as file:
         for line in io.BufferedReader(file, 1 << 20):
-            loads(line)
+            orjson.loads(line)
 
 
 def iterate_arrow_json(path: Path) -> None:
@@ -109,8 +108,7 @@ def iterate_parquet(path: Path) -> None:
 
 
 JSON_PEERS = {
-    "orjson": partial(iterate_json, loads=orjson.loads),
-    "json": partial(iterate_json, loads=json.loads),
+    "orjson": iterate_json,
     "pyarrow": iterate_arrow_json,
 }
 WARC_PEERS = {"fastwarc": iterate_fastwarc, "warcio": iterate_warcio}
@@ -144,15 +142,26 @@ def read_and_encode(path: Path, jobs: int, count: int) -> None:
         raise SystemExit(f"{path.name} gave {found} pages, not {count}")
 
 
+def best_in_turns(works: dict[str, Callable[[], object]], rounds: int = 4) -> dict[str, float]:
+    """Takes turns, so that a change in the machine's speed falls on all alike."""
+    times = [{name: best_seconds(work, 1) for name, work in works.items()} for _ in range(rounds)]
+    return {name: min(turn[name] for turn in times) for name in works}
+
+
 def compare_formats(report: Report, pages: list[dict], folder: Path) -> None:
     batches, cores = ready_batches(pages), usable_cores()
     megabytes = len(batches[0].data) / 1e6
-    encoding = best_seconds(lambda: [encode_batch(batch, FEATURES, Options()) for batch in batches])
     for name, peers in PEERS.items():
         path = folder / name
-        bare = {peer: best_seconds(partial(iterate, path), 2) for peer, iterate in peers.items()}
-        one = best_seconds(partial(read_and_encode, path, 1, len(pages)))
-        every = best_seconds(partial(read_and_encode, path, cores, len(pages)))
+        bare = best_in_turns(
+            {
+                **{peer: partial(iterate, path) for peer, iterate in peers.items()},
+                "encoding": lambda: [len(encode_batch(batch, FEATURES, Options())) for batch in batches],
+                "one": partial(read_and_encode, path, 1, len(pages)),
+                "every": partial(read_and_encode, path, cores, len(pages)),
+            }
+        )
+        encoding, one, every = map(bare.pop, ("encoding", "one", "every"))
         speeds = {f"{peer} MB/s": round(megabytes / seconds) for peer, seconds in bare.items()}
         speeds |= {"encoding MB/s": round(megabytes / encoding), "ours MB/s": round(megabytes / one)}
         ratio = one / (min(bare.values()) + encoding)

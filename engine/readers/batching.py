@@ -202,9 +202,8 @@ class BatchBuilder:
             return
         starts, ends = np.array(self.spans, np.int64).reshape(-1, 2).T.copy()
         data = self._transcode(self._joined(), starts, ends)
-        place = self.source, self.positions, self.unit
-        notes = self.details, self.fields_found, self.notes, self.lacks_markup
-        batch = Batch(self.rows, data, starts, ends, *place, *notes)
+        batch = Batch(self.rows, data, starts, ends, self.source, self.positions, self.unit, self.details)
+        batch.fields_found, batch.notes, batch.lacks_markup = self.fields_found, self.notes, self.lacks_markup
         self._reset()
         yield batch
 

@@ -15,12 +15,14 @@ from pagekin.engine.readers.json_records import ElementReader, LineReader
 from pagekin.engine.readers.records import HTML_NAMES, plain_name, requiring_markup
 from pagekin.engine.readers.streams import STEP, Stream, StreamError
 from pagekin.engine.readers.table import suffix_of
+from pagekin.kernels.cpu.json_arrays import ARRAYS_CLOSED, DEPTH, IN_ARRAY, STATE_SIZE, break_records
 
 _SAMPLE = 4 << 20
 _MOST_TOKENS = 200_000
 _TOKEN = re.compile(rb'"((?:[^"\\]++|\\.)*+)"?(\s*+:)?|[\[\]{}]', re.DOTALL)
 _LINE_THEN_LINE = re.compile(rb"\s*+\{[^\n]*\}[ \t\r]*\n\s*+\S")
 _SPREAD_OUT = re.compile(rb'\s*+(?:\[\s*+[{"\]]|\{[ \t\r]*\n\s*+")')
+_PREAMBLE = re.compile(rb"(?:[ \t]*(?://|#|```).*\n)+")
 _OPENS_VALUE = re.compile(rb"\s*+[\[{]")
 _HAR_ENTRIES = [b"log", b"entries"]
 
@@ -31,6 +33,9 @@ def read(file: Opened) -> Iterator[Task]:
         file.stream.skip(3)
     elif codec:
         file = replace(file, stream=Stream(_AsUtf8(file.stream, codec)), reopen=None)
+    preamble = _PREAMBLE.match(file.stream.peek(4096))
+    if preamble and _SPREAD_OUT.match(preamble.string, preamble.end()):
+        file.stream.skip(preamble.end())
     if _is_lines(file):
         return requiring_markup(file, read_lines(file, LineReader))
     start, is_har = _find_records(file)
@@ -43,7 +48,7 @@ def read(file: Opened) -> Iterator[Task]:
 
 def _is_lines(file: Opened) -> bool:
     head = file.stream.peek(4096)
-    if _SPREAD_OUT.match(head):
+    if _SPREAD_OUT.match(head) or (b"}\r{" in head and b"\n" not in head):
         return False
     if suffix_of(file.name) in (".jsonl", ".ndjson", ".jl") or not _OPENS_VALUE.match(head):
         return True
@@ -55,7 +60,8 @@ def _is_lines(file: Opened) -> bool:
 def _find_records(file: Opened) -> tuple[int, bool]:
     """Where an array of records inside an object starts, else 0; and whether it is a HAR's."""
     chosen = file.request.options.html_field
-    wanted = {plain_name(name.rpartition(".")[2]) for name in ([chosen] if chosen else HTML_NAMES)} - {"text"}
+    names = [chosen.rpartition(".")[2]] if chosen else HTML_NAMES
+    wanted = set(map(plain_name, names))
     head = file.stream.peek(_SAMPLE)
     opened: list[tuple[bytes, bytes, int]] = []  # Each open bracket, with its key and its place.
     key, found = b"", 0
@@ -64,7 +70,7 @@ def _find_records(file: Opened) -> tuple[int, bool]:
     for token, _ in zip(_TOKEN.finditer(head), range(_MOST_TOKENS), strict=False):
         if token[2]:
             key = token[1]
-            if len(key) < 64 and (key == b"text" == (chosen or "").encode()[-4:] or _plain(key) in wanted):
+            if len(key) < 64 and plain_name(key.decode(errors="replace")) in wanted:
                 arrays = [place for bracket, _, place in opened if bracket == b"["]
                 if not arrays and not _OPENS_VALUE.match(head, token.end()):
                     return 0, False  # The object is itself a record.
@@ -81,26 +87,20 @@ def _find_records(file: Opened) -> tuple[int, bool]:
     return found, False
 
 
-def _plain(key: bytes) -> str:
-    return plain_name(key.decode(errors="replace"))
-
-
 class _AsLines:
     def __init__(self, stream: Stream, one_array: bool) -> None:
-        from pagekin.kernels.cpu import json_arrays
-
-        self.stream, self.one_array, self.kernels = stream, one_array, json_arrays
-        self.state = np.zeros(json_arrays.STATE_SIZE, np.int64)
+        self.stream, self.one_array = stream, one_array
+        self.state = np.zeros(STATE_SIZE, np.int64)
 
     def readinto(self, buffer: memoryview) -> int:
-        kernels, state = self.kernels, self.state
-        if self.one_array and state[kernels.ARRAYS_CLOSED]:
+        state = self.state
+        if self.one_array and state[ARRAYS_CLOSED]:
             return 0
         if count := self.stream.readinto(buffer):
-            return kernels.break_records(np.frombuffer(buffer[:count], np.uint8), state, self.one_array)
+            return break_records(np.frombuffer(buffer[:count], np.uint8), state, self.one_array)
         if self.stream.fault:
             raise StreamError(self.stream.fault)
-        if state[kernels.IN_ARRAY] or state[kernels.DEPTH]:
+        if state[IN_ARRAY] or state[DEPTH]:
             raise EOFError("the file ends within an array or an object")
         return 0
 

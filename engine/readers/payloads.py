@@ -20,7 +20,8 @@ _MOST_MEMBERS = 4096
 
 def dechunk(body: bytes) -> bytes | Fault:
     """Many crawlers store the joined body and keep the header, so one not in chunks stays as it is."""
-    chunks, at = [], 0
+    chunks: list[bytes] = []
+    at = 0
     while match := _CHUNK_SIZE.match(body, at):
         size, start = int(match[1], 16), match.end()
         if size == 0:

@@ -195,11 +195,9 @@ class RecordReader:
         self, layout: Layout, columns: dict[Path, list[Any]], positions: Iterable[int | str]
     ) -> Iterator[Batch]:
         """Reads a table that has a column for each of the layout's paths."""
-        flat = Layout(
-            *(tuple((path,) for path in role) for role in layout[:4]),  # type: ignore[call-arg]
-            kept=tuple((name, (path,)) for name, path in layout.kept),
-            names=layout.names,
-        )
+        html, url, page_id, content_type = (tuple((path,) for path in role) for role in layout[:4])
+        kept = tuple((name, (path,)) for name, path in layout.kept)
+        flat = Layout(html, url, page_id, content_type, kept, layout.names)
         for position, values in zip(positions, zip(*columns.values(), strict=True), strict=True):
             self.add_as(flat, dict(zip(columns, values, strict=True)), position)
             if self.builder.full:

@@ -71,7 +71,7 @@ def is_remote(path: str) -> bool:
 
 
 def _is_single(value: Any) -> bool:
-    kinds = str | bytes | bytearray | memoryview | os.PathLike | Mapping | Source
+    kinds = (str, bytes, bytearray, memoryview, os.PathLike, Mapping, Source)
     return isinstance(value, kinds) or is_table(value)
 
 

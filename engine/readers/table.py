@@ -16,6 +16,7 @@ class Format(NamedTuple):
 
 
 _MIME_HEADERS = rb"(?i:(?:[\w-]+:.*\n(?:[ \t].*\n)*){0,30}?content-type:\s*multipart/related)"
+_JSON_START = rb'\s*(?:\[\s*[{"\]]|\{\s*["}])|[^<]{0,1000}?\n\{"'  # The first line may be a bad one.
 _MARKUP_COLUMN = rb'(?i:[^<]{0,2000}?(?:^|[,;\t|\n])"?(?:\w*html\w*|body|content)"?[,;\t|\r\n])'
 
 FORMATS = (
@@ -24,9 +25,7 @@ FORMATS = (
     Format("zips", (".zip", ".wacz"), rb"PK\x03\x04|PK\x05\x06"),
     Format("tars", (".tar", ".tgz", ".tbz2", ".txz", ".tzst"), rb"(?s:.{257})ustar[\0 ]"),
     Format("mhtml", (".mhtml", ".mht"), _MIME_HEADERS),
-    Format(
-        "json_files", (".jsonl", ".ndjson", ".jl", ".json", ".har"), rb'\s*(?:\[\s*[{"\]]|\{\s*["}])', False
-    ),
+    Format("json_files", (".jsonl", ".ndjson", ".jl", ".json", ".har"), _JSON_START, False),
     Format("delimited", (".csv", ".tsv", ".tab"), _MARKUP_COLUMN, False),
 )
 PAGE = Format("pages", (".html", ".htm", ".xhtml", ".shtml", ".xht"), b"")
@@ -49,6 +48,11 @@ ASSET_SUFFIXES = {
     *(".ods", ".odp", ".epub", ".jar", ".apk", ".whl", ".png", ".jpg", ".jpeg", ".gif", ".webp", ".ico"),
     *(".woff", ".woff2", ".ttf", ".pdf", ".mp3", ".mp4"),
 }
+# A mirrored site has JSON and styles with no extension. A crawl has whole documents: plain, escaped, in
+# base64, or in a HAR.
+_HOLDS_PAGES = re.compile(
+    rb'(?i:(?:<|\\u003c)(?:!doctype|html|body)\b)|PCFkb2N0|PCFET0NU|PGh0bW|^\s*\{\s*"log"'
+)
 _APPLE_METADATA = b"\0\5\x16\7"  # The ._page.html that macOS puts beside page.html.
 _OTHER_MEDIA = re.compile(r"\s*(?:image|audio|video|font|text|application|model|multipart|message)/", re.I)
 _VAGUE_MEDIA = re.compile(r"html|octet-stream|unknown|text/plain|httpd-php", re.IGNORECASE)
@@ -87,7 +91,7 @@ def format_of(head: bytes, name: str, named: bool) -> Format | None:
     if by_name is not None and not (by_name is PAGE and named and b'"html"' in head):
         return by_name
     for signature, kind in _LIKELY:
-        if signature.match(head):
+        if signature.match(head) and (named or _HOLDS_PAGES.search(head)):
             return kind
     return PAGE if named or looks_like_markup(head) else None
 

@@ -14,7 +14,6 @@ from typing import Any
 
 from pagekin.engine.readers.batching import BATCH_BYTES, Batch, Opened, Task
 from pagekin.engine.readers.compression import MAGIC, decompressed, read_dictionary, zstd_context
-from pagekin.engine.readers.statuses import DAMAGED
 from pagekin.engine.readers.streams import Stream
 from pagekin.engine.readers.warc_framing import Block, Framer, starts_record
 from pagekin.engine.readers.warc_records import read_block
@@ -140,8 +139,6 @@ class _MemberRanges:
                 return
             # Damage can also look like an early end, when the decoder runs on through the later members.
             start = self._find_start(raw, stream.file.boundary + 1, stop)
-            if stream.fault.status != DAMAGED and stream.file.boundary >= stop:
-                break
         end.append(_SEARCHING)
 
     def read(

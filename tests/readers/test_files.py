@@ -32,6 +32,8 @@ ASSETS = {
     "Saved_files/style.css?v=2": "a{}",
     "clusters.csv": "id,url,cluster\n1,u,0\n",
     "feed": "<?xml version='1.0'?><rss><title>",
+    "load.php?modules=site": "html,body,div{margin:0}\na,b,c{}\n",
+    "wp-json/oembed?url=x": '{"type": "rich", "html": "<blockquote>"}',
     "manifest.json": '{"name": "x"}',
     "robots.txt": "User-agent: *",
 }

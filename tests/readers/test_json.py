@@ -147,6 +147,8 @@ def test_a_huge_line_is_passed_over_and_an_endless_one_given_up(tmp_path, monkey
     [
         ("[]", []),
         ("", []),
+        ('// pages\n[\n{"html": "<p>"}\n]', ["<p>"]),
+        ('{"html": "<p>"}\r{"html": "<a>"}\r', ["<p>", "<a>"]),
         ('["<p>", "<a>"]', ["<p>", "<a>"]),
         ('{"html": "<p>", "links": [{"content": "x"}]}', ["<p>"]),
         ('{"links": [{"content": "x"}], "html": "<p>"}', ["<p>"]),
