@@ -13,6 +13,7 @@ from pagekin.kernels.arrays import UInt32s
 from pagekin.kernels.cuda.intrinsics import I32, compiled_as, is_constant
 
 WORDS_A_LOAD = 4
+Words = list[Any]  # LLVM values.
 
 
 class Row(NamedTuple):
@@ -35,17 +36,24 @@ def fresh_row(words: int) -> Row:
     return Row((1 << 32 * words) - 1, words)
 
 
+def _emit_masked(builder: Any, row: Words, table: Any, start: Any) -> Words:
+    first = builder.gep(table, [start])
+    if len(row) % WORDS_A_LOAD:
+        mask = [builder.load(builder.gep(first, [I32(word)])) for word in range(len(row))]
+    else:
+        vectors = builder.bitcast(first, ir.VectorType(I32, WORDS_A_LOAD).as_pointer())
+        loads = [
+            builder.load(builder.gep(vectors, [I32(i)]), align=16) for i in range(len(row) // WORDS_A_LOAD)
+        ]
+        mask = [builder.extract_element(load, I32(i)) for load in loads for i in range(WORDS_A_LOAD)]
+    return list(map(builder.and_, row, mask))
+
+
 def _masked(typing: Any, row: Any, table: Any, start: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        first = builder.gep(values[1], [values[2]])
-        if row.count % WORDS_A_LOAD:
-            mask = [builder.load(builder.gep(first, [I32(word)])) for word in range(row.count)]
-        else:
-            vectors = builder.bitcast(first, ir.VectorType(I32, WORDS_A_LOAD).as_pointer())
-            loads = [builder.load(builder.gep(vectors, [I32(i)]), align=16) for i in range(row.count // 4)]
-            mask = [builder.extract_element(load, I32(i)) for load in loads for i in range(WORDS_A_LOAD)]
-        words = cgutils.unpack_tuple(builder, values[0])
-        return cgutils.pack_array(builder, list(map(builder.and_, words, mask)))
+        return cgutils.pack_array(
+            builder, _emit_masked(builder, cgutils.unpack_tuple(builder, values[0]), *values[1:])
+        )
 
     return row(row, table, types.int64), emit
 
@@ -56,23 +64,25 @@ def masked(row: Row, table: UInt32s, start: int) -> Row:
     return Row(row.bits & int.from_bytes(table[start : start + row.words].tobytes(), "little"), row.words)
 
 
+def _emit_advance(builder: Any, row: Words, matches: Words, carries: Any) -> tuple[Words, Any]:
+    wide = ir.IntType(64 * ((len(row) + 3) // 2))
+
+    def joined(words: Words) -> Any:
+        # Doubling `carries` below the row carries its top bit in; doubling it above takes the carry out.
+        whole = wide(0)
+        for place, word in enumerate([carries, *words, carries]):
+            whole = builder.or_(whole, builder.shl(builder.zext(word, wide), wide(32 * place)))
+        return whole
+
+    total = builder.add(joined(row), joined(matches))
+    *sums, carried = (builder.trunc(builder.lshr(total, wide(32 * i)), I32) for i in range(1, len(row) + 2))
+    return list(map(builder.or_, sums, map(builder.xor, row, matches))), carried
+
+
 def _advance(typing: Any, row: Any, matches: Any, carries: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         old, matched = (cgutils.unpack_tuple(builder, value) for value in values[:2])
-        wide = ir.IntType(64 * ((row.count + 3) // 2))
-
-        def joined(words: list[Any]) -> Any:
-            # Doubling `carries` below the row carries its top bit in; doubling it above takes the carry out.
-            whole = wide(0)
-            for place, word in enumerate([values[2], *words, values[2]]):
-                whole = builder.or_(whole, builder.shl(builder.zext(word, wide), wide(32 * place)))
-            return whole
-
-        total = builder.add(joined(old), joined(matched))
-        *sums, carried = (
-            builder.trunc(builder.lshr(total, wide(32 * i)), I32) for i in range(1, len(old) + 2)
-        )
-        new = list(map(builder.or_, sums, map(builder.xor, old, matched)))
+        new, carried = _emit_advance(builder, old, matched, values[2])
         return context.make_tuple(builder, signature.return_type, [cgutils.pack_array(builder, new), carried])
 
     return types.Tuple((row, types.uint32))(row, matches, types.uint32), emit
@@ -83,6 +93,33 @@ def advance(row: Row, matches: Row, carries: Any) -> tuple[Row, Any]:
     """The next row. `carries` is a queue of 32: the carry in leaves its top; the one out joins its foot."""
     carry, total = divmod(row.bits + matches.bits + (int(carries) >> 31), 1 << 32 * row.words)
     return Row(total | (row.bits ^ matches.bits), row.words), (2 * int(carries) + carry) % (1 << 32)
+
+
+def _advance_eight(
+    typing: Any, row: Any, carries: Any, codes: Any, table: Any, stride: Any, column: Any
+) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        packed, carries, codes, table, stride, column = values
+        row = cgutils.unpack_tuple(builder, packed)
+        for byte in range(8):
+            code = builder.and_(builder.lshr(codes, codes.type(8 * byte)), codes.type(0xFF))
+            start = builder.add(builder.mul(code, stride), column)
+            row, carries = _emit_advance(builder, row, _emit_masked(builder, row, table, start), carries)
+        return context.make_tuple(builder, signature.return_type, [cgutils.pack_array(builder, row), carries])
+
+    return types.Tuple((row, types.uint32))(
+        row, types.uint32, types.uint64, table, types.int64, types.int64
+    ), emit
+
+
+@compiled_as(_advance_eight)
+def advance_eight(
+    row: Row, carries: Any, codes: Any, table: UInt32s, stride: int, column: int
+) -> tuple[Row, Any]:
+    """A step for the table's row that each byte of `codes` names. NVVM would not unroll this itself."""
+    for code in int(codes).to_bytes(8, "little"):
+        row, carries = advance(row, masked(row, table, code * stride + column), carries)
+    return row, carries
 
 
 def _zeros(typing: Any, row: Any) -> Any:

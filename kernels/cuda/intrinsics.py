@@ -191,3 +191,14 @@ def count_in_block(condition: Any) -> int:
     """A barrier that tells every thread of the block for how many the condition holds."""
     thread: Any = threading.current_thread()
     return int(thread.syncthreads_count(bool(condition)))
+
+
+def _thread_index(typing: Any) -> Any:
+    return types.int32(), lambda context, builder, *_: _call(builder, "llvm.nvvm.read.ptx.sreg.tid.x", I32)
+
+
+@compiled_as(_thread_index)
+def thread_index() -> int:
+    """`cuda.threadIdx.x`, for a step outside its kernel's module."""
+    thread: Any = threading.current_thread()
+    return int(thread.thread_id)

@@ -23,8 +23,9 @@ SCORE, COUNT, JOIN, REACH = range(4)
 
 # Places in `Batch.counters`.
 SLOTS, RUNS, CROWDED_RUNS, SINGLES, NEXT_CROWDED_RUN, NEXT_SINGLE, PAUSED = range(7)
-SIFTED, SCORED, ALIGNED, CELLS, BY_BITSETS, BY_LENGTHS, BY_PIVOTS, BY_COUNTS, BY_SETS = range(7, 16)
-COUNTERS = 16
+SIFTED, SCORED, ALIGNED, CELLS = range(7, 11)
+BY_TILES, BY_BITSETS, BY_LENGTHS, BY_PIVOTS, BY_COUNTS, BY_SETS = range(11, 17)
+COUNTERS = 17
 
 # Columns of `Traits.table`. After them come a set distance and an Indel distance for each pivot.
 PARTITION, SIZE, LENGTH, SLACK, HOME, FIRST_PIVOT = range(6)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from pagekin.kernels.arrays import Bytes, Int64s, UInt32s
-from pagekin.kernels.cuda.bit_rows import Row, advance, fresh_row, masked, zeros
+from pagekin.kernels.cuda.bit_rows import Row, advance, advance_eight, fresh_row, masked, zeros
 from pagekin.kernels.cuda.bounds import length_of
 from pagekin.kernels.cuda.goals import is_wanted, link_if_near, read_run, tally
 from pagekin.kernels.cuda.intrinsics import as_int, atomic_add, count_in_block, from_lane_below, shared
@@ -116,8 +116,7 @@ def _take_word(
                     matches = masked(matches, table, _digit_row(pages, symbol, digit) * stride + column)
             row, carries = advance(row, matches, carries)
     else:
-        for byte in range(8):
-            row, carries = advance(row, masked(row, table, _code(codes, byte) * stride + column), carries)
+        row, carries = advance_eight(row, carries, codes, table, stride, column)
     return row, np.uint32(carries & 0xFF)
 
 

@@ -38,14 +38,15 @@ def _first_slot(item: int, slots: int) -> int:
 
 @step
 def _count_held(pages: Pages, page: int, table: UInt32s, slots: int, lane: int, lanes: int) -> int:
-    held = 0
-    for at in range(pages.set_offsets[page] + lane, pages.set_offsets[page + 1], lanes):
+    held, at, end = 0, pages.set_offsets[page] + lane, pages.set_offsets[page + 1]
+    while at < end:  # A range with a variable step would begin with a long division.
         item = pages.items[at]
         slot = _first_slot(item, slots)
         while table[slot] != item and table[slot] != VACANT:
             slot = (slot + 1) & (slots - 1)
         if table[slot] == item:
             held += 1
+        at += lanes
     return held
 
 

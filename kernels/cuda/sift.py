@@ -6,22 +6,20 @@ and whenever it has doubled the pairs that it has listed, as their scores may ma
 
 import numpy as np
 
-from pagekin.kernels.arrays import Array, Int32s, Int64s, UInt64s
-from pagekin.kernels.cuda.bounds import box_gaps, count_gap, lone_items, may_pass, trait_gap
+from pagekin.kernels.arrays import Array, Int32s, Int64s
 from pagekin.kernels.cuda.goals import find_root, tally
-from pagekin.kernels.cuda.intrinsics import as_int, atomic_add, count_in_block, popcount, registers, shared
+from pagekin.kernels.cuda.intrinsics import as_int, atomic_add, count_in_block, popcount, shared
 from pagekin.kernels.cuda.launching import cuda, kernel, step
 from pagekin.kernels.cuda.layout import (
     BY_BITSETS,
     BY_COUNTS,
     BY_LENGTHS,
     BY_PIVOTS,
+    BY_TILES,
     CURSOR,
     FIRST,
     JOIN,
-    LENGTH,
     LISTED,
-    PARTITION,
     PAUSED,
     REACH,
     ROW_TILE,
@@ -33,8 +31,6 @@ from pagekin.kernels.cuda.layout import (
     RUNS,
     SHIFT,
     SIFTED,
-    SIZE,
-    SLACK,
     SLOTS,
     SPAN,
     STOP,
@@ -47,15 +43,17 @@ from pagekin.kernels.cuda.layout import (
     Side,
     Traits,
 )
-from pagekin.kernels.pages import SET_WORDS
-
-PATCH = 4  # A thread holds PATCH x PATCH pairs in registers, from every GRID-th row and column.
-GRID = TILE // PATCH
-THREADS, PATCH_PAIRS, TILE_PAIRS = GRID * GRID, PATCH * PATCH, TILE * TILE
-STRIDE = SET_WORDS + 1  # The padding puts a warp's pages in different banks.
-TILE_WORDS = TILE * STRIDE
-NO_PAGE = -(1 << 30)  # The slack of a place past the last page, which no other slack can make up for.
-KEPT, UNWANTED = -1, -2
+from pagekin.kernels.cuda.tiles import (
+    KEPT,
+    THREADS,
+    TILE_PAIRS,
+    TILE_WORDS,
+    Tile,
+    compare_bits,
+    judge_close,
+    judge_tile,
+    load_tile,
+)
 
 
 @kernel(threads=WARP)
@@ -78,90 +76,7 @@ def survey(goal: Goal, side: Side, is_columns: int) -> None:
 
 
 @step
-def _tile_matters(goal: Goal, rows: Side, row_tile: int, columns: Side, column_tile: int, width: int) -> bool:
-    row_low, row_high = rows.key_range[2 * row_tile], rows.key_range[2 * row_tile + 1]
-    column_low, column_high = columns.key_range[2 * column_tile], columns.key_range[2 * column_tile + 1]
-    if column_low >= row_high and (goal.mode != JOIN or row_low >= column_high):
-        return False
-    a, b = row_tile * width, column_tile * width
-    if trait_gap(rows.low, rows.high, a + PARTITION, columns.low, columns.high, b + PARTITION) > 0:
-        return False
-    set_gap, tag_gap = box_gaps(rows.low, rows.high, a, columns.low, columns.high, b, width)
-    sizes = rows.high[a + SIZE] + columns.high[b + SIZE]
-    return may_pass(goal, sizes, set_gap, rows.high[a + LENGTH] + columns.high[b + LENGTH], tag_gap)
-
-
-@step
-def _load_tile(pages: Pages, traits: Traits, side: Side, tile: int, bits: UInt64s, slack: Int32s) -> None:
-    thread = cuda.threadIdx.x
-    for part in range(TILE * SET_WORDS // THREADS):
-        place, word = (part * THREADS + thread) // SET_WORDS, thread % SET_WORDS
-        page = as_int(side.pages[min(tile * TILE + place, side.size - 1)])
-        bits[place * STRIDE + word] = pages.bits[page * SET_WORDS + word]
-    if thread < TILE:
-        at = tile * TILE + thread
-        slack[thread] = traits.table[side.pages[at] * traits.width + SLACK] if at < side.size else NO_PAGE
-
-
-@step
-def _compare_bits(
-    row_bits: UInt64s, row_slack: Int32s, column_bits: UInt64s, column_slack: Int32s, words: int, gaps: Array
-) -> int:
-    """A bit for each of this thread's pairs whose bitsets differ by no more than its two slacks."""
-    thread = cuda.threadIdx.x
-    row, column = thread // GRID, thread % GRID
-    differing = registers(np.int32, PATCH_PAIRS)
-    for pair in range(PATCH_PAIRS):
-        differing[pair] = 0
-    for word in range(words):
-        for i in range(PATCH):
-            ours = row_bits[(row + i * GRID) * STRIDE + word]
-            for j in range(PATCH):
-                differing[i * PATCH + j] += popcount(ours ^ column_bits[(column + j * GRID) * STRIDE + word])
-    close = 0
-    for i in range(PATCH):
-        for j in range(PATCH):
-            if differing[i * PATCH + j] <= np.int32(
-                row_slack[row + i * GRID] + column_slack[column + j * GRID]
-            ):
-                close |= 1 << (i * PATCH + j)
-    if close:  # To shared memory, where an index need not be a constant.
-        for pair in range(PATCH_PAIRS):
-            gaps[pair * THREADS + thread] = differing[pair]
-    return close
-
-
-@step
-def _judge(pages: Pages, goal: Goal, traits: Traits, a: int, b: int, differing: int) -> int:
-    """`KEPT`, `UNWANTED`, or the counter of the bound that rules the pair out."""
-    table, at_a, at_b = traits.table, a * traits.width, b * traits.width
-    if a == b or table[at_a + PARTITION] != table[at_b + PARTITION]:
-        return UNWANTED
-    if goal.mode == JOIN and goal.mark[a] > goal.mark[b]:
-        return UNWANTED
-    sizes, lengths = table[at_a + SIZE] + table[at_b + SIZE], table[at_a + LENGTH] + table[at_b + LENGTH]
-    set_gap = differing + lone_items(pages, a) + lone_items(pages, b) if traits.bits_are_sets else 0
-    set_gap = max(set_gap, abs(table[at_a + SIZE] - table[at_b + SIZE]))
-    if not may_pass(goal, sizes, set_gap, lengths, abs(table[at_a + LENGTH] - table[at_b + LENGTH])):
-        return BY_LENGTHS
-    pivot_set_gap, tag_gap = box_gaps(table, table, at_a, table, table, at_b, traits.width)
-    set_gap = max(set_gap, pivot_set_gap)
-    if not may_pass(goal, sizes, set_gap, lengths, tag_gap):
-        return BY_PIVOTS
-    return KEPT if may_pass(goal, sizes, set_gap, lengths, count_gap(pages, a, b)) else BY_COUNTS
-
-
-@step
-def _list_tile(
-    batch: Batch,
-    room: int,
-    rows: Side,
-    row_tile: int,
-    columns: Side,
-    column_tile: int,
-    kept: Array,
-    counts: Int32s,
-) -> int:
+def _list_tile(batch: Batch, room: int, tile: Tile, kept: Array, counts: Int32s) -> int:
     """Adds a run to the batch for each row that kept a column, and returns the pairs; 0 if all do not fit.
 
     A tile goes in whole or not at all, so an overflow neither loses a pair nor lists one twice.
@@ -185,12 +100,12 @@ def _list_tile(
         return 0
     if count:
         at, first = (starts[1] + run) * RUN_FIELDS, starts[0] + slot
-        batch.runs[at + RUN_LEFT] = rows.pages[row_tile * TILE + thread]
+        batch.runs[at + RUN_LEFT] = tile.rows.pages[tile.down * TILE + thread]
         batch.runs[at + RUN_SOURCE] = batch.runs[at + RUN_TARGET] = first
         batch.runs[at + RUN_COUNT] = count
         for place in range(count):
-            batch.right[first + place] = columns.pages[
-                column_tile * TILE + as_int(kept[place * TILE + thread])
+            batch.right[first + place] = tile.columns.pages[
+                tile.across * TILE + as_int(kept[place * TILE + thread])
             ]
     return pairs
 
@@ -221,62 +136,44 @@ def sift(
     if count_in_block(thread == 0 and batch.counters[SLOTS] > room):
         quota = 0
     else:
-        _load_tile(pages, traits, rows, row_tile, row_bits, row_slack)
+        load_tile(pages, traits, rows, row_tile, row_bits, row_slack)
 
-    listed = tiles = sifted = by_bitsets = by_lengths = by_pivots = by_counts = 0
+    listed = tiles = sifted = by_tiles = close_pairs = by_lengths = by_pivots = by_counts = 0
     while cursor < stop and listed < quota and tiles < most_tiles:
-        turned = tasks[task + SHIFT] + cursor
-        column_tile = (
-            tasks[task + FIRST] + turned - (tasks[task + SPAN] if turned >= tasks[task + SPAN] else 0)
-        )
-        if not _tile_matters(goal, rows, row_tile, columns, column_tile, traits.width):
-            cursor += 1
-            continue
-        _load_tile(pages, traits, columns, column_tile, column_bits, column_slack)
-        if thread < TILE:
-            counts[thread] = 0
-        cuda.syncthreads()
-        close = _compare_bits(row_bits, row_slack, column_bits, column_slack, traits.bit_words, gaps)
-        any_kept = False
-        tile_close, tile_lengths, tile_pivots, tile_counts = popcount(close), 0, 0, 0
-        while close:
-            pair = popcount((close & -close) - 1)
-            close &= close - 1
-            row, column = thread // GRID + pair // PATCH * GRID, thread % GRID + pair % PATCH * GRID
-            row_at, column_at = row_tile * TILE + row, column_tile * TILE + column
-            row_key, column_key = rows.keys[row_at], columns.keys[column_at]
-            if column_key < row_key or (goal.mode == JOIN and column_key != row_key):
-                a, b = as_int(rows.pages[row_at]), as_int(columns.pages[column_at])
-                verdict = _judge(pages, goal, traits, a, b, as_int(gaps[pair * THREADS + thread]))
-                if verdict == KEPT:
-                    kept[atomic_add(counts, row, 1) * TILE + row] = column
-                    any_kept = True
-                tile_lengths += verdict == BY_LENGTHS
-                tile_pivots += verdict == BY_PIVOTS
-                tile_counts += verdict == BY_COUNTS
-        if count_in_block(any_kept):
-            added = _list_tile(batch, room, rows, row_tile, columns, column_tile, kept, counts)
-            if not added:
-                break
-            listed += added
-        if thread == 0:
-            pairs = min(TILE, rows.size - row_tile * TILE) * min(TILE, columns.size - column_tile * TILE)
-            sifted += pairs
-            by_bitsets += pairs
-        by_bitsets -= tile_close
-        by_lengths, by_pivots, by_counts = (
-            by_lengths + tile_lengths,
-            by_pivots + tile_pivots,
-            by_counts + tile_counts,
-        )
-        cursor, tiles = cursor + 1, tiles + 1
+        turned, span = tasks[task + SHIFT] + cursor, tasks[task + SPAN]
+        column_tile = tasks[task + FIRST] + (turned - span if turned >= span else turned)
+        pairs = min(TILE, rows.size - row_tile * TILE) * min(TILE, columns.size - column_tile * TILE)
+        tile = Tile(rows, row_tile, columns, column_tile)
+        verdict = judge_tile(goal, tile, traits.width)
+        if verdict == KEPT:
+            load_tile(pages, traits, columns, column_tile, column_bits, column_slack)
+            if thread < TILE:
+                counts[thread] = 0
+            cuda.syncthreads()
+            close = compare_bits(row_bits, row_slack, column_bits, column_slack, traits.bit_words, gaps)
+            judged = judge_close(pages, goal, traits, tile, close, gaps, kept, counts)
+            if count_in_block(judged[0]):
+                added = _list_tile(batch, room, tile, kept, counts)
+                if not added:
+                    break
+                listed += added
+            tiles, sifted, close_pairs = tiles + 1, sifted + pairs, close_pairs + popcount(close)
+            by_lengths, by_pivots, by_counts = (
+                by_lengths + judged[1],
+                by_pivots + judged[2],
+                by_counts + judged[3],
+            )
+        elif verdict == BY_TILES:
+            by_tiles += pairs
+        cursor += 1
 
     if thread == 0:
         tasks[task + CURSOR] = cursor
         tasks[task + LISTED] += listed
         tally(batch, PAUSED, 1 if cursor < stop else 0)
-    tally(batch, SIFTED, sifted)
-    tally(batch, BY_BITSETS, by_bitsets)
+        tally(batch, SIFTED, sifted)
+        tally(batch, BY_TILES, by_tiles)
+    tally(batch, BY_BITSETS, (sifted if thread == 0 else 0) - close_pairs)
     tally(batch, BY_LENGTHS, by_lengths)
     tally(batch, BY_PIVOTS, by_pivots)
     tally(batch, BY_COUNTS, by_counts)

@@ -126,7 +126,11 @@ def test_pivots_separate_templates_that_just_miss(device, bridged):
     assert oracles.structure(*sequences[:2]) < 0.85 < oracles.structure(sequences[1], sequences[-1])
     assert max(clusters(scorer.search_from(stars, 0.9, 0 * every(640)), 640)) == 1 - bridged
     if device.name == "emulator":  # A GPU takes this many pairs in its first round.
-        assert scorer.work["pairs aligned"] < 320 * 320 / 5 and scorer.work["ruled out by pivot"] + bridged
+        assert scorer.work["pairs aligned"] < 320 * 320 / 5
+        assert (
+            bridged
+            or scorer.work["ruled out by group"] + scorer.work["ruled out by pivot"] > 320 * 320 * 4 / 5
+        )
 
 
 @pytest.mark.parametrize(("weight", "threshold"), [(0.0, 0.6), (0.5, 0.75), (1.0, 0.85)])

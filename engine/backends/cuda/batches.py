@@ -24,6 +24,7 @@ WORK = {
     "pairs aligned": [layout.ALIGNED],
     "cells aligned": [layout.CELLS],
     "pairs sifted": [layout.SIFTED],
+    "ruled out by group": [layout.BY_TILES],
     "ruled out by bitset": [layout.BY_BITSETS],
     "ruled out by length": [layout.BY_LENGTHS],
     "ruled out by pivot": [layout.BY_PIVOTS],

@@ -1,9 +1,10 @@
 """Spreads work over devices, and over slabs of the corpus when it does not fit one."""
 
+import gc
 import logging
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
@@ -64,9 +65,9 @@ class Fleet:
                         message = "the GPU is out of memory, even for the smallest tiles; try --backend cpu"
                         raise PagekinError(message) from None
                 # Outside the handler, whose traceback keeps the attempt's arrays alive.
-                for upload in self._resident:
-                    upload.exception()
+                wait(self._resident)
                 self._resident = []
+                gc.collect()  # A failed upload and its traceback hold each other.
                 self._plan(min(self.budget // 2, self._free_bytes()))
                 message = "The GPU ran out of memory; going on within %s."
                 logging.getLogger("pagekin").info(message, format_size(self.budget))

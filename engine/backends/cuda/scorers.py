@@ -106,18 +106,16 @@ def _pair_parts(fleet: Fleet, method: MakeMethod, left: Int32s, right: Int32s) -
     left, right = np.asarray(left, np.int32), np.asarray(right, np.int32)
     _check_pages(fleet, left, right)
     parts = np.empty((2, len(left)), np.int32)
-    if len(np.unique(right)) < len(np.unique(left)):  # Pairs with one left page share its tables.
+    # Pairs with one left page share its tables.
+    if np.count_nonzero(np.bincount(right)) < np.count_nonzero(np.bincount(left)):
         left, right = right, left
 
     def attempt() -> None:
         slabs = fleet.slab_of(left), fleet.slab_of(right)
         keys = np.minimum(*slabs) * len(fleet.slabs) + np.maximum(*slabs)
         order = np.lexsort((left, keys))
-        used, starts = np.unique(keys[order], return_index=True)
-        places = {
-            divmod(key, len(fleet.slabs)): at
-            for key, at in zip(used.tolist(), np.split(order, starts)[1:], strict=True)
-        }
+        starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
+        places = {divmod(int(keys[at[0]]), len(fleet.slabs)): at for at in np.split(order, starts)[1:]}
 
         def score(window: Window, job: Job) -> None:
             at = np.array_split(places[job.first, job.second], job.parts)[job.part]

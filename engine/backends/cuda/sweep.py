@@ -9,10 +9,15 @@ from pagekin.engine.backends.cuda.devices import upload
 from pagekin.engine.backends.cuda.window import Window
 from pagekin.kernels.arrays import Array, Int32s, Int64s, offsets_of
 from pagekin.kernels.cuda.layout import (
+    ALIGNED,
+    BY_COUNTS,
+    BY_SETS,
     FIRST_PIVOT,
     HOME,
     JOIN,
     PAUSED,
+    SCORED,
+    SIFTED,
     SLOTS,
     TILE,
     WARP,
@@ -28,7 +33,9 @@ from pagekin.kernels.pages import SET_WORDS
 TILES_A_BLOCK = 1024
 MOST_PIVOTS = 32
 LEAST_GROUP = TILE  # A smaller group gets no pivot.
-PIVOT_PATIENCE = 4  # Pivots are measured once a sweep has listed this many times the pairs that they take.
+PIVOT_PATIENCE = 2  # Pivots are measured once a sweep has spent this many times what they would cost.
+# Roughly, in scored pairs, by the instructions that each takes.
+COSTS = {SCORED: 1, ALIGNED: 1, BY_SETS: 1 / 16, BY_COUNTS: 1 / 256, SIFTED: 1 / 1024}
 
 
 class Standing(NamedTuple):
@@ -51,6 +58,7 @@ class Sweep:
     ) -> None:
         self.window, self.device, self.method, self.standing = window, window.device, method, standing
         self.rows, self.columns = rows, columns
+        self.pages = np.flatnonzero(np.bincount(np.concatenate([rows, columns]))).astype(np.int32)
         self.is_vector = method.launch is launch_vectors
         traits = standing.partition, window.sizes, window.lengths, self._slack(), np.zeros_like(window.sizes)
         self._describe(np.stack(traits, axis=1).astype(np.int32))
@@ -65,7 +73,7 @@ class Sweep:
         most_pairs = min(self.method.most_pairs, max(LEAST_PAIRS, len(self.rows) * len(self.columns)))
         space = Workspace(self.window, self.method, most_pairs, most_pairs)
         # Rounds start small: one link can join two groups, and so spare all their other pairs.
-        room, listed = min(most_pairs, max(LEAST_PAIRS, TILE * device.blocks)), 0
+        room, spent = min(most_pairs, max(LEAST_PAIRS, TILE * device.blocks)), 0.0
         while True:
             space.begin()
             self.survey(goal)
@@ -84,10 +92,10 @@ class Sweep:
             counters = space.score(goal)
             if not counters[PAUSED]:
                 return
-            listed += min(room, counters[SLOTS])
             if counters[SLOTS] > room:
                 room = min(most_pairs, 2 * room)
-            if len(pivots) and listed > PIVOT_PATIENCE * len(pivots) * max(len(self.rows), len(self.columns)):
+            spent += sum(cost * counters[counter] for counter, cost in COSTS.items())
+            if len(pivots) and spent > PIVOT_PATIENCE * len(pivots) * len(self.pages):
                 self._measure_pivots(pivots)
                 pivots = pivots[:0]
 
@@ -143,7 +151,7 @@ class Sweep:
 
     def _choose_pivots(self) -> Int32s:
         """The most followed page of each of the largest groups."""
-        pages, (_, group, _, followers) = np.union1d(self.rows, self.columns), self.standing
+        pages, (_, group, _, followers) = self.pages, self.standing
         sizes = np.bincount(group[pages])
         affordable = self.method.budget // 8 // (9 * len(self.window.numbers))
         largest = np.argsort(-sizes)[: 0 if self.is_vector else min(MOST_PIVOTS, affordable)]
@@ -151,7 +159,7 @@ class Sweep:
         return np.array([among[np.argmax(followers[among])] for among in members], np.int32)
 
     def _measure_pivots(self, pivots: Int32s) -> None:
-        sizes, lengths, pages = self.window.sizes, self.window.lengths, np.union1d(self.rows, self.columns)
+        sizes, lengths, pages = self.window.sizes, self.window.lengths, self.pages
         pages = pages[np.argsort(lengths[pages], kind="stable")]
         # The sweep's own batch is still allocated, so these are scored in what is set aside for pivots.
         exactly = self.method._replace(cutoff=-1.0, budget=self.method.budget // 8)
