@@ -100,7 +100,7 @@ function drawMap(visit) {
     });
     return [
       text(margin - 16, middle, size, String(row)),
-      text(middle, margin - 14, size, String(row)),
+      text(middle, margin - 14, size, String(row), step < 16 && { transform: `rotate(-90 ${middle} ${margin - 14})` }),
       svg("rect", { x: margin - 5, y: middle - step / 2 + 0.5, width: 3, height: step - 1, ...band }),
       svg("rect", { x: middle - step / 2 + 0.5, y: margin - 5, width: step - 1, height: 3, ...band }),
       ...cells.flat(),

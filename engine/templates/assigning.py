@@ -7,10 +7,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from pagekin.engine.backends.choose import choose_backend
-from pagekin.engine.batch import Rows
 from pagekin.engine.corpus import Corpus
 from pagekin.engine.encoding.merge import merge_corpora
-from pagekin.engine.encoding.run import Inputs, load_corpus, require_pages
+from pagekin.engine.encoding.run import Inputs, load_corpus, no_pages
 from pagekin.engine.measures.distinct import features_of, make_scorer
 from pagekin.engine.measures.nearest import nearest
 from pagekin.engine.options import READING, Options
@@ -40,14 +39,14 @@ class Assigner:
     def tables(self, inputs: Any) -> Iterator[dict[str, Any]]:
         """The result in parts, in input order. Only a few shards' features are in memory at a time."""
         indexed = self.options.measure in SET_OF_MEASURE and self.options.backend != "cuda"
-        unused = Rows()
+        reasons: Counter[str] = Counter()
         for shard, exemplars, scores in self._by_index(inputs) if indexed else self._by_scorer(inputs):
-            if len(shard.usable) == 0 and not self.counts["assigned"] + self.counts["unassigned"]:
-                unused.extend(shard.rows)
+            if not len(shard.usable):
+                reasons += Counter(shard.rows.statuses) + shard.rows.skipped
             if len(shard):
                 yield self._table(shard, exemplars, scores)
         if not self.counts["assigned"] + self.counts["unassigned"]:
-            require_pages(Corpus(unused, {}))
+            raise no_pages(reasons)
 
     def _table(self, shard: Corpus, exemplars: Array, scores: Floats) -> dict[str, Any]:
         closest = np.append(self.saved.clusters, -1).astype(np.int32)[exemplars]

@@ -14,6 +14,7 @@ from pagekin.engine.batch import OK, Rows
 from pagekin.engine.corpus import Corpus
 from pagekin.engine.encoding.summaries import summarise
 from pagekin.engine.encoding.table import SUMMARIES
+from pagekin.engine.encoding.versions import VERSIONS
 from pagekin.engine.errors import PagekinError, UsageError
 from pagekin.engine.features import Feature, Ragged, Tokens
 from pagekin.engine.measures.distinct import features_of
@@ -93,6 +94,7 @@ def save_templates(grouping: Grouping, path: PathLike) -> None:
             "version": VERSION,
             "pagekin": __version__,
             "options": {name: getattr(options, name) for name in SAVED_OPTIONS} | {"threshold": options.cut},
+            "features": {name: VERSIONS[name] for name in features_of(options)},
             "exemplars_sha256": hashlib.sha256(packed.getbuffer()).hexdigest(),
             "templates": templates,
         }
@@ -149,6 +151,11 @@ def _read(folder: Path, manifest: dict[str, Any]) -> SavedTemplates:
     options = {name: manifest["options"][name] for name in (*SAVED_OPTIONS, "threshold")}
     features: dict[str, Feature] = {}
     for name in features_of(Options(**options)):
+        if manifest["features"][name] != VERSIONS[name]:
+            raise PagekinError(
+                f"the templates in {folder} hold another version of {name} than this pagekin uses; "
+                f"assign with pagekin {manifest['pagekin']}, or save them again"
+            )
         features[name] = feature = _feature(arrays, name, len(clusters))
         if name in SUMMARIES and isinstance(feature, Tokens):
             features |= summarise(name, feature)

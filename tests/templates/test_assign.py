@@ -108,6 +108,13 @@ def test_with_no_templates_nothing_is_assigned(tmp_path, measure):
     assert set(assign(tmp_path / "saved", CRAWL).cluster) == {-1}
 
 
+@pytest.mark.parametrize("measure", ["layout", "blend"])
+def test_a_stored_corpus_is_an_input(tmp_path, measure):
+    cluster(CRAWL, measure=measure).save(tmp_path / "saved")
+    assert main(["encode", str(CRAWL), "-o", str(tmp_path / "corpus")]) == 0
+    assert assign(tmp_path / "saved", tmp_path / "corpus").equals(assign(tmp_path / "saved", CRAWL))
+
+
 def test_the_command(saved, tmp_path, capsys):
     before = {path: path.read_bytes() for path in saved.iterdir()}
     assert main(["assign", str(saved), str(CRAWL), "--keep", "label"]) == 0

@@ -29,7 +29,7 @@ def edit_manifest(folder, **changes):
 
 @pytest.mark.parametrize(("measure", "scores"), [("blend", [0.8949, 0.9222, 0.9110])])
 def test_version_1_still_opens(measure, scores):
-    """If this fails, the format or an encoding has changed, and so must the format's version."""
+    """If this fails, the format or a feature has changed, and so must its version."""
     folder = Path(__file__).parent / "version_1" / measure
     table = assign(folder, EXAMPLES / "pages", backend="cpu")
     assert table.cluster.tolist() == [1, 0, 0]
@@ -73,6 +73,12 @@ def test_what_is_not_templates(tmp_path):
     for path in tmp_path, tmp_path / "missing", CRAWL:
         with pytest.raises(UsageError, match="is not saved templates"):
             open_templates(path)
+
+
+def test_another_definition_of_the_measure(saved):
+    edit_manifest(saved, features={"layout": 0})
+    with pytest.raises(PagekinError, match="another version of layout"):
+        open_templates(saved)
 
 
 def test_a_newer_version(saved):
