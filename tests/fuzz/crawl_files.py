@@ -7,6 +7,7 @@ import logging
 import sys
 import tempfile
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 
 
@@ -43,7 +44,9 @@ if __name__ == "__main__":
     import atheris
 
     logging.disable()
-    with atheris.instrument_imports(include=["pagekin.engine.readers"], exclude=["pagekin.kernels"]):
+    for kernels in ("file_reads", "json_arrays", "json_strings", "utf8"):
+        import_module(f"pagekin.kernels.cpu.{kernels}")  # Numba cannot compile instrumented code.
+    with atheris.instrument_imports(include=["pagekin"]):
         for number in range(len(samples())):
             check(bytes([number]))
     atheris.Setup(sys.argv, check)

@@ -18,7 +18,6 @@ if __name__ == "__main__":
     import atheris
 
     os.environ["NUMBA_BOUNDSCHECK"] = "1"
-    with atheris.instrument_imports(include=["tests.readers.json_oracle"]):
-        import tests.readers.json_oracle  # noqa: F401
-    atheris.Setup(sys.argv, check)
+    check(b"")  # Compiles the kernel before the clock starts.
+    atheris.Setup(sys.argv, atheris.instrument_func(check))
     atheris.Fuzz()
