@@ -42,6 +42,8 @@ def cross_validation(report: Report, examples: Examples, seeds: range) -> None:
     scores: dict[str, dict[str, list[float]]] = {}
     for seed in seeds:
         predicted = evaluation.cross_validate(examples, 5, seed, 0.5, 1)
+        if seed == 0:
+            wcxb_page_types(report, examples, predicted[evaluation.NETWORK])
         for name, method, _, _, macro_f1, *_ in evaluation.score_rows(examples, predicted):
             if name in SCORED_SETS:
                 scores.setdefault(method, {}).setdefault(name, []).append(macro_f1)
@@ -54,6 +56,15 @@ def cross_validation(report: Report, examples: Examples, seeds: range) -> None:
             **{name: np.mean(values) for name, values in by_set.items()},
             worst_seed=means.min(),
         )
+
+
+def wcxb_page_types(report: Report, examples: Examples, verdicts: np.ndarray) -> None:
+    records = read_pages(DATA / "wcxb.jsonl.zst")
+    types = np.array([record["label"] for record in records if record["kind"]])
+    right = (verdicts == examples.is_hub)[examples.parts == "wcxb"]
+    report.figure(
+        "accuracy on wcxb", right.mean(), **{name: right[types == name].mean() for name in np.unique(types)}
+    )
 
 
 def other_sets(report: Report, examples: Examples) -> None:

@@ -10,8 +10,10 @@ from sklearn.metrics import adjusted_rand_score
 import pagekin
 from bench.harness import DATA, Report, best_seconds, page_sets, parser, read_pages
 from pagekin.engine.backends.cpu_vector import CpuVectorScorer
+from pagekin.engine.encoding.run import load_corpus
 from pagekin.engine.measures.table import MEASURES
 from pagekin.engine.measures.vector import bit_planes
+from pagekin.engine.options import Options
 from pagekin.kernels.threads import usable_cores
 from tests.pagetovec import oracle
 
@@ -44,7 +46,7 @@ def encoding_rate(report: Report, pages: list[bytes]) -> None:
         theirs = best_seconds(lambda jobs=jobs: parse_all(pages, jobs), 2)
         rates = {"pagekin_mb_s": megabytes / ours, "lxml_mb_s": megabytes / theirs}
         report.figure(
-            f"vectors over lxml's bare parsing, {jobs} cores", theirs / ours, "x", at_least=1 / 3, **rates
+            f"vectors over lxml's bare parsing, jobs {jobs}", theirs / ours, "x", at_least=1 / 3, **rates
         )
 
 
@@ -73,10 +75,9 @@ def thresholds(report: Report) -> None:
     default = MEASURES["vector"].threshold
     indexes: dict[float, list[float]] = {cut: [] for cut in sorted({0.4, 0.5, 0.7, 0.8, default})}
     for name in TEMPLATE_SETS:
+        corpus = load_corpus(DATA / f"{name}.jsonl.zst", ("vector",), Options(), ("label",))
         for cut, found in indexes.items():
-            pages = pagekin.cluster(
-                DATA / f"{name}.jsonl.zst", measure="vector", threshold=cut, keep="label"
-            ).pages
+            pages = pagekin.cluster(corpus, measure="vector", threshold=cut, keep="label").pages
             clusters = np.where(pages["cluster"] < 0, -1 - np.arange(len(pages)), pages["cluster"])
             found.append(adjusted_rand_score(pages["label"], clusters))
     for cut, found in indexes.items():
