@@ -18,7 +18,16 @@ from pagekin.engine.scanner import rules
 from pagekin.engine.scanner.encode import encode
 from tests.scanner.batches import batch_of
 
-TEMPLATE_SETS = "forums blogs swde recipes stackoverflow page-compare zh-statsgov ru-kinopoisk".split()
+TEMPLATE_SETS = [
+    "forums",
+    "blogs",
+    "swde",
+    "recipes",
+    "stackoverflow",
+    "page-compare",
+    "zh-statsgov",
+    "ru-kinopoisk",
+]
 MANY_SITES = ("wcxb", "news", "zh-list-detail")  # Labelled by site and kind of page, not by template.
 MEASURES: dict[str, dict[str, Any]] = {
     "default": {},

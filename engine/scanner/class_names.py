@@ -10,12 +10,11 @@ from pagekin.kernels.arrays import Bytes
 from pagekin.kernels.compiling import inline, loop
 
 STATE, UTILITY, GENERATED, PAIRED, MARGIN, EDGE = (1 << bit for bit in range(6))
-_SIDES = ("", "t", "r", "b", "l", "x", "y", "s", "e")
+_SPACING = " ".join(box + side for box in "mp" for side in ("", *"trblxyse"))
 _WORDS = {
     STATE: "active alt current disabled even first has hidden is last no odd open selected",
-    UTILITY: "absolute bg block clearfix col d flex float font gap grid h items justify max min pull relative "
-    + "text u w "
-    + " ".join(box + side for box in "mp" for side in _SIDES),
+    UTILITY: f"""absolute bg block clearfix col d flex float font gap grid h items justify max min pull
+        relative text u w {_SPACING}""",
     GENERATED: "astro css jsx sc svelte",  # Prefixes that CSS-in-JS libraries put before a hash.
     PAIRED: "sc",  # styled-components follows its class with a bare hash.
     MARGIN: "ad ads comment comments masthead menu modal nav navbar navigation popup related respond review "
@@ -54,7 +53,7 @@ def meaning_of_words(text: Bytes, at: int, stop: int) -> int:
         at += 1
         if is_letter(byte_at(text, start)):
             while at < stop and is_letter(byte_at(text, at)):
-                if at + 1 < stop and not byte_at(text, at) & CASE_BIT and _is_small(byte_at(text, at + 1)):
+                if at + 1 < stop and not _is_small(byte_at(text, at)) and _is_small(byte_at(text, at + 1)):
                     break
                 at += 1
             meanings |= meaning_of(text, start, at)
@@ -84,7 +83,7 @@ def naming_class(classes: Bytes, start: int, end: int, choosy: bool) -> tuple[in
 
 @loop
 def write_shape(name: Bytes, start: int, end: int, hide_hashes: bool, out: Bytes, length: int) -> int:
-    """Writes `name[start:end]` at `out[length:]` with `*` for each number and hash, and gives the new length."""
+    """Writes `name[start:end]` at `out[length:]` with `*` for each number and hash; gives the new length."""
     kept = end
     if hide_hashes:
         dash, tail = _seek_dash(name, start, end), end - MODULE_HASH

@@ -21,14 +21,15 @@ ENDS_OWN_KIND = 1 << 12
 
 _HEADINGS = "h1 h2 h3 h4 h5 h6"
 _TABLE_PARTS = "caption colgroup tbody td tfoot th thead tr"
-_BLOCKS = f"""address article aside blockquote center dd details dialog dir div dl dt fieldset figcaption figure
-    footer form header hgroup hr li listing main menu nav ol p plaintext pre search section summary table ul xmp
-    {_HEADINGS}"""
+_BLOCKS = f"""address article aside blockquote center dd details dialog dir div dl dt fieldset figcaption
+    figure footer form header hgroup hr li listing main menu nav ol p plaintext pre search section summary
+    table ul xmp {_HEADINGS}"""
 _SCOPES = "applet caption marquee object table td template th"
 _NAMES = {
     IMPLIED: "html head body",
     RAW_TEXT: "iframe noembed noframes plaintext script style textarea title xmp",
-    VOID: "area base basefont bgsound br col embed frame hr img input keygen link meta param source track wbr",
+    VOID: """area base basefont bgsound br col embed frame hr img input keygen link meta param source
+        track wbr""",
     BLOCK: _BLOCKS,
     SPECIAL: f"{_BLOCKS} {_SCOPES} {_TABLE_PARTS} button frameset noscript select",
     SCOPE: _SCOPES,

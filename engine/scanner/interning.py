@@ -37,7 +37,7 @@ def new_table(names: int, values: int) -> Table:
     entries[0] = 0
     # A page cannot aim its names at one slot without knowing the salt. Ids do not depend on it.
     state = np.array([0, 0, 0, secrets.randbits(63), FIRST_SLOTS - 1], np.int64)
-    slots = np.empty(max(FIRST_SLOTS, 4 << names.bit_length()), np.int32)
+    slots = np.empty(max(FIRST_SLOTS, 8 << names.bit_length()), np.int32)
     slots[:FIRST_SLOTS] = 0
     return Table(state, slots, entries, np.empty(names * BYTES_A_NAME, np.uint8), np.empty(values, np.uint32))
 
@@ -71,7 +71,7 @@ def _insert(state: Int64s, slots: Int32s, entries: Array, key: int, slot: int) -
     made["last_page"] = -1
     made["note"] = 0
     slots[slot] = entry
-    if 2 * entry > state[MASK]:
+    if 4 * entry > state[MASK]:
         state[MASK] = 2 * state[MASK] + 1
         for slot in range(state[MASK] + 1):
             slots[slot] = 0

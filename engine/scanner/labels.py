@@ -17,8 +17,8 @@ ROLE_BITS = 12
 CLASSED, PROSE, MARGIN, EDGE, MAIN, UNSEEN, WHOLE, LINK, TITLE, DECLARES = (1 << bit for bit in range(10))
 _HEADINGS = "h1 h2 h3 h4 h5 h6"
 _ELEMENTS = {
-    PROSE: f"""a b big blockquote br center code del em figcaption figure font hr i iframe img li ol p pre s small
-        span strong sub sup table tbody td th thead tr u ul {_HEADINGS}""",
+    PROSE: f"""a b big blockquote br center code del em figcaption figure font hr i iframe img li ol p pre s
+        small span strong sub sup table tbody td th thead tr u ul {_HEADINGS}""",
     MARGIN: "aside form nav",
     EDGE: "footer header",
     MAIN: "main",

@@ -16,8 +16,8 @@ import numpy as np
 
 from pagekin.engine.scanner.elements import BLOCK, KIND, TRAITS
 from pagekin.engine.scanner.interning import FULL, Table, add_to_set, extend_name, find, new_table
-from pagekin.engine.scanner.intrinsics import byte_at, word_of
-from pagekin.engine.scanner.keys import pair_key, text_key
+from pagekin.engine.scanner.intrinsics import byte_at, mix, word_of
+from pagekin.engine.scanner.keys import MULTIPLIER, pair_key, text_key
 from pagekin.engine.scanner.labels import (
     CLASSED,
     DECLARES,
@@ -64,6 +64,10 @@ PART = np.dtype(
         ("breadth", np.float64),  # The product of its ancestors' branches.
     ]
 )
+# What `add_element` last gave for a spelling inside a part. Most elements repeat one just before them, and
+# this is small enough for the fastest cache. A clash only costs the look-ups that it would have saved.
+RECENT = np.dtype([("key", np.int64), ("part", np.int64)])
+RECENT_SLOTS = 512
 BODY, HIDDEN = 0, -1
 PARTS, TITLE_PART = range(2)  # The cells of `Layout.state`.
 
@@ -80,12 +84,13 @@ class Layout(NamedTuple):
     )
     state: Int64s
     parts: Array
+    recent: Array
 
 
 def new_layout(rules: int, room: int) -> Layout:
     parts = np.empty(room + 1, PART)
     parts[BODY] = (0, 0, BODY, 0, 1.0)
-    return Layout(rules, new_table(2 * room, 0), np.zeros(2, np.int64), parts)
+    return Layout(rules, new_table(2 * room, 0), np.zeros(2, np.int64), parts, np.zeros(RECENT_SLOTS, RECENT))
 
 
 class Tag(NamedTuple):
@@ -104,7 +109,7 @@ def add_element(
     layout: Layout, page: Bytes, number: int, tag: Tag, parent: int, in_article: bool, scratch: Bytes
 ) -> int:
     """Notes a start tag inside the part `parent`, and gives the part that its own children are inside."""
-    rules, known, state, parts = layout
+    rules, known, state, parts, recent = layout
     name, key, kind, own_id, text, span = tag
     source, roles = FROM_CLASS, ROLES[kind]
     if roles & DECLARES and rules & DECLARATIONS:
@@ -119,7 +124,13 @@ def add_element(
     elif own_id[0] and span[0] == span[1] and TRAITS[kind] & BLOCK:
         text, span, source = page, own_id, FROM_ID
 
-    spelling, new = find(known, ((key >> 2) + source) ^ text_key(text, span[0], span[1]))
+    key = ((key >> 2) + source) ^ text_key(text, span[0], span[1])
+    key_here = key ^ mix((number << 32 | parent) << 1 | in_article, MULTIPLIER)
+    last = recent[key_here >> 16 & RECENT_SLOTS - 1]
+    if last["key"] == key_here:
+        return int(last["part"])
+
+    spelling, new = find(known, key)
     if new:
         note = read_label(known, page[name[0] : name[1]], kind, text, span, source, rules, scratch)
         known.entries[spelling]["note"] = note
@@ -147,15 +158,18 @@ def add_element(
 
     if (roles | above) & (LINK | TITLE) == LINK | TITLE and not (state[TITLE_PART] or roles & MARGIN):
         start, stop = find_attribute(page, name[1], _HREF)
-        if roles & TITLE or (start < stop and byte_at(page, start) != HASH):
-            state[TITLE_PART] = part
-    return HIDDEN if roles & WHOLE and rules & DRAWN_WHOLE else part
+        if not roles & TITLE and (start == stop or byte_at(page, start) == HASH):
+            return part  # Unremembered, as the next link like it may lead away.
+        state[TITLE_PART] = part
+    last["key"] = key_here
+    last["part"] = HIDDEN if roles & WHOLE and rules & DRAWN_WHOLE else part
+    return int(last["part"])
 
 
 @loop
 def finish_page(layout: Layout, tokens: Table, number: int) -> None:
     """Weighs the page's parts and adds them to its set."""
-    rules, known, state, parts = layout
+    rules, known, state, parts, _ = layout
     labels = known.entries
     for index in range(1, state[PARTS] + 1):
         part = parts[index]

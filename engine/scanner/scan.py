@@ -86,6 +86,15 @@ def _add_classes(table: Table, text: Bytes, start: int, end: int, number: int) -
         start = stop + 1
 
 
+@inline
+def _note_opened(opened: Array, page: Bytes, name: int, name_stop: int, part: int) -> None:
+    length = name_stop - name
+    fits = length < WORD
+    opened["ending"] = word_at(page, name, name_stop) | GREATER << 8 * length if fits else NO_ENDING
+    opened["length"] = length + 1 if fits else 0
+    opened["part"] = part
+
+
 @loop
 def _scan_page(page: Bytes, number: int, out: Outputs, work: Workspace) -> bool:
     """Whether the page has a start tag."""
@@ -144,13 +153,7 @@ def _scan_page(page: Bytes, number: int, out: Outputs, work: Workspace) -> bool:
                     out.layout.state[FULL] = 1
                     break
                 depth = open_element(stack, innermost, depth, key, kind)
-                length = name_stop - name
-                ending = (
-                    word_at(page, name, name_stop) | GREATER << 8 * length if length < WORD else NO_ENDING
-                )
-                opened[depth]["ending"] = ending
-                opened[depth]["length"] = length + 1 if length < WORD else 0
-                opened[depth]["part"] = part
+                _note_opened(opened[depth], page, name, name_stop, part)
         if traits & RAW_TEXT and not self_closing:
             at = skip_raw_text(page, at, kind, name, name_stop)
     close_to(stack, innermost, depth, ORIGIN)

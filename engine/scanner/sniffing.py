@@ -2,7 +2,7 @@
 
 from pagekin.engine.batch import OK
 from pagekin.engine.scanner.intrinsics import byte_at, one_of, word_at, word_of
-from pagekin.engine.scanner.tokenizer import BANG, LESS, QUERY, SPACE, SPACES, is_letter, is_space
+from pagekin.engine.scanner.tokenizer import LESS, SPACE, SPACES, is_letter, is_space
 from pagekin.kernels.arrays import Bytes
 from pagekin.kernels.compiling import loop
 
@@ -12,6 +12,7 @@ PAGE, EMPTY, BINARY, NO_TAGS = range(4)
 HEADER_BYTES, HEADER_CONTROLS = 32, 3  # A format's magic number and lengths.
 SAMPLE_BYTES, SAMPLE_CONTROLS = 1024, 20  # A tenth of compressed data is control bytes.
 _BYTE_ORDER_MARK, _PDF = word_of("\ufeff".encode()), word_of(b"%PDF-")
+_opens_declaration = one_of(b"!?")
 _occurs_in_text = one_of(SPACES + b"\x1b")
 
 
@@ -24,7 +25,7 @@ def sniff(page: Bytes) -> int:
     if start == len(page):
         return EMPTY
     second = byte_at(page, start + 1)
-    if byte_at(page, start) == LESS and (is_letter(second) or second == BANG or second == QUERY):
+    if byte_at(page, start) == LESS and (is_letter(second) or _opens_declaration(second)):
         return PAGE
     if word_at(page, start, start + 5) == _PDF:
         return BINARY

@@ -117,8 +117,9 @@ VOID = words(
     "area base basefont bgsound br col embed frame hr img input keygen link meta param source track wbr"
 )
 BLOCKS = HEADINGS | words(
-    """address article aside blockquote center dd details dialog dir div dl dt fieldset figcaption figure footer
-    form header hgroup hr li listing main menu nav ol p plaintext pre search section summary table ul xmp"""
+    """address article aside blockquote center dd details dialog dir div dl dt fieldset figcaption figure
+    footer form header hgroup hr li listing main menu nav ol p plaintext pre search section summary table
+    ul xmp"""
 )
 SCOPES = words("applet caption marquee object table td template th")
 SECTIONS, TABLES = words("tbody tfoot thead"), words("table template")
@@ -205,8 +206,8 @@ MARGINS = words(
     share sidebar social topbar widget"""
 )
 PROSE = HEADINGS | words(
-    """a b big blockquote br center code del em figcaption figure font hr i iframe img li ol p pre s small span
-    strong sub sup table td th thead tr u ul"""
+    """a b big blockquote br center code del em figcaption figure font hr i iframe img li ol p pre s small
+    span strong sub sup table td th thead tr u ul"""
 )
 UNSEEN = words("base br link meta noscript script style tbody title")
 

@@ -2,53 +2,26 @@
 
 import random
 
-NAMES = (
-    "div div p p a a b span li li ul ol dd dt dl table tbody thead tr td th caption h1 h2 h3 form button select "
-    "option optgroup svg math path br img main nav header footer article template pre noscript x-card "
-    "blockquote figcaption longer-than-two-words é html head body meta link DIV Li"
-).split()
-RAW_NAMES = "script script SCRIPT style title textarea xmp iframe noembed noframes".split()
-CLASSES = (
-    "post post-12 active odd is-open mt-2 md:flex col sidebar site-header BVReviewList css-1x2y3z sc-bdVaJa "
-    "kXyZab Card_title__x-Kq3 card__title a1b2c3 é 中文 &amp;x &amp &ampx &amp= &#x41; &#65 &#128; &#0; &#32; "
-    "&#xD800; &#9999999999999999999999; &#x; &notin; &notit; &nGt; &nbsp; &"
-).split()
-DEBRIS = (
-    *(
-        "<",
-        ">",
-        "</",
-        "/",
-        "/>",
-        "<!",
-        "<?",
-        "<!--",
-        "-->",
-        "--!>",
-        "--",
-        "-",
-        "<!-->",
-        "<!--->",
-        "=",
-        '"',
-        "'",
-    ),
-    *(
-        " ",
-        "\n",
-        "\r",
-        "\t",
-        "\f",
-        "text",
-        "<![CDATA[",
-        "]]>",
-        "<!DOCTYPE html>",
-        "<script",
-        "</script",
-        "&",
-        "<a",
-    ),
+
+def words(text):
+    return text.split()
+
+
+NAMES = words(
+    "div div p p a a b span li li ul ol dd dt dl table tbody thead tr td th caption h1 h2 h3 form "
+    "button select option optgroup svg math path br img main nav header footer article template pre "
+    "noscript x-card blockquote figcaption longer-than-two-words é html head body meta link DIV Li"
 )
+RAW_NAMES = words("script script SCRIPT style title textarea xmp iframe noembed noframes")
+CLASSES = words(
+    "post post-12 active odd is-open mt-2 md:flex col sidebar site-header BVReviewList css-1x2y3z "
+    "sc-bdVaJa kXyZab Card_title__x-Kq3 card__title a1b2c3 é 中文 &amp;x &amp &ampx &amp= &#x41; &#65 "
+    "&#128; &#0; &#32; &#xD800; &#9999999999999999999999; &#x; &notin; &notit; &nGt; &nbsp; &"
+)
+DEBRIS = [
+    *words("""< > </ / /> <! <? <!-- --> --!> -- - <!--> <!---> = " ' text <![CDATA[ ]]>"""),
+    *(" ", "\n", "\r", "\t", "\f", "<!DOCTYPE html>", "<script", "</script", "&", "<a"),
+]
 
 
 def attributes(rng):
@@ -89,5 +62,7 @@ def pages(seed, count):
 def scripts(seed, count):
     """Scripts that hold comments and other scripts, whose end is hard to find."""
     rng = random.Random(seed)
-    pieces = "<!-- <!-- --> - > < <script> <SCRIPT/ <scripts> </script> </script </script/> <b> <i> <!- --!>".split()
+    pieces = words(
+        "<!-- <!-- --> - > < <script> <SCRIPT/ <scripts> </script> </script </script/> <b> <i> <!- --!>"
+    )
     return ["<p><script>" + "".join(rng.choices(pieces, k=rng.randrange(12))) + "<u>" for _ in range(count)]

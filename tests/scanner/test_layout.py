@@ -77,7 +77,8 @@ def test_labels(classes, label):
 def test_worked_weights():
     page = """<meta property=og:type content=article><title>A</title><script></script>
         <header><ul class=links></ul></header>
-        <article class=post><header></header><h2><a href=/a>A</a></h2><pre><span class=word></span></pre></article>"""
+        <article class=post><header></header><h2><a href=/a>A</a></h2>
+        <pre><span class=word></span></pre></article>"""
     assert weights(page) == {
         "meta[og:type]": 2,
         "body > header": 2,
@@ -100,7 +101,9 @@ def test_main_is_no_margin_even_inside_one():
 
 
 def site(content):
-    items = "".join(f"<li class={word}><a class=to-{word}></a></li>" for word in "ab cd ef gh ij kl".split())
+    items = "".join(
+        f"<li class={word}><a class=to-{word}></a></li>" for word in ["ab", "cd", "ef", "gh", "ij", "kl"]
+    )
     return (
         f"<header><ul>{items}</ul></header><div class=page>{content}</div><footer><ol>{items}</ol></footer>"
     )
