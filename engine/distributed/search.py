@@ -20,7 +20,6 @@ from pagekin.engine.corpus import Corpus
 from pagekin.engine.distributed.workers import Workers, worker_threads
 from pagekin.engine.encoding.table import with_summaries
 from pagekin.engine.errors import PagekinError
-from pagekin.engine.features import Feature
 from pagekin.engine.measures.distinct import Distinct, features_of, make_scorer
 from pagekin.engine.measures.scorer import WHOLE, Scorer, Search, Share
 from pagekin.engine.options import Options
@@ -209,11 +208,8 @@ def _forget(run: str) -> None:
 
 def _writable(value: Any) -> Any:
     """What comes off the wire may be read-only or unaligned, for which Numba would compile again."""
-    return np.require(value, requirements="CAW") if isinstance(value, np.ndarray) else value
+    return np.require(value, requirements=["C", "A", "W"]) if isinstance(value, np.ndarray) else value
 
 
-def _writable_feature(feature: Feature) -> Feature:
-    whole: Feature = (
-        _writable(feature) if isinstance(feature, np.ndarray) else feature._make(map(_writable, feature))
-    )
-    return whole
+def _writable_feature(feature: Any) -> Any:
+    return _writable(feature) if isinstance(feature, np.ndarray) else feature._make(map(_writable, feature))

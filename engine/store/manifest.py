@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from pagekin import __version__
@@ -81,7 +81,7 @@ def read_receipt(folder: Folder, digest: str) -> Part | None:
 
 
 def _part(body: dict[str, Any]) -> Part:
-    return Part(**body | {"shards": [Shard(**shard) for shard in body["shards"]]})
+    return replace(Part(**body), shards=[Shard(**shard) for shard in body["shards"]])
 
 
 def _write(folder: Folder, file: str, body: dict[str, Any]) -> None:

@@ -42,7 +42,7 @@ class Store:
             flags = ["--features", ",".join(extras)] if extras else []
             flags += [word for name in absent for word in ("--keep", name)]
             raise UsageError(
-                f"the corpus in {self.name} holds no {lacks}; to add, run: {self._command(*flags)}"
+                f"the corpus in {self.name} holds no {lacks}; to add that, run: {self._command(*flags)}"
             )
         for name in features:
             if (version := self.recipe.features[name]) != VERSIONS[name]:

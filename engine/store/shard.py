@@ -50,7 +50,8 @@ def write_shard(folder: Folder, corpus: Corpus) -> Shard:
     """The corpus's fields are named with `FIELD` or `REFUSED`. No file is ever overwritten."""
     rows = corpus.rows
     skipped = [list(pair) for pair in rows.skipped.items()]
-    columns = dict(zip(_ROW_BLOCKS, (rows.ids, rows.urls, rows.statuses, skipped), strict=True)) | rows.fields
+    own: list[list[Any]] = [rows.ids, rows.urls, rows.statuses, skipped]
+    columns = dict(zip(_ROW_BLOCKS, own, strict=True)) | rows.fields
     blocks = {name: np.frombuffer(pack_column(values), np.uint8) for name, values in columns.items()}
     pieces: list[Any] = [MAGIC]
     index, size = {}, len(MAGIC)

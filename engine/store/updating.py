@@ -9,7 +9,7 @@ import re
 import secrets
 import threading
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from functools import partial
@@ -21,7 +21,7 @@ from pagekin.engine.encoding.versions import VERSIONS
 from pagekin.engine.errors import PagekinError, UsageError
 from pagekin.engine.options import Options
 from pagekin.engine.progress import stage, watcher
-from pagekin.engine.readers.sources import CORPUS_MANIFEST, Source, is_remote, list_sources
+from pagekin.engine.readers.sources import CORPUS_MANIFEST, Source
 from pagekin.engine.store import planning
 from pagekin.engine.store.folder import LOCK, Folder, LocalFolder
 from pagekin.engine.store.inputs import is_store, listed
@@ -73,7 +73,7 @@ class Update:
         recipe, options = self._recipe(kept)
         names = None if sources is None else [_name(item) for item in inputs]
         if kept:
-            names, sources = self._with_earlier(kept, names, sources)
+            names, sources = planning.with_earlier(kept.inputs, names, sources)
         if former is None:
             write_manifest(folder, Manifest(recipe, [], []))
         if sources is None:
@@ -144,36 +144,6 @@ class Update:
             _log.info("The features, fields or options have changed, so every file is encoded again.")
         return recipe, options
 
-    def _with_earlier(
-        self, kept: Manifest, names: list[str] | None, sources: list[Source] | None
-    ) -> tuple[list[str], list[Source]]:
-        """Inputs that were named before stay, and keep their places, unless the new ones take them in."""
-        start_over = (
-            f"store the new pages in another folder, or drop what {self.folder.name} holds with --replace"
-        )
-        if kept.inputs is None or names is None or sources is None:
-            raise UsageError(f"pages in memory or from a pipe cannot be added, or added to: {start_over}")
-        named = set(names)
-        if named.issuperset(kept.inputs):
-            return names, sources
-        covered = {_identity(source) for source in sources}
-        staying: dict[str, list[Source]] = {}
-        for name in kept.inputs:
-            try:
-                files = list_sources([name])
-            except UsageError as error:
-                raise UsageError(f"{error}, and it is an earlier input; {start_over}") from error
-            if name in named or not covered.issuperset(map(_identity, files)):
-                staying[name] = files
-        sources = [source for files in staying.values() for source in files]
-        held = {_identity(source) for source in sources}
-        added = {name: list_sources([name]) for name in names if name not in staying}
-        added = {name: files for name, files in added.items() if not held.issuperset(map(_identity, files))}
-        if others := len(staying.keys() - named):
-            _log.info("Earlier inputs that stay in the corpus: %s (--replace drops them)", f"{others:,}")
-        sources += [source for files in added.values() for source in files if _identity(source) not in held]
-        return [*staying, *added], sources
-
     def _encode(
         self,
         sources: list[Source],
@@ -233,7 +203,7 @@ def count_reasons(parts: Iterable[Part]) -> tuple[Counter[str], Counter[str]]:
     return unusable, skipped
 
 
-def _run_here(jobs: list[Callable[[Options], Part]], options: Options) -> list[Part]:
+def _run_here(jobs: Sequence[Callable[[Options], Part]], options: Options) -> list[Part]:
     at_once = max(1, min(len(jobs), options.threads // THREADS_A_PART))
     options, stopped = options.replace(jobs=options.threads // at_once), threading.Event()
     with stage("read and encode") as advance, ThreadPoolExecutor(at_once, "pagekin") as pool:
@@ -255,7 +225,3 @@ def _run_here(jobs: list[Callable[[Options], Part]], options: Options) -> list[P
 
 def _name(item: Any) -> str:
     return item.path if isinstance(item, Source) else os.fsdecode(item)
-
-
-def _identity(source: Source) -> str:
-    return source.path if is_remote(source.path) else os.path.abspath(source.path)
