@@ -149,6 +149,7 @@ def _read(folder: Path, manifest: dict[str, Any]) -> SavedTemplates:
         numbers == list(range(len(numbers))) == np.unique(clusters).tolist(), "its templates have changed"
     )
     options = {name: manifest["options"][name] for name in (*SAVED_OPTIONS, "threshold")}
+    _require(isinstance(options["threshold"], int | float), "its threshold is not a number")
     features: dict[str, Feature] = {}
     for name in features_of(Options(**options)):
         if manifest["features"][name] != VERSIONS[name]:

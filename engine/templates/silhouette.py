@@ -5,7 +5,7 @@ import numpy as np
 from pagekin.engine.measures.distinct import Distinct
 from pagekin.engine.measures.nearest import nearest
 from pagekin.engine.templates.members import Members
-from pagekin.kernels.arrays import Floats, Int32s
+from pagekin.kernels.arrays import Array, Floats, Int32s
 
 SAMPLE = 500
 
@@ -31,7 +31,8 @@ def _within(distinct: Distinct, labels: Int32s, members: Members, rows: Int32s) 
     places = np.zeros(len(labels), np.int64)
     places[members.pages] = np.arange(len(members.pages))
     starts, sizes = members.offsets[labels[rows]], members.sizes[labels[rows]]
-    peers = members.pages[starts + (places[rows] - starts + sizes // 2) % sizes]
+    halfway: Array = (places[rows] - starts + sizes // 2) % sizes
+    peers = members.pages[halfway + starts]
     return 1 - distinct.scorer.pairs(distinct.page_of[rows], distinct.page_of[peers])
 
 

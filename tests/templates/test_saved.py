@@ -96,6 +96,7 @@ def test_a_newer_version(saved):
         lambda folder: edit_manifest(folder, templates=[]),
         lambda folder: edit_manifest(folder, version="one"),
         lambda folder: edit_manifest(folder, options={}),
+        lambda folder: edit_manifest(folder, options=open_templates(folder).options | {"threshold": None}),
     ],
 )
 def test_damage(saved, damage):
