@@ -31,12 +31,22 @@ def main() -> None:
     assert np.allclose(ours("structure", rows, None), rapidfuzz(), rtol=0, atol=1e-12)
     seconds, peer = best_seconds(lambda: ours("structure", rows, None)), best_seconds(rapidfuzz, 2)
     rate = sum(map(len, texts)) ** 2 / 2 / seconds / 1e9
-    report.figure("LCS against RapidFuzz cdist, all cores", peer / seconds, "x", at_least=3, pages=len(rows), G_cells_a_second=round(rate))
+    report.figure(
+        "LCS against RapidFuzz cdist, all cores",
+        peer / seconds,
+        "x",
+        at_least=3,
+        pages=len(rows),
+        G_cells_a_second=round(rate),
+    )
 
     rows = shuffled[: 2000 if quick else None]
     matrix = peers.incidence(corpus.tokens("classes").row(row).tolist() for row in rows)
     assert np.array_equal(ours("style", rows, 1), peers.sparse_jaccard(matrix))
-    product, whole = best_seconds(lambda: matrix @ matrix.T), best_seconds(lambda: peers.sparse_jaccard(matrix), 2)
+    product, whole = (
+        best_seconds(lambda: matrix @ matrix.T),
+        best_seconds(lambda: peers.sparse_jaccard(matrix), 2),
+    )
     for jobs, cores in ((1, "one core"), (None, "all cores")):
         seconds = best_seconds(lambda jobs=jobs: ours("style", rows, jobs))
         report.figure(

@@ -18,7 +18,9 @@ def start_up(report: Report) -> None:
     pages = sorted((ROOT / "examples" / "pages").glob("product-*.html"))
     for options in (["--measure", "blend"], []):
         seconds = best_process([*PAGEKIN, "compare", *pages, *options]).seconds
-        report.figure(f"compare two pages, {options[-1] if options else 'every measure'}", seconds, " s", at_most=1.2)
+        report.figure(
+            f"compare two pages, {options[-1] if options else 'every measure'}", seconds, " s", at_most=1.2
+        )
 
 
 def main() -> None:
@@ -44,7 +46,9 @@ def main() -> None:
         peer=theirs.seconds,
     )
     report.figure("agreement with the peer's clusters (ARI)", adjusted_rand_score(*apart), at_least=0.999)
-    report.figure("peak memory", ours.peak_bytes / 1e6, " MB", at_most=1000, peer=round(theirs.peak_bytes / 1e6))
+    report.figure(
+        "peak memory", ours.peak_bytes / 1e6, " MB", at_most=1000, peer=round(theirs.peak_bytes / 1e6)
+    )
     report.figure("default measure's time over blend's", default.seconds / ours.seconds, "x", at_most=1)
 
 

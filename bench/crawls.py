@@ -23,11 +23,13 @@ PAGES_A_SITE = 12  # On average, in the shape "sites".
 SECTIONS = 40
 NEAR_MISS_TEMPLATES = 4
 
-_WORDS = """card item title meta list nav menu price media body text link icon image row column panel label badge
-button form field header footer author date tag share rating summary detail inner outer wrap box grid cell
-primary muted small large active dark light left right center top bottom main side promo brand""".split()  # noqa: SIM905
+_WORDS = """card item title meta list nav menu price media body text link icon image row column panel label
+badge button form field header footer author date tag share rating summary detail inner outer wrap box grid
+cell primary muted small large active dark light left right center top bottom main side promo brand""".split()  # noqa: SIM905
 _BLOCKS = ("div",) * 8 + ("section", "article", "figure", "ul")
-_LEAVES = ("a",) * 5 + ("span",) * 4 + ("p", "p", "img", "img", "i", "b", "h3", "h4", "time", "button", "small")
+_LEAVES = (
+    ("a",) * 5 + ("span",) * 4 + ("p", "p", "img", "img", "i", "b", "h3", "h4", "time", "button", "small")
+)
 _OWN = "\0"  # Stands for the site's prefix in a class name.
 
 
@@ -78,7 +80,9 @@ def _section(rng: random.Random, site: int, own_share: float) -> Section:
         markup = rng.choice(_components("own")).replace(_OWN, _word(site))
     else:
         markup = rng.choice(_components(("ui", "bs", "mx")[site % 3]))
-    repeats = int(rng.paretovariate(1.5) * 40) if rng.random() < 0.004 else rng.choice((1, 1, 1, 1, 2, 3, 5, 7))
+    repeats = (
+        int(rng.paretovariate(1.5) * 40) if rng.random() < 0.004 else rng.choice((1, 1, 1, 1, 2, 3, 5, 7))
+    )
     return Section(markup, min(repeats, 3000), rng.random() < 0.08)
 
 
@@ -100,7 +104,9 @@ def near_miss_template(seed: int, kind: int, changed: int) -> list[Section]:
 
 
 def page(rng: random.Random, sections: list[Section], number: int) -> str:
-    parts = [f'<!doctype html><html><head><title>Page {number}</title></head><body class="page-{_word(number)}">']
+    parts = [
+        f'<!doctype html><html><head><title>Page {number}</title></head><body class="page-{_word(number)}">'
+    ]
     for markup, repeats, optional in sections:
         if not optional or rng.random() < 0.7:
             parts.append(markup * (repeats if repeats < 3 else repeats + rng.randint(-1, 1)))
@@ -110,7 +116,9 @@ def page(rng: random.Random, sections: list[Section], number: int) -> str:
     return "".join(parts)
 
 
-def pages(shape: str, total: int, numbers: range, seed: int = 0, changed: int = 0) -> Iterator[dict[str, str]]:
+def pages(
+    shape: str, total: int, numbers: range, seed: int = 0, changed: int = 0
+) -> Iterator[dict[str, str]]:
     """Some pages of a crawl of `total`. Sites are interleaved, as in a broad crawl."""
     rng = random.Random(f"{seed} {shape} {numbers.start}")
     made = cache(near_miss_template if shape == "near-miss" else template)
@@ -159,7 +167,9 @@ def write_crawl(root: Path, shape: str, total: int, seed: int = 0, changed: int 
     shards = {folder / f"{start:08}.jsonl.zst": start for start in range(0, total, SHARD_PAGES)}
     with ProcessPoolExecutor() as pool:
         jobs = [
-            pool.submit(_write_shard, path, shape, total, range(start, min(total, start + SHARD_PAGES)), seed, changed)
+            pool.submit(
+                _write_shard, path, shape, total, range(start, min(total, start + SHARD_PAGES)), seed, changed
+            )
             for path, start in shards.items()
             if not path.exists()
         ]

@@ -54,13 +54,15 @@ class Process(NamedTuple):
     output: str
 
 
-def run_process(command: Sequence[object]) -> Process:
+def run_process(command: Sequence[object], cores: int | None = None) -> Process:
     """Wall time, peak memory and both output streams of one process, which must succeed."""
     import psutil
 
     with tempfile.TemporaryFile("w+") as output:
         started, peak = time.perf_counter(), 0
         child = subprocess.Popen([str(word) for word in command], stdout=output, stderr=output, cwd=ROOT)
+        if cores:
+            psutil.Process(child.pid).cpu_affinity(psutil.Process().cpu_affinity()[:cores])
         status = Path(f"/proc/{child.pid}/status")
         # The child's own high-water mark: its rusage would count this process's memory at the fork.
         while child.poll() is None:

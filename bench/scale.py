@@ -9,14 +9,15 @@ from bench import crawls, peers
 from bench.harness import PAGEKIN, RESULTS, Report, parser, run_process
 
 MEASURES = ("layout", "blend")
-PEER_SAMPLE = 5000  # Pages, from which lxml's rate on a generated crawl is taken.
+PARTS = ("site", *crawls.SHAPES, "million")
+PEER_SAMPLE = 3000  # Pages, from which lxml's rate on a generated crawl is taken.
 
 
-def run_cluster(inputs: list[Path], *options: object) -> dict[str, Any]:
+def run_cluster(inputs: list[Path], *options: object, cores: int | None = None) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder:
         stats = Path(folder, "stats.json")
         outputs = "-o", Path(folder, "clusters.csv"), "--stats", stats
-        done = run_process([*PAGEKIN, "cluster", *inputs, "--backend", "cpu", *outputs, *options])
+        done = run_process([*PAGEKIN, "cluster", *inputs, "--backend", "cpu", *outputs, *options], cores)
         return json.loads(stats.read_text()) | {"wall": done.seconds, "peak": done.peak_bytes}
 
 
@@ -24,11 +25,15 @@ def describe(report: Report, name: str, run: dict[str, Any], lxml_seconds: float
     pages, work, searching = run["pages"], run["work"], run["seconds"]["cluster"]
     pairs, scored = pages * (pages - 1) // 2, work.get("pairs scored", 0)
     print(f"\n{name}: {pages:,} pages, {run['distinct']:,} distinct, {run['clusters']:,} clusters")
-    report.figure(f"{name}: time", run["wall"], " s", pages_a_second=round(pages / run["wall"]), **run["seconds"])
+    report.figure(
+        f"{name}: time", run["wall"], " s", pages_a_second=round(pages / run["wall"]), **run["seconds"]
+    )
     allowed = 500e6 + 8192 * pages
     report.figure(f"{name}: peak memory", run["peak"] / 1e6, " MB", at_most=round(allowed / 1e6))
     speed = lxml_seconds / run["wall"]
-    report.figure(f"{name}: against lxml parsing alone", speed, "x", at_least=3 if judged else None, lxml=lxml_seconds)
+    report.figure(
+        f"{name}: against lxml parsing alone", speed, "x", at_least=3 if judged else None, lxml=lxml_seconds
+    )
     report.figure(
         f"{name}: pairs really scored",
         scored / pages,
@@ -51,22 +56,43 @@ def generated(report: Report, root: Path, shape: str, measure: str, sizes: list[
     times = []
     for size in sizes:
         paths = crawls.write_crawl(root, shape, size, changed=changed)
-        sample = [record["html"].encode() for record in crawls.pages(shape, size, range(PEER_SAMPLE), 0, changed)]
-        lxml_seconds = peers.lxml_seconds(sample) * size / len(sample)
         run = run_cluster(paths, "--measure", measure)
-        describe(report, f"{name}, {size:,}", run, lxml_seconds, judged=size == 500_000)
+        describe(
+            report, f"{name}, {size:,}", run, lxml_estimate(shape, size, changed), judged=size == 500_000
+        )
         times.append(run["wall"])
-        if size == sizes[1]:
-            limit = 15 * (3 if shape == "near-miss" else 1)
-            report.figure(f"{name}: time for ten times the pages", times[1] / times[0], "x", at_most=limit)
-            dense = run_cluster(paths, "--measure", measure, "--min-samples", 20)
-            stage = dense["seconds"]["cluster"] / run["seconds"]["cluster"]
-            report.figure(f"{name}: min_samples 20 over 2", dense["wall"] / run["wall"], "x", at_most=3, cluster_stage=stage)
-            if shape == "zipf":
-                one, two = (run_cluster(paths, "--measure", measure, "--jobs", jobs) for jobs in (1, 2))
-                stages = {stage: seconds / two["seconds"][stage] for stage, seconds in one["seconds"].items()}
-                report.figure(f"{name}: two threads over one", one["wall"] / two["wall"], "x", at_least=1.7, **stages)
+        if size == sizes[0]:
+            vary(report, name, run, [*paths, "--measure", measure], threads=shape == "zipf")
+    limit = 15 * (3 if shape == "near-miss" else 1)
+    report.figure(f"{name}: time for ten times the pages", times[1] / times[0], "x", at_most=limit)
     return times
+
+
+def lxml_estimate(shape: str, size: int, changed: int = 0) -> float:
+    sample = [record["html"].encode() for record in crawls.pages(shape, size, range(PEER_SAMPLE), 0, changed)]
+    return peers.lxml_seconds(sample) * size / len(sample)
+
+
+def vary(report: Report, name: str, usual: dict[str, Any], words: list[Any], threads: bool) -> None:
+    dense = run_cluster(words, "--min-samples", 20)
+    stage = dense["seconds"]["cluster"] / usual["seconds"]["cluster"]
+    report.figure(
+        f"{name}: min_samples 20 over 2", dense["wall"] / usual["wall"], "x", at_most=3, cluster_stage=stage
+    )
+    if threads:
+        one, two = (run_cluster(words, cores=cores) for cores in (1, 2))
+        stages = {stage: seconds / two["seconds"][stage] for stage, seconds in one["seconds"].items()}
+        report.figure(f"{name}: two cores over one", one["wall"] / two["wall"], "x", at_least=1.7, **stages)
+
+
+def both_broad_crawls(report: Report, root: Path, size: int) -> None:
+    """The two shapes with the most names, which take the most memory, as one crawl."""
+    paths = [path for shape in ("sites", "zipf") for path in crawls.write_crawl(root, shape, size)]
+    for measure in MEASURES:
+        run = run_cluster(paths, "--measure", measure)
+        describe(
+            report, f"sites and zipf, {measure}, {2 * size:,}", run, 2 * lxml_estimate("sites", size), False
+        )
 
 
 def real_site(report: Report, folder: Path) -> None:
@@ -75,7 +101,9 @@ def real_site(report: Report, folder: Path) -> None:
         return
     lxml_seconds = peers.lxml_seconds([path.read_bytes() for path in sorted(folder.rglob("*.html"))])
     for measure in MEASURES:
-        run = min((run_cluster([folder], "--measure", measure) for _ in range(3)), key=lambda run: run["wall"])
+        run = min(
+            (run_cluster([folder], "--measure", measure) for _ in range(3)), key=lambda run: run["wall"]
+        )
         describe(report, f"{folder.parent.name}, {measure}", run, lxml_seconds, judged=True)
 
 
@@ -85,7 +113,10 @@ def plot(curves: dict[tuple[str, str], list[float]], sizes: list[int]) -> None:
     figure = Figure(figsize=(7, 4.5), layout="constrained")
     axes = figure.subplots()
     for (shape, measure), times in curves.items():
-        style = {"color": f"C{crawls.SHAPES.index(shape)}", "linestyle": "-" if measure == MEASURES[0] else "--"}
+        style = {
+            "color": f"C{crawls.SHAPES.index(shape)}",
+            "linestyle": "-" if measure == MEASURES[0] else "--",
+        }
         axes.loglog(sizes, times, marker="o", label=f"{shape}, {measure}", **style)
     axes.set(xlabel="pages", ylabel="seconds, whole command")
     axes.legend(fontsize="small", ncols=2)
@@ -94,23 +125,30 @@ def plot(curves: dict[tuple[str, str], list[float]], sizes: list[int]) -> None:
 
 def main() -> None:
     options = parser(__doc__)
-    options.add_argument("--shapes", nargs="*", choices=crawls.SHAPES, default=crawls.SHAPES)
-    options.add_argument("--million", action="store_true", help="go on to a million pages")
-    options.add_argument("--site", type=Path, default=Path("/usr/share/doc/rust-doc/html"), help="a folder of pages")
-    options.add_argument("--crawls", type=Path, default=RESULTS / "crawls", help="where generated crawls are kept")
+    options.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    options.add_argument(
+        "--site", type=Path, default=Path("/usr/share/doc/rust-doc/html"), help="a folder of pages"
+    )
+    options.add_argument(
+        "--crawls", type=Path, default=RESULTS / "crawls", help="where generated crawls are kept"
+    )
     given = options.parse_args()
-    sizes = [2000, 20_000] if given.quick else [50_000, 500_000, *[1_000_000] * given.million]
+    sizes = [2000, 20_000] if given.quick else [50_000, 500_000]
     report = Report("scale")
     for measure in MEASURES:  # Compiles whatever is not cached yet.
         run_cluster(crawls.write_crawl(given.crawls, "zipf", 2000), "--measure", measure, "--min-samples", 3)
-    real_site(report, given.site)
+    if "site" in given.parts:
+        real_site(report, given.site)
     curves = {
         (shape, measure): generated(report, given.crawls, shape, measure, sizes)
-        for shape in given.shapes
+        for shape in crawls.SHAPES
+        if shape in given.parts
         for measure in MEASURES
     }
     if curves:
         plot(curves, sizes)
+    if "million" in given.parts:
+        both_broad_crawls(report, given.crawls, sizes[1])
 
 
 if __name__ == "__main__":

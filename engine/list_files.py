@@ -77,12 +77,11 @@ def _guess_charset(sample: bytes, name: str) -> str:
     charset = "cp1252"
     # Accents stand alone among Latin letters, too few for a detector; other scripts come in runs.
     if re.search(rb"[\x80-\xff]{4}|(?:[\x81-\x9f][\x40-\xfc]){3}", sample):
-        from charset_normalizer import from_bytes
+        import chardet
 
         words = b" ".join(re.findall(rb"(?:[\x80-\xff][\x40-\x7e]?)+", sample))
-        common = ["cp1251", "gb18030", "cp932", "cp949", "big5", "euc_jp", "cp1253", "cp1255", "cp1256"]
-        best = from_bytes(words, cp_isolation=common).best()
-        charset = best.encoding if best else charset
+        common = ["cp1251", "gb18030", "cp932", "cp949", "big5", "euc-jp", "cp1253", "cp1255", "cp1256"]
+        charset = chardet.detect(words, include_encodings=common)["encoding"] or charset
     _log.warning(
         "%s is not UTF-8, so it is read as %s; if letters look wrong, save it as UTF-8", name, charset
     )

@@ -1,13 +1,13 @@
 """Writing results: whole or not at all, in the format that the extension names."""
 
-import csv
 import os
+import re
 import secrets
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import Any, TextIO, TypeAlias
@@ -19,6 +19,8 @@ Columns: TypeAlias = Mapping[str, Any]  # Lists or arrays of one length; a DataF
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".parquet")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_ODD_START = re.compile(r"\0[=+@\s-]")
+ROWS_AT_ONCE = 8192
 
 
 def check_output(path: PathLike | None, suffixes: Collection[str] | None = TABLE_SUFFIXES) -> None:
@@ -97,11 +99,14 @@ def write_chunks(chunks: Iterable[Columns], path: PathLike | None) -> None:
     check_output(path)
     suffix = Path(path or "-").suffix.lower()
     if path is None or suffix in ("", ".csv", ".tsv"):
-        with _delimited(path) as (writer, cell):
+        with _delimited(path) as writer:
             for number, chunk in enumerate(chunks):
                 if number == 0:
-                    writer.writerow(map(cell, chunk))
-                writer.writerows(zip(*(_cells(chunk[name], cell) for name in chunk), strict=True))
+                    writer.write([writer.cells(list(chunk))])
+                columns = [_values(chunk[name]) for name in chunk]
+                for start in range(0, len(columns[0]), ROWS_AT_ONCE):
+                    cells = (writer.cells(column[start : start + ROWS_AT_ONCE]) for column in columns)
+                    writer.write(zip(*cells, strict=True))
     else:
         with atomic(path) as partial:
             (_write_parquet if suffix == ".parquet" else _write_json_lines)(chunks, partial)
@@ -109,10 +114,10 @@ def write_chunks(chunks: Iterable[Columns], path: PathLike | None) -> None:
 
 def write_grid(corner: str, names: Sequence[str], strips: Iterable[Any], path: PathLike | None) -> None:
     """A square of numbers, which comes in strips of rows, with `names` along both edges."""
-    with _delimited(path) as (writer, cell):
-        writer.writerow(map(cell, [corner, *names]))
-        for name, row in zip(names, chain.from_iterable(strips), strict=True):
-            writer.writerow([cell(name), *_cells(row, cell)])
+    with _delimited(path) as writer:
+        writer.write([writer.cells([corner, *names])])
+        for name, row in zip(writer.cells(names), chain.from_iterable(strips), strict=True):
+            writer.write([[name, *writer.cells(row)]])
 
 
 def spreadsheet_safe(text: str) -> str:
@@ -123,7 +128,7 @@ def spreadsheet_safe(text: str) -> str:
 def _values(column: Any) -> list[Any]:
     if hasattr(column, "isna"):
         column = column.astype(object).where(~column.isna(), None)
-    return list(column.tolist() if hasattr(column, "tolist") else column)
+    return column if isinstance(column, list) else list(column.tolist() if hasattr(column, "tolist") else column)
 
 
 def _as_json(value: object) -> str:
@@ -133,39 +138,43 @@ def _as_json(value: object) -> str:
 
 
 @contextmanager
-def _delimited(path: PathLike | None) -> Iterator[tuple[Any, Callable[[Any], Any]]]:
-    """A CSV writer, and what to put each value through."""
-    with ExitStack() as stack:
-        file, delimiter = sys.stdout, ","
-        if path is not None and path != "-":
-            partial = stack.enter_context(atomic(path))
-            file = stack.enter_context(partial.open("w", encoding="utf-8", errors="backslashreplace", newline=""))
-            delimiter = "\t" if partial.suffix.lower() == ".tsv" else ","
-        on_terminal = file.isatty()
+def _delimited(path: PathLike | None) -> Iterator["_DelimitedWriter"]:
+    if path is None or path == "-":
+        yield _DelimitedWriter(sys.stdout, ",")
+        return
+    with atomic(path) as partial, partial.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+        yield _DelimitedWriter(file, "\t" if partial.suffix.lower() == ".tsv" else ",")
 
-        def cell(value: Any) -> Any:
-            if not isinstance(value, str | list | dict):
-                return None if value != value else value
+
+class _DelimitedWriter:
+    """Checks a whole column at once, which on a million rows is several times as fast as the csv module."""
+
+    def __init__(self, file: TextIO, delimiter: str) -> None:
+        self._file, self._delimiter, self._on_terminal = file, delimiter, file.isatty()
+        self._needs_quotes = re.compile(f'["\r\n{delimiter}]').search
+
+    def cells(self, column: Any) -> list[str]:
+        values = _values(column)
+        kinds = set(map(type, values))
+        if kinds <= {int}:
+            return list(map(str, values))
+        if kinds <= {str, type(None)} and not self._on_terminal:
+            texts = [value or "" for value in values] if type(None) in kinds else values
+            joined = "\0" + "\0".join(texts)
+            if not any(mark in joined for mark in ('"', "\r", "\n", self._delimiter)) and not _ODD_START.search(joined):
+                return texts
+        return list(map(self._cell, values))
+
+    def _cell(self, value: Any) -> str:
+        if isinstance(value, str | list | dict):
             text = spreadsheet_safe(value if isinstance(value, str) else _as_json(value))
-            return text if not on_terminal or text.isprintable() else ascii(text)[1:-1]
+            text = text if not self._on_terminal or text.isprintable() else ascii(text)[1:-1]
+        else:
+            text = "" if value is None or value != value else str(value)
+        return '"' + text.replace('"', '""') + '"' if self._needs_quotes(text) else text
 
-        # The writer quotes only the characters of its own line end, so it must hold both.
-        yield csv.writer(_UnixLines(file), delimiter=delimiter, lineterminator="\r\n"), cell
-
-
-class _UnixLines:
-    """Ends rows with a line feed alone, as `cut` and `awk` expect."""
-
-    def __init__(self, file: TextIO) -> None:
-        self._write = file.write
-
-    def write(self, row: str) -> int:
-        return self._write(row[:-2] + "\n")
-
-
-def _cells(column: Any, cell: Callable[[Any], Any]) -> Iterable[Any]:
-    is_plain = getattr(getattr(column, "dtype", None), "char", "") in ("i", "l", "q")
-    return _values(column) if is_plain else map(cell, _values(column))
+    def write(self, rows: Iterable[Sequence[str]]) -> None:
+        self._file.write("".join([(self._delimiter.join(row) or '""') + "\n" for row in rows]))
 
 
 def _write_json_lines(chunks: Iterable[Columns], path: Path) -> None:

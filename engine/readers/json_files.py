@@ -13,6 +13,7 @@ from pagekin.engine.readers.har import HarReader
 from pagekin.engine.readers.json_lines import read_lines
 from pagekin.engine.readers.json_records import ElementReader, LineReader
 from pagekin.engine.readers.records import HTML_NAMES, plain_name, requiring_markup
+from pagekin.engine.readers.statuses import NO_MARKUP_FIELD
 from pagekin.engine.readers.streams import STEP, Stream, StreamError
 from pagekin.engine.readers.table import suffix_of
 from pagekin.kernels.cpu.json_arrays import ARRAYS_CLOSED, DEPTH, IN_ARRAY, STATE_SIZE, break_records
@@ -24,6 +25,11 @@ _LINE_THEN_LINE = re.compile(rb"\s*+\{[^\n]*\}[ \t\r]*\n\s*+\S")
 _SPREAD_OUT = re.compile(rb'\s*+(?:\[\s*+[{"\]]|\{[ \t\r]*\n\s*+")')
 _PREAMBLE = re.compile(rb"(?:[ \t]*(?://|#|```).*\n)+")
 _OPENS_VALUE = re.compile(rb"\s*+[\[{]")
+_COSTLY_FROM = 256 << 10
+# Plain, escaped or in base64. Apart, each starts with a literal, which is found many times as fast.
+_SIGNS_OF_A_DOCUMENT = tuple(
+    map(re.compile, (rb"<(?i:!doctype|html|body)", rb"\\u003[cC](?i:!doctype|html|body)", rb': ?"[\w+/]{48}'))
+)
 _HAR_ENTRIES = [b"log", b"entries"]
 
 
@@ -39,11 +45,21 @@ def read(file: Opened) -> Iterator[Task]:
     if _is_lines(file):
         return requiring_markup(file, read_lines(file, LineReader))
     start, is_har = _find_records(file)
+    if not start and not file.named and suffix_of(file.name) == ".json" and _is_large_asset(file):
+        return iter([file.skipping(NO_MARKUP_FIELD)])
     file.stream.skip(start)
     stream = Stream(_AsLines(file.stream, one_array=start > 0))
     stream.position = file.stream.position
     file = replace(file, stream=stream, reopen=None)
     return read_lines(file, HarReader) if is_har else requiring_markup(file, read_lines(file, ElementReader))
+
+
+def _is_large_asset(file: Opened) -> bool:
+    """One large object with no document in it, such as a mirrored site's search index: slow to parse."""
+    text = file.stream.peek(2 * _SAMPLE)
+    if not _COSTLY_FROM < len(text) < 2 * _SAMPLE or file.stream.fault or file.request.options.html_field:
+        return False
+    return text.startswith(b"{") and not any(sign.search(text) for sign in _SIGNS_OF_A_DOCUMENT)
 
 
 def _is_lines(file: Opened) -> bool:

@@ -5,7 +5,9 @@ import random
 import numpy as np
 import pytest
 
+from pagekin.engine.encoding.run import load_corpus
 from pagekin.engine.errors import UsageError
+from pagekin.engine.options import Options
 from pagekin.engine.readers import json_lines as lines_module
 from pagekin.kernels.cpu.json_strings import count_newlines
 from tests.readers.crawls import har, har_entry, json_lines, read, save
@@ -173,3 +175,11 @@ def test_har_entries(tmp_path):
     assert rows.column("html") == ["<p>导航", "<meta charset=gbk>导航", ""]
     assert rows[2][1:] == ("c", "no_body", "", {"response.status": 200})
     assert rows.skipped == {"redirect": 1, "not_html": 1}
+
+
+def test_a_large_object_in_a_folder_is_read_only_if_it_holds_a_document(tmp_path):
+    filler = {f"word {i}": "Vec<T>" for i in range(20_000)}
+    (tmp_path / "index.json").write_text(json.dumps({"index": filler}))
+    (tmp_path / "page.json").write_text(json.dumps({"index": filler, "html": "<html><p>kept"}))
+    rows = load_corpus(tmp_path, (), Options()).rows
+    assert (rows.statuses, rows.skipped.total()) == (["ok"], 1)
