@@ -8,6 +8,7 @@ import os
 import sys
 import tempfile
 from collections import Counter
+from importlib import import_module
 from pathlib import Path
 
 LONGEST_NAME_IN_LXML = 96  # It cuts tag names near 100 bytes.
@@ -32,11 +33,10 @@ def check(data: bytes) -> None:
 if __name__ == "__main__":
     import atheris
 
-    os.environ["NUMBA_BOUNDSCHECK" if os.environ.get("PAGEKIN_FUZZ_COMPILED") else "NUMBA_DISABLE_JIT"] = "1"
-    import numba  # noqa: F401 (imported first, so that it is not instrumented)
-
-    import pagekin.engine.options  # noqa: F401
-
+    compiled = bool(os.environ.get("PAGEKIN_FUZZ_COMPILED"))
+    os.environ["NUMBA_BOUNDSCHECK" if compiled else "NUMBA_DISABLE_JIT"] = "1"
+    # What is imported first is not instrumented, and Numba cannot compile what is.
+    import_module("pagekin.engine.scanner.encode" if compiled else "pagekin.kernels.compiling")
     with atheris.instrument_imports(include=["pagekin", "tests"]):
         from tests.scanner import batches, oracle, soup  # noqa: F401
     check(b"")
