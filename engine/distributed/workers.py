@@ -106,7 +106,11 @@ class Workers:
             raise
         except KilledWorker as error:
             raise PagekinError("one task killed several Dask workers; they may need more memory") from error
-        except (Exception, CancelledError) as error:  # Dask passes on whatever a worker or a socket raised.
+        except CancelledError as error:
+            raise PagekinError(
+                f"the Dask scheduler at {self.address} went away or cancelled the run"
+            ) from error
+        except Exception as error:  # Dask passes on whatever a worker or a socket raised.
             said = str(error).strip().partition("\n")[0]
             raise PagekinError(f"the run on {self.address} failed: {type(error).__name__}: {said}") from error
 
@@ -128,19 +132,32 @@ def connected(scheduler: Any) -> Iterator[Workers | None]:
         return
     if not isinstance(scheduler, str) or not scheduler.strip():
         raise UsageError(f"scheduler must be an address or a distributed.Client, not {scheduler!r}")
+    # Dask logs the traceback of a broken connection, which is reported here in one line.
+    dask_log = logging.getLogger("distributed.client")
+    was_disabled, dask_log.disabled = dask_log.disabled, True
     try:
-        client = Client(scheduler, timeout=SECONDS_TO_CONNECT, set_as_default=False)
-    except (ValueError, TypeError) as error:
-        raise UsageError(
-            f"{scheduler} is not a scheduler's address, such as tcp://host:8786: {error}"
-        ) from error
-    except (OSError, RuntimeError) as error:
-        raise PagekinError(f"cannot reach a Dask scheduler at {scheduler}: {error}") from error
-    try:
-        yield Workers(client)
+        client = _connect(scheduler)
+        try:
+            yield Workers(client)
+        finally:
+            with suppress(OSError):
+                client.close()
     finally:
-        with suppress(OSError):
-            client.close()
+        dask_log.disabled = was_disabled
+
+
+def _connect(address: str) -> Any:
+    from distributed import Client
+    from distributed.comm import get_address_host_port
+
+    try:
+        get_address_host_port(address)  # A client that fails on its address takes long to close.
+    except ValueError as error:
+        raise UsageError(f"{address} is not an address such as tcp://host:8786: {error}") from error
+    try:
+        return Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
+    except (OSError, RuntimeError, ValueError, TypeError) as error:
+        raise PagekinError(f"cannot reach a Dask scheduler at {address}: {error}") from error
 
 
 def worker_threads() -> int:

@@ -163,7 +163,7 @@ class Update:
             for part, _ in plan
             if part.shards and part.batches is None and is_sound(folder, part, sizes, options.strict)
         }
-        self.reused = sum(done[part.digest].pages for part, _ in plan if part.digest in done)
+        before = [(part.pages, part.shards[-1], part.digest) for part, _ in plan if part.shards]
         # By digest, so that a file which is named twice is encoded once.
         waiting = list(
             {part.digest: (part, files) for part, files in plan if part.digest not in done}.values()
@@ -176,6 +176,7 @@ class Update:
             jobs = [partial(encode_part, folder, part, recipe, files) for part, files in waiting]
             encoded = _run_here(jobs, options)
         done |= {part.digest: part for part in encoded}
+        self.reused = sum(pages for pages, shard, part in before if shard in done[part].shards)
         return [done[part.digest] for part, _ in plan]
 
     def _commit(self, manifest: Manifest) -> None:

@@ -232,3 +232,9 @@ def test_no_dask(crawl, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(UsageError, match=r"pip install .*\[dask\]"):
         pagekin.cluster(crawl, scheduler="never used")
+
+
+@pytest.mark.parametrize("address", ["nonsense://x", "tcp://127.0.0.1:port", "", 8786])
+def test_what_is_no_address(crawl, address):
+    with pytest.raises(UsageError, match="an address"):
+        pagekin.cluster(crawl, scheduler=address)

@@ -83,7 +83,7 @@ def test_a_kill_within_one_large_file_resumes_there(
     if not same_batches:
         monkeypatch.setattr(writing, "ascii", lambda place: f"other {place}", raising=False)
     encoded.clear()
-    pagekin.encode(large, store)
+    assert (pagekin.encode(large, store).reused > 0) == same_batches
     assert ("0-0" not in encoded) == same_batches and "0-29" in encoded
     assert loaded(store) == loaded(large)
 
