@@ -10,7 +10,7 @@ from llvmlite import ir
 from numba.cuda import cgutils, types
 
 from pagekin.kernels.arrays import UInt32s
-from pagekin.kernels.cuda.intrinsics import I32, compiled_as, is_constant
+from pagekin.kernels.cuda.intrinsics import I32, call, compiled_as, is_constant
 
 WORDS_A_LOAD = 4
 Words = list[Any]  # LLVM values.
@@ -64,25 +64,27 @@ def masked(row: Row, table: UInt32s, start: int) -> Row:
     return Row(row.bits & int.from_bytes(table[start : start + row.words].tobytes(), "little"), row.words)
 
 
-def _emit_advance(builder: Any, row: Words, matches: Words, carries: Any) -> tuple[Words, Any]:
+def _emit_advance(
+    builder: Any, row: Words, matches: Words, incoming: Any, outgoing: Any
+) -> tuple[Words, Any, Any]:
     wide = ir.IntType(64 * ((len(row) + 3) // 2))
 
     def joined(words: Words) -> Any:
-        # Doubling `carries` below the row carries its top bit in; doubling it above takes the carry out.
+        # Doubling a word below the row carries its top bit in; doubling one above takes the carry out.
         whole = wide(0)
-        for place, word in enumerate([carries, *words, carries]):
+        for place, word in enumerate([incoming, *words, outgoing]):
             whole = builder.or_(whole, builder.shl(builder.zext(word, wide), wide(32 * place)))
         return whole
 
     total = builder.add(joined(row), joined(matches))
-    *sums, carried = (builder.trunc(builder.lshr(total, wide(32 * i)), I32) for i in range(1, len(row) + 2))
-    return list(map(builder.or_, sums, map(builder.xor, row, matches))), carried
+    below, *sums, above = (builder.trunc(builder.lshr(total, wide(32 * i)), I32) for i in range(len(row) + 2))
+    return list(map(builder.or_, sums, map(builder.xor, row, matches))), below, above
 
 
 def _advance(typing: Any, row: Any, matches: Any, carries: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         old, matched = (cgutils.unpack_tuple(builder, value) for value in values[:2])
-        new, carried = _emit_advance(builder, old, matched, values[2])
+        new, _, carried = _emit_advance(builder, old, matched, values[2], values[2])
         return context.make_tuple(builder, signature.return_type, [cgutils.pack_array(builder, new), carried])
 
     return types.Tuple((row, types.uint32))(row, matches, types.uint32), emit
@@ -95,30 +97,31 @@ def advance(row: Row, matches: Row, carries: Any) -> tuple[Row, Any]:
     return Row(total | (row.bits ^ matches.bits), row.words), (2 * int(carries) + carry) % (1 << 32)
 
 
-def _advance_eight(
-    typing: Any, row: Any, carries: Any, codes: Any, table: Any, stride: Any, column: Any
-) -> Any:
+def _advance_eight(typing: Any, row: Any, carries: Any, codes: Any, table: Any, stride: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        packed, carries, codes, table, stride, column = values
-        row = cgutils.unpack_tuple(builder, packed)
+        packed, incoming, codes, table, stride = values
+        row, carries = cgutils.unpack_tuple(builder, packed), I32(0)
         for byte in range(8):
-            code = builder.and_(builder.lshr(codes, codes.type(8 * byte)), codes.type(0xFF))
-            start = builder.add(builder.mul(code, stride), column)
-            row, carries = _emit_advance(builder, row, _emit_masked(builder, row, table, start), carries)
+            half = builder.trunc(builder.lshr(codes, codes.type(32 * (byte // 4))), I32)
+            code = call(
+                builder, "llvm.nvvm.prmt", I32, half, I32(0), I32(0x4440 + byte % 4)
+            )  # That byte alone.
+            start = builder.mul(builder.zext(code, stride.type), stride)
+            matches = _emit_masked(builder, row, table, start)
+            row, incoming, carries = _emit_advance(builder, row, matches, incoming, carries)
         return context.make_tuple(builder, signature.return_type, [cgutils.pack_array(builder, row), carries])
 
-    return types.Tuple((row, types.uint32))(
-        row, types.uint32, types.uint64, table, types.int64, types.int64
-    ), emit
+    return types.Tuple((row, types.uint32))(row, types.uint32, types.uint64, table, types.int64), emit
 
 
 @compiled_as(_advance_eight)
-def advance_eight(
-    row: Row, carries: Any, codes: Any, table: UInt32s, stride: int, column: int
-) -> tuple[Row, Any]:
-    """A step for the table's row that each byte of `codes` names. NVVM would not unroll this itself."""
+def advance_eight(row: Row, carries: Any, codes: Any, table: UInt32s, stride: int) -> tuple[Row, Any]:
+    """A step for the table's row that each byte of `codes` names. NVVM would not unroll this itself.
+
+    Only the top byte of `carries` may be set.
+    """
     for code in int(codes).to_bytes(8, "little"):
-        row, carries = advance(row, masked(row, table, code * stride + column), carries)
+        row, carries = advance(row, masked(row, table, code * stride), carries)
     return row, carries
 
 

@@ -6,7 +6,7 @@ Each is written twice: as LLVM for the compiler, then as Python, for Numba's sim
 import sys
 import threading
 from collections.abc import Callable
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from llvmlite import ir
@@ -14,8 +14,10 @@ from numba.cuda import cgutils, types
 from numba.cuda.extending import intrinsic
 
 from pagekin.kernels.arrays import Array
-from pagekin.kernels.cuda.launching import SIMULATED, F
+from pagekin.kernels.cuda.launching import SIMULATED
 from pagekin.kernels.cuda.layout import WARP
+
+F = TypeVar("F", bound=Callable[..., Any])
 
 I32 = ir.IntType(32)
 SHARED_SPACE = 3
@@ -35,7 +37,7 @@ def is_constant(kind: Any) -> bool:
     return isinstance(kind, types.IntegerLiteral)
 
 
-def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
+def call(builder: Any, name: str, result: Any, *values: Any) -> Any:
     kind = ir.FunctionType(result, [value.type for value in values])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
 
@@ -87,6 +89,18 @@ def _registers(typing: Any, kind: Any, count: Any) -> Any:
 def registers(kind: type, count: int) -> Array:
     """A thread's own array. It stays in registers only if every index is a constant once loops unroll."""
     return np.empty(count, kind)
+
+
+def _skip(typing: Any, array: Any, count: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.gep(values[0], [values[1]], name="skipped")
+
+    return array(array, types.int64), emit
+
+
+@compiled_as(_skip)
+def skip(array: Array, count: int) -> Array:
+    return array[count:]
 
 
 def _atomic(operation: str) -> Callable[..., Any]:
@@ -147,7 +161,7 @@ def popcount(word: Any) -> int:
 
 def _product(typing: Any, a: Any, b: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _call(builder, "llvm.nvvm.mul.rn.d", ir.DoubleType(), *values)
+        return call(builder, "llvm.nvvm.mul.rn.d", ir.DoubleType(), *values)
 
     return types.float64(types.float64, types.float64), emit
 
@@ -163,7 +177,7 @@ def _from_lane_below(typing: Any, value: Any) -> Any:
         every_lane, upwards, distance, lowest_lane = I32(-1), I32(1), I32(1), I32(0)
         result = ir.LiteralStructType((I32, ir.IntType(1)))
         arguments = every_lane, upwards, values[0], distance, lowest_lane
-        return builder.extract_value(_call(builder, "llvm.nvvm.shfl.sync.i32", result, *arguments), 0)
+        return builder.extract_value(call(builder, "llvm.nvvm.shfl.sync.i32", result, *arguments), 0)
 
     return types.uint32(types.uint32), emit
 
@@ -181,7 +195,7 @@ def from_lane_below(value: Any) -> Any:
 
 def _barrier_count(typing: Any, condition: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _call(builder, "llvm.nvvm.barrier0.popc", I32, builder.zext(values[0], I32))
+        return call(builder, "llvm.nvvm.barrier0.popc", I32, builder.zext(values[0], I32))
 
     return types.int32(types.boolean), emit
 
@@ -194,7 +208,7 @@ def count_in_block(condition: Any) -> int:
 
 
 def _thread_index(typing: Any) -> Any:
-    return types.int32(), lambda context, builder, *_: _call(builder, "llvm.nvvm.read.ptx.sreg.tid.x", I32)
+    return types.int32(), lambda context, builder, *_: call(builder, "llvm.nvvm.read.ptx.sreg.tid.x", I32)
 
 
 @compiled_as(_thread_index)

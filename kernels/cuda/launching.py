@@ -17,6 +17,8 @@ if not hasattr(np, "row_stack"):  # NumPy 2.5 dropped it, and numba-cuda 0.30 ca
 from numba import cuda
 from numba.cuda.core import config
 
+__all__ = ["SIMULATED", "Kernel", "cuda", "element_of", "fields_of", "kernel", "step"]
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 SIMULATED = bool(config.ENABLE_CUDASIM)
@@ -70,7 +72,8 @@ def fields_of(hint: Any) -> dict[str, Any]:
 
 def element_of(array_hint: Any) -> np.dtype[Any]:
     inner = get_args(array_hint)[-1]  # The scalar type, or a dtype of it, by the version of NumPy.
-    return np.dtype((get_args(inner) or (inner,))[0])
+    element: np.dtype[Any] = np.dtype((get_args(inner) or (inner,))[0])
+    return element
 
 
 def _flatten(values: Sequence[Any]) -> Iterator[Any]:

@@ -14,7 +14,7 @@ from pagekin.kernels.arrays import Bytes, Int64s, UInt32s
 from pagekin.kernels.cuda.bit_rows import Row, advance, advance_eight, fresh_row, masked, zeros
 from pagekin.kernels.cuda.bounds import length_of
 from pagekin.kernels.cuda.goals import is_wanted, link_if_near, read_run, tally
-from pagekin.kernels.cuda.intrinsics import as_int, atomic_add, count_in_block, from_lane_below, shared
+from pagekin.kernels.cuda.intrinsics import as_int, atomic_add, count_in_block, from_lane_below, shared, skip
 from pagekin.kernels.cuda.launching import cuda, kernel, step
 from pagekin.kernels.cuda.layout import (
     ALIGNED,
@@ -37,6 +37,7 @@ from pagekin.kernels.cuda.layout import (
 from pagekin.kernels.cuda.screen import PENDING
 
 ANY_RARE = np.uint64(RARE * 0x0101010101010101)
+TOP_BYTE = 1 << 24
 STRIP_WORDS = STRIP // 32
 # Threads that read different rows at once would all meet in the same banks without the padding.
 PADDED_WORDS = STRIP_WORDS + 4
@@ -102,34 +103,39 @@ def _fill_column(pages: Pages, pattern: int, first: int, table: UInt32s, stride:
 
 @step
 def _take_word(
-    pages: Pages, text: int, word: int, row: Row, carried: Any, table: UInt32s, stride: int, column: int
+    pages: Pages, text: int, word: Any, codes: Any, row: Row, carries: Any, table: UInt32s, stride: int
 ) -> tuple[Row, Any]:
-    """Advances a row by eight tags of the text. Their carries come in, and go out, as a byte."""
-    codes = pages.codes[_first_word(pages, text) + word]
-    carries = np.uint32(np.uint32(carried) << 24)
+    """Advances a row by eight tags of the text. Their carries come in a top byte, and go out in a low one."""
     if codes & ANY_RARE:
         for byte in range(8):
-            matches = masked(row, table, (_code(codes, byte) & (RARE - 1)) * stride + column)
+            matches = masked(row, table, (_code(codes, byte) & (RARE - 1)) * stride)
             if _code(codes, byte) & RARE:
                 symbol = _symbol(pages, pages.tag_offsets[text] + word * 8 + byte)
                 for digit in range(1, pages.digits):
-                    matches = masked(matches, table, _digit_row(pages, symbol, digit) * stride + column)
+                    matches = masked(matches, table, _digit_row(pages, symbol, digit) * stride)
             row, carries = advance(row, matches, carries)
     else:
-        row, carries = advance_eight(row, carries, codes, table, stride, column)
+        row, carries = advance_eight(row, carries, codes, table, stride)
     return row, np.uint32(carries & 0xFF)
 
 
 @step
 def _run_text(
-    pages: Pages, text: int, row: Row, table: UInt32s, carries: Bytes, start: int, first: bool, last: bool
+    pages: Pages, text: int, row: Row, table: UInt32s, carries: Bytes, first: bool, last: bool
 ) -> int:
     """What one strip adds to the LCS, by one thread."""
-    for word in range(_word_count(pages, text)):
-        carried = np.uint32(0) if first else np.uint32(carries[start + word * TILE])
-        row, carried = _take_word(pages, text, word, row, carried, table, PADDED_WORDS, 0)
+    codes, word, words = (
+        skip(pages.codes, _first_word(pages, text)),
+        np.int32(0),
+        np.int32(_word_count(pages, text)),
+    )
+    to_top = np.uint32(0 if first else TOP_BYTE)  # Cheaper than a branch round the first strip's load.
+    while word < words:
+        carried = np.uint32(carries[0] * to_top)
+        row, carried = _take_word(pages, text, word, codes[0], row, carried, table, PADDED_WORDS)
         if not last:
-            carries[start + word * TILE] = carried
+            carries[0] = carried
+        word, codes, carries = np.int32(word + 1), skip(codes, 1), skip(carries, TILE)
     return zeros(row)
 
 
@@ -149,9 +155,9 @@ def align_runs(pages: Pages, goal: Goal, batch: Batch, carries: Bytes, text_word
 
     `carries` is [blocks, text_words, TILE].
     """
-    table, ticket = shared(np.uint32, PADDED_TABLE), shared(np.int64, 1)
+    ticket, table = shared(np.int64, 1), shared(np.uint32, PADDED_TABLE)
     thread = cuda.threadIdx.x
-    start = cuda.blockIdx.x * text_words * TILE + thread
+    own_carries = skip(carries, cuda.blockIdx.x * text_words * TILE + thread)
     aligned = cells = 0
     while True:
         job = _next_job(batch, NEXT_CROWDED_RUN, ticket)
@@ -169,13 +175,13 @@ def align_runs(pages: Pages, goal: Goal, batch: Batch, carries: Bytes, text_word
             if active:  # The last strip is only as wide as it needs to be, to the next quarter.
                 left, first = length - done, done == 0
                 if left > 3 * STRIP // 4:
-                    lcs += _run_text(pages, b, fresh_row(32), table, carries, start, first, left <= STRIP)
+                    lcs += _run_text(pages, b, fresh_row(32), table, own_carries, first, left <= STRIP)
                 elif left > STRIP // 2:
-                    lcs += _run_text(pages, b, fresh_row(24), table, carries, start, first, True)
+                    lcs += _run_text(pages, b, fresh_row(24), table, own_carries, first, True)
                 elif left > STRIP // 4:
-                    lcs += _run_text(pages, b, fresh_row(16), table, carries, start, first, True)
+                    lcs += _run_text(pages, b, fresh_row(16), table, own_carries, first, True)
                 else:
-                    lcs += _run_text(pages, b, fresh_row(8), table, carries, start, first, True)
+                    lcs += _run_text(pages, b, fresh_row(8), table, own_carries, first, True)
             cuda.syncthreads()
         if active:
             batch.lcs[target + thread] = lcs
@@ -210,7 +216,9 @@ def _share_strip(
         if 0 <= word < words and lane < lanes:
             if lane == 0:
                 carried = np.uint32(carries[start + word]) if done else np.uint32(0)
-            row, carried = _take_word(pages, text, word, row, carried, table, STRIP_WORDS, lane)
+            codes = pages.codes[_first_word(pages, text) + word]
+            carried = np.uint32(carried * TOP_BYTE)
+            row, carried = _take_word(pages, text, word, codes, row, carried, skip(table, lane), STRIP_WORDS)
             if lane == WARP - 1 and left > STRIP:
                 carries[start + word] = carried
     return zeros(row)

@@ -64,6 +64,14 @@ int nvvm_read_ptx_sreg_nctaid_x(void) { return blocks; }
     int nvvm_read_ptx_sreg_##name##_z(void) { return value; }
 UNUSED_AXES(tid, 0) UNUSED_AXES(ctaid, 0) UNUSED_AXES(nctaid, 1)
 double nvvm_mul_rn_d(double a, double b) { return a * b; }
+
+uint32_t nvvm_prmt(uint32_t low, uint32_t high, uint32_t picks) {
+    uint64_t bytes = (uint64_t)high << 32 | low;
+    uint32_t picked = 0;
+    for (int i = 0; i < 4; i++) picked |= (bytes >> 8 * (picks >> 4 * i & 7) & 0xFF) << 8 * i;
+    return picked;
+}
+
 void nvvm_barrier0(int site) { pause_as(site); }
 
 int nvvm_barrier0_popc(int site, int condition) {
@@ -83,9 +91,10 @@ int emulated_shuffle(int site, int mask, int mode, int value, int distance, int 
 void emulated_access(char *base, char *place, int64_t bytes) {
     int known = 0, inside = 0;
     for (int i = 0; i < array_count && !inside; i++) {
-        if (arrays[i].start != base) continue;
+        char *start = arrays[i].start, *end = start + arrays[i].bytes;
+        if (base < start || base > end) continue;
         known = 1;
-        inside = place >= base && place + bytes <= base + arrays[i].bytes;
+        inside = place >= start && place + bytes <= end;
     }
     if (known && !inside) fault = OUT_OF_BOUNDS;
     if (fault || (order == INTERLEAVED && roll() % 4 == 0)) pause_as(READY);

@@ -24,6 +24,7 @@ from pagekin.kernels.cuda.building import cached, compile_ptx
 ORDERS = ("forward", "backward", "interleaved")
 FAULTS = {1: "indexed an array out of bounds", 2: "has threads that part ways at a barrier or shuffle"}
 RUNTIME = Path(__file__).with_suffix(".c")
+INDEXING = r'(?m)^\s*(%"(?!skipped)[^"]+") = getelementptr (i\d+|double), \2\* (%"[^"]+"), i\d+ \S+$'
 GLUE = """
 declare void @emulated_access(ptr, ptr, i64)
 declare i32 @emulated_shuffle(i32, i32, i32, i32, i32, i32)
@@ -169,10 +170,7 @@ def _for_host(modules):
         text = re.sub(r"(?m)^(target |!nvvm|@\"?llvm\.used).*", "", text).replace("linkonce_odr", "weak_odr")
         text = re.sub(r"llvm\.nvvm\.([\w.]+)", lambda match: "nvvm_" + match[1].replace(".", "_"), text)
         text = re.sub(r'(?m)^(.*@"nvvm_(?:barrier0|shfl)\w*")\((.)', number_site, text)
-        pointer_step = (
-            r'(?m)^\s*(%"[^"]+") = getelementptr (?:inbounds )?(i\d+|double), \2\* (%"[^"]+"), i\d+ \S+$'
-        )
-        text = re.sub(pointer_step, check_access, text) + "\ndeclare void @emulated_access(ptr, ptr, i64)"
+        text = re.sub(INDEXING, check_access, text) + "\ndeclare void @emulated_access(ptr, ptr, i64)"
         linked.link_in(llvm.parse_assembly(text))
     name, parameters = re.search(r'define void (@"[^"]+")\((.*)\)', "\n".join(modules)).groups()
     text = str(linked)

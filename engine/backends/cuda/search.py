@@ -168,13 +168,13 @@ def _unsettled(mode: int, state: Int64s, marks: Int64s, rows: Int32s, columns: I
         return rows[:0]
     if mode == JOIN:
         low, high = state[columns].min(), state[columns].max()
-        return rows[(state[rows] != low) | (low != high)]
-    return rows[state[rows] > (marks[columns].min() if mode == REACH else 0)]
+        return np.compress((state[rows] != low) | (low != high), rows)
+    return np.compress(state[rows] > (marks[columns].min() if mode == REACH else 0), rows)
 
 
 def _deal(rows: Int32s, part: int, parts: int) -> Int32s:
     """Every so many tiles of rows."""
-    return rows[np.arange(len(rows)) // TILE % parts == part]
+    return np.compress(np.arange(len(rows)) // TILE % parts == part, rows)
 
 
 def _lowest_connected(size: int, left: Array, right: Array) -> Int64s:

@@ -34,8 +34,8 @@ def check_against_cpu(backend: Backend, cpu: Backend) -> None:
 
     cells = random.integers(-1, 2, (PAGES, 32 * SET_WORDS))
     planes = np.packbits(np.hstack([cells > 0, cells < 0]), axis=1).view(np.uint64)
-    vectors = (side.vector_scorer(planes).pairs(left, right) for side in (backend, cpu))
-    _expect("vectors", np.array_equal(*vectors))
+    ours, theirs = (side.vector_scorer(planes).pairs(left, right) for side in (backend, cpu))
+    _expect("vectors", np.array_equal(ours, theirs))
 
 
 def as_tokens(offsets: Int64s, values: Array) -> Tokens:

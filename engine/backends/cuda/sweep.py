@@ -47,7 +47,7 @@ class Standing(NamedTuple):
     followers: Int64s  # The pages whose pivot it is.
 
     def of(self, pages: Int32s) -> "Standing":
-        return Standing(*(column[pages] for column in self))
+        return Standing._make(column[pages] for column in self)
 
 
 class Sweep:
@@ -130,7 +130,7 @@ class Sweep:
         """Neighbours' bitsets differ in no more bits than their two slacks together."""
         weight, cutoff, sizes = self.method.weight, self.method.cutoff, self.window.sizes
         if self.is_vector:  # The score is at most 1 - differing bits / summed sizes.
-            return np.ceil(sizes * min(1.0, 1 - cutoff))
+            return np.asarray(np.ceil(sizes * min(1.0, 1 - cutoff)))
         # The Jaccard that a pair needs even if its sequences are equal; the margin covers rounding.
         needed = max(0.0, (cutoff - weight - 1e-12) / (1 - weight)) if weight < 1 else 0.0
         slack: Array = np.ceil(sizes * ((1 - needed) / (1 + needed))) - (sizes - self.window.listed)

@@ -17,7 +17,7 @@ def page_bytes(pages: PageArrays) -> Int64s:
     """What each page takes on a device."""
     fixed = 8 * SET_WORDS + 2 * pages.tag_counts.shape[1] + 4 + 8 + 8 + 8 + SEARCH_BYTES_A_PAGE
     sizes: Int64s = 4 * np.diff(pages.set_offsets) + (pages.tags.itemsize + 1) * np.diff(pages.tag_offsets)
-    return sizes + fixed
+    return np.asarray(sizes + fixed, np.int64)
 
 
 class Window:
