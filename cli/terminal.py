@@ -29,7 +29,9 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[object]], file: Te
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         cells = zip(line, widths, numeric, strict=True)
-        say("  ".join(c.rjust(width) if right else c.ljust(width) for c, width, right in cells).rstrip(), file)
+        say(
+            "  ".join(c.rjust(width) if right else c.ljust(width) for c, width, right in cells).rstrip(), file
+        )
 
 
 def _cell(value: object) -> str:
@@ -52,7 +54,9 @@ def _progress_bar(name: str, total: int | None) -> Iterator[Advance]:
 
     columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn()
     console = Console(stderr=True)
-    with Progress(*columns, TimeElapsedColumn(), console=console, transient=True, redirect_stdout=False) as bar:
+    with Progress(
+        *columns, TimeElapsedColumn(), console=console, transient=True, redirect_stdout=False
+    ) as bar:
         task = bar.add_task(name, total=total)
         yield lambda done: bar.advance(task, done)
 

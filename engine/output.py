@@ -41,7 +41,9 @@ def check_apart(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike]) 
     for path in filter(None, outputs):
         name = "-" if path == "-" else os.path.realpath(path)
         if name in taken:
-            raise UsageError(f"cannot write {'standard output' if path == '-' else path}: it is also {taken[name]}")
+            raise UsageError(
+                f"cannot write {'standard output' if path == '-' else path}: it is also {taken[name]}"
+            )
         taken[name] = "another output"
 
 
@@ -128,7 +130,9 @@ def spreadsheet_safe(text: str) -> str:
 def _values(column: Any) -> list[Any]:
     if hasattr(column, "isna"):
         column = column.astype(object).where(~column.isna(), None)
-    return column if isinstance(column, list) else list(column.tolist() if hasattr(column, "tolist") else column)
+    return (
+        column if isinstance(column, list) else list(column.tolist() if hasattr(column, "tolist") else column)
+    )
 
 
 def _as_json(value: object) -> str:
@@ -142,7 +146,10 @@ def _delimited(path: PathLike | None) -> Iterator["_DelimitedWriter"]:
     if path is None or path == "-":
         yield _DelimitedWriter(sys.stdout, ",")
         return
-    with atomic(path) as partial, partial.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+    with (
+        atomic(path) as partial,
+        partial.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
+    ):
         yield _DelimitedWriter(file, "\t" if partial.suffix.lower() == ".tsv" else ",")
 
 
@@ -161,7 +168,9 @@ class _DelimitedWriter:
         if kinds <= {str, type(None)} and not self._on_terminal:
             texts = [value or "" for value in values] if type(None) in kinds else values
             joined = "\0" + "\0".join(texts)
-            if not any(mark in joined for mark in ('"', "\r", "\n", self._delimiter)) and not _ODD_START.search(joined):
+            if not any(
+                mark in joined for mark in ('"', "\r", "\n", self._delimiter)
+            ) and not _ODD_START.search(joined):
                 return texts
         return list(map(self._cell, values))
 
@@ -197,7 +206,9 @@ def _write_parquet(chunks: Iterable[Columns], path: Path) -> None:
 
     def as_text(column: Any) -> Any:
         texts = (v if v is None or isinstance(v, str) else _as_json(v) for v in _values(column))
-        return pa.array([text and text.encode(errors="backslashreplace").decode() for text in texts], pa.string())
+        return pa.array(
+            [text and text.encode(errors="backslashreplace").decode() for text in texts], pa.string()
+        )
 
     def array(column: Any) -> Any:
         try:
@@ -208,7 +219,9 @@ def _write_parquet(chunks: Iterable[Columns], path: Path) -> None:
 
     def widest(fields: Iterable[Any]) -> Any:
         try:
-            kind = pa.unify_schemas([pa.schema([field]) for field in fields], promote_options="permissive").types[0]
+            kind = pa.unify_schemas(
+                [pa.schema([field]) for field in fields], promote_options="permissive"
+            ).types[0]
         except pa.ArrowException:
             return pa.string()
         return pa.string() if pa.types.is_null(kind) else kind

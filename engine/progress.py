@@ -8,7 +8,9 @@ from contextvars import ContextVar
 Advance = Callable[[int], None]
 Watcher = Callable[[str, int | None], AbstractContextManager[Advance]]
 
-watcher: ContextVar[Watcher] = ContextVar("watcher", default=lambda name, total: nullcontext(lambda done: None))
+watcher: ContextVar[Watcher] = ContextVar(
+    "watcher", default=lambda name, total: nullcontext(lambda done: None)
+)
 _seconds: ContextVar[dict[str, float] | None] = ContextVar("seconds", default=None)
 
 

@@ -38,7 +38,9 @@ def bit_length(typing: Any, number: Any) -> Any:
 @intrinsic
 def prefetch(typing: Any, array: Any, index: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer = builder.bitcast(address(context, builder, signature, arguments, 0, arguments[1]), cgutils.voidptr_t)
+        pointer = builder.bitcast(
+            address(context, builder, signature, arguments, 0, arguments[1]), cgutils.voidptr_t
+        )
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, I32, I32, I32])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         builder.call(function, [pointer, I32(0), I32(3), I32(1)])

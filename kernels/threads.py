@@ -16,7 +16,9 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def run_ranges(work: Callable[[int, int], object], count: int, jobs: int, least: int = 1, most: int = 1 << 18) -> None:
+def run_ranges(
+    work: Callable[[int, int], object], count: int, jobs: int, least: int = 1, most: int = 1 << 18
+) -> None:
     """Call `work(start, stop)` on pieces that cover `range(count)`, of `least` to `most` items each."""
     size = max(least, min(most, -(-count // (jobs * PIECES_A_THREAD))))
     run_each(lambda piece: work(piece * size, min(count, (piece + 1) * size)), -(-count // size), jobs)

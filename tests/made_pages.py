@@ -28,4 +28,6 @@ def families(seed, count, kinds=6, length=60, items=24, noise=0.3):
 
 def as_html(sequence, classes):
     names = " ".join(f"c{item}" for item in classes)
-    return f'<html><body class="{names}">' + "".join(f"<t{tag}></t{tag}>" for tag in sequence) + "</body></html>"
+    return (
+        f'<html><body class="{names}">' + "".join(f"<t{tag}></t{tag}>" for tag in sequence) + "</body></html>"
+    )

@@ -26,7 +26,9 @@ def test_json_lines_and_parquet_keep_text_exactly(tmp_path):
 
 @pytest.mark.parametrize("suffix", [".csv", ".tsv", ".jsonl", ".parquet"])
 def test_odd_values_are_written(tmp_path, suffix):
-    write_table({"kept": [1, "two", None, {"a": [3]}, 10**30, "\ud800"], "n": list(range(6))}, tmp_path / f"t{suffix}")
+    write_table(
+        {"kept": [1, "two", None, {"a": [3]}, 10**30, "\ud800"], "n": list(range(6))}, tmp_path / f"t{suffix}"
+    )
     readers = {".parquet": pd.read_parquet, ".jsonl": lambda path: path.read_text().splitlines()}
     assert len(readers.get(suffix, pd.read_table)(tmp_path / f"t{suffix}")) == 6
 
@@ -41,7 +43,8 @@ def test_parquet_parts_may_differ_in_type(tmp_path):
 
 @pytest.mark.parametrize("suffix", [".csv", ".jsonl", ".parquet"])
 @pytest.mark.parametrize(
-    ("fault", "raised"), [(KeyboardInterrupt(), KeyboardInterrupt), (OSError(28, "No space left"), PagekinError)]
+    ("fault", "raised"),
+    [(KeyboardInterrupt(), KeyboardInterrupt), (OSError(28, "No space left"), PagekinError)],
 )
 def test_a_failure_leaves_the_old_file_and_nothing_else(tmp_path, suffix, fault, raised):
     def parts():
@@ -55,7 +58,9 @@ def test_a_failure_leaves_the_old_file_and_nothing_else(tmp_path, suffix, fault,
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [(path.name, "old")]
 
 
-@pytest.mark.parametrize(("name", "message"), [("no/t.csv", "no folder"), ("t.xls", "must end in"), (".", "a folder")])
+@pytest.mark.parametrize(
+    ("name", "message"), [("no/t.csv", "no folder"), ("t.xls", "must end in"), (".", "a folder")]
+)
 def test_bad_paths(tmp_path, name, message):
     with pytest.raises(UsageError, match=message):
         check_output(tmp_path / name)

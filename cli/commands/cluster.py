@@ -56,7 +56,9 @@ def _check_outputs(arguments: argparse.Namespace, options: Options) -> None:
     check_output(arguments.output)
     check_output(arguments.templates)
     check_output(arguments.stats, (".json",))
-    check_apart([arguments.output or "-", arguments.templates, arguments.report, arguments.stats], arguments.inputs)
+    check_apart(
+        [arguments.output or "-", arguments.templates, arguments.report, arguments.stats], arguments.inputs
+    )
     if arguments.report:
         from pagekin.engine.report.page import check_report
 
@@ -72,25 +74,38 @@ def _write_stats(result: "Clustering", seconds: dict[str, float], path: str) -> 
 
     from pagekin.engine.output import write_text
 
-    counts = {"pages": len(result.labels), "distinct": result._grouping.distinct.scorer.size, "clusters": len(result.sizes)}
+    counts = {
+        "pages": len(result.labels),
+        "distinct": result._grouping.distinct.scorer.size,
+        "clusters": len(result.sizes),
+    }
     method = {"threshold": result.threshold, "backend": result.backend, "solver": result.solver}
-    write_text(json.dumps({**counts, **method, "seconds": seconds, "work": result.work}, indent=1) + "\n", path)
+    write_text(
+        json.dumps({**counts, **method, "seconds": seconds, "work": result.work}, indent=1) + "\n", path
+    )
 
 
 def _summarise(result: "Clustering", seconds: dict[str, float]) -> None:
     grouping, sizes = result._grouping, result.sizes.tolist()
     rows, alone = grouping.corpus.rows, len(grouping.corpus.usable) - sum(sizes)
-    say(f"{counted(len(rows), 'page')}: {sum(sizes):,} in {counted(len(sizes), 'cluster')}, {alone:,} in none")
+    say(
+        f"{counted(len(rows), 'page')}: {sum(sizes):,} in {counted(len(sizes), 'cluster')}, {alone:,} in none"
+    )
     say_unused(rows.statuses, rows.skipped)
     if sizes:
         say()
         examples = (rows.urls[row] or rows.ids[row] for row in result.representatives[:CLUSTERS_SHOWN])
-        show_table(("cluster", "pages", "representative"), zip(range(len(sizes)), sizes, examples, strict=False))
+        show_table(
+            ("cluster", "pages", "representative"), zip(range(len(sizes)), sizes, examples, strict=False)
+        )
         if len(sizes) > CLUSTERS_SHOWN:
             say(f"... and {len(sizes) - CLUSTERS_SHOWN:,} more")
     say()
     cut = "" if result.threshold is None else f" at {result.threshold:g}"
     algorithm = grouping.options.algorithm
-    say(f"Method: {grouping.options.measure}{cut}, {algorithm}" + f" ({result.solver})" * (result.solver != algorithm))
+    say(
+        f"Method: {grouping.options.measure}{cut}, {algorithm}"
+        + f" ({result.solver})" * (result.solver != algorithm)
+    )
     say(f"Back end: {result.backend}")
     say("Time: " + ", ".join(f"{name} {taken:.2f} s" for name, taken in seconds.items()))

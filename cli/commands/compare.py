@@ -20,7 +20,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("b", metavar="B", help="another page")
     parser.add_argument("--json", action="store_true", help="print the scores and every part, as JSON")
     parser.add_argument(
-        "--measure", action="append", choices=MEASURES, help="only this measure; may be repeated (default: all)"
+        "--measure",
+        action="append",
+        choices=MEASURES,
+        help="only this measure; may be repeated (default: all)",
     )
     add_options(parser, "scoring", SCORING[1:])
     add_options(parser, "reading", ("html_field", "url_field", "id_field", "max_page_size", "jobs"))
@@ -55,7 +58,11 @@ def _show(comparison: "Comparison", a: str, b: str) -> None:
     show_table(("measure", "score", "threshold", "neighbours"), rows, sys.stdout)
     for name, reason in comparison.unscored.items():
         line(f"{name} has no score: {reason}")
-    for title, parts in (("Layout", comparison.layout), ("Classes", comparison.classes), ("Tags", comparison.tags)):
+    for title, parts in (
+        ("Layout", comparison.layout),
+        ("Classes", comparison.classes),
+        ("Tags", comparison.tags),
+    ):
         line()
         line(title)
         for side, names in zip(("shared", "only A", "only B"), parts, strict=True):

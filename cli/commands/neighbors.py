@@ -32,6 +32,8 @@ def run(arguments: argparse.Namespace) -> None:
     options = Options(**given_options(arguments))
     found = Neighbors(arguments.inputs, arguments.query, arguments.top, options)
     write_chunks(found.chunks(), arguments.output)
-    say(f"{counted(found.pairs, 'pair')} among {counted(len(found.corpus.usable), 'page')}, by {options.measure}")
+    say(
+        f"{counted(found.pairs, 'pair')} among {counted(len(found.corpus.usable), 'page')}, by {options.measure}"
+    )
     say_unused(found.corpus.rows.statuses, found.corpus.rows.skipped)
     say(f"Back end: {found.backend.description}")

@@ -64,11 +64,16 @@ def compare(a: Any, b: Any, *, measure: str | Sequence[str] | None = None, **opt
     both = _as_one_batch([_single_page(page, next(iter(settings.values()))) for page in (a, b)])
     corpus = _encode(both, PARTS, Options())
     # One pair is no work for a GPU, so it is used only on request.
-    backends = {name: choose_backend(each if "backend" in options else each.replace(backend="cpu", devices=None)) for name, each in settings.items()}
+    backends = {
+        name: choose_backend(each if "backend" in options else each.replace(backend="cpu", devices=None))
+        for name, each in settings.items()
+    }
     scores, unscored, vectors = {}, {}, None
     for name, each in settings.items():
         try:
-            encoded = corpus if set(features_of(each)) <= set(PARTS) else _encode(both, features_of(each), each)
+            encoded = (
+                corpus if set(features_of(each)) <= set(PARTS) else _encode(both, features_of(each), each)
+            )
             scorer = make_scorer(encoded, encoded.usable, each, backends[name])
             scores[name] = float(scorer.pairs(np.array([0], np.int32), np.array([1], np.int32))[0])
             vectors = encoded.features.get("vector", vectors)
@@ -78,7 +83,15 @@ def compare(a: Any, b: Any, *, measure: str | Sequence[str] | None = None, **opt
             unscored[name] = str(error)
     first, second = corpus.rows.ids
     layout, classes, tags = (_parts(corpus, name) for name in PARTS)
-    return Comparison((first, second), scores, unscored, layout, classes, tags, None if vectors is None else np.asarray(vectors))
+    return Comparison(
+        (first, second),
+        scores,
+        unscored,
+        layout,
+        classes,
+        tags,
+        None if vectors is None else np.asarray(vectors),
+    )
 
 
 def _settings_for(names: list[str], options: dict[str, Any]) -> dict[str, Options]:
@@ -92,7 +105,8 @@ def _settings_for(names: list[str], options: dict[str, Any]) -> dict[str, Option
     }
     return {
         name: Options.of(
-            {key: value for key, value in options.items() if name in (takers.get(key) or names)} | {"measure": name},
+            {key: value for key, value in options.items() if name in (takers.get(key) or names)}
+            | {"measure": name},
             (*OPTIONS, "measure"),
         )
         for name in names

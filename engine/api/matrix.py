@@ -28,7 +28,9 @@ def matrix(inputs: Any, **options: Any) -> "pd.DataFrame":
     import pandas as pd
 
     scores = Matrix(inputs, Options.of(options, OPTIONS))
-    return pd.DataFrame(scores.whole(), index=scores.corpus.rows.ids, columns=scores.corpus.rows.ids, copy=False)
+    return pd.DataFrame(
+        scores.whole(), index=scores.corpus.rows.ids, columns=scores.corpus.rows.ids, copy=False
+    )
 
 
 class Matrix:
@@ -52,7 +54,9 @@ class Matrix:
         if path is None or Path(path).suffix.lower() != ".npy":
             return write_grid("id", self.corpus.rows.ids, self._strips(), path)
         if self._bytes > (free := shutil.disk_usage(Path(path).absolute().parent).free):
-            raise PagekinError(f"cannot write {path}: it takes {format_size(self._bytes)}, and {format_size(free)} is free")
+            raise PagekinError(
+                f"cannot write {path}: it takes {format_size(self._bytes)}, and {format_size(free)} is free"
+            )
         with atomic(path) as partial, partial.open("wb") as file:
             header = {"descr": np.dtype(float).str, "fortran_order": False, "shape": (len(self.corpus),) * 2}
             np.lib.format.write_array_header_1_0(file, header)

@@ -34,13 +34,17 @@ def neighbors(inputs: Any, *, query: Any = None, top: int | None = None, **optio
     import pandas as pd
 
     chunks = list(Neighbors(inputs, query, top, Options.of(options, OPTIONS)).chunks())
-    return pd.DataFrame({name: np.concatenate([chunk[name] for chunk in chunks]) for name in chunks[0]}).infer_objects()
+    return pd.DataFrame(
+        {name: np.concatenate([chunk[name] for chunk in chunks]) for name in chunks[0]}
+    ).infer_objects()
 
 
 class Neighbors:
     def __init__(self, inputs: Any, query: Any, top: int | None, options: Options) -> None:
         check_count("top", top)
-        self._top = TOP_FOR_A_QUERY if query is not None and top is None and options.threshold is None else top
+        self._top = (
+            TOP_FOR_A_QUERY if query is not None and top is None and options.threshold is None else top
+        )
         self._cutoff = 0.0 if self._top and options.threshold is None else options.cut
         self.backend, features = choose_backend(options), features_of(options)
         try:
@@ -69,7 +73,9 @@ class Neighbors:
         with stage("score", len(rows)) as advance:
             for start in range(0, len(rows), height):
                 band = rows[start : start + height]
-                for page, neighbor, score in self._best(band, is_query) if self._top else self._above(band, is_query):
+                for page, neighbor, score in (
+                    self._best(band, is_query) if self._top else self._above(band, is_query)
+                ):
                     self.pairs += len(score)
                     yield self._table(page, neighbor, score)
                 advance(len(band))
@@ -93,7 +99,12 @@ class Neighbors:
 
     def _table(self, page: Any, neighbor: Any, score: Any) -> dict[str, Any]:
         ids, urls = self._fields["id"], self._fields["url"]
-        table = {"id": ids[page], "url": urls[page], "neighbor_id": ids[neighbor], "neighbor_url": urls[neighbor]}
+        table = {
+            "id": ids[page],
+            "url": urls[page],
+            "neighbor_id": ids[neighbor],
+            "neighbor_url": urls[neighbor],
+        }
         table["score"] = score
         for name, values in list(self._fields.items())[2:]:
             name = f"input_{name}" if name in table else name

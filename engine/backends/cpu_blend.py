@@ -128,7 +128,9 @@ class CpuBlendScorer(BlendScorer):
 
     def _from_jaccards(self, rows: Int32s, columns: Int32s, bounded: bool) -> Floats:
         indexed = self._columns
-        if indexed is None or not np.array_equal(indexed.pages, columns):  # Callers mostly keep their columns.
+        if indexed is None or not np.array_equal(
+            indexed.pages, columns
+        ):  # Callers mostly keep their columns.
             indexed = self._columns = index_columns(self.pages, columns.copy())
         scores = np.empty((len(rows), len(columns)))
 

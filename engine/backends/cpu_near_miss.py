@@ -31,14 +31,18 @@ FARTHEST = np.iinfo(np.uint16).max  # Capping two distances never widens their g
 Staircase = tuple[Side, Int64s, Side]
 
 
-def link_large_groups(scorer: CpuBlendScorer, groups: Groups, one: int, two: int, rule: Rule, parents: Int32s) -> None:
+def link_large_groups(
+    scorer: CpuBlendScorer, groups: Groups, one: int, two: int, rule: Rule, parents: Int32s
+) -> None:
     if len(set(roots_of(parents, groups.members[groups.offsets[[one, two]]]).tolist())) == 1:
         return
     spans = [slice(groups.offsets[group], groups.offsets[group + 1]) for group in (one, two)]
     sides = [_side(groups.members[span], groups.traits[span]) for span in spans]
     all_pairs = len(sides[0].pages) * len(sides[1].pages)
     if rule.weight < 1:
-        unions = [groups.union_items[groups.union_offsets[g] : groups.union_offsets[g + 1]] for g in (one, two)]
+        unions = [
+            groups.union_items[groups.union_offsets[g] : groups.union_offsets[g + 1]] for g in (one, two)
+        ]
         _find_set_margins(scorer, sides, unions)
     stairs = _staircases(sides, rule)
     if rule.weight > 0 and _area(stairs):
@@ -75,7 +79,9 @@ def _find_set_margins(scorer: CpuBlendScorer, sides: Sequence[Side], unions: Seq
     signs = np.zeros(scorer.pages.item_count, np.int8)
     signs[unions[0]] += 1
     signs[unions[1]] -= 1
-    held = [np.concatenate([items[offsets[p] : offsets[p + 1]] for p in _spread(side, SAMPLE)]) for side in sides]
+    held = [
+        np.concatenate([items[offsets[p] : offsets[p + 1]] for p in _spread(side, SAMPLE)]) for side in sides
+    ]
     seen, places = np.unique(np.concatenate(held), return_inverse=True)
     lead = np.bincount(places, np.repeat([1, -1], [len(each) for each in held]), len(seen))
     typical = np.abs(lead) > SAMPLE / 3

@@ -56,7 +56,9 @@ class CpuSearch:
         queries = self._groups(rows, self.stars.pivot, QUERY_PAGES)
         targets = self._groups(cores, self._pivots_among(cores))
         values = labels[np.searchsorted(cores, targets.pivots)].astype(np.int64)
-        job = self._job(REACH, queries, targets)._replace(values=values, results=np.full(self.scorer.size, NO_LABEL))
+        job = self._job(REACH, queries, targets)._replace(
+            values=values, results=np.full(self.scorer.size, NO_LABEL)
+        )
         self._run(job, self._tasks(np.ones(len(queries.pivots), np.int64)))
         return np.where(job.results[rows] == NO_LABEL, -1, job.results[rows]).astype(np.int32)
 
@@ -64,7 +66,9 @@ class CpuSearch:
         """A star holds together only if its pivot is among the rows; otherwise each page stands alone."""
         is_row = np.zeros(self.scorer.size, bool)
         is_row[rows] = True
-        return np.where(is_row[self.stars.pivot], self.stars.pivot, np.arange(self.scorer.size, dtype=np.int32))
+        return np.where(
+            is_row[self.stars.pivot], self.stars.pivot, np.arange(self.scorer.size, dtype=np.int32)
+        )
 
     def _groups(self, rows: Int32s, pivot_of: Int32s, at_most: int | None = None) -> Groups:
         """The rows by pivot: by partition, and the largest group first."""
@@ -88,7 +92,9 @@ class CpuSearch:
         counts = np.zeros((len(starts), pages.tag_counts.shape[1]), np.uint16)
         unfilled = np.zeros(len(starts) + 1, np.int64), np.zeros(0, np.uint32)
         offsets = np.append(starts, len(rows))
-        return self._summarised(Groups(offsets, members, traits, pivots[starts], least, most, ~counts, counts, *unfilled))
+        return self._summarised(
+            Groups(offsets, members, traits, pivots[starts], least, most, ~counts, counts, *unfilled)
+        )
 
     def _summarised(self, groups: Groups) -> Groups:
         unions: dict[int, UInt32s] = {-1: groups.union_items}
@@ -97,7 +103,9 @@ class CpuSearch:
 
         def summarise(piece: int) -> None:
             with self.scorer.scratch() as scratch:
-                union = summarise_groups(self.scorer.pages, groups, cuts[piece], cuts[piece + 1], scratch.marks)
+                union = summarise_groups(
+                    self.scorer.pages, groups, cuts[piece], cuts[piece + 1], scratch.marks
+                )
             unions[piece] = union.copy()  # Frees the room that it did not need.
 
         run_each(summarise, len(cuts) - 1, self.scorer.jobs)
@@ -107,9 +115,13 @@ class CpuSearch:
     def _job(self, mode: int, queries: Groups, targets: Groups) -> Sweep:
         count = len(targets.pivots)
         every = np.arange(count, dtype=np.int32)
-        index = index_sets(targets.union_offsets, targets.union_items, self.scorer.pages.item_count, every, HEAD_FROM)
+        index = index_sets(
+            targets.union_offsets, targets.union_items, self.scorer.pages.item_count, every, HEAD_FROM
+        )
         theirs, ours = self.partition[targets.pivots], self.partition[queries.pivots]
-        spans = np.stack([np.searchsorted(theirs, ours, "left"), np.searchsorted(theirs, ours, "right")], axis=1)
+        spans = np.stack(
+            [np.searchsorted(theirs, ours, "left"), np.searchsorted(theirs, ours, "right")], axis=1
+        )
         own, values = np.full(len(ours), -1), np.zeros(count, np.int64)
         return Sweep(mode, queries, targets, index, spans, own, values, 0, every[:0], values[:0])
 
@@ -124,7 +136,9 @@ class CpuSearch:
         probes = Pool(lambda: new_probe(len(job.targets.pivots)))
         deferred: list[int] = []
         # The first tasks are the largest groups, so pieces start small and grow.
-        cuts = np.unique((np.linspace(0, 1, 128 * self.scorer.jobs + len(tasks) // 512) ** 2 * len(tasks)).astype(int))
+        cuts = np.unique(
+            (np.linspace(0, 1, 128 * self.scorer.jobs + len(tasks) // 512) ** 2 * len(tasks)).astype(int)
+        )
 
         def run(piece: int) -> None:
             with self.scorer.scratch() as scratch, probes.borrow() as probe:

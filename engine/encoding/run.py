@@ -75,10 +75,16 @@ class Inputs:
 
     def load(self, features: Iterable[str], options: Options, fields: Iterable[str] = ()) -> Corpus:
         shards = self.each_shard(features, options, fields, lambda shard: shard)
-        if len(self._runs) == len(self.stores) == 1 == len(self.stores[0].manifest.shards):
+        if len(self.stores) < len(self._runs):
+            return merge_corpora(shards)
+        if sum(len(store.manifest.shards) for store in self.stores) == 1:
             (corpus,) = shards  # It has one table of names already, so its arrays can stay mapped.
             return corpus
-        return merge_corpora(shards)
+        from pagekin.engine.store.joining import join_shards
+
+        return join_shards(
+            shards, sum((store.lengths() for store in self.stores), Counter()), options.threads
+        )
 
     def each_shard(
         self, features: Iterable[str], options: Options, fields: Iterable[str], work: Callable[[Corpus], T]

@@ -56,7 +56,13 @@ def _set_part(
 ) -> tuple[Int64s, UInt32s, Int32s, UInt64s, int]:
     sizes = np.zeros(len(rows), np.int32)
     if sets is None:
-        return offsets_of(sizes), np.zeros(0, np.uint32), sizes, np.zeros((len(rows), SET_WORDS), np.uint64), 0
+        return (
+            offsets_of(sizes),
+            np.zeros(0, np.uint32),
+            sizes,
+            np.zeros((len(rows), SET_WORDS), np.uint64),
+            0,
+        )
     holders = np.zeros(len(sets.hashes), np.int32)
     count_holders(sets.offsets, sets.values, rows, holders)
     is_shared = holders > 1
@@ -84,7 +90,12 @@ def _sequence_part(
     sequences: Tokens | None, counts: Array | None, rows: Int32s, jobs: int
 ) -> tuple[Int64s, Array, Array, int]:
     if sequences is None:
-        return np.zeros(len(rows) + 1, np.int64), np.zeros(0, np.uint16), np.zeros((len(rows), 0), np.uint16), 0
+        return (
+            np.zeros(len(rows) + 1, np.int64),
+            np.zeros(0, np.uint16),
+            np.zeros((len(rows), 0), np.uint16),
+            0,
+        )
     symbols = len(sequences.hashes)
     uses = np.zeros(symbols, np.int32)
     count_holders(sequences.offsets, sequences.values, rows[:: len(rows) // RANKING_SAMPLE + 1].copy(), uses)
@@ -97,7 +108,12 @@ def _sequence_part(
         copy_renumbered(sequences.offsets, sequences.values, rows[start:stop], ranks, tags[offsets[start] :])
 
     run_ranges(copy, len(rows), jobs, PAGES_A_PIECE)
-    return offsets, tags, (summarise("tags", sequences)["tag_counts"] if counts is None else counts)[rows], symbols
+    return (
+        offsets,
+        tags,
+        (summarise("tags", sequences)["tag_counts"] if counts is None else counts)[rows],
+        symbols,
+    )
 
 
 def _lengths(tokens: Tokens, rows: Int32s) -> Int64s:

@@ -82,7 +82,9 @@ def _first_equal(corpus: Corpus, partition: Int32s, options: Options) -> Int64s:
     equal = partition[later] == partition[first[later]]
     left, right = usable[first[later]], usable[later]
     for tokens in sets:
-        equal_sets(tokens.offsets, tokens.values, left, right, np.full(len(tokens.hashes), -1, np.int32), equal)
+        equal_sets(
+            tokens.offsets, tokens.values, left, right, np.full(len(tokens.hashes), -1, np.int32), equal
+        )
     for offsets, data in others:
         equal_bytes(offsets, data, left, right, equal)
     first[later[~equal]] = later[~equal]

@@ -20,7 +20,9 @@ def edges(scorer: Scorer, rows: Int32s, columns: Int32s, cutoff: float) -> Itera
         yield start + row, column, scores[row, column]
 
 
-def nearest(scorer: Scorer, rows: Int32s, columns: Int32s, top: int, cutoff: float = 0.0) -> tuple[Int64s, Floats]:
+def nearest(
+    scorer: Scorer, rows: Int32s, columns: Int32s, top: int, cutoff: float = 0.0
+) -> tuple[Int64s, Floats]:
     """Each row's `top` best columns that reach the cutoff, best first, ties by position.
 
     Returns their positions in `columns` and their scores, both [rows, top] and padded with -1.

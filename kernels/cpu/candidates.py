@@ -35,7 +35,9 @@ class Probe(NamedTuple):
 
 def new_probe(groups: int) -> Probe:
     found, overlaps, hits = np.zeros((3, groups + 1), np.int32)
-    return Probe(found, overlaps, hits, np.zeros((1, SET_WORDS), np.uint64), np.zeros(HEAD_LEVEL + 1, np.int64))
+    return Probe(
+        found, overlaps, hits, np.zeros((1, SET_WORDS), np.uint64), np.zeros(HEAD_LEVEL + 1, np.int64)
+    )
 
 
 @inline

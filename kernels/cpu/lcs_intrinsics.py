@@ -51,7 +51,9 @@ def run_lanes(typing: Any, masks: Any, text: Any, carries: Any, words: Any) -> A
 
     def build(context: Any, b: Any, signature: Any, arguments: Any) -> Any:
         vector, flags = ir.VectorType(I64, LANES), ir.VectorType(ir.IntType(1), LANES)
-        masks_at, text_at, carries_at, words_at = (address(context, b, signature, arguments, i) for i in range(4))
+        masks_at, text_at, carries_at, words_at = (
+            address(context, b, signature, arguments, i) for i in range(4)
+        )
         masks_at, words_at = (b.bitcast(at, vector.as_pointer()) for at in (masks_at, words_at))
         cells = vector([2**LANE_CELLS - 1] * LANES)
         states = [cgutils.alloca_once_value(b, cells) for _ in range(LANE_WORDS)]

@@ -67,7 +67,12 @@ def meet(
     """
     pages, rule, work = context.pages, context.rule, scratch.work
     start, stop, pivot = groups.offsets[group], groups.offsets[group + 1], np.int64(groups.pivots[group])
-    size, length, least, most = pages.set_sizes[page], length_of(pages, page), groups.least[group], groups.most[group]
+    size, length, least, most = (
+        pages.set_sizes[page],
+        length_of(pages, page),
+        groups.least[group],
+        groups.most[group],
+    )
     set_far = tag_far = UNKNOWN
     if stop - start > 1:
         apart = 0
@@ -97,7 +102,11 @@ def meet(
                 continue
         if not may_reach(pages, page, member, rule, work):
             continue
-        if length and context.stars.pivot[page] == pivot and _proved_near(context, page, member, traits, scratch):
+        if (
+            length
+            and context.stars.pivot[page] == pivot
+            and _proved_near(context, page, member, traits, scratch)
+        ):
             work[PROVED] += 1
         else:
             aligned = work[ALIGNED]

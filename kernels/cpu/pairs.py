@@ -28,7 +28,9 @@ WORK = (
     "pairs aligned",
     "cells aligned",
 )
-BY_INDEX, BY_GROUP, BY_PIVOT, BY_LENGTH, BY_BITS, BY_COUNTS, BY_JACCARD, PROVED, SCORED, ALIGNED, CELLS = range(11)
+BY_INDEX, BY_GROUP, BY_PIVOT, BY_LENGTH, BY_BITS, BY_COUNTS, BY_JACCARD, PROVED, SCORED, ALIGNED, CELLS = (
+    range(11)
+)
 IN_PAGE, IN_GROUP = 1, 2
 
 
@@ -140,7 +142,10 @@ def align(pages: PageArrays, a: int, b: int, needed: int, exact: bool, scratch: 
 def settle(pages: PageArrays, a: int, b: int, rule: Rule, exact: bool, scratch: Scratch) -> tuple[int, int]:
     """The overlap and the LCS, or RULED_OUT for both. Unless `exact`, the LCS is only shown to suffice."""
     overlap = overlap_of(pages, a, b, scratch.marks)
-    sizes, lengths = int(pages.set_sizes[a]) + int(pages.set_sizes[b]), length_of(pages, a) + length_of(pages, b)
+    sizes, lengths = (
+        int(pages.set_sizes[a]) + int(pages.set_sizes[b]),
+        length_of(pages, a) + length_of(pages, b),
+    )
     most = lcs_bound(pages, a, b)
     if score(rule.weight, overlap, sizes, most, lengths) < rule.floor:
         scratch.work[BY_JACCARD if most else SCORED] += 1

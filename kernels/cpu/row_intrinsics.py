@@ -17,7 +17,9 @@ def _call(builder: Any, name: str, result: Any, *operands: Any) -> Any:
     vector = operands[0].type
     kind = ir.FunctionType(result, [vector] * len(operands))
     suffix = f"v{vector.count}i{vector.element.width}"
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.{suffix}"), operands)
+    return builder.call(
+        cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.{suffix}"), operands
+    )
 
 
 def _of_two_rows(vector: Any, total: Callable[[Any, Any, Any], Any]) -> Callable[..., Any]:
@@ -62,5 +64,6 @@ differing_bits = _of_two_rows(_BITS, lambda builder, a, b: _count_bits(builder, 
 common_bits = _of_two_rows(_BITS, lambda builder, a, b: _count_bits(builder, builder.and_(a, b)))
 count_excess = _of_two_rows(_COUNTS, lambda builder, a, b: _sum_counts(builder, _excess(builder, a, b)))
 count_distance = _of_two_rows(
-    _COUNTS, lambda builder, a, b: _sum_counts(builder, builder.or_(_excess(builder, a, b), _excess(builder, b, a)))
+    _COUNTS,
+    lambda builder, a, b: _sum_counts(builder, builder.or_(_excess(builder, a, b), _excess(builder, b, a))),
 )

@@ -93,10 +93,15 @@ def digest_bytes(offsets: Int64s, data: Bytes, rows: Int32s, digests: UInt64s) -
 
 
 @kernel
-def equal_sets(offsets: Int64s, items: UInt32s, left: Int32s, right: Int32s, marks: Int32s, equal: Bools) -> None:
+def equal_sets(
+    offsets: Int64s, items: UInt32s, left: Int32s, right: Int32s, marks: Int32s, equal: Bools
+) -> None:
     """Clear `equal[i]` where the two rows differ. `marks` has an entry an item, and starts at -1."""
     for i in range(len(left)):
-        a, b = items[offsets[left[i]] : offsets[left[i] + 1]], items[offsets[right[i]] : offsets[right[i] + 1]]
+        a, b = (
+            items[offsets[left[i]] : offsets[left[i] + 1]],
+            items[offsets[right[i]] : offsets[right[i] + 1]],
+        )
         for item in a:
             marks[item] = left[i]
         same = len(a) == len(b)

@@ -35,7 +35,9 @@ def sum_signs(pages: PageArrays, rows: Int32s, signs: Array, sums: Floats) -> No
 
 
 @inline
-def _survives(pages: PageArrays, rows: Side, i: int, columns: Side, j: int, rule: Rule, scratch: Scratch) -> bool:
+def _survives(
+    pages: PageArrays, rows: Side, i: int, columns: Side, j: int, rule: Rule, scratch: Scratch
+) -> bool:
     """The pivots' bound on the LCS, with ever closer bounds on the overlap."""
     sizes, lengths = rows.sizes[i] + columns.sizes[j], rows.lengths[i] + columns.lengths[j]
     lcs = (lengths - widest_gap(rows.distances, i, columns.distances, j)) >> 1

@@ -50,10 +50,14 @@ def sweep(context: Context, job: Sweep, tasks: Int64s, probe: Probe, scratch: Sc
     queries, targets = job.queries, job.targets
     for task in range(len(tasks)):
         query, stripe, stripes = tasks[task, 0], tasks[task, 1], tasks[task, 2]
-        if job.mode == COUNT and _visit(context, job, query, job.own[query], queries.most[query, SIZE], scratch):
+        if job.mode == COUNT and _visit(
+            context, job, query, job.own[query], queries.most[query, SIZE], scratch
+        ):
             continue
         start, stop = job.spans[query, 0], job.spans[query, 1]
-        count = find_candidates(context.pages, queries, query, targets, job.index, (start, stop), context.rule, probe)
+        count = find_candidates(
+            context.pages, queries, query, targets, job.index, (start, stop), context.rule, probe
+        )
         pages_left, weight_left = targets.offsets[stop] - targets.offsets[start], 0
         for target in probe.found[:count]:
             pages_left -= targets.offsets[target + 1] - targets.offsets[target]
@@ -79,13 +83,20 @@ def sweep(context: Context, job: Sweep, tasks: Int64s, probe: Probe, scratch: Sc
 
 
 @inline
-def _groups_may_reach(context: Context, job: Sweep, query: int, target: int, overlap: int, scratch: Scratch) -> bool:
+def _groups_may_reach(
+    context: Context, job: Sweep, query: int, target: int, overlap: int, scratch: Scratch
+) -> bool:
     pages, rule, queries, targets = context.pages, context.rule, job.queries, job.targets
     pairs = queries.offsets[query + 1] - queries.offsets[query]
     pairs *= targets.offsets[target + 1] - targets.offsets[target]
     if pairs == 1:
         return True
-    least, most, low, high = queries.least[query], queries.most[query], targets.least[target], targets.most[target]
+    least, most, low, high = (
+        queries.least[query],
+        queries.most[query],
+        targets.least[target],
+        targets.most[target],
+    )
     tags_apart = sets_apart = 0
     if most[LENGTH]:
         tags_apart += count_excess(queries.least_counts, query, targets.most_counts, target)
@@ -144,7 +155,9 @@ def _visit(context: Context, job: Sweep, query: int, target: int, overlap: int, 
     results, finished = job.results, job.mode == COUNT
     for member in job.queries.members[job.queries.offsets[query] : job.queries.offsets[query + 1]]:
         page = np.int64(member)
-        wanted = job.enough - results[page] if job.mode == COUNT else np.int64(job.values[target] < results[page])
+        wanted = (
+            job.enough - results[page] if job.mode == COUNT else np.int64(job.values[target] < results[page])
+        )
         found = meet(context, page, job.targets, target, overlap, wanted, scratch)[0] if wanted > 0 else 0
         if job.mode == COUNT:
             results[page] += found

@@ -34,7 +34,9 @@ def intern(new: UInt64s, slots: UInt32s, known: UInt64s, count: int, scramble: i
 
 
 @kernel
-def copy_names(ids: UInt32s, offsets: Int64s, text: Bytes, first: int, to_offsets: Int64s, to_text: Bytes) -> None:
+def copy_names(
+    ids: UInt32s, offsets: Int64s, text: Bytes, first: int, to_offsets: Int64s, to_text: Bytes
+) -> None:
     """Append the names of the ids from `first` up, which `intern` has just handed out."""
     for i in range(len(ids)):
         if ids[i] == first:

@@ -12,7 +12,9 @@ PAGES = [as_html(sequence, classes) for sequence, classes in zip(SEQUENCES, SETS
 
 
 @pytest.mark.parametrize("solver", ["auto", "stream", "matrix"])
-@pytest.mark.parametrize(("measure", "weight"), [("blend", 0.5), ("blend", 0.3), ("structure", 1), ("style", 0)])
+@pytest.mark.parametrize(
+    ("measure", "weight"), [("blend", 0.5), ("blend", 0.3), ("structure", 1), ("style", 0)]
+)
 def test_markup_to_labels_equals_the_oracle(solver, measure, weight):
     scores = oracles.blend_matrix(SEQUENCES, SETS, weight)
     options = {"measure": measure, "solver": solver} | ({"weight": weight} if measure == "blend" else {})
@@ -34,9 +36,13 @@ def test_a_border_page_joins_the_cluster_whose_first_core_comes_first(solver):
 @pytest.mark.parametrize("field", ["host", "batch"])
 def test_groups_are_clustered_apart(solver, field):
     groups = np.random.default_rng(0).integers(3, size=len(PAGES))
-    frame = pd.DataFrame({"html": PAGES, "url": [f"https://Site{g}.example:80/a" for g in groups], "batch": groups})
+    frame = pd.DataFrame(
+        {"html": PAGES, "url": [f"https://Site{g}.example:80/a" for g in groups], "batch": groups}
+    )
     result = pagekin.cluster(frame, measure="blend", group_by=field, solver=solver)
-    assert np.array_equal(result.labels, oracles.dbscan(oracles.blend_matrix(SEQUENCES, SETS, 0.5), 0.8, 2, groups))
+    assert np.array_equal(
+        result.labels, oracles.dbscan(oracles.blend_matrix(SEQUENCES, SETS, 0.5), 0.8, 2, groups)
+    )
 
 
 def test_unusable_pages_keep_their_rows():
@@ -61,7 +67,9 @@ def test_one_template_with_a_class_for_each_page_takes_about_one_comparison_a_pa
 
 
 def test_a_matrix_that_cannot_fit_is_refused_with_its_size():
-    with pytest.raises(pagekin.UsageError, match=r"needs \d+\.\d KiB for \d+ distinct pages, and has 10.0 KiB"):
+    with pytest.raises(
+        pagekin.UsageError, match=r"needs \d+\.\d KiB for \d+ distinct pages, and has 10.0 KiB"
+    ):
         pagekin.cluster(PAGES, measure="blend", solver="matrix", memory="10K")
 
 

@@ -6,7 +6,9 @@ import pagekin
 
 
 def score(a, b, measure, **options):
-    forth, back = (pagekin.compare(*pair, measure=measure, **options).scores[measure] for pair in ((a, b), (b, a)))
+    forth, back = (
+        pagekin.compare(*pair, measure=measure, **options).scores[measure] for pair in ((a, b), (b, a))
+    )
     assert forth == back
     return forth
 
@@ -48,7 +50,9 @@ def test_a_score_of_exactly_the_threshold_makes_neighbours():
 
 
 def test_the_parts_say_what_differs():
-    found = pagekin.compare('<ul class="a b"><li><li><li></ul>', '<ul class="a c"><li></ul><hr>', measure="blend")
+    found = pagekin.compare(
+        '<ul class="a b"><li><li><li></ul>', '<ul class="a c"><li></ul><hr>', measure="blend"
+    )
     assert found.classes == ({"a": 1}, {"b": 1}, {"c": 1})
     assert found.tags == ({"ul": 1, "li": 1}, {"li": 2}, {"hr": 1})
 

@@ -9,7 +9,10 @@ from tests import oracles
 from tests.made_pages import as_html, families
 
 SEQUENCES, SETS = families(8, 40, length=12, items=6)
-RECORDS = [{"id": f"p{i}", "html": as_html(*page), "n": i} for i, page in enumerate(zip(SEQUENCES, SETS, strict=True))]
+RECORDS = [
+    {"id": f"p{i}", "html": as_html(*page), "n": i}
+    for i, page in enumerate(zip(SEQUENCES, SETS, strict=True))
+]
 WITH_GAP = [*RECORDS[:3], {"id": "gap", "html": "", "n": -1}, *RECORDS[3:]]
 SCORES = oracles.blend_matrix(SEQUENCES, SETS, 0.5)
 SCORES_WITH_GAP = np.insert(np.insert(SCORES, 3, np.nan, axis=0), 3, np.nan, axis=1)

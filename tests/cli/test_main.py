@@ -15,7 +15,9 @@ CRAWL = str(EXAMPLES / "crawl.jsonl")
 
 
 def python(code, **environment):
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, env=os.environ | environment)
+    done = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, env=os.environ | environment
+    )
     assert done.returncode == 0, done.stderr
     return done
 
@@ -24,14 +26,24 @@ def test_cluster_prints_rows_and_a_summary(capsys):
     assert main(["cluster", CRAWL, "--keep", "label"]) == 0
     out, err = capsys.readouterr()
     rows = list(csv.DictReader(io.StringIO(out)))
-    assert [row["id"] for row in rows] == [json.loads(line)["id"] for line in Path(CRAWL).read_text().splitlines()]
+    assert [row["id"] for row in rows] == [
+        json.loads(line)["id"] for line in Path(CRAWL).read_text().splitlines()
+    ]
     clustered = {(row["cluster"], row["label"]) for row in rows if row["cluster"] != "-1"}
-    assert len(clustered) == len({cluster for cluster, _ in clustered}) == len({label for _, label in clustered})
+    assert (
+        len(clustered) == len({cluster for cluster, _ in clustered}) == len({label for _, label in clustered})
+    )
     assert all(part in err for part in ("100 pages", "https://shop.example/", "Back end:", "read and encode"))
 
 
 def test_cluster_writes_everything_it_is_asked_for(tmp_path):
-    names = {"-o": "o.jsonl", "--templates": "t.csv", "--report": "r.html", "--save": "saved", "--stats": "s.json"}
+    names = {
+        "-o": "o.jsonl",
+        "--templates": "t.csv",
+        "--report": "r.html",
+        "--save": "saved",
+        "--stats": "s.json",
+    }
     flags = [word for flag, name in names.items() for word in (flag, str(tmp_path / name))]
     assert main(["cluster", CRAWL, "--sample", "2", *flags]) == 0
     assert {path.name for path in tmp_path.iterdir()} == set(names.values())

@@ -26,7 +26,12 @@ SHAPES = {
 @cache
 def crawl(shape):
     sequences, sets = families(len(shape), 260, **SHAPES[shape])
-    return sequences, sets, oracles.blend_matrix(sequences, sets, 1.0), oracles.blend_matrix(sequences, sets, 0.0)
+    return (
+        sequences,
+        sets,
+        oracles.blend_matrix(sequences, sets, 1.0),
+        oracles.blend_matrix(sequences, sets, 0.0),
+    )
 
 
 def stream_labels(scorer, threshold, min_samples, groups=None, weights=None):
@@ -41,7 +46,17 @@ def test_partition_equals_scikit_learns(shape, weight):
     sequences, sets, structure, style = crawl(shape)
     scores = weight * structure + (1 - weight) * style
     rng = np.random.default_rng(0)
-    for threshold in (0.0, 0.3, 0.5, 0.65, 0.75, 0.8, 0.9, 1.0, float(np.quantile(scores, 0.97, method="lower"))):
+    for threshold in (
+        0.0,
+        0.3,
+        0.5,
+        0.65,
+        0.75,
+        0.8,
+        0.9,
+        1.0,
+        float(np.quantile(scores, 0.97, method="lower")),
+    ):
         for min_samples in (1, 2, 4, 20):
             groups = rng.integers(rng.choice([1, 1, 3, 60]), size=len(sets))
             scorer = scorer_for(sequences, sets, weight, jobs=int(rng.choice([1, 3])))
@@ -75,7 +90,9 @@ def test_one_link_between_two_large_templates_is_found_and_none_is_invented(weig
     rng = np.random.default_rng(seed)
     first = rng.integers(6, size=150).tolist(), list(range(100))
     second = mutated(rng, first[0], 0.3, 6), list(range(14, 114))
-    pages = [(mutated(rng, tags, 0.04, 6), mutated(rng, items, 0.03, 130)) for tags, items in [first, second] * 220]
+    pages = [
+        (mutated(rng, tags, 0.04, 6), mutated(rng, items, 0.03, 130)) for tags, items in [first, second] * 220
+    ]
     sequences, sets = zip(*pages, strict=True)
     scores = oracles.blend_matrix(sequences, sets, weight)
     closest = scores[::2, 1::2].max()

@@ -43,7 +43,9 @@ def test_lengths_around_every_word_and_strip_boundary():
     lcs = np.array([[oracles.textbook_lcs(a, b) for b in sequences[-4:]] for a in sequences])
     scorer = scorer_for(sequences, None, 1.0)
     pages = every(scorer)
-    assert np.array_equal(scorer.pair_parts(pages.repeat(4), np.tile(pages[-4:], len(pages)), 0)[1], lcs.ravel())
+    assert np.array_equal(
+        scorer.pair_parts(pages.repeat(4), np.tile(pages[-4:], len(pages)), 0)[1], lcs.ravel()
+    )
     assert np.array_equal(scorer.matrix(pages), oracles.blend_matrix(sequences, [[]] * len(pages), 1.0))
 
 
@@ -64,7 +66,12 @@ def test_a_cutoff_at_the_score_keeps_the_pair_and_one_above_drops_it(seed):
 def test_pages_past_the_width_of_the_symbols_and_of_the_counts():
     rng = np.random.default_rng(3)
     many, repeated = list(range(70_000)), [0] * 70_000
-    sequences = [many, [-1, *np.delete(many, rng.choice(70_000, 50, replace=False)), -2], repeated, repeated[:66_000]]
+    sequences = [
+        many,
+        [-1, *np.delete(many, rng.choice(70_000, 50, replace=False)), -2],
+        repeated,
+        repeated[:66_000],
+    ]
     scorer = scorer_for(sequences, None, 1.0)
     assert scorer.pair_parts([0, 2], [1, 3], 0.9)[1].tolist() == [69_950, 66_000]
 
@@ -88,7 +95,9 @@ def test_nearest_and_edges_equal_sorting_the_oracle(weight, top, cutoff):
     rows, columns = every(scorer)[:25], every(scorer)[20:]
     positions, scores = nearest(scorer, rows, columns, top, cutoff)
     for row in range(25):
-        best = [j for j in np.argsort(-expected[row], kind="stable") if expected[row, j] >= cutoff - 1e-9][:top]
+        best = [j for j in np.argsort(-expected[row], kind="stable") if expected[row, j] >= cutoff - 1e-9][
+            :top
+        ]
         assert positions[row].tolist() == best + [-1] * (top - len(best))
         assert scores[row, : len(best)].tolist() == expected[row, best].tolist()
     found = [pair for i, j, _ in edges(scorer, rows, columns, cutoff) for pair in zip(i, j, strict=True)]
