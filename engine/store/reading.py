@@ -2,6 +2,7 @@
 
 import logging
 import shlex
+from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
@@ -14,7 +15,7 @@ from pagekin.engine.options import Options
 from pagekin.engine.progress import stage
 from pagekin.engine.store.folder import Folder
 from pagekin.engine.store.manifest import EXTRA_FEATURES, READING_OPTIONS, read_manifest
-from pagekin.engine.store.shard import DamageError, check_sizes, read_shard
+from pagekin.engine.store.shard import DamageError, block_lengths, check_sizes, read_shard
 
 _log = logging.getLogger("pagekin")
 
@@ -69,13 +70,9 @@ class Store:
 
     def shards(self, features: Collection[str], fields: Collection[str], strict: bool) -> Iterator[Corpus]:
         names = with_summaries(tuple(features))
-        # Encoding again tests the checksums only of shards that it need not download.
-        cure = (
-            f"to repair it, {'' if self.folder.is_local else 'delete that file and '}run: {self._command()}"
-        )
         with stage("open", sum(part.pages for part in self.manifest.parts)) as advance:
             for shard in self.manifest.shards:
-                with self._reporting(cure):
+                with self._reporting(self._repair):
                     corpus = read_shard(self.folder, shard, names, fields)
                 if strict and len(corpus.usable) < len(corpus):
                     rows = zip(corpus.rows.ids, corpus.rows.statuses, strict=True)
@@ -83,6 +80,20 @@ class Store:
                     raise PagekinError(f"{self.name}, {page}: {status}; --strict allows no unusable page")
                 advance(len(corpus))
                 yield corpus
+
+    def lengths(self) -> Counter[str]:
+        """Of each block, over all shards."""
+        lengths = Counter[str]()
+        with self._reporting(self._repair):
+            for shard in self.manifest.shards:
+                lengths.update(block_lengths(self.folder, shard))
+        return lengths
+
+    @property
+    def _repair(self) -> str:
+        # Encoding again tests the checksums only of shards that it need not download.
+        first = "" if self.folder.is_local else "delete that file and "
+        return f"to repair it, {first}run: {self._command()}"
 
     def _command(self, *flags: str) -> str:
         if self.manifest.inputs is None:

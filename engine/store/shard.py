@@ -92,6 +92,10 @@ def read_shard(folder: Folder, shard: Shard, features: Collection[str], fields: 
     return Corpus(rows, {name: feature(name) for name in features})
 
 
+def block_lengths(folder: Folder, shard: Shard) -> dict[str, int]:
+    return {name: block["shape"][0] for name, block in _index(folder, shard).items()}
+
+
 def check_sizes(shards: Iterable[Shard], sizes: dict[str, int]) -> None:
     for shard in shards:
         if shard.file not in sizes:

@@ -53,6 +53,12 @@ def test_stores_and_raw_inputs_mix_in_order(tmp_path):
     assert loaded(iter([tmp_path / "c", tmp_path / "a"])) == loaded([c, a])
 
 
+def test_tables_that_together_outgrow_sixteen_bits(tmp_path):
+    pages = [{"id": a, "html": "".join(f"<{a}x{i}></{a}x{i}>" for i in range(40_000))} for a in "ab"]
+    stores = [pagekin.encode([page], tmp_path / page["id"]) for page in pages]
+    assert loaded(stores, ["tags"]) == loaded(pages, ["tags"])
+
+
 def test_one_shard_stays_mapped_and_writes_do_not_reach_it(crawl, tmp_path):
     stored = pagekin.encode(crawl, tmp_path / "store")
     corpus = load_corpus(stored, ["layout"], Options())
