@@ -1,11 +1,11 @@
 """Two large groups that no summary separates, without trying each of their pairs.
 
-Each page gets a *margin*, such that any two pages of different groups are at least their two margins apart. With
-both groups sorted by it, the pairs that are left form a staircase, which for templates that just miss is small.
+Each page gets a *margin*, such that any two pages of different groups are at least their two margins apart.
+With both groups sorted by it, the pairs that are left form a staircase, which is mostly small.
 
-For sets, give each item a sign: + if it is typical of one group, - if of the other. The symmetric difference of
-a and b is at least the sum of a's signs less the sum of b's. For sequences, with pivots P and Q, the triangle
-inequality gives `2 d(a, b) >= (d(a, Q) - d(a, P)) + (d(b, P) - d(b, Q))`, and so does the mean over many pivots.
+For sets, give each item a sign: + if it is typical of one group, - if of the other. The symmetric difference
+of a and b is at least the sum of a's signs less the sum of b's. For sequences, with pivots P and Q, the
+triangle inequality gives `2 d(a, b) >= (d(a, Q) - d(a, P)) + (d(b, P) - d(b, Q))`, as does a mean of those.
 """
 
 from collections.abc import Sequence
@@ -120,7 +120,7 @@ def _with_more_pivots(
 
 
 def _staircases(sides: Sequence[Side], rule: Rule) -> list[Staircase]:
-    """The pairs that the margins allow. Those with the closest sets come first, as a link is likeliest there."""
+    """The pairs that the margins allow. The closest sets come first, as a link is likeliest there."""
     if rule.weight == 0:
         share = _share_apart(max(0.0, rule.floor))
         stairs = [_staircase(sides, [side.set_margins - share * side.sizes for side in sides])]

@@ -11,6 +11,7 @@ from pagekin.engine.corpus import Corpus
 from pagekin.engine.encoding.table import SETS
 from pagekin.engine.features import Feature, Ragged, Tokens
 from pagekin.kernels.arrays import Array, UInt32s
+from pagekin.kernels.cpu.runs import copy_renumbered
 from pagekin.kernels.cpu.token_table import copy_names, intern
 
 
@@ -79,7 +80,11 @@ class _GrowingTokens:
         ids, values = self._intern(tokens), self.runs.values
         if self.hashes.size > np.iinfo(values.array.dtype).max + 1:
             values.array = values.array.astype(np.uint32)
-        self.runs.add(Ragged(tokens.offsets, ids.astype(values.array.dtype).take(tokens.values)))
+        count, span = int(tokens.offsets[-1] - tokens.offsets[0]), tokens.offsets[[0, -1]]
+        room = values.reserve(count)[values.size :]
+        copy_renumbered(span, tokens.values, np.zeros(1, np.int32), ids.astype(room.dtype, copy=False), room)
+        self.runs.offsets.add(tokens.offsets[1:] + (values.size - tokens.offsets[0]))
+        values.size += count
 
     def _intern(self, tokens: Tokens) -> UInt32s:
         before, most = self.hashes.size, self.hashes.size + len(tokens.hashes)

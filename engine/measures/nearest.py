@@ -59,7 +59,7 @@ def _among_best(scores: Floats, k: int) -> Bools:
 
 
 def _leading_scores(scorer: Scorer, rows: Int32s, columns: Int32s, top: int, cutoff: float) -> Floats:
-    """A block in which at least each row's best are scored: by falling bound, until none can displace them."""
+    """A block with at least each row's best scored: by falling bound, until none can displace them."""
     bounds = scorer.bounds(rows, columns)
     if scorer.bounds_are_scores:
         return bounds

@@ -1,6 +1,7 @@
 """Files behind fsspec URLs, such as s3://bucket/crawl."""
 
 import datetime
+import io
 import posixpath
 from typing import IO, Any
 
@@ -53,4 +54,5 @@ def open_remote(url: str) -> IO[bytes]:
 
     system, path = fsspec.core.url_to_fs(url)
     file: IO[bytes] = system.open(path, "rb")
-    return file
+    # The memory file system hands every reader the same object, and so the same position in it.
+    return io.BytesIO(file.getvalue()) if isinstance(file, io.BytesIO) else file

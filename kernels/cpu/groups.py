@@ -10,7 +10,7 @@ from pagekin.kernels.cpu.pairs import IN_GROUP, ratio
 from pagekin.kernels.pages import PageArrays
 
 # What is known of a member: its set's size, its length, and how far its set (by symmetric difference) and
-# its sequence (by insertions and deletions) are from the pivot's. Both distances obey the triangle inequality.
+# its sequence (by insertions and deletions) are from the pivot's. Both obey the triangle inequality.
 SIZE, LENGTH, SET_RADIUS, TAG_RADIUS = range(4)
 
 

@@ -14,7 +14,7 @@ LENGTH_STEP = 1.5  # Pages whose lengths differ by this factor never share a key
 
 @kernel
 def minhash_keys(pages: PageArrays, rows: Int32s, seed: int, hashes: int, keys: UInt64s) -> None:
-    """Mix into `keys` the minhashes of each page's set, or of its tag triples if it has none, and its length."""
+    """Mix into `keys` each page's length, and minhashes of its set or, lacking one, of its tag triples."""
     for i in range(len(rows)):
         items = pages.set_items[pages.set_offsets[rows[i]] : pages.set_offsets[rows[i] + 1]]
         tags = pages.tags[pages.tag_offsets[rows[i]] : pages.tag_offsets[rows[i] + 1]]

@@ -6,7 +6,7 @@ from pagekin.kernels.arrays import Bytes, Int64s, UInt32s, UInt64s
 from pagekin.kernels.compiling import kernel
 from pagekin.kernels.intrinsics import bit_length, prefetch
 
-AHEAD = 8  # A large table misses the cache twice a lookup, so both loads are started early.
+AHEAD = 16  # A large table misses the cache twice a lookup, so both loads are started early.
 
 
 @kernel

@@ -199,7 +199,6 @@ def test_inputs_and_stores_may_be_urls(crawl, tmp_path, bucket, small_shards):
 
     fsspec.filesystem("memory").put(str(crawl), f"{bucket}/crawl", recursive=True)
     for output in (f"{bucket}/store", (tmp_path / "store").as_uri()):
-        # One thread, as this file system gives all readers of a file the same position in it.
-        assert pagekin.encode(f"{bucket}/crawl", output, jobs=1).reused == 0
+        assert pagekin.encode(f"{bucket}/crawl", output, jobs=4).reused == 0
         assert pagekin.encode(f"{bucket}/crawl", output).reused == 103
         assert loaded(output) == loaded(crawl)
