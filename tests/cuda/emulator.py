@@ -138,7 +138,7 @@ def _compile(kernel):
     llvm.initialize_native_asmprinter()
     machine = llvm.Target.from_default_triple().create_target_machine(opt=1, reloc="pic", codemodel="small")
     module = llvm.parse_assembly(_for_host(compiler.call_args.args[0]))
-    module.triple = machine.triple
+    module.triple, module.data_layout = machine.triple, str(machine.target_data)
     for function in module.functions:
         if not function.is_declaration and not function.name.startswith("emulated_"):
             function.linkage = "internal"

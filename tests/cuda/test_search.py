@@ -87,6 +87,15 @@ def test_an_overflowing_batch_neither_loses_nor_repeats_a_pair(device):
     assert counts.tolist() == [200] * 200 and scorer.work["pairs scored"] == 200 * 199
 
 
+def test_every_pair_is_accounted_for(device):
+    scorer = scorer_on(backend_on(device), *family_case(2, COUNT, 0.5)[0])
+    search_without_stars(scorer, 0.85).count(every(COUNT), np.ones(COUNT, np.int64), COUNT)
+    ruled_out = {name: pairs for name, pairs in scorer.work.items() if name.startswith("ruled out")}
+    assert len(ruled_out) >= 3 and min(ruled_out.values()) > 0
+    # A page against itself may go uncounted.
+    assert COUNT * (COUNT - 1) <= sum(ruled_out.values()) + scorer.work["pairs scored"] <= COUNT**2
+
+
 def one_template(count):
     return None, [[*range(20), 100 + page] for page in range(count)], 0.0
 
