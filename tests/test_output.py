@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from pagekin import PagekinError, UsageError
-from pagekin.engine.output import check_apart, check_output, write_chunks, write_table
+from pagekin.engine.output import check_apart, check_output
+from pagekin.engine.table_files import write_chunks, write_table
 
 TEXTS = ["=1+1", "+x", "-x", "@x", "\t=x", " =x", 'a "b",\nc', "a\rb", "é\u2028", "\x1b[2J"]
 

@@ -5,9 +5,9 @@ import time
 from typing import TYPE_CHECKING
 
 from pagekin.cli.arguments import add_inputs, add_options, add_output, given_options
-from pagekin.cli.summary import counted, say_unused
 from pagekin.cli.terminal import say, show_table
 from pagekin.engine.options import CLUSTERING, READING, SCORING, Options, check_count
+from pagekin.engine.tally import counted
 
 if TYPE_CHECKING:
     from pagekin.engine.result import Clustering
@@ -19,24 +19,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_inputs(parser)
     add_output(parser)
     parser.add_argument("--sample", type=int, metavar="N", help="write only N varied pages of each template")
-    parser.add_argument("--templates", metavar="FILE", help="also write a table with a row for each template")
+    parser.add_argument("--templates", metavar="FILE", help="also write a table of the templates")
     parser.add_argument("--report", metavar="FILE", help="also write a report, as one offline .html file")
     parser.add_argument("--save", metavar="DIR", help="also save the templates, for 'pagekin assign'")
     parser.add_argument("--stats", metavar="FILE", help="also write times and counts of work, as .json")
-    add_options(parser, "clustering", CLUSTERING)
+    auto = "the least score of neighbours, or auto for what sweep suggests (default: the measure's own)"
+    add_options(parser, "clustering", CLUSTERING, threshold=auto)
     add_options(parser, "scoring", (*SCORING, "scheduler"))
     add_options(parser, "reading", READING)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from pagekin.engine.api.cluster import cluster
-    from pagekin.engine.output import write_table
+    from pagekin.engine.api.cluster import OPTIONS, cluster
+    from pagekin.engine.table_files import write_table
 
     options = given_options(arguments)
-    _check_outputs(arguments, Options(**options))
+    _check_outputs(arguments, Options.of(options, OPTIONS))
     result = cluster(arguments.inputs, describe=bool(arguments.templates or arguments.report), **options)
     started = time.perf_counter()
-    write_table(result.sample(arguments.sample) if arguments.sample else result.columns(), arguments.output)
+    write_table(result.sample(arguments.sample) if arguments.sample else result._columns(), arguments.output)
     if arguments.templates:
         write_table(result.templates, arguments.templates)
     if arguments.save:
@@ -50,15 +51,12 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _check_outputs(arguments: argparse.Namespace, options: Options) -> None:
-    from pagekin.engine.output import check_apart, check_output
+    from pagekin.engine.output import check_output
 
     check_count("sample", arguments.sample)
     check_output(arguments.output)
     check_output(arguments.templates)
     check_output(arguments.stats, (".json",))
-    check_apart(
-        [arguments.output or "-", arguments.templates, arguments.report, arguments.stats], arguments.inputs
-    )
     if arguments.report:
         from pagekin.engine.report.page import check_report
 
@@ -91,7 +89,6 @@ def _summarise(result: "Clustering", seconds: dict[str, float]) -> None:
     say(
         f"{counted(len(rows), 'page')}: {sum(sizes):,} in {counted(len(sizes), 'cluster')}, {alone:,} in none"
     )
-    say_unused(rows.statuses, rows.skipped)
     if sizes:
         say()
         examples = (rows.urls[row] or rows.ids[row] for row in result.representatives[:CLUSTERS_SHOWN])

@@ -4,6 +4,7 @@ import argparse
 
 from pagekin.cli.terminal import say
 from pagekin.engine.fetch.limits import Limits
+from pagekin.engine.tally import counted
 
 _SETTINGS = (
     "pages",
@@ -22,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("sites", nargs="+", metavar="SITE", help="an address, or a text, CSV or Excel list; - for stdin")
     add("-o", "--output", required=True, metavar="FILE", help=".warc or .warc.gz")
     add("--pages", type=int, metavar="N", help=f"the most pages of a site (default: {Limits.pages})")
-    add("--url-field", metavar="FIELD", help="the list's column of addresses (default: found by itself)")
+    add("--url-field", metavar="FIELD", help="the list's column of addresses (default: found by name)")
     add(
         "--table", metavar="FILE", help="where to write each site's outcome (default: CSV on standard output)"
     )
@@ -41,11 +42,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from pagekin.engine.api.fetch import fetch
-    from pagekin.engine.output import check_output, write_table
+    from pagekin.engine.output import check_output
+    from pagekin.engine.table_files import write_table
 
     check_output(arguments.table)
     given = {name: value for name in _SETTINGS if (value := getattr(arguments, name)) is not None}
     table = fetch(arguments.sites, arguments.output, **given)
     write_table(table, arguments.table)
-    pages, answered = table["pages"].sum(), (table["pages"] > 0).sum()
-    say(f"Saved {pages:,} pages from {answered:,} of {len(table):,} sites in {arguments.output}")
+    pages, answered = counted(table["pages"].sum(), "page"), (table["pages"] > 0).sum()
+    say(f"Saved {pages} from {answered:,} of {counted(len(table), 'site')} in {arguments.output}")

@@ -6,16 +6,17 @@ from typing import Any
 
 from pagekin.cli.arguments import add_inputs, add_options, add_output, given_options
 from pagekin.cli.terminal import say, show_table
-from pagekin.engine.errors import UsageError
 from pagekin.engine.hubs.settings import DETECTING, LEARNING, THRESHOLD
-from pagekin.engine.output import check_output, write_table
+from pagekin.engine.output import check_output
+from pagekin.engine.table_files import write_table
+from pagekin.engine.tally import counted
 
 _JOBS = {
     "detect": "say whether each page is a hub or content",
     "train": "train a model on labelled pages",
     "evaluate": "score a model on labelled pages, or cross-validate with whole sites held out",
 }
-_OWN = ("model", "seeds", "folds", "by", "labels", "label_field", "hub_labels", "seed")
+_OWN = ("model", "seeds", "folds", "by", "labels", "label_field", "hub_label", "seed")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     train.add_argument(
         "-o", "--output", metavar="MODEL", required=True, help="the model file, such as hubs.npz"
     )
-    evaluate.add_argument("-o", "--output", metavar="FILE", help="write the scores as a table too")
+    evaluate.add_argument("-o", "--output", metavar="FILE", help="also write the scores as a table")
     evaluate.add_argument("--folds", type=int, metavar="K", help="train K models, each without some sites")
     evaluate.add_argument(
         "--by", metavar="FIELD", help="score each value of this field apart, such as 'file'"
@@ -38,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for action in (detect, evaluate):
         action.add_argument("--model", help="a file from 'hubs train' (default: the built-in model)")
         action.add_argument(
-            "--threshold", type=float, help=f"the least score of a hub (default: {THRESHOLD})"
+            "--threshold", type=float, metavar="T", help=f"the least score of a hub (default: {THRESHOLD})"
         )
     for action in (train, evaluate):
         _add_labels(action)
@@ -55,7 +56,6 @@ def _add_labels(parser: argparse.ArgumentParser) -> None:
     add("--labels", metavar="FILE", help="take labels from this table of ids or URLs, not from the pages")
     add(
         "--hub-label",
-        dest="hub_labels",
         action="append",
         metavar="LABEL",
         help="a label that means a hub, all others being content; may be repeated",
@@ -64,31 +64,24 @@ def _add_labels(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from pagekin.engine.api import hubs
+    from pagekin import hubs
 
     output = arguments.output
     keywords = {name: value for name, value in vars(arguments).items() if name in _OWN and value is not None}
     keywords |= given_options(arguments)
     if arguments.action == "train":
-        if output == "-":
-            raise UsageError("a model is binary, so it needs a file rather than standard output")
-        check_output(output, None)
-        model = hubs.train(arguments.inputs, **keywords)
-        model.save(output)
+        model = hubs.train(arguments.inputs, output=output, **keywords)
         say("Trained on {pages:,} pages of {sites:,} sites, with {hubs:,} hubs".format(**model.trained_on))
         return
     check_output(output)
     if arguments.action == "evaluate":
         _report_scores(hubs.evaluate(arguments.inputs, **keywords), output)
         return
-    if output is not None and output == arguments.seeds:
-        raise UsageError("the table and the seed list need a file each")
     table = hubs.detect(arguments.inputs, **keywords)
     if output is not None or arguments.seeds is None:
         write_table(table, output)
-    judged = table["kind"].count()
-    unusable = f"; {len(table) - judged:,} more are unusable" if judged < len(table) else ""
-    say(f"{(table['kind'] == 'hub').sum():,} hubs among {judged:,} pages{unusable}")
+    kinds = table["kind"]
+    say(f"{counted((kinds == 'hub').sum(), 'hub')} among {counted(kinds.count(), 'page')}")
 
 
 def _report_scores(table: Any, output: str | None) -> None:

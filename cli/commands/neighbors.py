@@ -3,9 +3,9 @@
 import argparse
 
 from pagekin.cli.arguments import add_inputs, add_options, add_output, given_options
-from pagekin.cli.summary import counted, say_unused
 from pagekin.cli.terminal import say
 from pagekin.engine.options import READING, SCORING, Options
+from pagekin.engine.tally import counted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -13,9 +13,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_output(parser)
     parser.add_argument(
         "--query",
-        metavar="PAGE",
+        metavar="INPUT",
         action="append",
-        help="find the neighbours of this page, or of each in this input (default: its 10 nearest)",
+        help="find these pages' neighbours (10 each, unless --top or --threshold says); may be repeated",
     )
     parser.add_argument(
         "--top", type=int, metavar="K", help="each page's K nearest (default: every pair at the threshold)"
@@ -25,15 +25,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from pagekin.engine.api.neighbors import Neighbors
-    from pagekin.engine.output import check_output, write_chunks
+    from pagekin.engine.api.neighbors import OPTIONS, Neighbors
+    from pagekin.engine.output import check_output
+    from pagekin.engine.table_files import write_chunks
 
     check_output(arguments.output)
-    options = Options(**given_options(arguments))
+    options = Options.of(given_options(arguments), OPTIONS)
     found = Neighbors(arguments.inputs, arguments.query, arguments.top, options)
     write_chunks(found.chunks(), arguments.output)
-    say(
-        f"{counted(found.pairs, 'pair')} among {counted(len(found.corpus.usable), 'page')}, by {options.measure}"
-    )
-    say_unused(found.corpus.rows.statuses, found.corpus.rows.skipped)
+    say(f"{counted(found.pairs, 'pair')} among {counted(found.searched, 'page')}, by {options.measure}")
     say(f"Back end: {found.backend.description}")

@@ -5,8 +5,10 @@ from typing import Any
 
 from pagekin.cli.arguments import add_inputs, add_options, add_output, given_options
 from pagekin.cli.terminal import say, show_table
-from pagekin.engine.output import check_output, write_table
+from pagekin.engine.output import check_output
 from pagekin.engine.sites.settings import COMPARING, DEPTH_PAGES, PAGES
+from pagekin.engine.table_files import write_table
+from pagekin.engine.tally import counted
 
 _JOBS = {
     "matrix": "write the distance between each two sites",
@@ -14,6 +16,7 @@ _JOBS = {
     "screen": "judge each site similar or dissimilar to some targets, from pages or a saved matrix",
     "depth": "show how many pages are enough, flag foreign pages, and check the compressor",
 }
+_SITE = "the field that names a page's site (default: the URL's host)"
 _PICTURE = ".png, .svg or .pdf"
 
 
@@ -28,8 +31,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         add("--pages", type=int, metavar="N", help=f"the pages that stand for a site (default: {pages})")
         if name == "cluster":
             add("--plot", metavar="FILE", help=f"draw the dendrogram as {_PICTURE}")
-            add_options(action, "the tree (by default cut at its widest gap)", ("linkage", "clusters"))
-            add("--threshold", type=float, help="or cut where 1 - distance falls under this")
+            least = "or merge while 1 - distance is at least this (default: auto, cut at the widest gap)"
+            add_options(action, "the tree", ("linkage", "clusters", "threshold"), threshold=least)
         elif name == "screen":
             several: dict[str, Any] = {"nargs": "+", "action": "extend", "required": True, "metavar": "SITE"}
             add("--target", **several, help="sites of the kind sought: names, URLs or a list of them")
@@ -37,12 +40,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             add_options(action, "the tree", ("linkage",))
         elif name == "depth":
             add("--plot", metavar="FILE", help=f"draw the series as {_PICTURE}")
-            add("--check", metavar="FILE", help="write the compressor check as a table too")
-        add_options(action, "sites and their pages", COMPARING)
+            add("--check", metavar="FILE", help="also write the compressor check as a table")
+        add_options(action, "sites and their pages", COMPARING, group_by=_SITE)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from pagekin.engine.api import sites
+    from pagekin import sites
     from pagekin.engine.sites.saved import write_matrix
 
     check_output(arguments.output)
@@ -55,14 +58,15 @@ def run(arguments: argparse.Namespace) -> None:
     table = getattr(sites, arguments.action)(arguments.inputs, **own, **given_options(arguments))
     (write_matrix if arguments.action == "matrix" else write_table)(table, arguments.output)
     if arguments.action == "matrix":
-        say(f"Compared {len(table):,} sites{_left_out(len(table.attrs['unusable']))}")
+        say(f"Compared {counted(len(table), 'site')}{_left_out(len(table.attrs['unusable']))}")
     elif arguments.action == "cluster":
         placed = table["cluster"][table["cluster"] >= 0]
-        say(f"{len(placed):,} sites in {placed.nunique():,} clusters{_left_out(len(table) - len(placed))}")
+        clusters = counted(placed.nunique(), "cluster")
+        say(f"{counted(len(placed), 'site')} in {clusters}{_left_out(len(table) - len(placed))}")
     elif arguments.action == "screen":
         similar, judged = (table["verdict"] == "similar").sum(), table["verdict"].count()
         say(f"The targets stand apart at {table.attrs['clusters']:,} clusters")
-        say(f"{similar:,} of {judged:,} candidates are similar{_left_out(len(table) - judged)}")
+        say(f"Similar: {similar:,} of {counted(judged, 'candidate')}{_left_out(len(table) - judged)}")
     else:
         _report_depth(table, arguments.check)
 
@@ -78,5 +82,6 @@ def _report_depth(table: Any, check_path: str | None) -> None:
     rows = [list((row | {"holds": "yes" if row["holds"] else "NO"}).values()) for row in check]
     show_table(list(check[0]), rows)
     say()
+    steps = counted(len(table), "step")
     sites, spikes, left_out = table["site"].nunique(), table["spike"].sum(), len(table.attrs["unusable"])
-    say(f"Spikes: {spikes:,} in {len(table):,} steps of {sites:,} sites{_left_out(left_out)}")
+    say(f"{counted(spikes, 'spike')} in {steps} of {counted(sites, 'site')}{_left_out(left_out)}")

@@ -6,7 +6,8 @@ import sys
 from pagekin.cli.arguments import add_inputs, add_options, add_output, given_options
 from pagekin.cli.terminal import say, show_table
 from pagekin.engine.options import CLUSTERING, READING, SCORING
-from pagekin.engine.output import check_output, write_table
+from pagekin.engine.output import check_output
+from pagekin.engine.table_files import write_table
 
 
 def numbers(text: str) -> list[float]:
@@ -22,10 +23,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="T,...",
         help="the thresholds to try (default: steps of 0.05 around the measure's own)",
     )
-    parser.add_argument("--labels", metavar="FIELD", help="score each threshold against this field's labels")
-    add_options(parser, "reading", (name for name in READING if name != "keep"))
-    add_options(parser, "scoring", SCORING)
+    parser.add_argument(
+        "--label-field", metavar="FIELD", help="score each threshold against this field's labels"
+    )
     add_options(parser, "clustering", (name for name in CLUSTERING if name not in ("threshold", "clusters")))
+    add_options(parser, "scoring", SCORING)
+    add_options(parser, "reading", (name for name in READING if name != "keep"))
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -33,7 +36,9 @@ def run(arguments: argparse.Namespace) -> None:
 
     check_output(arguments.output)
     options = given_options(arguments)
-    table = sweep(arguments.inputs, thresholds=arguments.thresholds, labels=arguments.labels, **options)
+    table = sweep(
+        arguments.inputs, thresholds=arguments.thresholds, label_field=arguments.label_field, **options
+    )
     if arguments.output is None and sys.stdout.isatty():
         marked = table.assign(suggested=["<--" if chosen else "" for chosen in table.suggested])
         show_table(list(marked), marked.to_dict("split")["data"], sys.stdout)
@@ -41,6 +46,6 @@ def run(arguments: argparse.Namespace) -> None:
         write_table(table, arguments.output)
     hint = "" if arguments.thresholds else " (cluster --threshold auto takes it)"
     say(f"Suggested threshold: {table.threshold[table.suggested].item():g}{hint}")
-    if arguments.labels:
+    if arguments.label_field:
         best = table.sort_values(["ari", "suggested"], ascending=False, kind="stable").iloc[0]
         say(f"Best against the labels: {best.threshold:g}, with an adjusted Rand index of {best.ari:.3f}")

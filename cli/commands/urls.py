@@ -7,6 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from pagekin.cli.arguments import add_options, add_output
 from pagekin.cli.terminal import say, show_table
+from pagekin.engine.errors import UsageError
+from pagekin.engine.output import check_output
+from pagekin.engine.table_files import write_table
 from pagekin.engine.urls.settings import (
     DEFAULT_FOLDS,
     DEFAULT_METHOD,
@@ -35,18 +38,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     classify = action("classify", "label each URL of a list")
     classify.add_argument("model", metavar="MODEL", help=_MODEL)
-    classify.add_argument("urls", metavar="LIST", help=f"one URL a line, or {_LIST}")
+    classify.add_argument("inputs", metavar="LIST", help=f"one URL a line, or {_LIST}")
     add_output(classify)
     add_options(classify, "reading", ("url_field", "keep", "jobs"))
 
     evaluate = action("evaluate", "score a method by cross-validation, or a given model")
     evaluate.add_argument("--model", metavar="MODEL", help=f"{_MODEL} (default: cross-validate)")
+    evaluate.add_argument("-o", "--output", metavar="FILE", help="also write each class's scores as a table")
     evaluate.add_argument("--json", action="store_true", help="print the scores as JSON")
     folds = evaluate.add_argument_group("cross-validation")
     folds.add_argument(
         "--folds", type=int, metavar="K", help=f"the number of folds (default: {DEFAULT_FOLDS})"
     )
-    folds.add_argument("--group-by", metavar="FIELD", help="hold out whole groups; 'host' is the URL's")
+    folds.add_argument(
+        "--group-by", metavar="FIELD", help="hold out each value of this field whole, such as 'host'"
+    )
     folds.add_argument("--seed", type=int, metavar="N", help="picks the shuffle (default: 0)")
     _add_training(evaluate)
 
@@ -61,12 +67,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_training(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("labelled", metavar="LIST", help=f"URLs and labels, as {_LIST}")
+    parser.add_argument("inputs", metavar="LIST", help=f"URLs and labels, as {_LIST}")
     method = parser.add_argument_group("method")
     method.add_argument("--method", choices=METHODS, help=f"the kind of model (default: {DEFAULT_METHOD})")
-    method.add_argument(
-        "-n", "--n", type=int, metavar="N", help=f"ngram's gram length (default: {DEFAULT_N})"
-    )
+    method.add_argument("--n", type=int, metavar="N", help=f"ngram's gram length (default: {DEFAULT_N})")
     weight = f"what ngram counts a gram of the path as (default: {DEFAULT_PATH_WEIGHT})"
     method.add_argument("--path-weight", type=float, metavar="WEIGHT", help=weight)
     add_options(parser, "reading", ("url_field",))
@@ -74,13 +78,21 @@ def _add_training(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from pagekin.engine.api import urls
+    from pagekin import urls
 
     given = {
         name: value for name, value in vars(arguments).items() if name not in ("command", "action", "json")
     }
     if arguments.action == "evaluate":
-        (_print_json if arguments.json else _print_tables)(urls.evaluate(**given))
+        output = given.pop("output")
+        if output == "-" and arguments.json:
+            raise UsageError("the table and the JSON cannot both go to standard output")
+        check_output(output)
+        result = urls.evaluate(**given)
+        if output is not None:
+            write_table(result.classes, output)
+        if output != "-":
+            (_print_json if arguments.json else _print_tables)(result)
     else:
         getattr(urls, arguments.action)(**{**given, "output": arguments.output or "-"})
 

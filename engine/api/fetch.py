@@ -11,7 +11,7 @@ from pagekin.engine.fetch.limits import Limits
 from pagekin.engine.fetch.site import ALREADY_SAVED
 from pagekin.engine.fetch.site_list import addresses_in
 from pagekin.engine.fetch.warc import SUFFIXES, WarcFile
-from pagekin.engine.lists import ListSource
+from pagekin.engine.lists.reading import ListSource
 from pagekin.engine.options import parse_size
 from pagekin.engine.output import PathLike, atomic, check_output
 from pagekin.engine.progress import stage

@@ -1,15 +1,5 @@
-"""`pagekin.hubs`: tell hubs, which exist to link to other pages, from content.
+"""The functions of `pagekin.hubs`."""
 
-Every function takes the reading options and `boilerplate`, which replaces PageToVec's keywords. A model
-remembers the keywords that it was trained with.
-
-`train` and `evaluate` find each page's label in its field `label_field` (by default `kind`), or in
-`labels`, a table or its file with a column of ids or URLs and a column of labels. A label is `hub` or
-`content`, unless `hub_labels` lists those that mean a hub. Pages with no label are left out. A page's site
-is its host, or its value of the field `group_by`.
-"""
-
-import numbers
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -22,15 +12,13 @@ from pagekin.engine.hubs.examples import CONTENT, FEATURES, HUB, read_examples
 from pagekin.engine.hubs.model import Model, load_model, score_pages
 from pagekin.engine.hubs.seeds import write_seeds
 from pagekin.engine.hubs.settings import DETECTING, LEARNING, THRESHOLD
-from pagekin.engine.lists import ListSource
-from pagekin.engine.options import Options, check_share
-from pagekin.engine.output import PathLike, check_output
+from pagekin.engine.lists.reading import ListSource
+from pagekin.engine.options import Options, as_seed, as_share, check_count
+from pagekin.engine.output import PathLike, check_model_output, check_output
 from pagekin.engine.progress import stage
 
 if TYPE_CHECKING:
     import pandas as pd
-
-__all__ = ["detect", "evaluate", "train"]
 
 _COLUMNS = ("id", "url", "kind", "score", "status")
 
@@ -74,20 +62,25 @@ def detect(
 def train(
     inputs: Any,
     *,
+    output: PathLike | None = None,
     labels: ListSource | None = None,
     label_field: str | None = None,
-    hub_labels: Sequence[str] | None = None,
-    seed: int = 0,
+    hub_label: str | Sequence[str] | None = None,
+    seed: int | None = None,
     **options: Any,
 ) -> Model:
-    """A new model, whose `save(path)` stores it. This needs the extra `pagekin[train]`."""
+    """A new model, which is saved if `output` is given. This needs the extra `pagekin[train]`."""
     settings = Options.of(options, LEARNING)
-    seed = _checked_number("seed", seed, 0)
+    seed = as_seed(seed)
+    check_model_output(output)
     training.require_libraries()
-    examples = read_examples(inputs, settings, labels, label_field, hub_labels)
+    examples = read_examples(inputs, settings, labels, label_field, hub_label)
     examples.require_both_kinds()
     with stage("train"):
-        return training.fit(examples, seed)
+        model = training.fit(examples, seed)
+    if output is not None:
+        model.save(output)
+    return model
 
 
 def evaluate(
@@ -99,8 +92,8 @@ def evaluate(
     threshold: float = THRESHOLD,
     labels: ListSource | None = None,
     label_field: str | None = None,
-    hub_labels: Sequence[str] | None = None,
-    seed: int = 0,
+    hub_label: str | Sequence[str] | None = None,
+    seed: int | None = None,
     **options: Any,
 ) -> "pd.DataFrame":
     """How well `model` finds the labelled hubs or, with `folds`, how well training does on unseen sites.
@@ -109,19 +102,23 @@ def evaluate(
     density and a random forest. The columns are `method`, `pages`, `hubs`, `macro_f1`, the `precision` and
     `recall` of hubs, and `accuracy`. With `by`, each value of that field has its rows, named in `part`.
     """
-    threshold, seed = _checked_threshold(threshold), _checked_number("seed", seed, 0)
+    threshold = _checked_threshold(threshold)
     if folds is None:
+        for name, value in (("seed", seed), ("group_by", options.get("group_by"))):
+            if value is not None:
+                raise UsageError(f"{name} applies to cross-validation, which folds asks for")
         network = load_model(model)
         settings = _settings(options, LEARNING, network)
-        examples = read_examples(inputs, settings, labels, label_field, hub_labels, by)
+        examples = read_examples(inputs, settings, labels, label_field, hub_label, by)
         predicted = evaluation.predict(network, examples, threshold, settings.threads)
     else:
         if model is not None:
             raise UsageError("give either model or folds, not both: cross-validation trains its own models")
-        folds, settings = _checked_number("folds", folds, 2), Options.of(options, LEARNING)
+        check_count("folds", folds, 2)
+        seed, settings = as_seed(seed), Options.of(options, LEARNING)
         training.require_libraries()
-        examples = read_examples(inputs, settings, labels, label_field, hub_labels, by)
-        predicted = evaluation.cross_validate(examples, folds, seed, threshold, settings.threads)
+        examples = read_examples(inputs, settings, labels, label_field, hub_label, by)
+        predicted = evaluation.cross_validate(examples, int(folds), seed, threshold, settings.threads)
     import pandas as pd
 
     table = pd.DataFrame(evaluation.score_rows(examples, predicted), columns=evaluation.COLUMNS)
@@ -134,11 +131,4 @@ def _settings(options: dict[str, Any], allowed: Sequence[str], model: Model) -> 
 
 
 def _checked_threshold(threshold: float | None) -> float:
-    check_share("threshold", threshold)
-    return THRESHOLD if threshold is None else float(threshold)
-
-
-def _checked_number(name: str, value: object, least: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not least <= int(value) < 2**32:
-        raise UsageError(f"{name} must be a whole number from {least} to {2**32 - 1}, not {value!r}")
-    return int(value)
+    return THRESHOLD if threshold is None else as_share("threshold", threshold)

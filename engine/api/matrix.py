@@ -12,8 +12,9 @@ from pagekin.engine.encoding.run import load_corpus
 from pagekin.engine.errors import PagekinError, UsageError
 from pagekin.engine.measures.distinct import features_of, make_scorer
 from pagekin.engine.options import READING, SCORING, Options, format_size
-from pagekin.engine.output import PathLike, atomic, write_grid
+from pagekin.engine.output import PathLike, atomic
 from pagekin.engine.progress import stage
+from pagekin.engine.table_files import write_grid
 from pagekin.kernels.arrays import Floats
 
 if TYPE_CHECKING:

@@ -1,20 +1,21 @@
-"""`pagekin.urls`: classify pages by URL alone.
-
-A list is a path (one URL a line, CSV, Excel, Parquet or JSON Lines), a DataFrame, or an iterable of URLs,
-`(url, label)` pairs or dicts. A model is a fitted `UrlClassifier`, its file, or a category table.
-"""
+"""The functions of `pagekin.urls`."""
 
 import logging
-import numbers
 import os
 from collections.abc import Sequence
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from pagekin.engine.errors import UsageError
-from pagekin.engine.lists import ListSource
-from pagekin.engine.options import Options
-from pagekin.engine.output import TABLE_SUFFIXES, PathLike, check_output, write_chunks, write_table
+from pagekin.engine.lists.reading import ListSource
+from pagekin.engine.options import Options, as_seed, check_count
+from pagekin.engine.output import (
+    TABLE_SUFFIXES,
+    PathLike,
+    check_model_output,
+    check_output,
+    write_chunks,
+    write_table,
+)
 from pagekin.engine.progress import stage
 from pagekin.engine.urls.evaluation import Evaluation, cross_validate, score_model, score_taxonomy
 from pagekin.engine.urls.examples import read_examples
@@ -27,21 +28,11 @@ if TYPE_CHECKING:
 
     from pagekin.engine.urls.estimator import UrlClassifier
 
-__all__ = ["Evaluation", "UrlClassifier", "classify", "evaluate", "taxonomy", "train"]
-
 _log = logging.getLogger("pagekin")
-
-if not TYPE_CHECKING:
-
-    def __getattr__(name: str) -> object:
-        # scikit-learn takes a second to import, and classifying does not need it.
-        if name != "UrlClassifier":
-            raise AttributeError(f"module 'pagekin.urls' has no attribute {name!r}")
-        return import_module("pagekin.engine.urls.estimator").UrlClassifier
 
 
 def train(
-    labelled: ListSource,
+    inputs: ListSource,
     *,
     output: PathLike | None = None,
     method: str | None = None,
@@ -55,11 +46,10 @@ def train(
     from pagekin.engine.urls.training import fit_calibrated
 
     settings = Settings.of(method, n, path_weight)
-    if output == "-":
-        raise UsageError("a model cannot go to standard output; name a file")
-    _check_output(output, None, labelled)
-    examples = read_examples(labelled, url_field, label_field)
-    with stage("Training"):
+    check_model_output(output)
+    _check_output(output, None, inputs)
+    examples = read_examples(inputs, url_field, label_field)
+    with stage("train"):
         classifier = UrlClassifier._of(fit_calibrated(examples.urls, examples.labels, settings))
     if output is not None:
         classifier.save(output)
@@ -69,7 +59,7 @@ def train(
 
 def classify(
     model: Any,
-    urls: ListSource,
+    inputs: ListSource,
     *,
     output: PathLike | None = None,
     url_field: str | None = None,
@@ -82,8 +72,8 @@ def classify(
     and nothing is returned.
     """
     options = Options.of({"keep": keep, "jobs": jobs}, ("keep", "jobs"))
-    _check_output(output, TABLE_SUFFIXES, model, urls)
-    chunks = labelled_chunks(open_model(model), urls, url_field, options.keep, options.threads)
+    _check_output(output, TABLE_SUFFIXES, model, inputs)
+    chunks = labelled_chunks(open_model(model), inputs, url_field, options.keep, options.threads)
     if output is not None:
         write_chunks(chunks, output)
         return None
@@ -93,7 +83,7 @@ def classify(
 
 
 def evaluate(
-    labelled: ListSource,
+    inputs: ListSource,
     *,
     model: Any = None,
     folds: int | None = None,
@@ -114,20 +104,16 @@ def evaluate(
         for name, value in (*training.items(), ("path_weight", path_weight)):
             if value is not None:
                 raise UsageError(f"{name} applies to cross-validation, not to a given model")
-        opened, examples = open_model(model), read_examples(labelled, url_field, label_field)
+        opened, examples = open_model(model), read_examples(inputs, url_field, label_field)
         return (
             score_taxonomy(opened, examples)
             if isinstance(opened, Taxonomy)
             else score_model(opened, examples)
         )
     settings = Settings.of(method, n, path_weight)
-    if folds is not None and (not isinstance(folds, numbers.Integral) or folds < 2):
-        raise UsageError(f"folds must be a whole number of at least 2, not {folds!r}")
-    if seed is not None and (not isinstance(seed, numbers.Integral) or not 0 <= seed < 1 << 32):
-        raise UsageError(f"seed must be a whole number from 0 to 2**32 - 1, not {seed!r}")
-    return cross_validate(
-        read_examples(labelled, url_field, label_field, group_by), settings, folds, seed or 0
-    )
+    check_count("folds", folds, 2)
+    seed = as_seed(seed)
+    return cross_validate(read_examples(inputs, url_field, label_field, group_by), settings, folds, seed)
 
 
 def taxonomy(sites: ListSource, *, output: PathLike | None = None, strict: bool = False) -> "pd.DataFrame":

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pagekin.engine.addresses import is_url
 from pagekin.engine.errors import UsageError
-from pagekin.engine.lists import URLS, ListSource, read_list
+from pagekin.engine.lists.reading import URLS, ListSource, read_list
 
 _LIST_ENDINGS = (".txt", ".csv", ".tsv", ".xlsx", ".xls", ".json", ".jsonl", ".parquet", ".list", ".lst")
 _PACKED_ENDINGS = (".gz", ".bz2", ".xz", ".zst")

@@ -3,7 +3,7 @@
 import logging
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,9 +12,10 @@ import numpy as np
 from pagekin.engine.corpus import Corpus
 from pagekin.engine.encoding.run import load_corpus
 from pagekin.engine.errors import UsageError
-from pagekin.engine.lists import Column, ListSource, cell_text, read_list, source_name
+from pagekin.engine.lists.reading import Column, ListSource, cell_text, read_list, source_name
 from pagekin.engine.options import Options
-from pagekin.engine.output import spreadsheet_safe
+from pagekin.engine.table_files import spreadsheet_safe
+from pagekin.engine.tally import counted
 from pagekin.kernels.arrays import Array, Bools
 
 FEATURES = ("vector", "hub_counts")
@@ -62,7 +63,7 @@ def read_examples(
     options: Options,
     labels: ListSource | None = None,
     label_field: str | None = None,
-    hub_labels: str | Sequence[str] | None = None,
+    hub_label: str | Sequence[str] | None = None,
     by: str | None = None,
 ) -> Examples:
     table = None if labels is None else _read_table(labels, label_field)
@@ -74,9 +75,8 @@ def read_examples(
     rows = [row for row in corpus.usable.tolist() if texts[row]]
     if not rows:
         raise UsageError(f"none of the {len(corpus.usable):,} usable pages has a label")
-    if len(rows) < len(corpus):
-        unusable, unlabelled = len(corpus) - len(corpus.usable), len(corpus.usable) - len(rows)
-        _log.info("Left out: %s pages with no label, %s unusable", f"{unlabelled:,}", f"{unusable:,}")
+    if unlabelled := len(corpus.usable) - len(rows):
+        _log.info("Left out: %s with no label", counted(unlabelled, "page"))
 
     names = _texts(corpus, options.group_by or "host")
     if options.group_by in (None, "host"):
@@ -86,7 +86,7 @@ def read_examples(
     return Examples(
         corpus.array("vector")[rows],
         corpus.array("hub_counts")[rows],
-        _kinds([texts[row] for row in rows], hub_labels),
+        _kinds([texts[row] for row in rows], hub_label),
         np.array([numbers.setdefault(names[row] or row, len(numbers)) for row in rows]),
         np.array([parts[row] for row in rows], object),
         options.boilerplate,
@@ -126,17 +126,17 @@ def _look_up(corpus: Corpus, table: dict[str, str]) -> list[str]:
     return ["" if name is None else table[name] for name in found]
 
 
-def _kinds(texts: list[str], hub_labels: str | Sequence[str] | None) -> Bools:
+def _kinds(texts: list[str], hub_label: str | Sequence[str] | None) -> Bools:
     labels = [_folded(text) for text in texts]
     seen = Counter(labels)
     listed = ", ".join(repr(label) for label, _ in seen.most_common(12)) + (", ..." if len(seen) > 12 else "")
-    if hub_labels is None:
+    if hub_label is None:
         if seen.keys() - _IS_HUB.keys():
             raise UsageError(
                 f"labels must be hub or content, but they are {listed}; --hub-label says which are hubs"
             )
         return np.array([_IS_HUB[label] for label in labels])
-    given = hub_labels if isinstance(hub_labels, list | tuple | set) else [hub_labels]
+    given = hub_label if isinstance(hub_label, Iterable) and not isinstance(hub_label, str) else [hub_label]
     hubs = [_folded(cell_text(label)) for label in given]
     for label in hubs:
         if label not in seen:

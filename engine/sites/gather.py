@@ -15,8 +15,9 @@ from pagekin.engine.encoding.content import visible_text
 from pagekin.engine.encoding.run import Inputs
 from pagekin.engine.errors import PagekinError
 from pagekin.engine.hosts import host_of
-from pagekin.engine.lists import cell_text
+from pagekin.engine.lists.reading import cell_text
 from pagekin.engine.options import Options
+from pagekin.engine.tally import count_rows
 from pagekin.kernels.threads import run_each
 
 _ORIGIN = re.compile(r"(?:[a-zA-Z][\w+.-]*:)?(?://)?[^/?#]*?(?::(\d+))?(?=[/?#]|$)")
@@ -138,6 +139,7 @@ def _select(
     position = siteless = 0
     for part in parts:
         contents, rows = part.ragged(feature), part.rows
+        count_rows(rows.statuses, rows.skipped)
         for row, value in enumerate(part.field(field)):
             position += 1
             if not (name := cell_text(value).strip()):

@@ -12,10 +12,11 @@ from typing import Any
 import numpy as np
 
 from pagekin.engine.errors import PagekinError
-from pagekin.engine.list_files import open_bytes, split_lines, text_lines
-from pagekin.engine.lists import cell_text
-from pagekin.engine.output import PathLike, spreadsheet_safe, write_table
+from pagekin.engine.lists.files import open_bytes, split_lines, text_lines
+from pagekin.engine.lists.reading import cell_text
+from pagekin.engine.output import PathLike
 from pagekin.engine.sites.distances import SiteDistances
+from pagekin.engine.table_files import spreadsheet_safe, write_table
 from pagekin.kernels.arrays import Floats
 
 _Grid = Iterator[list[str]]

@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from pagekin.engine.errors import UsageError
-from pagekin.engine.lists import cell_text, read_list
+from pagekin.engine.lists.reading import cell_text, read_list
 from pagekin.engine.output import PathLike, check_output
 from pagekin.engine.urls.model import Model
 from pagekin.engine.urls.model_file import load_model, save_model

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from pagekin.engine.errors import UsageError
-from pagekin.engine.lists import cell_text
+from pagekin.engine.lists.reading import cell_text
 from pagekin.engine.progress import stage
 from pagekin.engine.urls.examples import Examples
 from pagekin.engine.urls.model import Model
@@ -64,7 +64,7 @@ def cross_validate(examples: Examples, settings: Settings, folds: int | None, se
     else:
         fold_of = _folds_by_group(labels, examples.groups, folds, seed)
     predicted = [""] * len(urls)
-    with stage("Cross-validating", len(set(fold_of))) as advance:
+    with stage("cross-validate", len(set(fold_of))) as advance:
         for fold in set(fold_of):
             seen, held = np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)
             if len(left := {labels[row] for row in seen}) == 1:

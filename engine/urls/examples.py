@@ -5,7 +5,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from pagekin.engine.errors import UsageError
-from pagekin.engine.lists import URLS, Column, ListSource, read_list, source_name
+from pagekin.engine.lists.reading import URLS, Column, ListSource, read_list, source_name
 from pagekin.engine.urls.text import UrlText, url_text
 
 _LABEL_HEADERS = (

@@ -10,7 +10,7 @@ import numpy as np
 
 from pagekin.engine.batch import OK
 from pagekin.engine.errors import UsageError
-from pagekin.engine.lists import CHUNK_ROWS, URLS, Column, ListSource, stream_list
+from pagekin.engine.lists.reading import CHUNK_ROWS, URLS, Column, ListSource, stream_list
 from pagekin.engine.progress import stage
 from pagekin.engine.urls.categories import read_categories
 from pagekin.engine.urls.model import Model
@@ -46,7 +46,7 @@ def labelled_chunks(
         CHUNK_ROWS if isinstance(model, Taxonomy) else min(CHUNK_ROWS, 1 + _MOST_SUMS // len(model.classes))
     )
     total, unusable, first_line = 0, 0, 0
-    with stage("Classifying URLs") as advance:
+    with stage("classify") as advance:
         for rows in stream_list(source, [URLS.named(url_field), *kept], size):
             texts = [url_text(url) for url in rows["url"]]
             results = _placed(model, texts) if isinstance(model, Taxonomy) else _predicted(model, texts, jobs)

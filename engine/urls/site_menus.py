@@ -14,7 +14,7 @@ from pagekin.engine.addresses import clean_url
 from pagekin.engine.dom import CutShortError, parse
 from pagekin.engine.errors import PagekinError, UsageError
 from pagekin.engine.hosts import host_of
-from pagekin.engine.lists import Column, ListSource, read_list, source_name
+from pagekin.engine.lists.reading import Column, ListSource, read_list, source_name
 from pagekin.engine.progress import stage
 from pagekin.engine.readers.charsets import declared_codec, to_utf8
 from pagekin.engine.urls.categories import HEADER, ROOT, keywords_of
@@ -57,7 +57,7 @@ def category_table(sites: ListSource, strict: bool) -> dict[str, list[Any]]:
     fresh = (number for number in itertools.count(1) if str(number) not in taken)
     table: list[tuple[Any, ...]] = []
     failures = []
-    with stage("Reading navigation pages", len(listed)) as advance:
+    with stage("read menus", len(listed)) as advance:
         for site, line in zip(listed, rows.lines, strict=True):
             home = clean_url(site["home"]) or ""
             root = Link(site["name"] or host_of(home) or "", home)

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from pagekin.engine.errors import PagekinError, UsageError
-from pagekin.engine.lists import URLS, Column, read_list, stream_list
+from pagekin.engine.lists.reading import URLS, Column, read_list, stream_list
 
 LABELLED = (URLS, Column("label", ("label", "class")))
 ROWS = {"url": ["http://a.org/x", "b.org/café"], "label": ["one", "two"]}

@@ -16,8 +16,8 @@ from typing import Any, TypeAlias
 
 from pagekin.engine.addresses import is_url
 from pagekin.engine.errors import PagekinError, UsageError
-from pagekin.engine.list_files import open_bytes, split_lines, text_lines
-from pagekin.engine.list_layout import Column, find_layout, find_separator
+from pagekin.engine.lists.files import open_bytes, split_lines, text_lines
+from pagekin.engine.lists.layout import Column, find_layout, find_separator
 
 __all__ = ["URLS", "Column", "ListRows", "ListSource", "cell_text", "read_list", "source_name", "stream_list"]
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pagekin.engine.addresses import is_url
 from pagekin.engine.errors import UsageError
-from pagekin.engine.list_files import split_lines
+from pagekin.engine.lists.files import split_lines
 
 SEPARATORS = ("\t", ",", ";", "|", " ")
 Grid = Sequence[Sequence[str]]

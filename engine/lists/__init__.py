@@ -1,0 +1,1 @@
+"""People's lists and small tables: URLs, labels and sites."""
