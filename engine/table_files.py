@@ -1,7 +1,6 @@
 """Writing tables, in the format that the extension names."""
 
 import re
-import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -9,7 +8,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, TextIO, TypeAlias
 
-from pagekin.engine.output import PathLike, atomic, check_output
+from pagekin.engine.output import PathLike, atomic, check_output, standard_output
 
 Columns: TypeAlias = Mapping[str, Any]  # Lists or arrays of one length; a DataFrame is one too.
 
@@ -70,7 +69,7 @@ def _as_json(value: object) -> str:
 @contextmanager
 def _delimited(path: PathLike | None) -> Iterator["_DelimitedWriter"]:
     if path is None or path == "-":
-        yield _DelimitedWriter(sys.stdout, ",")
+        yield _DelimitedWriter(standard_output(), ",")
         return
     with (
         atomic(path) as partial,

@@ -1,11 +1,14 @@
 import csv
+import io
 import json
+import os
+import sys
 
 import pandas as pd
 import pytest
 
 from pagekin import PagekinError, UsageError
-from pagekin.engine.output import check_apart, check_output
+from pagekin.engine.output import check_apart, check_output, write_text
 from pagekin.engine.table_files import write_chunks, write_table
 
 TEXTS = ["=1+1", "+x", "-x", "@x", "\t=x", " =x", 'a "b",\nc', "a\rb", "é\u2028", "\x1b[2J"]
@@ -70,3 +73,51 @@ def test_bad_paths(tmp_path, name, message):
 def test_an_output_cannot_replace_an_input():
     with pytest.raises(UsageError, match="also an input"):
         check_apart(["./crawl.csv"], ["crawl.csv"])
+
+
+def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    reader = os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)
+    write_table({"n": [1]}, pipe)
+    write_text("more", pipe)
+    assert os.read(reader, 99) == b"n\n1\nmore" and pipe.is_fifo()
+    os.close(reader)
+
+
+def test_a_descriptor_is_added_to(tmp_path):
+    with (tmp_path / "log").open("a") as log:
+        print("before", file=log, flush=True)
+        write_table({"n": [1]}, f"/dev/fd/{log.fileno()}")
+    assert (tmp_path / "log").read_text() == "before\nn\n1\n"
+    check_apart([os.devnull, os.devnull], [])
+    with pytest.raises(UsageError, match="another output"):
+        check_apart(["-", "/dev/stdout"], [])
+
+
+def test_a_link_names_the_format_and_its_file_keeps_its_mode(tmp_path):
+    (tmp_path / "data").touch(0o600)
+    (tmp_path / "t.tsv").symlink_to("data")
+    write_table({"a": [1], "b": [2]}, tmp_path / "t.tsv")
+    assert (tmp_path / "data").read_text() == "a\tb\n1\t2\n"
+    assert (tmp_path / "data").stat().st_mode & 0o777 == 0o600
+
+
+def test_standard_output_is_utf8_in_any_locale(monkeypatch):
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(raw := io.BytesIO(), "latin-1", write_through=True))
+    write_table({"id": ["漢é\udce9"]}, None)
+    assert raw.getvalue().decode() == "id\n漢é\\udce9\n"
+    monkeypatch.setattr(sys, "stdout", None)
+    with pytest.raises(PagekinError, match="closed"):
+        write_text("x", None)
+
+
+@pytest.mark.parametrize("given", ["", "*.*"])
+def test_an_output_in_the_input_folder_replaces_results_but_not_pages(tmp_path, given):
+    for name in ("results.csv", "results.jsonl", "results.parquet"):
+        write_table({"id": ["a"], "cluster": [0]}, tmp_path / name)
+        check_apart([tmp_path / name], [tmp_path / given])
+    write_table({"html": ["<p>"]}, tmp_path / "crawl.jsonl")
+    write_text("<html><p>", tmp_path / "report.html")
+    for name in ("crawl.jsonl", "report.html"):
+        with pytest.raises(UsageError, match="holds pages"):
+            check_apart([tmp_path / name], [tmp_path / given])

@@ -1,6 +1,5 @@
 """Opening a list whatever its name says: compression, charset, and the quoting of its lines."""
 
-import codecs
 import csv
 import io
 import itertools
@@ -10,19 +9,16 @@ import sys
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from pagekin.engine.errors import UsageError
+from pagekin.engine.errors import PagekinError, UsageError
+from pagekin.engine.options import format_size
+from pagekin.engine.readers.charsets import marked_codec
+from pagekin.engine.readers.compression import codec_of, decompressed
+from pagekin.engine.readers.streams import AsFile, Stream, StreamError
 
-_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh9": "bz2", b"\xfd7zXZ": "lzma", b"\x28\xb5\x2f\xfd": "zstandard"}
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+MOST_HELD = 256 << 20  # Of a line, a JSON array, or a piped or compressed workbook: what is read whole.
 _BLOCK_CHARACTERS = 1 << 18
 _MOST_LINES_IN_A_CELL = 200
 _UNDECODED = re.compile("[\udc80-\udcff]")
@@ -32,30 +28,46 @@ _log = logging.getLogger("pagekin")
 @contextmanager
 def open_bytes(path: str) -> Iterator["io.BufferedReader[Any]"]:
     """The file's bytes, decompressed; `-` is standard input."""
+    if path == "-" and sys.stdin is None:
+        raise UsageError("cannot read standard input: it is closed")
     if path != "-" and (Path(path).is_dir() or not Path(path).exists()):
         raise UsageError(f"cannot read {path}: {'it is a folder' if Path(path).is_dir() else 'no such file'}")
     with ExitStack() as stack:
         source: Any = sys.stdin.buffer if path == "-" else stack.enter_context(open(path, "rb"))
         if not hasattr(source, "peek"):
             source = io.BufferedReader(source)
-        for magic, module in _COMPRESSIONS.items():
-            if source.peek(8).startswith(magic):
-                source = io.BufferedReader(stack.enter_context(import_module(module).open(source, "rb")))
-                break
+        if codec := codec_of(source.peek(16)):
+            source = io.BufferedReader(_Unforgiving(decompressed(Stream(source), codec)))
         yield source
+
+
+class _Unforgiving(AsFile):
+    """A list has no row on which to note damage, so that is an error."""
+
+    def readinto(self, buffer: Any) -> int:
+        count = super().readinto(buffer)
+        if self.stream.fault:
+            raise StreamError(self.stream.fault)
+        return count
+
+
+def check_held(size: int, name: str, what: str) -> None:
+    if size > MOST_HELD:
+        raise PagekinError(
+            f"cannot read {name}: {what} is over {format_size(MOST_HELD)}; give one entry a line"
+        )
 
 
 def text_lines(file: "io.BufferedReader[Any]", name: str) -> Iterator[str]:
     """Lines without their ends. Any that is not UTF-8 is read in a charset guessed from the first such."""
-    head = file.peek(512)[:512]
-    encoding = next((encoding for mark, encoding in _MARKS.items() if head.startswith(mark)), "utf-8-sig")
-    if encoding == "utf-8-sig" and head.count(0) > len(head) // 4:
-        encoding = "utf-16-le" if head[1::2].count(0) > head[::2].count(0) else "utf-16-be"
+    encoding = marked_codec(file.peek(8)) or "utf-8-sig"
     text = io.TextIOWrapper(file, encoding, "surrogateescape" if encoding == "utf-8-sig" else "replace")
     legacy, first = None, True
     try:
         while block := text.read(_BLOCK_CHARACTERS):
-            block += text.readline()
+            rest = text.readline(MOST_HELD + 1)
+            check_held(len(rest), name, "a line")
+            block += rest
             if first and len(re.findall("[\x00-\x08\x0e-\x19]", block[:2000])) > 2 + len(block[:2000]) // 50:
                 raise UsageError(f"{name} is not a list: it holds binary data")
             first = False

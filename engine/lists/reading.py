@@ -12,11 +12,12 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from functools import partial
+from typing import Any, AnyStr, TypeAlias
 
 from pagekin.engine.addresses import is_url
 from pagekin.engine.errors import PagekinError, UsageError
-from pagekin.engine.lists.files import open_bytes, split_lines, text_lines
+from pagekin.engine.lists.files import check_held, open_bytes, split_lines, text_lines
 from pagekin.engine.lists.layout import Column, find_layout, find_separator
 
 __all__ = ["URLS", "Column", "ListRows", "ListSource", "cell_text", "read_list", "source_name", "stream_list"]
@@ -75,10 +76,10 @@ def stream_list(
     try:
         with open_bytes(os.fspath(source)) as file:
             yield from _from_file(file, columns, name, chunk_rows)
-    except (PagekinError, UsageError, MemoryError):
+    except (PagekinError, MemoryError):
         raise
     except Exception as error:  # Each decompressor and format has errors of its own.
-        raise PagekinError(f"cannot read {name}: {error or type(error).__name__}") from error
+        raise PagekinError(f"cannot read {name}: {str(error) or type(error).__name__}") from error
 
 
 def cell_text(value: Any) -> str:
@@ -98,7 +99,8 @@ def _from_file(file: Any, columns: Sequence[Column], name: str, size: int) -> It
         raise UsageError(f"{name} is an old or locked Excel file; save it as .xlsx or CSV, with no password")
     if magic.startswith((b"PK\x03\x04", b"PAR1\x15")):
         on_disk = isinstance(getattr(file, "raw", None), io.FileIO) and file.seekable()
-        file = file if on_disk else io.BytesIO(file.read())
+        if not on_disk:
+            file = io.BytesIO(b"".join(_held(iter(partial(file.read, 1 << 20), b""), name, "the file")))
         if magic.startswith(b"PAR1"):
             return _chunks(_parquet_records(file), columns, name, size, has_header=True)
         return _chunks(_excel_records(file, name), columns, name, size)
@@ -125,11 +127,18 @@ def _from_file(file: Any, columns: Sequence[Column], name: str, size: int) -> It
     return _chunks(filled, columns, name, size, separator=separator)
 
 
+def _held(parts: Iterable[AnyStr], name: str, what: str) -> Iterator[AnyStr]:
+    size = 0
+    for part in parts:
+        check_held(size := size + len(part) + 1, name, what)
+        yield part
+
+
 def _json_values(lines: Iterator[str], name: str, first: int) -> Iterator[tuple[int, Any]]:
     for number, line in enumerate(lines, first):
         try:
             if number == first and line.lstrip().startswith("["):
-                yield from enumerate(json.loads("\n".join([line, *lines])), 1)
+                yield from enumerate(json.loads("\n".join([line, *_held(lines, name, "the array")])), 1)
             elif line.strip():
                 yield number, json.loads(line)
         except json.JSONDecodeError as error:

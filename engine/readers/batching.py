@@ -60,6 +60,11 @@ class Request:
         return bool(self.fields or self.options.id_field or self.options.url_field)
 
     @property
+    def held_limit(self) -> int:
+        """Bytes of a file that may be in memory at once, where its format leaves no choice."""
+        return max(64 << 20, 8 * self.options.max_page_size)
+
+    @property
     def record_limit(self) -> int:
         """Bytes that a record may take as text, with its escapes and its other fields."""
         return 3 * self.options.max_page_size + (1 << 20)
@@ -78,6 +83,7 @@ class Opened:
     # Opens its bytes as they are stored, seekable, for reading by ranges. None for a pipe or a packed member.
     reopen: Callable[[], Any] | None = None
     codec: str | None = None  # The compression between those bytes and `stream`.
+    root: int = 0  # As `Source.root`.
 
     def builder(self, unit: str = "", buffer: Bytes | None = None) -> "BatchBuilder":
         return BatchBuilder(self.request, self.name, unit, buffer)

@@ -20,7 +20,10 @@ class BufferPool:
         try:
             memory = self.free.pop()
         except IndexError:
-            memory = mmap.mmap(-1, self.capacity, access=mmap.ACCESS_COPY)
+            try:
+                memory = mmap.mmap(-1, self.capacity, access=mmap.ACCESS_COPY)
+            except OSError as error:  # Readers would take that for a fault of the file, and go on without it.
+                raise MemoryError(error.strerror) from error
         array = np.frombuffer(memory, np.uint8, size)
         # Every view of the array has the array as its base, so this runs after the last of them has gone.
         weakref.finalize(array, self.free.append, memory).atexit = False

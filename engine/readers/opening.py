@@ -1,15 +1,18 @@
 """From a file's bytes to the tasks of its format."""
 
 import io
+import os
 import sys
-from collections.abc import Iterator
-from contextlib import ExitStack
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from typing import Any
 
+from pagekin.engine.batch import OK
 from pagekin.engine.errors import UsageError
+from pagekin.engine.options import Options
 from pagekin.engine.readers.batching import HEAD_BYTES, Opened, Request, Task
 from pagekin.engine.readers.compression import codec_of, decompressed
 from pagekin.engine.readers.sources import STDIN, UNKNOWN_SIZE, Source, is_remote
@@ -28,9 +31,9 @@ def open_path(path: str) -> Any:
     return open(path, "rb", buffering=0)
 
 
-def read_source(source: Source, request: Request) -> Iterator[Task]:
+def read_source(source: Source, request: Request) -> Generator[Task, None, None]:
     name = "standard input" if source.path == STDIN else source.path
-    file = Opened(request, Stream(io.BytesIO()), name, source.prefix, source.named)
+    file = Opened(request, Stream(io.BytesIO()), name, source.prefix, source.named, root=source.root)
     with ExitStack() as stack:
         try:
             raw = _standard_input() if source.path == STDIN else stack.enter_context(open_path(source.path))
@@ -44,6 +47,14 @@ def read_source(source: Source, request: Request) -> Iterator[Task]:
             return
         reopen = None if source.size == UNKNOWN_SIZE else partial(open_path, source.path)
         yield from read_opened(replace(file, stream=Stream(raw), reopen=reopen))
+
+
+def holds_pages(path: str) -> bool:
+    """Whether the file would give pages if it were found in a folder, judging by its first rows."""
+    source = Source(path, path, os.path.getsize(path), named=False)
+    with closing(read_source(source, Request(Options(jobs=1)))) as tasks:
+        first = next((batch for task in tasks for batch in task()), None)
+    return first is not None and OK in first.rows.statuses
 
 
 def _standard_input() -> Any:

@@ -37,26 +37,28 @@ class Member(NamedTuple):
     content: bytes
     fault: Fault | None = None
     skipped: str | None = None  # Why it was not read.
+    root: int = 0  # As `Source.root`.
 
 
 def member_of(archive: Opened, path: str, stream: Stream, reopen: Callable[[], Any] | None = None) -> Opened:
     """An archive that the user named stands for a folder; one found in a folder, for a subfolder."""
     path = path.removeprefix("./").lstrip("/")
-    prefix = path if archive.named else f"{archive.prefix}/{path}"
-    return Opened(archive.request, stream, f"{archive.name}/{path}", prefix, False, archive.depth + 1, reopen)
+    prefix = path if archive.named and not archive.root else f"{archive.prefix}/{path}"
+    name = f"{archive.name}/{path}"
+    return Opened(archive.request, stream, name, prefix, False, archive.depth + 1, reopen, root=archive.root)
 
 
 def read(file: Opened) -> Iterator[Task]:
     markup = file.stream.read(file.request.options.max_page_size + 1)
     builder = BatchBuilder(file.request, "")
-    _add(builder, file.name, file.prefix, file.stream.fault or markup, markup[:_FIRST_BYTES])
+    _add(builder, file, file.stream.fault or markup, markup[:_FIRST_BYTES])
     yield builder.flush
 
 
-def _add(builder: BatchBuilder, name: str, prefix: str, body: Body, head: bytes) -> None:
+def _add(builder: BatchBuilder, file: Opened | Member, body: Body, head: bytes) -> None:
     url = _saved_from(head)
-    values = {"file": name, "host": None if url else _host_folder(name, prefix)}
-    builder.add(name, prefix, url, body, None, values)
+    values = {"file": file.name, "host": None if url else _host_folder(file.name, file.prefix[file.root :])}
+    builder.add(file.name, file.prefix, url, body, None, values)
 
 
 def _saved_from(head: bytes) -> str | None:
@@ -84,7 +86,7 @@ def read_small_files(sources: Sequence[Source], request: Request) -> Iterator[Ba
         _add_usual(builder, sources[start:index], spans[start:index])
         start = index + 1
         if whole[index]:
-            member = Member(source.path, source.prefix, bytes(view[span[0] : span[1]]))
+            member = Member(source.path, source.prefix, bytes(view[span[0] : span[1]]), root=source.root)
             yield from _add_member(builder, member, source.named, 0, span)
         else:
             yield from _nested(builder, read_source(source, request))
@@ -96,7 +98,7 @@ def _add_usual(builder: BatchBuilder, sources: Sequence[Source], spans: list[tup
     paths, ids = [source.path for source in sources], [source.prefix for source in sources]
     columns: dict[str, list[Any]] = {"file": paths}
     if "host" in builder.request.fields:
-        columns["host"] = list(map(_host_folder, paths, ids))
+        columns["host"] = [_host_folder(source.path, source.prefix[source.root :]) for source in sources]
     builder.add_all(paths, ids, [None] * len(ids), spans, None, columns)
 
 
@@ -128,7 +130,7 @@ def read_members(members: Iterable[Member], archive: Opened) -> Iterator[Batch]:
         if member.skipped:
             builder.rows.skipped[member.skipped] += 1
         elif member.fault:
-            _add(builder, member.name, member.prefix, member.fault, b"")
+            _add(builder, member, member.fault, b"")
         else:
             yield from _add_member(builder, member, False, archive.depth + 1, member.content)
     yield from builder.flush()
@@ -144,14 +146,14 @@ def _add_member(
     head = content[:HEAD_BYTES]
     kind = None if codec_of(head) else format_of(head, name, named)
     if kind is PAGE:
-        _add(builder, name, prefix, body, head[:_FIRST_BYTES])
+        _add(builder, member, body, head[:_FIRST_BYTES])
         if builder.full:
             yield from builder.flush()
     elif kind is None and not codec_of(head):
         builder.rows.skipped[NOT_HTML] += 1
     else:
         reopen = partial(io.BytesIO, content)
-        file = Opened(builder.request, Stream(reopen()), name, prefix, named, depth, reopen)
+        file = Opened(builder.request, Stream(reopen()), name, prefix, named, depth, reopen, root=member.root)
         yield from _nested(builder, read_opened(file))
 
 

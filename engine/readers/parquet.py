@@ -1,6 +1,7 @@
 """Parquet: only the columns that are needed, a few megabytes at a time."""
 
 import io
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -19,6 +20,10 @@ from pagekin.engine.readers.streams import Fault
 # The stated sizes are those after dictionary encoding, so they can be far too low.
 _MOST_ROWS = 256
 _MOST_LOST = 1 << 20  # The footer may be damaged too.
+# A dictionary page's header, in Thrift's compact form: kind, two sizes, perhaps a checksum, and count.
+_DICTIONARY_HEADER = re.compile(
+    rb"\x15\x04\x15(%s)\x15%s(?:\x15%s\x3c|\x4c)\x15(%s)" % ((rb"[\x80-\xff]*[\0-\x7f]",) * 4)
+)
 _READ_BUFFER = 64 << 10
 _ERRORS = (pa.ArrowException, OSError, UnicodeDecodeError)
 
@@ -76,15 +81,21 @@ class _RowGroups:
                 native, metadata=self.metadata, buffer_size=_READ_BUFFER, pre_buffer=False
             )
             for number in numbers:
-                yield from self._group_tasks(parquet, number, first)
+                yield from self._group_tasks(parquet, raw, number, first)
                 first += self.metadata.row_group(number).num_rows
 
-    def _group_tasks(self, parquet: Any, number: int, first: int) -> Iterator[Task]:
+    def _group_tasks(self, parquet: Any, raw: Any, number: int, first: int) -> Iterator[Task]:
         file, group = self.file, self.metadata.row_group(number)
         end = first + group.num_rows
         rows = max(1, min(_MOST_ROWS, 1 + group.num_rows * BATCH_BYTES // max(1, group.total_byte_size)))
         columns = list(dict.fromkeys(".".join(path) for path in self.layout.paths))
         try:
+            size, mean = _largest_column(raw, group, columns)
+            if size > file.request.held_limit and mean > file.request.options.max_page_size:
+                fault = file.request.too_large("the average page of its row group")
+                yield partial(self._lost, range(first, min(end, first + _MOST_LOST)), fault)
+                return
+            rows = min(rows, 1 + BATCH_BYTES // max(1, mean))
             for records in parquet.iter_batches(rows, [number], columns, use_threads=False):
                 yield partial(read_records, records, self.layout, file.request, file.name, file.prefix, first)
                 first += len(records)
@@ -100,6 +111,25 @@ class _RowGroups:
             builder.add(row, f"{self.file.prefix}:{row}", None, fault)
             if builder.full or row == rows[-1]:
                 yield from builder.flush()
+
+
+def _largest_column(raw: Any, group: Any, columns: Sequence[str]) -> tuple[int, int]:
+    """Its bytes once decompressed, and those of its average value, known without decoding any."""
+    if group.total_byte_size * _MOST_ROWS <= 64 * BATCH_BYTES:  # Even one value in every row would fit.
+        return 0, 0
+    chunks = [group.column(i) for i in range(group.num_columns)]
+    wanted = [chunk for chunk in chunks if chunk.path_in_schema in columns] or chunks
+    chunk = max(wanted, key=lambda chunk: chunk.total_uncompressed_size)
+    mean = chunk.total_uncompressed_size // max(1, chunk.num_values)
+    if chunk.has_dictionary_page:  # A value that is stored once may be in every row.
+        raw.seek(chunk.dictionary_page_offset)
+        if header := _DICTIONARY_HEADER.match(raw.read(32)):
+            mean = max(mean, _number(header[1]) // max(1, _number(header[2])))
+    return chunk.total_uncompressed_size, mean
+
+
+def _number(varint: bytes) -> int:
+    return sum((byte & 0x7F) << 7 * place for place, byte in enumerate(varint)) >> 1
 
 
 def _native(raw: Any) -> Any:

@@ -105,8 +105,14 @@ class _Crew(Generic[T]):
             self.can_draw.notify()
         elif len(self.workers) < self.threads:
             run = contextvars.copy_context().run
-            self.workers.append(threading.Thread(target=run, args=(self._work,), name="pagekin", daemon=True))
-            self.workers[-1].start()
+            worker = threading.Thread(target=run, args=(self._work,), name="pagekin", daemon=True)
+            try:
+                worker.start()
+            except RuntimeError as error:  # No room for its stack. Those that run can do all the work.
+                if not self.workers:
+                    raise MemoryError(str(error)) from error
+            else:
+                self.workers.append(worker)
 
     def _choose(self) -> Job[T] | None:
         for index, job in enumerate(self.jobs):

@@ -10,15 +10,12 @@ from pagekin.engine.readers.batching import Opened
 from pagekin.engine.readers.statuses import TOO_LARGE
 from pagekin.engine.readers.streams import Fault
 
-_HELD_PAGES = 8  # Times the limit on a page: 512 MiB by default.
-_LEAST_HELD = 64 << 20
-
 
 def seekable(file: Opened) -> Callable[[], Any] | Fault:
     """A way to open the file afresh. One that comes through a pipe or a decompressor is held in memory."""
     if file.reopen and not file.codec:
         return file.reopen
-    limit = max(_LEAST_HELD, _HELD_PAGES * file.request.options.max_page_size)
+    limit = file.request.held_limit
     held = io.BytesIO()
     while held.tell() <= limit and held.write(file.stream.read(1 << 20)):
         pass

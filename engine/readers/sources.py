@@ -4,16 +4,19 @@ import glob
 import os
 import re
 import stat
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar, cast
 
 from pagekin.engine.errors import UsageError
+from pagekin.engine.output import PARTIAL_NAME
 
 CORPUS_MANIFEST = "pagekin-corpus.json"
 STDIN = "-"
 UNKNOWN_SIZE = -1
+_LONGEST_PATH = 4096
 _VERSION_CONTROL = (".git", ".hg", ".svn")
+_ARCHIVE = re.compile(r"\.(?:zip|wacz|t[gx]z|tbz2|tzst|tar(?:\.\w+)?)$", re.IGNORECASE)
 _URL = re.compile(r"(?:\w+::)*([a-zA-Z][a-zA-Z0-9+.-]+)://")
 
 
@@ -26,6 +29,7 @@ class Source:
     size: int = UNKNOWN_SIZE
     mtime: int = 0  # In nanoseconds.
     named: bool = True  # By the user. One that was only found in a folder may be an asset, and be skipped.
+    root: int = 0  # Characters that start its ids only to tell them from those of another input.
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +38,9 @@ class InMemory:
 
     value: Any
     index: int
+
+
+T = TypeVar("T", bound=Source | InMemory)
 
 
 def list_sources(inputs: Any) -> list[Source]:
@@ -56,7 +63,38 @@ def expand_inputs(inputs: Any) -> Iterator[Source | InMemory]:
     items = list(items)
     among_markup = any(isinstance(item, str) and "<" in item for item in items)
     expanded = [_expand(item, index, among_markup) for index, item in enumerate(items)]
-    return (one for several in expanded for one in several)
+    return _told_apart(items, expanded)
+
+
+def _told_apart(inputs: Sequence[Any], expanded: Iterable[Iterable[T]]) -> Iterator[T]:
+    """Where paths inside the inputs may be the same, ids start with the input's own path."""
+    paths = [os.fsdecode(item) if isinstance(item, str | os.PathLike) else "" for item in inputs]
+    clash = len(paths) > 1 and _may_clash(paths)
+    for path, items in zip(paths, expanded, strict=True):
+        root = _as_text(path.rstrip("/")) + "/" if clash and _is_tree(path) else ""
+        for item in items:
+            if root and isinstance(item, Source) and not item.root:
+                prefix = item.prefix if item.named else root + item.prefix
+                yield cast(T, replace(item, prefix=prefix, root=len(root)))
+            else:
+                yield item
+
+
+def _is_tree(path: str) -> bool:
+    if len(path) > _LONGEST_PATH or "<" in path:
+        return False
+    return is_remote(path) or bool(_ARCHIVE.search(path)) or os.path.isdir(os.path.expanduser(path))
+
+
+def _may_clash(paths: Iterable[str]) -> bool:
+    trees = [os.path.expanduser(path) for path in dict.fromkeys(paths) if _is_tree(path)]
+    if len(trees) < 2:
+        return False
+    try:
+        names = [name for tree in trees for name in os.listdir(tree)]
+    except OSError:  # An archive or a remote folder, which would have to be read to tell.
+        return True
+    return len(set(names)) < len(names)
 
 
 def is_table(value: Any) -> bool:
@@ -90,7 +128,7 @@ def _expand(item: Any, index: int, among_markup: bool) -> Iterable[Source | InMe
 
 
 def _is_markup(text: str, among_markup: bool) -> bool:
-    if len(text) > 4096 or "\0" in text:
+    if len(text) > _LONGEST_PATH or "\0" in text:
         return True
     if "<" in text or "\n" in text or not text.strip():
         return not os.path.lexists(text)
@@ -125,10 +163,9 @@ def _expand_path(path: str) -> Iterable[Source]:
 
 
 def _expand_matches(pattern: str, matches: list[str]) -> Iterator[Source]:
-    for match in matches:
-        # `**` lists the files of the folders that it matches too.
-        if os.path.exists(match) and not ("**" in pattern and os.path.isdir(match)):
-            yield from _expand_path(match)
+    # `**` lists the files of the folders that it matches too.
+    paths = [m for m in matches if os.path.exists(m) and not ("**" in pattern and os.path.isdir(m))]
+    return _told_apart(paths, map(_expand_path, paths))
 
 
 def _as_text(name: str) -> str:
@@ -154,6 +191,8 @@ def _walk(folder: str, prefix: str, roots: list[str]) -> Iterator[Source]:
         return
     refuse_corpus(folder, any(entry.name == CORPUS_MANIFEST for entry in entries))
     for entry in entries:
+        if entry.name[0] == "." and PARTIAL_NAME.match(entry.name):  # Perhaps this very run's output.
+            continue
         name = prefix + _as_text(entry.name)
         try:
             facts = entry.stat()

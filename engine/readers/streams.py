@@ -1,6 +1,7 @@
 """Byte streams that can be peeked at, and that remember why they ended instead of raising."""
 
 import io
+import re
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from pagekin.engine.readers.statuses import DAMAGED, TRUNCATED, UNREADABLE
 
 STEP = 256 << 10  # Bytes decompressed at a time, and so the most that damage takes with it.
+_NO_MEMORY = re.compile(r"^\[Errno 12\]|Allocation error : not enough memory")
 
 
 class Fault(NamedTuple):
@@ -74,8 +76,6 @@ class Stream:
         while filled < len(buffer) and not self._ended:
             try:
                 count = self.file.readinto(buffer[filled:])
-            except MemoryError:
-                raise
             except Exception as error:  # Each codec, archive and file system has errors of its own.
                 self.fault, count = fault_of(error), 0
             filled += count
@@ -93,6 +93,9 @@ class StreamError(Exception):
 
 
 def fault_of(error: Exception) -> Fault:
+    """Running out of memory is no fault of the file, however a library words it, so that is raised."""
+    if isinstance(error, MemoryError) or _NO_MEMORY.search(str(error)):
+        raise MemoryError(str(error)) from error
     if isinstance(error, StreamError):
         return error.fault
     if isinstance(error, EOFError):

@@ -93,7 +93,7 @@ def read(file: Opened) -> Iterator[Task]:
             yield from read_opened(member)
             continue
         content = member.stream.read(entry.size)
-        group.append(Member(member.name, member.prefix, content, member.stream.fault))
+        group.append(Member(member.name, member.prefix, content, member.stream.fault, root=member.root))
         size += entry.size
         if member.stream.fault:
             break

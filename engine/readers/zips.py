@@ -149,7 +149,7 @@ def _read_small(
         for entry in entries:
             member = member_of(file, entry.filename, Stream(_Content(raw, entry)))
             content = member.stream.read(entry.file_size + 1)
-            yield Member(member.name, member.prefix, content, member.stream.fault)
+            yield Member(member.name, member.prefix, content, member.stream.fault, root=member.root)
 
     with reopen() as raw:
         yield from read_members(members(raw), file)

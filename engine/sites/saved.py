@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from pagekin.engine.errors import PagekinError
-from pagekin.engine.lists.files import open_bytes, split_lines, text_lines
+from pagekin.engine.lists.files import MOST_HELD, open_bytes, split_lines, text_lines
 from pagekin.engine.lists.reading import cell_text
 from pagekin.engine.output import PathLike
 from pagekin.engine.sites.distances import SiteDistances
@@ -78,7 +78,7 @@ def _text_rows(path: str, separator: str) -> _Grid:
 
 def _json_rows(path: str) -> _Grid:
     with open_bytes(path) as file:
-        first = json.loads(file.readline())
+        first = json.loads(file.readline(MOST_HELD))
         if all(isinstance(value, int | float) for value in list(first.values())[1:]):
             yield list(first)
             for record in itertools.chain([first], map(json.loads, filter(bytes.strip, file))):

@@ -1,11 +1,14 @@
+import bz2
 import gzip
 import io
 import itertools
+import lzma
 import sys
 
 import openpyxl
 import pandas as pd
 import pytest
+import zstandard
 
 from pagekin.engine.errors import PagekinError, UsageError
 from pagekin.engine.lists.reading import URLS, Column, read_list, stream_list
@@ -123,3 +126,21 @@ def test_a_named_column_is_never_guessed(tmp_path):
     assert read(tmp_path, "url,To\na.org,b.org\n", [URLS.named("to")]) == {"url": ["b.org"]}
     with pytest.raises(UsageError, match="no column 'from'"):
         read(tmp_path, "url,To\na.org,b.org\n", [URLS.named("from")])
+
+
+@pytest.mark.parametrize(
+    ("start", "repeated", "what"),
+    [(b"", b"a", "a line"), (b"[\n", b'"a.org",\n', "the array"), (b"PK\x03\x04", b"\0", "the file")],
+)
+def test_what_is_held_whole_is_bounded(tmp_path, monkeypatch, start, repeated, what):
+    monkeypatch.setattr("pagekin.engine.lists.files.MOST_HELD", 1024)
+    with pytest.raises(PagekinError, match=f"{what} is over 1"):
+        read(tmp_path, gzip.compress(start + repeated * 300_000))
+
+
+@pytest.mark.parametrize("compress", [lambda data: bz2.compress(data, 1), lzma.compress, zstandard.compress])
+def test_compressed_lists_are_read_whole_or_refused(tmp_path, compress):
+    packed = compress(pd.DataFrame(ROWS).to_csv().encode())
+    assert read(tmp_path, packed) == ROWS
+    with pytest.raises(PagekinError, match="cannot read"):
+        read(tmp_path, packed[:-5])
