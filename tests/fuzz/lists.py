@@ -26,7 +26,11 @@ def check_url(text: str) -> None:
     if (url := clean_url(text)) is not None:
         assert url.isascii() and url.isprintable() and " " not in url
         assert clean_url(url) is not None and clean_url(clean_url(url)) == clean_url(url)
-        assert urlsplit(url).hostname == parse_address(text).host.strip("[]") == parse_address(url).host.strip("[]")
+        assert (
+            urlsplit(url).hostname
+            == parse_address(text).host.strip("[]")
+            == parse_address(url).host.strip("[]")
+        )
 
 
 def check(data: bytes) -> None:
