@@ -13,7 +13,7 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from bench.harness import DATA, Report, parser, read_pages, run_process
-from pagekin.engine.api import sites
+from pagekin import sites
 from pagekin.engine.sites.depth import depth_series
 from pagekin.engine.sites.gather import Site, gather_sites
 from pagekin.engine.sites.settings import DEPTH_PAGES, SiteOptions

@@ -114,7 +114,7 @@ def suggestions(report, folder, quick):
     for measure in ("layout", "blend") if quick else ("layout", "blend", "style", "structure"):
         default, scores = Options(measure=measure).cut, []
         for name in SMALL_SETS if quick else SETS:
-            table = sweep(path_of(name), labels="label", measure=measure, backend="cpu").set_index(
+            table = sweep(path_of(name), label_field="label", measure=measure, backend="cpu").set_index(
                 "threshold"
             )
             suggested = table.suggested.idxmax()

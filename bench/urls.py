@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 
 from bench.harness import DATA, Report, best_seconds, parser, run_process
-from pagekin.engine.api import urls
+from pagekin import urls
 
 MANUALS = Path(os.environ.get("PAGEKIN_MANUALS", "/usr/share/doc"))
 # Name, home URL, table of contents, selector.

@@ -9,7 +9,10 @@ from pagekin.engine.options import CHOICES
 
 
 def threshold(text: str) -> float | str:
-    return text if text == "auto" else float(text)
+    try:
+        return text if text == "auto" else float(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"must be a number from 0 to 1, not {text!r}") from None
 
 
 def devices(text: str) -> tuple[int, ...]:
@@ -36,25 +39,41 @@ _FLAGS: dict[str, dict[str, Any]] = {
     "strict": {"action": "store_true", "default": None, "help": "fail on the first unusable page"},
     "jobs": {"type": int, "metavar": "N", "help": "cores to use (default: all)"},
     "measure": {"help": f"how pages are scored (default: {DEFAULT_MEASURE})"},
-    "weight": {"type": float, "help": "the share of structure in blend (default: 0.5) or tree (default: 1)"},
+    "weight": {
+        "type": float,
+        "metavar": "W",
+        "help": "the share of structure in blend (default: 0.5) or tree (default: 1)",
+    },
     "compressor": {"help": "the compressor behind ncd (default: zstd)"},
     "content": {"help": "what ncd compresses: the markup or the visible text (default: html)"},
-    "boilerplate": {"type": words, "metavar": "WORD,...", "help": "replace PageToVec's boilerplate keywords"},
+    "boilerplate": {
+        "type": words,
+        "metavar": "WORD,...",
+        "help": "the ids and classes that PageToVec skips, in place of the built-in list",
+    },
     "backend": {"help": "where kernels run (default: auto, a GPU if one passes a self-check)"},
     "devices": {"type": devices, "metavar": "N,...", "help": "the GPUs to use (default: 0)"},
     "memory": {"metavar": "SIZE", "help": "working memory, such as 2G (default: most of what is free)"},
-    "threshold": {"type": threshold, "help": "the least score of neighbours (default: the measure's own)"},
+    "threshold": {
+        "type": threshold,
+        "metavar": "T",
+        "help": "the least score of neighbours (default: the measure's own)",
+    },
     "min_samples": {
         "type": int,
         "metavar": "N",
-        "help": "a core page's neighbours, with itself (default: 2)",
+        "help": "the neighbours, itself included, that make a page a core in dbscan (default: 2)",
     },
     "algorithm": {"help": "how pages are clustered (default: dbscan)"},
-    "shared": {"type": float, "help": "the overlap of neighbourhoods at which snn merges (default: 0.8)"},
+    "shared": {
+        "type": float,
+        "metavar": "S",
+        "help": "the overlap of neighbourhoods at which snn merges (default: 0.8)",
+    },
     "linkage": {"help": "the linkage of hierarchical clustering (default: average)"},
     "clusters": {"type": int, "metavar": "K", "help": "cut the hierarchy into this many clusters"},
-    "solver": {"help": "how DBSCAN runs; the labels are the same (default: auto)"},
-    "group_by": {"metavar": "FIELD", "help": "treat each value of this field apart; 'host' is the URL's"},
+    "solver": {"help": "how dbscan runs; the labels are the same (default: auto)"},
+    "group_by": {"metavar": "FIELD", "help": "cluster each value of this field apart, such as 'host'"},
     "scheduler": {"metavar": "ADDRESS", "help": "run on the workers of this Dask scheduler"},
 }
 _SPELLINGS = {"content": "--as"}  # A keyword in Python.
@@ -70,12 +89,14 @@ def add_output(parser: argparse.ArgumentParser, formats: str = ".csv, .tsv, .jso
     parser.add_argument("-o", "--output", metavar="FILE", help=f"{formats} (default: CSV on standard output)")
 
 
-def add_options(parser: argparse.ArgumentParser, title: str, names: Iterable[str]) -> None:
+def add_options(parser: argparse.ArgumentParser, title: str, names: Iterable[str], **helps: str) -> None:
+    """`helps` words an option's meaning for this command."""
     group = parser.add_argument_group(title)
     for name in names:
         choices: dict[str, Any] = {"choices": CHOICES[name]} if name in CHOICES else {}
         flag = _SPELLINGS.get(name, "--" + name.replace("_", "-"))
-        group.add_argument(flag, dest=name, **choices, **_FLAGS[name])
+        wording = {"help": helps[name]} if name in helps else {}
+        group.add_argument(flag, dest=name, **choices, **_FLAGS[name] | wording)
 
 
 def given_options(arguments: argparse.Namespace) -> dict[str, Any]:

@@ -6,7 +6,8 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from typing import NoReturn
+from itertools import chain
+from typing import Any, NoReturn
 
 from pagekin import __version__
 from pagekin.engine.errors import PagekinError, UsageError
@@ -25,6 +26,10 @@ COMMANDS = {
     "fetch": "save a few pages of each site as WARC",
     "doctor": "check which back ends work here",
 }
+
+# The arguments, of any command, that name files.
+_READ = ("inputs", "query", "sites", "model", "labels", "target", "unlike")
+_ALSO_WRITTEN = ("templates", "report", "save", "stats", "seeds", "plot", "check", "table")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -52,11 +57,7 @@ def main(words: Sequence[str] | None = None) -> int:
     words = sys.argv[1:] if words is None else words
     try:
         arguments = build_parser(words[:1]).parse_args(words or ["--help"])
-        from pagekin.cli.terminal import reporting
-
-        _protect_inputs(arguments)
-        with reporting():
-            import_module(f"pagekin.cli.commands.{arguments.command}").run(arguments)
+        _run(arguments)
         sys.stdout.flush()
     except BrokenPipeError:  # The reader, such as `head`, has what it wants.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -79,10 +80,23 @@ def start() -> NoReturn:
     sys.exit(status)
 
 
-def _protect_inputs(arguments: argparse.Namespace) -> None:
+def _run(arguments: argparse.Namespace) -> None:
+    from pagekin.cli.summary import say_unused
+    from pagekin.cli.terminal import reporting
+    from pagekin.engine.tally import tallied
+
+    _keep_files_apart(vars(arguments))
+    with reporting(), tallied() as tally:
+        import_module(f"pagekin.cli.commands.{arguments.command}").run(arguments)
+    say_unused(tally)
+
+
+def _keep_files_apart(given: dict[str, Any]) -> None:
     from pagekin.engine.output import check_apart
 
-    check_apart([getattr(arguments, "output", None)], getattr(arguments, "inputs", ()))
+    read = [value if isinstance(value, list) else [value] for name in _READ if (value := given.get(name))]
+    output = given.get("output") or (None if given.get("seeds") else "-")
+    check_apart([output, *map(given.get, _ALSO_WRITTEN)], chain.from_iterable(read))
 
 
 def _fail(message: str, status: int) -> int:

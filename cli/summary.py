@@ -1,18 +1,13 @@
-"""Lines that several commands print about their input."""
-
-from collections import Counter
+"""The lines with which every command accounts for the input that it did not use."""
 
 from pagekin.cli.terminal import say
+from pagekin.engine.tally import Tally, counted
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def say_unused(statuses: list[str], skipped: Counter[str]) -> None:
-    unusable = Counter(statuses)
+def say_unused(tally: Tally) -> None:
+    unusable = tally.statuses.copy()
     del unusable["ok"]
-    for counts, noun, lead in ((unusable, "unusable page", ""), (skipped, "other record", "Skipped ")):
+    for counts, noun, lead in ((unusable, "unusable page", ""), (tally.skipped, "other record", "Skipped ")):
         if counts:
             reasons = ", ".join(f"{count:,} {reason}" for reason, count in counts.most_common())
             say(f"{lead}{counted(counts.total(), noun)}: {reasons}")

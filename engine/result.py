@@ -28,6 +28,12 @@ DESCRIBING_FEATURES = ("layout", "classes", "tags")
 class Clustering:
     """Pages grouped by template. All but `labels` is worked out when it is first asked for."""
 
+    labels: Int32s  #: The cluster of each input page, from 0, largest first; -1 is none.
+    backend: str  #: Where the kernels ran, in words.
+    solver: str
+    seconds: Mapping[str, float]  #: The time of each stage.
+    work: Counter[str]  #: Pairs scored, and removed by each bound.
+
     def __init__(
         self,
         corpus: Corpus,
@@ -38,11 +44,11 @@ class Clustering:
         solver: str,
         seconds: Mapping[str, float],
     ) -> None:
-        self.labels = labels  #: The cluster of each input page, from 0, largest first; -1 is none.
+        self.labels = labels
         self.backend = backend.description
         self.solver = solver
-        self.seconds = seconds  #: The time of each stage.
-        self.work: Counter[str] = distinct.scorer.work.copy()  #: Pairs scored, and removed by each bound.
+        self.seconds = seconds
+        self.work = distinct.scorer.work.copy()
         self._grouping = Grouping(corpus, distinct, labels, options)
 
     @property
@@ -61,7 +67,7 @@ class Clustering:
         """For each cluster, the row of the page whose structure best covers the others."""
         return self._grouping.representative_rows
 
-    def columns(self) -> dict[str, Any]:
+    def _columns(self) -> dict[str, Any]:
         """`pages` as lists and arrays, without the cost of importing pandas."""
         grouping = self._grouping
         return page_columns(
@@ -73,7 +79,7 @@ class Clustering:
         """A row for each input page, in input order."""
         import pandas as pd
 
-        return pd.DataFrame(self.columns())
+        return pd.DataFrame(self._columns())
 
     @cached_property
     def templates(self) -> "pd.DataFrame":
@@ -88,14 +94,14 @@ class Clustering:
             raise UsageError("sample needs a number of pages")
         check_count("sample", n)
         grouping = self._grouping
-        pages, _ = spread_pages(grouping.distinct.scorer, grouping.pages, grouping.representatives, n)
-        return self.pages.iloc[fill_up(grouping.distinct.rows[pages], self.labels, grouping.rows, n)]
+        pages, _ = spread_pages(grouping.distinct.scorer, grouping.pages, grouping.representatives, int(n))
+        return self.pages.iloc[fill_up(grouping.distinct.rows[pages], self.labels, grouping.rows, int(n))]
 
-    def save(self, folder: PathLike) -> None:
-        """Store the templates, for `pagekin.assign`."""
+    def save(self, path: PathLike) -> None:
+        """Store the templates in a folder, for `pagekin.assign`."""
         from pagekin.engine.templates.saved import save_templates
 
-        save_templates(self._grouping, folder)
+        save_templates(self._grouping, path)
 
     def report(self, path: PathLike) -> None:
         """Write one HTML file, which needs no network, that shows the templates."""

@@ -22,9 +22,10 @@ def signature(function):
 
 
 def members(kind):
+    """Without the `set_*` methods that scikit-learn adds."""
     own = [base for base in kind.__mro__ if base.__module__.startswith("pagekin")]
     names = {name for base in own for name in (*vars(base), *getattr(base, "__annotations__", ()))}
-    found = {name: getattr(kind, name, None) for name in sorted(names) if not name.startswith("_")}
+    found = {name: getattr(kind, name, None) for name in sorted(names) if not name.startswith(("_", "set_"))}
     return [name + signature(value) if inspect.isfunction(value) else name for name, value in found.items()]
 
 
@@ -61,7 +62,7 @@ def columns():
             "templates": result.templates,
             "assign": pagekin.assign(Path(folder, "saved"), CRAWL),
             "neighbors": pagekin.neighbors(CRAWL),
-            "sweep": pagekin.sweep(CRAWL, labels="label", thresholds=[0.7]),
+            "sweep": pagekin.sweep(CRAWL, label_field="label", thresholds=[0.7]),
             "compare": pagekin.compare("<p>", "<p>", measure="style").to_dict(),
             "hubs detect": pagekin.hubs.detect(CRAWL),
             "urls classify": pagekin.urls.classify(pagekin.urls.train(labelled), labelled),

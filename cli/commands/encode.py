@@ -3,9 +3,9 @@
 import argparse
 
 from pagekin.cli.arguments import add_inputs, add_options, given_options, words
-from pagekin.cli.summary import counted, say_unused
 from pagekin.cli.terminal import say
 from pagekin.engine.options import READING, format_size
+from pagekin.engine.tally import counted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,6 +37,5 @@ def run(arguments: argparse.Namespace) -> None:
     )
     work = f"{stored.pages - stored.reused:,} encoded, {stored.reused:,} unchanged"
     say(f"{counted(stored.pages, 'page')} in {stored.path} ({format_size(stored.size)}): {work}")
-    say_unused(list(stored.unusable.elements()), stored.skipped)
     say(f"Features: {', '.join(stored.features)}")
     say(f"Fields: {', '.join(('id', 'url', *stored.fields))}")

@@ -15,7 +15,7 @@ from pagekin.engine.encoding.run import encode_batch
 from pagekin.engine.errors import PagekinError, UsageError
 from pagekin.engine.measures.distinct import features_of, make_scorer
 from pagekin.engine.measures.table import MEASURES
-from pagekin.engine.options import SCORING, Options
+from pagekin.engine.options import READERS, SCORING, Options
 from pagekin.engine.readers.pipeline import read_inputs
 from pagekin.kernels.arrays import Array, offsets_of
 
@@ -65,7 +65,7 @@ def compare(a: Any, b: Any, *, measure: str | Sequence[str] | None = None, **opt
     corpus = _encode(both, PARTS, Options())
     # One pair is no work for a GPU, so it is used only on request.
     backends = {
-        name: choose_backend(each if "backend" in options else each.replace(backend="cpu", devices=None))
+        name: choose_backend(each if options.get("backend") or each.devices else each.replace(backend="cpu"))
         for name, each in settings.items()
     }
     scores, unscored, vectors = {}, {}, None
@@ -99,10 +99,12 @@ def _settings_for(names: list[str], options: dict[str, Any]) -> dict[str, Option
     if not names:
         raise UsageError("name at least one measure")
     takers = {
-        "weight": [name for name in names if name in MEASURES and MEASURES[name].takes_weight],
-        "compressor": [name for name in names if name == "ncd"],
-        "content": [name for name in names if name == "ncd"],
+        key: [name for name in names if name in readers]
+        for key, (kind, readers) in READERS.items()
+        if kind == "measure"
     }
+    takers["devices"] = [name for name in names if name in MEASURES and MEASURES[name].on_gpu]
+    takers["backend"] = takers["devices"] if options.get("backend") == "cuda" else names
     return {
         name: Options.of(
             {key: value for key, value in options.items() if name in (takers.get(key) or names)}

@@ -13,6 +13,7 @@ from pagekin.engine.output import PathLike
 from pagekin.engine.store.folder import folder_at
 from pagekin.engine.store.manifest import EXTRA_FEATURES, USUAL_FEATURES
 from pagekin.engine.store.updating import Update, count_reasons
+from pagekin.engine.tally import count_rows
 
 OPTIONS = (*READING, "boilerplate", "scheduler")
 
@@ -51,16 +52,20 @@ def encode(
     settings, wanted = Options.of(options, OPTIONS), _features(features)
     if not isinstance(output, str | os.PathLike) or os.fspath(output) in ("", "-"):
         raise UsageError(f"output must name a folder, not {output!r}")
-    given = {name: value for name, value in options.items() if value is not None and name != "scheduler"}
+    given = {name: getattr(settings, name) for name in options if options[name] is not None}
+    given.pop("scheduler", None)
     update = Update(folder_at(os.fspath(output)), wanted, given, replace)
     with connected(settings.scheduler) as workers:
         manifest = update.run(inputs, workers)
+    unusable, skipped = count_reasons(manifest.parts)
+    count_rows(unusable.elements(), skipped)
     extras = (extra for extra, names in EXTRA_FEATURES.items() if names[0] in manifest.recipe.features)
     return StoredCorpus(
         os.fspath(output),
         sum(part.pages for part in manifest.parts),
         update.reused,
-        *count_reasons(manifest.parts),
+        unusable,
+        skipped,
         (*USUAL_FEATURES, *extras),
         tuple(manifest.recipe.fields),
         sum(shard.size for shard in manifest.shards),

@@ -1,5 +1,6 @@
 """`pagekin.TemplateClusterer`."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from sklearn.base import BaseEstimator, ClusterMixin
@@ -33,6 +34,14 @@ class TemplateClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         html_field: str | None = None,
         url_field: str | None = None,
         id_field: str | None = None,
+        compressor: str = Options.compressor,
+        content: str = Options.content,
+        boilerplate: Sequence[str] | None = None,
+        devices: int | Sequence[int] | None = None,
+        scheduler: str | None = None,
+        keep: str | Sequence[str] = Options.keep,
+        max_page_size: int | str = Options.max_page_size,
+        strict: bool = Options.strict,
     ) -> None:
         self.measure = measure
         self.threshold = threshold
@@ -50,9 +59,22 @@ class TemplateClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         self.html_field = html_field
         self.url_field = url_field
         self.id_field = id_field
+        self.compressor = compressor
+        self.content = content
+        self.boilerplate = boilerplate
+        self.devices = devices
+        self.scheduler = scheduler
+        self.keep = keep
+        self.max_page_size = max_page_size
+        self.strict = strict
 
     def fit(self, X: Any, y: object = None) -> "TemplateClusterer":
         """`X` is anything that `pagekin.cluster` takes. `y` is ignored."""
-        self.result_ = cluster(X, **self.get_params())
+        given = {
+            name: value
+            for name, value in self.get_params().items()
+            if not (isinstance(value, str | int | float) and value == getattr(Options, name))
+        }
+        self.result_ = cluster(X, **given)
         self.labels_ = self.result_.labels
         return self

@@ -42,6 +42,7 @@ def neighbors(inputs: Any, *, query: Any = None, top: int | None = None, **optio
 class Neighbors:
     def __init__(self, inputs: Any, query: Any, top: int | None, options: Options) -> None:
         check_count("top", top)
+        top = None if top is None else int(top)
         self._top = (
             TOP_FOR_A_QUERY if query is not None and top is None and options.threshold is None else top
         )
@@ -63,7 +64,7 @@ class Neighbors:
             name: np.fromiter(self.corpus.field(name), object, len(self.corpus))[self.corpus.usable]
             for name in ("id", "url", *options.keep)
         }
-        self.pairs = 0
+        self.pairs, self.searched = 0, len(self._columns)
 
     def chunks(self) -> Iterator[dict[str, Any]]:
         """At least one part of the table."""

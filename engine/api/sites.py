@@ -1,9 +1,4 @@
-"""`pagekin.sites`: compare whole sites by compression distance.
-
-A site is a host with its `www.` twin, or a value of `group_by`. It stands for its first `pages` pages:
-the home page, then the rest by URL. Every function takes `content` ("html" or "text"), `compressor`,
-`group_by`, `memory` and the reading options.
-"""
+"""The functions of `pagekin.sites`."""
 
 import logging
 from typing import TYPE_CHECKING, Any
@@ -24,8 +19,6 @@ from pagekin.engine.sites.settings import COMPARING, DEPTH_PAGES, PAGES, SiteOpt
 
 if TYPE_CHECKING:
     import pandas as pd
-
-__all__ = ["cluster", "depth", "matrix", "screen"]
 
 _log = logging.getLogger("pagekin")
 
@@ -134,7 +127,7 @@ def depth(
 
 def _checked(pages: int | None, default: int) -> int:
     check_count("pages", pages)
-    return pages or default
+    return int(pages or default)
 
 
 def _check_plot(plot: PathLike | None) -> None:
@@ -148,7 +141,7 @@ def _distances(inputs: Any, pages: int | None, given: dict[str, Any], settings: 
     if (saved := saved_distances(inputs)) is None:
         return measure_sites(inputs, count, settings)
     for name, value in {"pages": pages, **given}.items():
-        if value is not None and name in ("pages", "content", "compressor", "group_by"):
+        if value is not None and name in ("pages", *COMPARING) and name not in ("memory", "jobs"):
             raise UsageError(f"{name} applies to pages, and the input is a matrix of distances")
     return saved
 

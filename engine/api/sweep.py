@@ -1,6 +1,5 @@
 """`pagekin.sweep`."""
 
-import logging
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -8,7 +7,7 @@ from pagekin.engine.backends.choose import choose_backend
 from pagekin.engine.encoding.run import load_corpus
 from pagekin.engine.errors import UsageError
 from pagekin.engine.measures.distinct import distinct_pages, features_of
-from pagekin.engine.options import CLUSTERING, READING, SCORING, Options, check_share
+from pagekin.engine.options import CLUSTERING, READING, SCORING, Options, as_share
 from pagekin.engine.templates.thresholds import Sweep
 
 if TYPE_CHECKING:
@@ -20,27 +19,23 @@ _OPTIONS = [
 
 
 def sweep(
-    inputs: Any, *, thresholds: Iterable[float] | None = None, labels: str | None = None, **options: Any
+    inputs: Any, *, thresholds: Iterable[float] | None = None, label_field: str | None = None, **options: Any
 ) -> "pd.DataFrame":
     """Cluster the pages at several thresholds, from one encoding, and suggest one.
 
     Returns a row a threshold: `threshold`, `clusters`, `unclustered`, `largest`, `silhouette`, `suggested`.
-    `thresholds` defaults to steps of 0.05 around the measure's own. `labels` names a field of known labels,
+    `thresholds` defaults to steps of 0.05 around the measure's own. `label_field` holds known labels,
     and adds `ari`, `homogeneity` and `completeness`; the suggestion never reads them.
     """
     import pandas as pd
 
     chosen, values = Options.of(options, _OPTIONS), _checked(thresholds)
-    if labels is not None and not isinstance(labels, str):
-        raise UsageError("labels must be the name of a field")
+    if label_field is not None and not isinstance(label_field, str):
+        raise UsageError("label_field must be the name of a field")
     backend = choose_backend(chosen)
-    corpus = load_corpus(inputs, features_of(chosen), chosen, [labels] if labels else [])
-    if unusable := len(corpus) - len(corpus.usable):
-        logging.getLogger("pagekin").warning(
-            "%d of %d pages are unusable, and left out", unusable, len(corpus)
-        )
+    corpus = load_corpus(inputs, features_of(chosen), chosen, [label_field] if label_field else [])
     tried = Sweep(distinct_pages(corpus, chosen, backend), chosen, backend, values)
-    return pd.DataFrame(tried.columns(corpus.field(labels) if labels else None))
+    return pd.DataFrame(tried.columns(corpus.field(label_field) if label_field else None))
 
 
 def _checked(thresholds: Iterable[float] | None) -> list[float] | None:
@@ -49,6 +44,4 @@ def _checked(thresholds: Iterable[float] | None) -> list[float] | None:
     values = list(thresholds) if isinstance(thresholds, Iterable) else [thresholds]
     if not values or None in values:
         raise UsageError("thresholds must be one or more numbers from 0 to 1")
-    for value in values:
-        check_share("each threshold", value)
-    return [float(value) for value in values]
+    return [as_share("each threshold", value) for value in values]

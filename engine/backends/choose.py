@@ -25,21 +25,18 @@ class NoGpuError(PagekinError):
 def choose_backend(options: Options) -> Backend:
     if options.backend == "cpu":
         return CpuBackend(options)
+    if not MEASURES[options.measure].on_gpu:
+        return _cpu(options, f"the measure {options.measure} has no GPU kernel")
     # Naming devices asks for a GPU as plainly as naming the back end does.
     insists = options.backend == "cuda" or options.devices is not None
-    on_gpu = MEASURES[options.measure].on_gpu
-    if not insists and on_gpu and simulating():
+    if not insists and simulating():
         return _cpu(options, "the CUDA simulator runs only with --backend cuda")
-    if insists or on_gpu:
-        try:
-            gpu = open_gpu(options)
-        except NoGpuError as reason:
-            if insists:
-                raise PagekinError(f"the cuda back end cannot run: {reason}. {HOW_TO_INSTALL}") from reason
-            return _cpu(options, f"no GPU: {reason}")
-        if on_gpu:
-            return gpu
-    return _cpu(options, f"the measure {options.measure} has no GPU kernel")
+    try:
+        return open_gpu(options)
+    except NoGpuError as reason:
+        if insists:
+            raise PagekinError(f"the cuda back end cannot run: {reason}. {HOW_TO_INSTALL}") from reason
+        return _cpu(options, f"no GPU: {reason}")
 
 
 def open_gpu(options: Options) -> Backend:

@@ -15,6 +15,7 @@ from pagekin.engine.errors import PagekinError
 from pagekin.engine.options import Options
 from pagekin.engine.readers.pipeline import read_inputs
 from pagekin.engine.store.inputs import split_inputs
+from pagekin.engine.tally import count_rows
 
 T = TypeVar("T")
 
@@ -63,6 +64,7 @@ def load_corpus(
 ) -> Corpus:
     corpus = inputs if isinstance(inputs, Corpus) else Inputs(inputs, encode).load(features, options, fields)
     require_pages(corpus)
+    count_rows(corpus.rows.statuses, corpus.rows.skipped)
     return corpus
 
 
@@ -94,7 +96,7 @@ class Inputs:
         for store in self.stores:
             store.require(features, fields, options)
             if len(self.stores) == len(self._runs):
-                store.warn_of_unused(options)
+                store.refuse_unused(options)
         results: list[Iterator[T]] = [
             map(work, run.shards(features, fields, options.strict))
             if any(run is store for store in self.stores)

@@ -3,8 +3,8 @@
 from html import escape
 
 from pagekin.engine.report.outline import clipped
+from pagekin.engine.tally import counted
 from pagekin.engine.templates.describe import Description
-from pagekin.engine.templates.grouping import counted
 
 SHOWN = 10
 _HEADINGS = ("cluster", "pages", "", "cohesion", "host", "URL pattern", "representative")

@@ -1,6 +1,5 @@
 """Opening a stored corpus, and checking that it can answer what is asked of it."""
 
-import logging
 import shlex
 from collections import Counter
 from collections.abc import Collection, Iterator
@@ -16,8 +15,6 @@ from pagekin.engine.progress import stage
 from pagekin.engine.store.folder import Folder
 from pagekin.engine.store.manifest import EXTRA_FEATURES, READING_OPTIONS, read_manifest
 from pagekin.engine.store.shard import DamageError, block_lengths, check_sizes, read_shard
-
-_log = logging.getLogger("pagekin")
 
 
 class Store:
@@ -62,11 +59,11 @@ class Store:
                     "give the same --boilerplate to both, or encode it again with --replace"
                 )
 
-    def warn_of_unused(self, options: Options) -> None:
+    def refuse_unused(self, options: Options) -> None:
         for name in READING_OPTIONS:
             if getattr(options, name) not in (getattr(Options, name), self.recipe.options[name]):
                 flag = "--" + name.replace("_", "-")
-                _log.warning("%s has no effect on %s, which is encoded already", flag, self.name)
+                raise UsageError(f"{flag} has no effect on {self.name}, which is encoded already")
 
     def shards(self, features: Collection[str], fields: Collection[str], strict: bool) -> Iterator[Corpus]:
         names = with_summaries(tuple(features))

@@ -14,6 +14,7 @@ from pagekin.engine.measures.distinct import features_of, make_scorer
 from pagekin.engine.measures.nearest import nearest
 from pagekin.engine.options import READING, Options
 from pagekin.engine.output import PathLike
+from pagekin.engine.tally import count_rows
 from pagekin.engine.templates.page_table import page_columns
 from pagekin.engine.templates.saved import group_names, open_templates
 from pagekin.engine.templates.set_index import SET_OF_MEASURE, SetIndex
@@ -34,13 +35,14 @@ class Assigner:
         self.options = asked.replace(**self.saved.options)
         if asked.threshold is not None:
             self.options = self.options.replace(threshold=asked.cut)
-        self.counts: Counter[str] = Counter()  # Pages so far: assigned, unassigned and unusable.
+        self.counts: Counter[str] = Counter()  # Pages so far: assigned and unassigned.
 
     def tables(self, inputs: Any) -> Iterator[dict[str, Any]]:
         """The result in parts, in input order. Only a few shards' features are in memory at a time."""
         indexed = self.options.measure in SET_OF_MEASURE and self.options.backend != "cuda"
         reasons: Counter[str] = Counter()
         for shard, exemplars, scores in self._by_index(inputs) if indexed else self._by_scorer(inputs):
+            count_rows(shard.rows.statuses, shard.rows.skipped)
             if not len(shard.usable):
                 reasons += Counter(shard.rows.statuses) + shard.rows.skipped
             if len(shard):
@@ -53,7 +55,7 @@ class Assigner:
         scores = np.where(closest < 0, np.nan, scores)
         labels = np.where(scores >= self.options.cut - TOLERANCE, closest, -1)
         assigned, usable = int((labels >= 0).sum()), len(shard.usable)
-        self.counts.update(assigned=assigned, unassigned=usable - assigned, unusable=len(shard) - usable)
+        self.counts.update(assigned=assigned, unassigned=usable - assigned)
         none = np.empty(0, np.int32)
         return page_columns(
             shard, labels, self.saved.sizes, none, self.options.keep, nearest=closest, score=scores

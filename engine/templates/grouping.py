@@ -8,6 +8,7 @@ import numpy as np
 from pagekin.engine.corpus import Corpus
 from pagekin.engine.measures.distinct import Distinct, features_of
 from pagekin.engine.options import Options
+from pagekin.engine.tally import counted
 from pagekin.engine.templates.members import Members
 from pagekin.engine.templates.representatives import most_covering
 from pagekin.kernels.arrays import Int32s, Int64s
@@ -57,7 +58,3 @@ class Grouping:
         text = f"{counted(len(self.corpus), 'page')}, {counted(len(self.sizes), 'template')}"
         text += f", {self.unclustered:,} unclustered"
         return text + (f", {self.unusable:,} unusable" if self.unusable else "")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

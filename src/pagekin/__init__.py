@@ -4,12 +4,12 @@ from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 if _TYPE_CHECKING:
-    from pagekin.engine.api import hubs, sites, urls
+    from pagekin import hubs, sites, urls
     from pagekin.engine.api.assign import assign
     from pagekin.engine.api.cluster import cluster
-    from pagekin.engine.api.compare import Comparison, compare
+    from pagekin.engine.api.compare import Comparison, Parts, compare
     from pagekin.engine.api.doctor import doctor
-    from pagekin.engine.api.encode import encode
+    from pagekin.engine.api.encode import StoredCorpus, encode
     from pagekin.engine.api.estimator import TemplateClusterer
     from pagekin.engine.api.fetch import fetch
     from pagekin.engine.api.matrix import matrix
@@ -24,6 +24,8 @@ __all__ = [
     "Clustering",
     "Comparison",
     "PagekinError",
+    "Parts",
+    "StoredCorpus",
     "TemplateClusterer",
     "UsageError",
     "assign",
@@ -46,6 +48,8 @@ _HOMES = {
     "Clustering": "result",
     "Comparison": "api.compare",
     "PagekinError": "errors",
+    "Parts": "api.compare",
+    "StoredCorpus": "api.encode",
     "TemplateClusterer": "api.estimator",
     "UsageError": "errors",
 }
@@ -56,8 +60,9 @@ if not _TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module 'pagekin' has no attribute {name!r}")
-        module = _import_module(f"pagekin.engine.{_HOMES.get(name, f'api.{name}')}")
-        return module if name in _GROUPS else getattr(module, name)
+        if name in _GROUPS:
+            return _import_module(f"pagekin.{name}")
+        return getattr(_import_module(f"pagekin.engine.{_HOMES.get(name, f'api.{name}')}"), name)
 
     def __dir__() -> list[str]:
         return [*__all__, "__version__"]

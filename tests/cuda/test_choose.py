@@ -50,9 +50,7 @@ def test_without_a_driver_auto_says_why_and_imports_nothing_of_cuda():
     assert said.startswith("CPU") and said.endswith("(no GPU: no NVIDIA driver is installed) set()\n")
 
 
-@pytest.mark.parametrize(
-    "options", [{"backend": "cuda"}, {"devices": 0}, {"backend": "cuda", "measure": "ncd"}]
-)
+@pytest.mark.parametrize("options", [{"backend": "cuda"}, {"devices": 0}])
 def test_asking_for_a_missing_gpu_says_what_to_install(no_driver, options):
     with pytest.raises(pagekin.PagekinError, match=r'no NVIDIA driver.*pip install "\.\[cuda13\]"'):
         choose_backend(Options(**options))
@@ -102,9 +100,8 @@ def test_devices(cupy):
             choose_backend(Options(devices=number))
 
 
-@pytest.mark.parametrize("asked", ["auto", "cuda"])
-def test_a_measure_with_no_gpu_kernel_says_so(cupy, asked):
-    chosen = choose_backend(Options(backend=asked, measure="tree"))
+def test_a_measure_with_no_gpu_kernel_says_so(cupy):
+    chosen = choose_backend(Options(measure="tree"))
     assert chosen.name == "cpu" and "tree has no GPU kernel" in chosen.description
 
 

@@ -62,7 +62,7 @@ def test_every_page_has_a_row(crawl, capsys):
     assert list(rows[0]) == ["id", "url", "kind", "score", "status", "input_kind"]
     assert [row["kind"] for row in rows] == ["content", "hub", "", "hub", "hub", "hub"]
     assert rows[2]["score"] == "" and rows[2]["status"] != "ok"
-    assert "4 hubs among 5 pages; 1 more" in err
+    assert "4 hubs among 5 pages\n1 unusable page" in err
 
 
 def test_the_threshold_is_inclusive():
@@ -90,7 +90,7 @@ def test_seeds_are_one_a_line_best_first(crawl, tmp_path, capsys):
         (["--threshold", "2"], "from 0 to 1"),
         (["--model", "absent.npz"], "no model file"),
         (["--seeds", "absent/seeds.txt"], "no folder"),
-        (["--seeds", "-", "-o", "-"], "a file each"),
+        (["--seeds", "-", "-o", "-"], "another output"),
     ],
 )
 def test_a_wrong_call(crawl, capsys, flags, message):

@@ -107,7 +107,7 @@ def test_a_folder_of_pages_takes_its_labels_from_a_corrected_table(tmp_path, cap
 
 def test_labels_match_in_any_case_and_unicode_form():
     records = [{"html": hub(), "kind": kind} for kind in ("Cat\u00e9gorie", " cate\u0301gorie", "article")]
-    assert read_examples(records, Options(), hub_labels=["CAT\u00c9GORIE"]).is_hub.tolist() == [
+    assert read_examples(records, Options(), hub_label=["CAT\u00c9GORIE"]).is_hub.tolist() == [
         True,
         True,
         False,
@@ -127,10 +127,10 @@ def test_labels_may_be_given_by_url_or_as_truth_values():
     [
         (labelled(1, 1), {"label_field": "id"}, "'hub-0-0', 'content-0-0'; --hub-label"),
         (labelled(1, 1), {"label_field": "type"}, "no record has a field 'type'"),
-        (labelled(1, 1), {"hub_labels": ["list"]}, "no page is labelled 'list'"),
+        (labelled(1, 1), {"hub_label": ["list"]}, "no page is labelled 'list'"),
         ([{"html": hub(), "kind": " "}], {}, "has a label"),
         (labelled(1, 1), {"folds": 1}, "folds must be"),
-        (labelled(1, 1), {"seed": -1}, "seed must be"),
+        (labelled(1, 1), {"seed": -1, "folds": 2}, "seed must be"),
         (labelled(1, 1), {"folds": 2, "model": "model.npz"}, "not both"),
         (labelled(2, 1), {"folds": 3}, "3 folds need 3 sites"),
         (labelled(2, 1)[1:], {"folds": 2}, "hub pages from two sites"),

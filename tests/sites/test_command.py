@@ -6,8 +6,8 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
+from pagekin import sites
 from pagekin.cli.main import main
-from pagekin.engine.api import sites
 from pagekin.engine.errors import PagekinError, UsageError
 from tests.sites.made_sites import NAMES, crawl, on_a_line, site
 
@@ -58,7 +58,7 @@ def test_a_saved_matrix_gives_what_the_pages_give(run):
         ["b3.test", "dissimilar"],
         ["dead.test", ""],
     ]
-    assert "1 of 2 candidates are similar; 1 more could not be used" in err
+    assert "Similar: 1 of 2 candidates; 1 more could not be used" in err
     assert run(words.format("m.csv"))[0] == rows[:-1]
     assert "the input is a matrix" in run("cluster m.csv --as text", 2)[1]
 

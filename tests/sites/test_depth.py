@@ -3,7 +3,7 @@ import zlib
 
 import pytest
 
-from pagekin.engine.api import sites
+from pagekin import sites
 from pagekin.engine.compressors import COMPRESSORS
 from pagekin.engine.errors import PagekinError
 from tests.sites.made_sites import crawl, noise, site

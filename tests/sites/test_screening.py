@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pagekin.engine.api import sites
+from pagekin import sites
 from pagekin.engine.errors import PagekinError, UsageError
 from tests.sites.made_sites import crawl, on_a_line
 

@@ -148,8 +148,8 @@ def test_reading_options_still_count(crawl, tmp_path, caplog):
         loaded(stored, strict=True)
     with pytest.raises(PagekinError, match="--strict"):
         pagekin.encode(crawl, stored, strict=True)
-    loaded(stored, id_field="url")
-    assert "--id-field has no effect" in caplog.text
+    with pytest.raises(UsageError, match="--id-field has no effect"):
+        loaded(stored, id_field="url")
 
 
 @pytest.mark.parametrize(

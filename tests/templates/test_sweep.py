@@ -37,7 +37,7 @@ def test_each_row_is_what_dbscan_gives(tmp_path, seed):
     truth = [str(len(sequence) // 10) for sequence in sequences]
     pages = [{"html": html, "truth": t} for html, t in zip(map(as_html, sequences, sets), truth, strict=True)]
     crawl = write_crawl(tmp_path / "c.jsonl", [*pages, "unusable"])
-    table = sweep(crawl, labels="truth", measure="blend", min_samples=3, backend="cpu")
+    table = sweep(crawl, label_field="truth", measure="blend", min_samples=3, backend="cpu")
     assert table.threshold.tolist() == [step / 20 for step in range(10, 20)]
     scores = blend_matrix(sequences, sets, 0.5)
     found = [dbscan(scores, threshold, 3) for threshold in table.threshold]
@@ -71,13 +71,13 @@ def test_the_same_template_in_another_group_does_not_spoil_the_silhouette(tmp_pa
 
 def test_pages_without_a_label_are_counted_and_not_scored(tmp_path, caplog):
     pages = [{"html": "<p>", "kind": kind} for kind in ("a", "a", None, "")] + [{"html": "<b><i>", "kind": 1}]
-    table = sweep(write_crawl(tmp_path / "c.jsonl", pages), labels="kind", thresholds=[0.9])
+    table = sweep(write_crawl(tmp_path / "c.jsonl", pages), label_field="kind", thresholds=[0.9])
     assert table.ari.tolist() == [1]
     assert "leave out 2 of 5 pages" in caplog.text
 
 
 def test_the_command(capsys):
-    assert main(["sweep", str(CRAWL), "--labels", "label", "--thresholds", "1,0,0.7"]) == 0
+    assert main(["sweep", str(CRAWL), "--label-field", "label", "--thresholds", "1,0,0.7"]) == 0
     out, err = capsys.readouterr()
     table = pd.read_csv(io.StringIO(out))
     assert table.threshold.tolist() == [0, 0.7, 1]

@@ -1,0 +1,64 @@
+"""The values and imports that people bring from other Python code."""
+
+import importlib
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import pagekin
+from pagekin.engine.api.cluster import OPTIONS
+
+CRAWL = Path(__file__).parents[2] / "examples" / "crawl.jsonl"
+
+
+@pytest.mark.parametrize("group", ["hubs", "sites", "urls"])
+def test_a_group_is_a_module_that_shows_only_its_own_names(group):
+    module = importlib.import_module(f"pagekin.{group}")
+    assert module is getattr(pagekin, group)
+    assert [name for name in dir(module) if not name.startswith("_")] == sorted(module.__all__)
+    assert all(callable(getattr(module, name)) for name in module.__all__)
+
+
+def test_results_have_public_types(tmp_path):
+    assert isinstance(pagekin.encode(CRAWL, tmp_path / "corpus"), pagekin.StoredCorpus)
+    assert isinstance(pagekin.compare("<p>", "<b>", measure="style").tags, pagekin.Parts)
+
+
+@pytest.mark.parametrize("shape", [lambda t: t, lambda t: t["html"], lambda t: (page for page in t["html"])])
+def test_tables_and_generators_give_what_the_file_does(shape):
+    table = pd.read_json(CRAWL, lines=True)
+    assert np.array_equal(pagekin.cluster(shape(table)).labels, pagekin.cluster(CRAWL).labels)
+    assert np.array_equal(pagekin.matrix(shape(table)), pagekin.matrix(CRAWL))
+    assert pagekin.hubs.detect(shape(table))["score"].equals(pagekin.hubs.detect(CRAWL)["score"])
+
+
+def test_numpy_values_are_options_like_any_other(tmp_path):
+    plain = {"threshold": 0.8, "weight": 0.3, "min_samples": 3, "jobs": 2, "keep": ["label"], "strict": True}
+    numpy = {name: np.array(value)[()] for name, value in plain.items()} | {"weight": np.float32(0.3)}
+    result = pagekin.cluster(CRAWL, measure=np.str_("blend"), **numpy)
+    assert result.sample(np.int8(2)).equals(pagekin.cluster(CRAWL, measure="blend", **plain).sample(2))
+    result.save(tmp_path / "saved")
+    assert '"weight": 0.3,' in (tmp_path / "saved" / "templates.json").read_text()
+    assert len(pagekin.neighbors(CRAWL, top=np.int8(2))) == 200
+    assert pagekin.encode(CRAWL, tmp_path / "corpus", max_page_size=np.int64(1 << 20)).pages == 100
+
+
+def test_a_float32_threshold_means_the_number_that_it_shows():
+    pair = ['<p class="a b c d">', '<p class="a b c d e">']
+    assert pagekin.cluster(pair, measure="style", threshold=np.float32(0.8)).labels.tolist() == [0, 0]
+
+
+@pytest.mark.parametrize(
+    "options", [{"keep": 3}, {"group_by": ["host"]}, {"devices": "0"}, {"strict": "no"}, {"measure": ["ncd"]}]
+)
+def test_a_value_of_the_wrong_type_is_a_usage_error(options):
+    with pytest.raises(pagekin.UsageError):
+        pagekin.cluster(CRAWL, **options)
+
+
+def test_the_estimator_takes_every_option_of_cluster():
+    estimator = pagekin.TemplateClusterer(algorithm="snn")
+    assert set(estimator.get_params()) == set(OPTIONS)
+    assert np.array_equal(estimator.fit_predict(CRAWL), pagekin.cluster(CRAWL, algorithm="snn").labels)
