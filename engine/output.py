@@ -41,6 +41,12 @@ def check_output(path: PathLike | None, suffixes: Collection[str] | None = TABLE
         raise UsageError(f"cannot write {target}: it is not open for writing")
 
 
+def check_model_output(path: PathLike | None) -> None:
+    if path == "-":
+        raise UsageError("a model cannot go to standard output; name a file")
+    check_output(path, None)
+
+
 def _is_stream(target: Path) -> bool:
     """A pipe, a device or an open descriptor, which must be written to and never replaced."""
     return str(target).startswith(_DESCRIPTORS) or (
