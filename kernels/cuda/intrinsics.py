@@ -29,7 +29,11 @@ _simulated_lanes = [0] * WARP
 
 def compiled_as(lowering: Callable[..., Any]) -> Callable[[F], F]:
     """`lowering` takes the arguments' types, and returns a signature and a function that emits the code."""
-    return lambda plain: plain if SIMULATED else cast(F, intrinsic(lowering))
+
+    def choose(plain: F) -> F:
+        return plain if SIMULATED else cast(F, intrinsic(lowering))
+
+    return choose
 
 
 def is_constant(kind: Any) -> bool:
