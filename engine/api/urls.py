@@ -13,10 +13,9 @@ from pagekin.engine.output import (
     PathLike,
     check_model_output,
     check_output,
-    write_chunks,
-    write_table,
 )
 from pagekin.engine.progress import stage
+from pagekin.engine.table_files import write_chunks, write_table
 from pagekin.engine.urls.evaluation import Evaluation, cross_validate, score_model, score_taxonomy
 from pagekin.engine.urls.examples import read_examples
 from pagekin.engine.urls.labelling import labelled_chunks, open_model
