@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--replace", action="store_true", help="drop the inputs, features and fields that are not named again"
     )
     add_options(parser, "encoding", ("boilerplate", "scheduler"))
-    add_options(parser, "reading", READING)
+    add_options(parser, "reading", READING, keep="store this field too; may be repeated")
 
 
 def run(arguments: argparse.Namespace) -> None:

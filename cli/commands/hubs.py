@@ -26,7 +26,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_output(detect)
     detect.add_argument(
-        "--seeds", metavar="FILE", help="write the hubs' URLs, one a line, best first; - for standard output"
+        "--seeds",
+        metavar="FILE",
+        help="write the hubs' URLs, one a line, best first; - for stdout. The table then needs -o",
     )
     train.add_argument(
         "-o", "--output", metavar="MODEL", required=True, help="the model file, such as hubs.npz"

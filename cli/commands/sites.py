@@ -11,7 +11,7 @@ from pagekin.engine.table_files import write_table
 from pagekin.engine.tally import counted
 
 _JOBS = {
-    "matrix": "write the distance between each two sites",
+    "matrix": "write the distance between every two sites",
     "cluster": "cluster sites hierarchically, from their pages or a saved matrix",
     "screen": "judge each site similar or dissimilar to some targets, from pages or a saved matrix",
     "depth": "show how many pages are enough, flag foreign pages, and check the compressor",

@@ -8,12 +8,7 @@ from typing import TYPE_CHECKING, Any
 from pagekin.engine.errors import UsageError
 from pagekin.engine.lists.reading import ListSource
 from pagekin.engine.options import Options, as_seed, check_count
-from pagekin.engine.output import (
-    TABLE_SUFFIXES,
-    PathLike,
-    check_model_output,
-    check_output,
-)
+from pagekin.engine.output import PathLike, check_apart, check_model_output, check_output
 from pagekin.engine.progress import stage
 from pagekin.engine.table_files import write_chunks, write_table
 from pagekin.engine.urls.evaluation import Evaluation, cross_validate, score_model, score_taxonomy
@@ -46,7 +41,7 @@ def train(
 
     settings = Settings.of(method, n, path_weight)
     check_model_output(output)
-    _check_output(output, None, inputs)
+    _spare(output, inputs)
     examples = read_examples(inputs, url_field, label_field)
     with stage("train"):
         classifier = UrlClassifier._of(fit_calibrated(examples.urls, examples.labels, settings))
@@ -71,7 +66,8 @@ def classify(
     and nothing is returned.
     """
     options = Options.of({"keep": keep, "jobs": jobs}, ("keep", "jobs"))
-    _check_output(output, TABLE_SUFFIXES, model, inputs)
+    check_output(output)
+    _spare(output, model, inputs)
     chunks = labelled_chunks(open_model(model), inputs, url_field, options.keep, options.threads)
     if output is not None:
         write_chunks(chunks, output)
@@ -124,7 +120,8 @@ def taxonomy(sites: ListSource, *, output: PathLike | None = None, strict: bool 
 
     from pagekin.engine.urls.site_menus import category_table
 
-    _check_output(output, TABLE_SUFFIXES, sites)
+    check_output(output)
+    _spare(output, sites)
     table = category_table(sites, strict)
     if output is not None:
         write_table(table, output)
@@ -133,12 +130,5 @@ def taxonomy(sites: ListSource, *, output: PathLike | None = None, strict: bool 
     return pd.DataFrame(table)
 
 
-def _check_output(output: PathLike | None, suffixes: Sequence[str] | None, *inputs: object) -> None:
-    check_output(output, suffixes)
-    files = [path for path in inputs if isinstance(path, str | os.PathLike) and os.path.isfile(path)]
-    if (
-        output is not None
-        and os.path.isfile(output)
-        and any(os.path.samefile(output, path) for path in files)
-    ):
-        raise UsageError(f"cannot write {output}: it is also an input")
+def _spare(output: PathLike | None, *inputs: object) -> None:
+    check_apart([output], [path for path in inputs if isinstance(path, str | os.PathLike)])

@@ -16,7 +16,12 @@ BODIES = (
     '<ul class="list">' + '<li class="item"><a href="/next">Where the link leads</a></li>' * 12 + "</ul>",
 )
 PAGES = [
-    {"url": f"https://{site}.example/{kind}/{n}", "html": f"<body>{body}<hr id={site}{n}>", "kind": kind}
+    {
+        "id": f"{site}-{kind}-{n}",
+        "url": f"https://{site}.example/{kind}/{n}",
+        "html": f"<body>{body}<hr id={site}{n}>",
+        "kind": kind,
+    }
     for site in "ab"
     for kind, body in zip(("content", "hub"), BODIES, strict=True)
     for n in range(3)
@@ -28,7 +33,7 @@ BY_HOST = [0, 0, 0, 1, 1, 1, 2, 2, 2, 3, 3, 3, -1]
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("combinations")
-    records = [*PAGES, {"url": "https://a.example/empty", "html": "", "kind": "hub"}]
+    records = [*PAGES, {"id": "empty", "url": "https://a.example/empty", "html": "", "kind": "hub"}]
     (folder / "raw.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
     (folder / "page.html").write_text(BODIES[0])
     pagekin.encode(folder / "raw.jsonl", folder / "stored", features="vectors,trees,html", keep="kind")
@@ -106,7 +111,7 @@ def test_a_stored_corpus_gives_what_its_pages_do(run, command, rows, measure):
     ],
 )
 def test_every_summary_counts_unusable_pages_alike(run, command, source):
-    assert run(f"{command} {source}")[1].endswith("\n1 unusable page: 1 empty\n")
+    assert run(f"{command} {source}")[1].splitlines()[-1] == "1 unusable page: 1 empty"
 
 
 @pytest.mark.parametrize(
@@ -138,7 +143,7 @@ def test_every_summary_counts_unusable_pages_alike(run, command, source):
         ("hubs detect raw.jsonl --seeds raw.jsonl", "also an input"),
         ("hubs evaluate raw.jsonl --labels distances.csv -o distances.csv", "also an input"),
         ("neighbors stored --query raw.jsonl -o raw.jsonl", "also an input"),
-        ("sites depth stored --check raw.jsonl", "also an input"),
+        ("sites depth raw.jsonl --check raw.jsonl", "also an input"),
         ("sites depth stored --check -", "also another output"),
     ],
 )
