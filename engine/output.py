@@ -58,7 +58,7 @@ def check_apart(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike]) 
     """Refuse an output that would replace an input, or another output."""
     inputs = [os.path.realpath(path) for path in inputs if path != "-"]
     taken = dict.fromkeys(inputs, "an input")
-    for path in map(os.fspath, filter(None, outputs)):
+    for path in [os.fspath(output) for output in outputs if output]:
         name = "-" if path in _STANDARD_OUTPUT else os.path.realpath(path)
         if name in taken:
             raise UsageError(
@@ -70,6 +70,14 @@ def check_apart(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike]) 
             )
         if name != os.devnull:
             taken[name] = "another output"
+
+
+def spare_inputs(output: PathLike | None, *inputs: object) -> None:
+    """`check_apart` for a function's arguments, each of which may be a path, a list of paths, or data."""
+    flat = (each for given in inputs for each in (given if isinstance(given, list | tuple) else [given]))
+    if output is not None and os.path.isfile(output):
+        paths = (each for each in flat if isinstance(each, str | os.PathLike))
+        check_apart([output], [path for path in paths if os.path.exists(path)])
 
 
 def _is_read_with(file: str, inputs: Iterable[str]) -> bool:
@@ -154,4 +162,4 @@ def write_text(text: str, path: PathLike | None) -> None:
         standard_output().write(text)
     else:
         with atomic(path) as partial:
-            partial.write_text(text, encoding="utf-8", errors="backslashreplace")
+            partial.write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")

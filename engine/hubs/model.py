@@ -1,21 +1,20 @@
-"""A trained network, and its file: NumPy's zip of plain arrays, one of which is a JSON header."""
+"""A trained network, the scores that it gives, and its file."""
 
-import json
-import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from pagekin.engine.errors import PagekinError, UsageError
+from pagekin.engine.errors import UsageError
 from pagekin.engine.hubs import network
-from pagekin.engine.output import PathLike, atomic
+from pagekin.engine.model_files import ModelFormat
+from pagekin.engine.output import PathLike
 from pagekin.engine.pagetovec.count_names import Count
 from pagekin.kernels.arrays import Array, Floats
 from pagekin.kernels.threads import run_each
 
-FORMAT, VERSION = "pagekin hub model", 1  # A change to the network or to the counts needs a new version.
+FORMAT = ModelFormat("hub model", 1)  # A change to the network or to the counts needs a new version.
 SHIPPED = Path(__file__).with_name("model.npz")
 PAGES_A_STEP = 32  # Their windows stay in the cache, and BLAS starts no threads of its own for so few.
 
@@ -32,18 +31,7 @@ class Model:
         return f"<Hub model: {', '.join(f'{name} {number:,}' for name, number in self.trained_on.items())}>"
 
     def save(self, path: PathLike) -> None:
-        header = {
-            "format": FORMAT,
-            "version": VERSION,
-            "boilerplate": self.boilerplate,
-            "trained_on": self.trained_on,
-        }
-        arrays: dict[str, Any] = {
-            "header": np.frombuffer(json.dumps(header).encode(), np.uint8),
-            **self.weights,
-        }
-        with atomic(path) as partial, partial.open("wb") as file:
-            np.savez(file, **arrays)
+        FORMAT.save(path, {"boilerplate": self.boilerplate, "trained_on": self.trained_on}, self.weights)
 
 
 class Scores(NamedTuple):
@@ -65,9 +53,7 @@ def score_pages(model: Model, vectors: Array, counts: Array, jobs: int) -> Score
         logits[0, pages] = network.logits(np, weights, network.evidence(np, inputs, logits[1, pages]))
 
     run_each(score, -(-len(vectors) // PAGES_A_STEP), jobs)
-    logits[
-        0, counts[:, Count.LINKS] == 0
-    ] = -np.inf  # Whatever else it is, a page with no links leads nowhere.
+    logits[0, counts[:, Count.LINKS] == 0] = -np.inf  # A page with no links leads nowhere.
     return Scores(*np.round(0.5 + 0.5 * np.tanh(logits / 2), 6))
 
 
@@ -81,28 +67,11 @@ def load_model(model: Model | PathLike | None) -> Model:
         raise UsageError(f"model must be a path or what 'hubs.train' returns, not {model!r}") from None
     if not path.is_file():
         raise UsageError(f"there is no model file {path}; 'hubs train' makes one")
-    try:
-        return _read(path)
-    except (PagekinError, MemoryError):
-        raise
-    except Exception as error:  # Damage shows as an error of zipfile, zlib, NumPy or JSON.
-        raise PagekinError(f"{path} is damaged, or is not a hub model: {error}") from error
+    return FORMAT.load(path, _build)
 
 
-def _read(path: Path) -> Model:
-    with zipfile.ZipFile(path) as archive:
-
-        def array(name: str) -> Array:
-            return np.lib.format.read_array(archive.open(f"{name}.npy"), allow_pickle=False)
-
-        header = json.loads(array("header").tobytes())
-        if header["format"] != FORMAT:
-            raise ValueError(f"it calls itself a {header['format']}")
-        if header["version"] > VERSION:
-            raise PagekinError(
-                f"{path} is a model of version {header['version']}; upgrade pagekin to read it"
-            )
-        weights = {name: array(name).astype(np.float32) for name in network.SHAPES}
+def _build(header: dict[str, Any], arrays: dict[str, Array]) -> Model:
+    weights = {name: arrays[name].astype(np.float32) for name in network.SHAPES}
     for name, shape in network.SHAPES.items():
         if weights[name].shape != shape or not np.isfinite(weights[name]).all():
             raise ValueError(f"its array {name} does not fit the network")

@@ -2,12 +2,11 @@
 
 import logging
 import re
-import sys
 from typing import Any
 from urllib.parse import quote
 
 from pagekin.engine.hubs.examples import HUB
-from pagekin.engine.output import PathLike, atomic
+from pagekin.engine.output import PathLike, write_text
 
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _log = logging.getLogger("pagekin")
@@ -20,12 +19,7 @@ def write_seeds(table: Any, path: PathLike) -> None:
     if not all(urls):
         _log.warning("%s hubs have no URL, so the seed list gives their ids", f"{urls.count(''):,}")
     names = dict.fromkeys(url or page_id for url, page_id in zip(urls, hubs["id"], strict=True))
-    text = "".join(_UNSAFE.sub(_escaped, name) + "\n" for name in names)
-    if path == "-":
-        sys.stdout.write(text)
-        return
-    with atomic(path) as partial:
-        partial.write_text(text, encoding="utf-8", newline="\n")
+    write_text("".join(_UNSAFE.sub(_escaped, name) + "\n" for name in names), path)
 
 
 def _escaped(match: re.Match[str]) -> str:

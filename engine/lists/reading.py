@@ -208,7 +208,7 @@ def _from_values(
     def cells(value: Any) -> list[str]:
         if isinstance(value, Mapping):
             return [cell_text(value.get(key)) for key in keys]
-        several = isinstance(value, tuple | list) or getattr(value, "ndim", 0)
+        several = isinstance(value, tuple | list) or getattr(value, "ndim", 0) > 0
         return [cell_text(cell) for cell in value] if several else [cell_text(value)]
 
     width = max((len(cells(value)) for _, value in head), default=len(columns))

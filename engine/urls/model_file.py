@@ -1,33 +1,30 @@
-"""A model on disk: NumPy's zip of plain arrays, one of which is a JSON header."""
+"""A URL model on disk."""
 
-import json
-import zipfile
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from pagekin.engine.errors import PagekinError, UsageError
-from pagekin.engine.output import PathLike, atomic
+from pagekin.engine.errors import UsageError
+from pagekin.engine.model_files import ModelFormat
+from pagekin.engine.output import PathLike
 from pagekin.engine.urls.model import Model
 from pagekin.engine.urls.settings import Settings
+from pagekin.kernels.arrays import Array
 
-FORMAT, VERSION = "pagekin URL model", 1
+FORMAT = ModelFormat("URL model", 1)
 
 
 def save_model(model: Model, path: PathLike) -> None:
     ngram = model.settings.method == "ngram"
     header = {
-        "format": FORMAT,
-        "version": VERSION,
         "method": model.settings.method,
         "n": model.settings.n if ngram else None,
         "path_weight": model.settings.path_weight if ngram else None,
         "classes": model.classes,
         "sharpness": model.sharpness,
     }
-    encoded = np.frombuffer(json.dumps(header).encode(), np.uint8)
-    with atomic(path) as partial, partial.open("wb") as file:
-        np.savez_compressed(file, header=encoded, keys=model.keys, weights=model.weights, biases=model.biases)
+    FORMAT.save(path, header, {"keys": model.keys, "weights": model.weights, "biases": model.biases})
 
 
 def is_model_file(path: PathLike) -> bool:
@@ -43,32 +40,19 @@ def load_model(path: PathLike) -> Model:
     if not is_model_file(path):
         reason = "is not a URL model" if Path(path).exists() else "does not exist"
         raise UsageError(f"{path} {reason}; 'urls train' makes one")
-    try:
-        with zipfile.ZipFile(path) as archive:
-            arrays = {
-                name.removesuffix(".npy"): np.lib.format.read_array(archive.open(name), allow_pickle=False)
-                for name in archive.namelist()
-            }
-        header = json.loads(arrays["header"].tobytes())
-        if header["format"] != FORMAT:
-            raise ValueError("it is another kind of file")
-        if header["version"] > VERSION:
-            raise PagekinError(
-                f"{path} is a model of version {header['version']}; upgrade pagekin to read it"
-            )
-        model = Model(
-            Settings.of(header["method"], header["n"], header["path_weight"]),
-            list(header["classes"]),
-            np.array(arrays["keys"], np.uint64),
-            np.array(arrays["weights"], np.float32, order="C"),
-            np.array(arrays["biases"], np.float64),
-            float(header["sharpness"]),
-        )
-        _check(model)
-    except (PagekinError, MemoryError):
-        raise
-    except Exception as error:  # Damage shows as an error of zipfile, zlib, NumPy or JSON.
-        raise PagekinError(f"{path} is damaged, or is not a URL model: {error}") from error
+    return FORMAT.load(path, _build)
+
+
+def _build(header: dict[str, Any], arrays: dict[str, Array]) -> Model:
+    model = Model(
+        Settings.of(header["method"], header["n"], header["path_weight"]),
+        list(header["classes"]),
+        np.array(arrays["keys"], np.uint64),
+        np.array(arrays["weights"], np.float32, order="C"),
+        np.array(arrays["biases"], np.float64),
+        float(header["sharpness"]),
+    )
+    _check(model)
     return model
 
 
