@@ -1,7 +1,9 @@
 """`pagekin.assign`."""
 
+import os
 from typing import TYPE_CHECKING, Any
 
+from pagekin.engine.errors import UsageError
 from pagekin.engine.output import PathLike
 from pagekin.engine.templates.assigning import Assigner, joined
 
@@ -18,4 +20,6 @@ def assign(templates: PathLike, inputs: Any, **options: Any) -> "pd.DataFrame":
     """
     import pandas as pd
 
+    if not isinstance(templates, str | os.PathLike):
+        raise UsageError(f"templates must be the folder that save() wrote, not a {type(templates).__name__}")
     return pd.DataFrame(joined(Assigner(templates, options).tables(inputs)))

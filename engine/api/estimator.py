@@ -78,3 +78,7 @@ class TemplateClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         self.result_ = cluster(X, **given)
         self.labels_ = self.result_.labels
         return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        """`result_` holds kernels and perhaps a GPU's memory, which cannot go into a pickle."""
+        return {name: value for name, value in super().__getstate__().items() if name != "result_"}

@@ -14,7 +14,7 @@ from pagekin.engine.hubs.seeds import write_seeds
 from pagekin.engine.hubs.settings import DETECTING, LEARNING, THRESHOLD
 from pagekin.engine.lists.reading import ListSource
 from pagekin.engine.options import Options, as_seed, as_share, check_count
-from pagekin.engine.output import PathLike, check_model_output, check_output
+from pagekin.engine.output import PathLike, check_model_output, check_output, spare_inputs
 from pagekin.engine.progress import stage
 
 if TYPE_CHECKING:
@@ -39,6 +39,7 @@ def detect(
     """
     threshold = _checked_threshold(threshold)
     check_output(seeds, None)
+    spare_inputs(seeds, inputs, model)
     network = load_model(model)
     settings = _settings(options, DETECTING, network)
     corpus = load_corpus(inputs, FEATURES, settings)
@@ -73,6 +74,7 @@ def train(
     settings = Options.of(options, LEARNING)
     seed = as_seed(seed)
     check_model_output(output)
+    spare_inputs(output, inputs, labels)
     training.require_libraries()
     examples = read_examples(inputs, settings, labels, label_field, hub_label)
     examples.require_both_kinds()

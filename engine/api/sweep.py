@@ -41,7 +41,9 @@ def sweep(
 def _checked(thresholds: Iterable[float] | None) -> list[float] | None:
     if thresholds is None:
         return None
-    values = list(thresholds) if isinstance(thresholds, Iterable) else [thresholds]
+    several = isinstance(thresholds, Iterable) and not isinstance(thresholds, str)
+    values: list[Any] = list(thresholds) if several else [thresholds]
     if not values or None in values:
         raise UsageError("thresholds must be one or more numbers from 0 to 1")
-    return [as_share("each threshold", value) for value in values]
+    # `arange` gives 0.7999999999999999 for 0.8.
+    return [round(as_share("each threshold", value), 12) for value in values]

@@ -1,14 +1,13 @@
 """The functions of `pagekin.urls`."""
 
 import logging
-import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from pagekin.engine.errors import UsageError
 from pagekin.engine.lists.reading import ListSource
 from pagekin.engine.options import Options, as_seed, check_count
-from pagekin.engine.output import PathLike, check_apart, check_model_output, check_output
+from pagekin.engine.output import PathLike, check_model_output, check_output, spare_inputs
 from pagekin.engine.progress import stage
 from pagekin.engine.table_files import write_chunks, write_table
 from pagekin.engine.urls.evaluation import Evaluation, cross_validate, score_model, score_taxonomy
@@ -41,7 +40,7 @@ def train(
 
     settings = Settings.of(method, n, path_weight)
     check_model_output(output)
-    _spare(output, inputs)
+    spare_inputs(output, inputs)
     examples = read_examples(inputs, url_field, label_field)
     with stage("train"):
         classifier = UrlClassifier._of(fit_calibrated(examples.urls, examples.labels, settings))
@@ -67,7 +66,7 @@ def classify(
     """
     options = Options.of({"keep": keep, "jobs": jobs}, ("keep", "jobs"))
     check_output(output)
-    _spare(output, model, inputs)
+    spare_inputs(output, model, inputs)
     chunks = labelled_chunks(open_model(model), inputs, url_field, options.keep, options.threads)
     if output is not None:
         write_chunks(chunks, output)
@@ -121,14 +120,10 @@ def taxonomy(sites: ListSource, *, output: PathLike | None = None, strict: bool 
     from pagekin.engine.urls.site_menus import category_table
 
     check_output(output)
-    _spare(output, sites)
+    spare_inputs(output, sites)
     table = category_table(sites, strict)
     if output is not None:
         write_table(table, output)
     roots = table["pid"].count(-1)
     _log.info("Sites: %d; categories: %d", roots, len(table["pid"]) - roots)
     return pd.DataFrame(table)
-
-
-def _spare(output: PathLike | None, *inputs: object) -> None:
-    check_apart([output], [path for path in inputs if isinstance(path, str | os.PathLike)])

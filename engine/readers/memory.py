@@ -47,9 +47,10 @@ def read_table(table: Any, request: Request) -> Iterator[Task]:
 
 
 def _read_frame(frame: Any, request: Request) -> Iterator[Task]:
-    """A pandas DataFrame, or a Series of markup. The index gives the ids, unless a column does."""
+    """A pandas DataFrame, or one's row or column. The index gives the ids, unless a column does."""
     if frame.ndim == 1:
-        frame = frame.to_frame(request.options.html_field or "html")
+        field = request.options.html_field or "html"
+        frame = frame.to_frame().T if field in frame.index else frame.to_frame(field)
     reader = RecordReader(BatchBuilder(request, ""), None)
     names = list(frame.columns)
     levels = [name for name in frame.index.names if name is not None and name not in names]

@@ -1,6 +1,7 @@
 """The values and imports that people bring from other Python code."""
 
 import importlib
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -62,3 +63,25 @@ def test_the_estimator_takes_every_option_of_cluster():
     estimator = pagekin.TemplateClusterer(algorithm="snn")
     assert set(estimator.get_params()) == set(OPTIONS)
     assert np.array_equal(estimator.fit_predict(CRAWL), pagekin.cluster(CRAWL, algorithm="snn").labels)
+    assert np.array_equal(pickle.loads(pickle.dumps(estimator)).labels_, estimator.labels_)
+
+
+def test_a_row_of_a_table_is_one_page():
+    table = pd.read_json(CRAWL, lines=True)
+    assert pagekin.cluster(table.iloc[3]).pages[["id", "status"]].to_numpy().tolist() == [
+        [table["id"][3], "ok"]
+    ]
+
+
+def test_a_function_does_not_write_over_its_input(tmp_path):
+    crawl = tmp_path / "crawl.jsonl"
+    crawl.write_bytes(CRAWL.read_bytes())
+    with pytest.raises(pagekin.UsageError, match="also an input"):
+        pagekin.hubs.detect([crawl], seeds=crawl)
+    with pytest.raises(pagekin.UsageError, match="also an input"):
+        pagekin.hubs.train(crawl, output=crawl)
+
+
+def test_assign_says_that_it_takes_a_folder():
+    with pytest.raises(pagekin.UsageError, match="not a Clustering"):
+        pagekin.assign(pagekin.cluster(CRAWL), CRAWL)
