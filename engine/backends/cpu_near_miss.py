@@ -66,12 +66,12 @@ def _side(pages: Int32s, traits: Int32s) -> Side:
 
 
 def _take(side: Side, places: Array) -> Side:
-    return Side(*(array[places] for array in side))
+    return Side._make(array[places] for array in side)
 
 
 def _spread(side: Side, count: int) -> Int32s:
     """Members from the pivot outwards, short of the outliers at the far end."""
-    return side.pages[np.linspace(0, 0.9 * len(side.pages), count).astype(int)]
+    return np.take(side.pages, np.linspace(0, 0.9 * len(side.pages), count).astype(np.int64))
 
 
 def _find_set_margins(scorer: CpuBlendScorer, sides: Sequence[Side], unions: Sequence[Array]) -> None:
@@ -103,14 +103,16 @@ def _signed_sizes(scorer: CpuBlendScorer, rows: Int32s, signs: Array) -> Floats:
 
 def _distances(scorer: CpuBlendScorer, pivots: Int32s, pages: Int32s) -> Int64s:
     """Insertions and deletions, shaped [pages, pivots]."""
-    return scorer.lengths[pages, None] + scorer.lengths[pivots] - 2 * scorer.lcs_block(pivots, pages).T
+    lengths: Int64s = scorer.lengths[pages, None] + scorer.lengths[pivots]
+    return lengths - 2 * scorer.lcs_block(pivots, pages).T
 
 
 def _with_more_pivots(
     scorer: CpuBlendScorer, sides: Sequence[Side], rule: Rule, stairs: list[Staircase]
 ) -> list[Staircase]:
     pivots = np.concatenate([_spread(side, PIVOTS // 2) for side in sides])
-    still_open = [np.concatenate([each[end].pages for each in stairs]) for end in (0, 2)]
+    rows, _, columns = zip(*stairs, strict=True)
+    still_open = [np.concatenate([band.pages for band in bands]) for bands in (rows, columns)]
     sides = [_take(side, np.isin(side.pages, pages)) for side, pages in zip(sides, still_open, strict=True)]
     for side, sign in zip(sides, (1, -1), strict=True):
         distances = _distances(scorer, pivots, side.pages)

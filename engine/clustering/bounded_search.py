@@ -101,9 +101,9 @@ class BoundedSearch:
         if self.scorer.bounds_are_scores:
             return np.asarray(np.einsum("ij,j->i", possible, weights[columns]))
         found = np.zeros(len(rows), np.int64)
-        row, column = np.nonzero(possible)
-        order = np.lexsort((-bounds[row, column], row))
-        row, column = row[order], columns[column[order]]
+        row, place = np.nonzero(possible)
+        order = np.lexsort((-bounds[row, place], row))
+        row, column = row[order], columns[place[order]]
         for turn in _turns(row):
             tried = turn[found[row[turn]] < wanted[row[turn]]]
             if len(tried):
@@ -186,7 +186,7 @@ class _Joiner:
             largest = np.bincount(roots[rows]).argmax()
             members = rows[roots[rows] == largest]
             wanted = waiting | ~self.owned
-            if len(members) >= self.search.rows_a_block(np.count_nonzero(wanted)):
+            if len(members) >= self.search.rows_a_block(int(np.count_nonzero(wanted))):
                 rows, wanted = members, wanted & (roots != largest)
             wanted[: rows[0]] &= self.owned[: rows[0]]
             columns = np.flatnonzero(wanted)

@@ -32,7 +32,8 @@ def build(corpus: "Corpus", rows: Int32s, options: Options, backend: "Backend") 
 
 def distance(first: Any, second: Any, joined: Any) -> Floats:
     """NCD from compressed sizes: of each input, and of both, averaged over the two orders."""
-    return np.clip((joined - np.minimum(first, second)) / np.maximum(first, second), 0.0, 1.0)
+    share: Floats = (joined - np.minimum(first, second)) / np.maximum(first, second)
+    return share.clip(0.0, 1.0)
 
 
 def threads_for(length: int, what: str, options: Options) -> int:
@@ -78,7 +79,7 @@ class NcdScorer(Scorer):
         warn_of_short_window(lengths, options.compressor, noun)
 
         first_with: dict[bytes, int] = {}
-        digests = (hashlib.sha256(content).digest() for content in self._contents)
+        digests = (hashlib.sha256(self._contents[i]).digest() for i in range(self.size))
         self._original = np.array([first_with.setdefault(d, i) for i, d in enumerate(digests)], np.int64)
         originals = np.array(list(first_with.values()), np.int64)
         self.sizes = self.joined_sizes(originals)[np.searchsorted(originals, self._original)]

@@ -42,7 +42,7 @@ def nearest(
 
 def _kth_best(scores: Floats, k: int) -> Floats:
     if k == 1:
-        return np.max(scores, axis=1, keepdims=True)
+        return np.asarray(scores.max(axis=1, keepdims=True))
     at = max(0, scores.shape[1] - k)
     return np.partition(scores, at, axis=1)[:, at, None]
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from pagekin.kernels.arrays import Int32s, Int64s, UInt64s
 from pagekin.kernels.compiling import inline, loop
+from pagekin.kernels.cpu.casts import wide
 from pagekin.kernels.cpu.groups import LENGTH, SIZE, Groups, jaccard_bound, structure_bound
 from pagekin.kernels.cpu.pairs import Rule
 from pagekin.kernels.cpu.postings import IN_TAIL, Postings, set_bit
@@ -110,7 +111,7 @@ def find_candidates(
     for item in union:
         level = _level(index, item)
         if level == HEAD_LEVEL:
-            set_bit(probe.head, 0, np.int64(index.head_bit[item]))
+            set_bit(probe.head, 0, wide(index.head_bit[item]))
         elif level > looked_up:
             unseen += 1
         else:
@@ -123,7 +124,7 @@ def find_candidates(
                 probe.hits[target] += 1
     count, least, most = 0, queries.least[query], queries.most[query]
     for at in range(stop - start if needed == HEAD_LEVEL else touched):
-        target = start + at if needed == HEAD_LEVEL else np.int64(probe.found[at])
+        target = start + at if needed == HEAD_LEVEL else wide(probe.found[at])
         overlap = min(probe.hits[target] + unseen, index.tail_sizes[target])
         overlap += common_bits(probe.head, 0, index.heads, target)
         probe.hits[target] = 0

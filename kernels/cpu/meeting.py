@@ -2,10 +2,9 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from pagekin.kernels.arrays import Int32s, Int64s
 from pagekin.kernels.compiling import inline, loop
+from pagekin.kernels.cpu.casts import flag, wide
 from pagekin.kernels.cpu.groups import (
     LENGTH,
     SET_RADIUS,
@@ -50,7 +49,7 @@ class Context(NamedTuple):
 def _proved_near(context: Context, page: int, member: int, traits: Int32s, scratch: Scratch) -> bool:
     """Two pages of one star are no further apart than their two distances from its pivot."""
     pages, length = context.pages, length_of(context.pages, page)
-    radius = length + length_of(pages, np.int64(context.stars.pivot[page])) - 2 * context.stars.lcs[page]
+    radius = length + length_of(pages, wide(context.stars.pivot[page])) - 2 * context.stars.lcs[page]
     lengths, sizes = length + traits[LENGTH], pages.set_sizes[page] + traits[SIZE]
     lcs = max(0, (lengths - radius - traits[TAG_RADIUS]) >> 1)
     overlap = overlap_of(pages, page, member, scratch.marks)
@@ -66,7 +65,7 @@ def meet(
     No member has more than `overlap` in common with the page. Also says whether members had to be tried.
     """
     pages, rule, work = context.pages, context.rule, scratch.work
-    start, stop, pivot = groups.offsets[group], groups.offsets[group + 1], np.int64(groups.pivots[group])
+    start, stop, pivot = groups.offsets[group], groups.offsets[group + 1], wide(groups.pivots[group])
     size, length, least, most = (
         pages.set_sizes[page],
         length_of(pages, page),
@@ -89,7 +88,7 @@ def meet(
             return 0, False
     found = failed = 0
     for at in range(start, stop):
-        member, traits = np.int64(groups.members[at]), groups.traits[at]
+        member, traits = wide(groups.members[at]), groups.traits[at]
         if member == page:
             continue
         if set_far != UNKNOWN or tag_far != UNKNOWN:
@@ -110,10 +109,10 @@ def meet(
             work[PROVED] += 1
         else:
             aligned = work[ALIGNED]
-            if settle(pages, page, member, rule, np.bool_(False), scratch)[0] == RULED_OUT:
+            if settle(pages, page, member, rule, flag(False), scratch)[0] == RULED_OUT:
                 failed += work[ALIGNED] - aligned
                 if failed >= TAG_PIVOT_AFTER and tag_far == UNKNOWN and stop - at > 2 * TAG_PIVOT_AFTER:
-                    lcs = align(pages, page, pivot, np.int64(0), np.bool_(True), scratch)
+                    lcs = align(pages, page, pivot, wide(0), flag(True), scratch)
                     tag_far = length + length_of(pages, pivot) - 2 * lcs
                 continue
         found += context.weights[member]

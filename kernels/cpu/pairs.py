@@ -10,6 +10,7 @@ import numpy as np
 
 from pagekin.kernels.arrays import Bytes, Int32s, Int64s, UInt32s, UInt64s
 from pagekin.kernels.compiling import inline, kernel, loop
+from pagekin.kernels.cpu.casts import flag, wide
 from pagekin.kernels.cpu.lcs import lcs_length
 from pagekin.kernels.cpu.lcs_intrinsics import STRIP_WORDS
 from pagekin.kernels.cpu.row_intrinsics import count_distance, differing_bits
@@ -169,10 +170,10 @@ def score_pairs(
     pages: PageArrays, left: Int32s, right: Int32s, rule: Rule, scratch: Scratch, overlap: Int32s, lcs: Int32s
 ) -> None:
     for i in range(len(left)):
-        a, b = np.int64(left[i]), np.int64(right[i])
+        a, b = wide(left[i]), wide(right[i])
         if a == b:
             overlap[i], lcs[i] = pages.set_sizes[a], length_of(pages, a)
         elif may_reach(pages, a, b, rule, scratch.work):
-            overlap[i], lcs[i] = settle(pages, a, b, rule, np.bool_(True), scratch)
+            overlap[i], lcs[i] = settle(pages, a, b, rule, flag(True), scratch)
         else:
             overlap[i] = lcs[i] = RULED_OUT

@@ -9,6 +9,7 @@ import numpy as np
 
 from pagekin.kernels.arrays import Array, Int32s, Int64s, UInt32s, UInt64s, offsets_of
 from pagekin.kernels.compiling import inline, kernel
+from pagekin.kernels.cpu.casts import wide
 from pagekin.kernels.pages import SET_WORDS
 
 HEAD_BITS = 64 * SET_WORDS
@@ -60,4 +61,4 @@ def _fill(offsets: Int64s, items: UInt32s, chosen: Int32s, unfilled: Int32s, ind
                 unfilled[item] -= 1
                 index.tail_sizes[number] += 1
             else:
-                set_bit(index.heads, number, np.int64(index.head_bit[item]))
+                set_bit(index.heads, number, wide(index.head_bit[item]))

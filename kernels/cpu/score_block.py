@@ -6,6 +6,7 @@ import numpy as np
 
 from pagekin.kernels.arrays import Floats, Int32s, Int64s, UInt32s
 from pagekin.kernels.compiling import kernel
+from pagekin.kernels.cpu.casts import wide
 from pagekin.kernels.cpu.pairs import lcs_bound, length_of, ratio
 from pagekin.kernels.cpu.postings import HEAD_BITS, IN_TAIL, Postings, index_sets
 from pagekin.kernels.intrinsics import popcount
@@ -18,7 +19,7 @@ HALF_WORDS = HEAD_BITS // 32
 class Columns(NamedTuple):
     pages: Int32s
     sizes: Int32s
-    index: Postings
+    postings: Postings
     heads: UInt32s  # [HALF_WORDS, columns], so that one vector instruction serves many columns.
 
 
@@ -30,11 +31,11 @@ def index_columns(pages: PageArrays, columns: Int32s) -> Columns:
 
 @kernel
 def jaccard_rows(pages: PageArrays, rows: Int32s, columns: Columns, out: Floats) -> None:
-    index, sizes, numbers = columns.index, columns.sizes, columns.pages
+    index, sizes, numbers = columns.postings, columns.sizes, columns.pages
     overlaps = np.zeros(len(sizes), np.int32)
     head = np.zeros(HALF_WORDS, np.uint32)
     for row in range(len(rows)):
-        page = np.int64(rows[row])
+        page = wide(rows[row])
         for item in pages.set_items[pages.set_offsets[page] : pages.set_offsets[page + 1]]:
             bit = index.head_bit[item]
             if bit == IN_TAIL:
@@ -60,7 +61,7 @@ def blend_bounds(pages: PageArrays, rows: Int32s, columns: Int32s, weight: float
     """Turn Jaccards into upper bounds on the score, in place."""
     for row in range(len(rows)):
         for column in range(len(columns)):
-            a, b = np.int64(rows[row]), np.int64(columns[column])
+            a, b = wide(rows[row]), wide(columns[column])
             structure = ratio(2 * lcs_bound(pages, a, b), length_of(pages, a) + length_of(pages, b))
             jaccards[row, column] = weight * structure + (1 - weight) * jaccards[row, column]
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from pagekin.kernels.arrays import Array, Floats, Int32s, Int64s, UInt32s, UInt64s
 from pagekin.kernels.compiling import inline, kernel
+from pagekin.kernels.cpu.casts import wide
 from pagekin.kernels.intrinsics import popcount
 
 COMMON_WORDS = 4
@@ -43,7 +44,7 @@ def find_ranks(wanted: UInt64s, hashes: UInt64s, ranks: Int32s, starts: Int64s, 
     """The rank of each wanted hash, or -1. `hashes` is sorted, and `starts[hash >> shift]` skips ahead."""
     found = np.empty(len(wanted), np.int32)
     for item in range(len(wanted)):
-        bucket = np.int64(wanted[item] >> np.uint64(shift))
+        bucket = wide(wanted[item] >> np.uint64(shift))
         low, high = starts[bucket], starts[bucket + 1]
         while high - low > 1:
             middle = (low + high) >> 1
@@ -69,9 +70,9 @@ def _offer(member: int, score: float, found: Int32s, scores: Floats) -> None:
 
 @inline
 def _jaccard(bits: UInt64s, size: int, listed: Array, index: IndexArrays, member: int) -> float:
-    overlap = np.int64(listed[member])
+    overlap = wide(listed[member])
     for word in range(COMMON_WORDS):
-        overlap += np.int64(popcount(bits[word] & index.bits[member, word]))
+        overlap += wide(popcount(bits[word] & index.bits[member, word]))
     union = size + index.sizes[member] - overlap
     return float(overlap / union) if union else 1.0
 
@@ -108,7 +109,7 @@ def nearest_sets(
                 common += 1
         low, high = spans[query, 0], spans[query, 1]
         for entry in range(count):
-            member = np.int64(touched[entry])
+            member = wide(touched[entry])
             if low <= member < high:
                 score = _jaccard(bits, size, listed, index, member)
                 if score >= best_scores[top - 1]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from pagekin.kernels.arrays import Bools, Int32s, Int64s, UInt64s
 from pagekin.kernels.compiling import inline, kernel
+from pagekin.kernels.cpu.casts import wide
 from pagekin.kernels.cpu.union_find import find, unite
 from pagekin.kernels.intrinsics import popcount
 
@@ -53,12 +54,12 @@ def merge_similar(
     for node in range(len(met)):
         met[node] = -1
     for index in range(len(nodes)):
-        a = np.int64(nodes[index])
+        a = wide(nodes[index])
         for word in range(sets.bits.shape[1]):
             rest = sets.bits[a, word]
             while rest:
                 lower = rest - np.uint64(1)
-                b = np.int64(node_of[64 * word + popcount(lower & ~rest)])
+                b = wide(node_of[64 * word + popcount(lower & ~rest)])
                 rest &= lower
                 if met[b] == a or (fresh[b] and b <= a):
                     continue

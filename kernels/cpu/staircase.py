@@ -2,10 +2,9 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from pagekin.kernels.arrays import Array, Floats, Int32s, Int64s
 from pagekin.kernels.compiling import inline, kernel
+from pagekin.kernels.cpu.casts import flag, wide
 from pagekin.kernels.cpu.pairs import BY_PIVOT, Rule, Scratch, overlap_bound, overlap_of, score, settle
 from pagekin.kernels.cpu.row_intrinsics import widest_gap
 from pagekin.kernels.cpu.union_find import find, unite
@@ -42,7 +41,7 @@ def _survives(
     sizes, lengths = rows.sizes[i] + columns.sizes[j], rows.lengths[i] + columns.lengths[j]
     lcs = (lengths - widest_gap(rows.distances, i, columns.distances, j)) >> 1
     overlap = (sizes - max(0, int(rows.set_margins[i] + columns.set_margins[j]))) >> 1
-    a, b = np.int64(rows.pages[i]), np.int64(columns.pages[j])
+    a, b = wide(rows.pages[i]), wide(columns.pages[j])
     return (
         score(rule.weight, overlap, sizes, lcs, lengths) >= rule.floor
         and score(rule.weight, overlap_bound(pages, a, b), sizes, lcs, lengths) >= rule.floor
@@ -64,13 +63,13 @@ def link_staircase(
     """Look for one link, trying each row `i` in `span` against the first `widths[i]` columns. Widths fall."""
     for first in range(0, widths[span[0]], TILE):
         for i in range(span[0], span[1]):
-            a = np.int64(rows.pages[i])
-            if find(parents, a) == find(parents, np.int64(columns.pages[0])):
+            a = wide(rows.pages[i])
+            if find(parents, a) == find(parents, wide(columns.pages[0])):
                 return
             for j in range(first, min(first + TILE, widths[i])):
-                b = np.int64(columns.pages[j])
+                b = wide(columns.pages[j])
                 if not _survives(pages, rows, i, columns, j, rule, scratch):
                     scratch.work[BY_PIVOT] += 1
-                elif settle(pages, a, b, rule, np.bool_(False), scratch)[0] != RULED_OUT:
+                elif settle(pages, a, b, rule, flag(False), scratch)[0] != RULED_OUT:
                     unite(parents, a, b)
                     return

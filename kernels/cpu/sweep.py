@@ -2,11 +2,10 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from pagekin.kernels.arrays import Int32s, Int64s, UInt32s
 from pagekin.kernels.compiling import inline, kernel, loop
 from pagekin.kernels.cpu.candidates import Probe, find_candidates
+from pagekin.kernels.cpu.casts import wide
 from pagekin.kernels.cpu.groups import LENGTH, SET_RADIUS, SIZE, Groups, jaccard_bound, structure_bound
 from pagekin.kernels.cpu.meeting import Context, meet
 from pagekin.kernels.cpu.pairs import (
@@ -30,7 +29,7 @@ class Sweep(NamedTuple):
     mode: int
     queries: Groups
     targets: Groups
-    index: Postings  # Of the targets' unions.
+    postings: Postings  # Of the targets' unions.
     spans: Int64s  # [queries, 2]: the targets that each query is to meet.
     own: Int64s  # [queries]: for COUNT, the target with the same pivot.
     values: Int64s  # [targets]: for COUNT their weights, for REACH their labels.
@@ -45,7 +44,7 @@ def sweep(context: Context, job: Sweep, tasks: Int64s, probe: Probe, scratch: Sc
 
     Returns, flattened, the pairs of large groups that JOIN leaves to a better method.
     """
-    deferred = [np.int64(0)]
+    deferred = [wide(0)]
     deferred.pop()
     queries, targets = job.queries, job.targets
     for task in range(len(tasks)):
@@ -56,7 +55,7 @@ def sweep(context: Context, job: Sweep, tasks: Int64s, probe: Probe, scratch: Sc
             continue
         start, stop = job.spans[query, 0], job.spans[query, 1]
         count = find_candidates(
-            context.pages, queries, query, targets, job.index, (start, stop), context.rule, probe
+            context.pages, queries, query, targets, job.postings, (start, stop), context.rule, probe
         )
         pages_left, weight_left = targets.offsets[stop] - targets.offsets[start], 0
         for target in probe.found[:count]:
@@ -70,10 +69,12 @@ def sweep(context: Context, job: Sweep, tasks: Int64s, probe: Probe, scratch: Sc
         for item in union:
             scratch.marks[item] = IN_GROUP
         for at in range(stripe, count, stripes):
-            target, overlap = np.int64(probe.found[at]), np.int64(probe.overlaps[at])
+            target, overlap = wide(probe.found[at]), wide(probe.overlaps[at])
             if job.mode != JOIN:
                 if target != job.own[query] and _visit(context, job, query, target, overlap, scratch):
                     break
+            elif _is_joined(job, query, target):
+                continue
             elif not _join(context, job, query, target, overlap, scratch):
                 deferred.append(query)
                 deferred.append(target)
@@ -102,7 +103,7 @@ def _groups_may_reach(
         tags_apart += count_excess(queries.least_counts, query, targets.most_counts, target)
         tags_apart += count_excess(targets.least_counts, target, queries.most_counts, query)
     if pairs >= EXACT_PIVOTS_FROM:
-        a, b = np.int64(queries.pivots[query]), np.int64(targets.pivots[target])
+        a, b = wide(queries.pivots[query]), wide(targets.pivots[target])
         sets_apart = pages.set_sizes[a] + pages.set_sizes[b] - 2 * overlap_of(pages, a, b, scratch.marks)
         sets_apart -= most[SET_RADIUS] + high[SET_RADIUS]
     structure = structure_bound(tags_apart, least[LENGTH], most[LENGTH], low[LENGTH], high[LENGTH])
@@ -111,6 +112,12 @@ def _groups_may_reach(
         scratch.work[BY_GROUP] += pairs
         return False
     return True
+
+
+@inline
+def _is_joined(job: Sweep, query: int, target: int) -> bool:
+    pivots = job.targets.pivots
+    return find(job.parents, wide(pivots[query])) == find(job.parents, wide(pivots[target]))
 
 
 @inline
@@ -126,17 +133,15 @@ def _join(context: Context, job: Sweep, query: int, target: int, overlap: int, s
     """Unite two groups if any pair links them; the query is the larger. False if they are left for later."""
     pages, groups = context.pages, job.queries
     members = groups.members[groups.offsets[target] : groups.offsets[target + 1]]
-    anchor = np.int64(groups.members[groups.offsets[query]])
-    if find(job.parents, anchor) == find(job.parents, np.int64(members[0])):
-        return True
+    anchor = wide(groups.members[groups.offsets[query]])
     if not _groups_may_reach(context, job, query, target, overlap, scratch):
         return True
     tries, has_union = 0, groups.offsets[query + 1] - groups.offsets[query] >= EXACT_PIVOTS_FROM
     for member in members:
-        page, most = np.int64(member), overlap
+        page, most = wide(member), overlap
         if has_union:
             most = _in_union(pages.set_items[pages.set_offsets[page] : pages.set_offsets[page + 1]], scratch)
-        found, tried = meet(context, page, groups, query, most, np.int64(1), scratch)
+        found, tried = meet(context, page, groups, query, most, wide(1), scratch)
         if found:
             unite(job.parents, anchor, page)
         if tried and find(job.parents, anchor) == find(job.parents, page):
@@ -154,10 +159,8 @@ def _visit(context: Context, job: Sweep, query: int, target: int, overlap: int, 
         return False
     results, finished = job.results, job.mode == COUNT
     for member in job.queries.members[job.queries.offsets[query] : job.queries.offsets[query + 1]]:
-        page = np.int64(member)
-        wanted = (
-            job.enough - results[page] if job.mode == COUNT else np.int64(job.values[target] < results[page])
-        )
+        page = wide(member)
+        wanted = wide(job.enough - results[page] if job.mode == COUNT else job.values[target] < results[page])
         found = meet(context, page, job.targets, target, overlap, wanted, scratch)[0] if wanted > 0 else 0
         if job.mode == COUNT:
             results[page] += found

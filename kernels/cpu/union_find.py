@@ -4,6 +4,7 @@ import numpy as np
 
 from pagekin.kernels.arrays import Int32s
 from pagekin.kernels.compiling import inline, kernel
+from pagekin.kernels.cpu.casts import wide
 from pagekin.kernels.intrinsics import compare_and_swap, shared_load
 
 
@@ -29,12 +30,12 @@ def unite(parents: Int32s, a: int, b: int) -> None:
 @kernel
 def unite_pairs(parents: Int32s, left: Int32s, right: Int32s) -> None:
     for i in range(len(left)):
-        unite(parents, np.int64(left[i]), np.int64(right[i]))
+        unite(parents, wide(left[i]), wide(right[i]))
 
 
 @kernel
 def roots_of(parents: Int32s, nodes: Int32s) -> Int32s:
     roots = np.empty(len(nodes), np.int32)
     for i in range(len(nodes)):
-        roots[i] = find(parents, np.int64(nodes[i]))
+        roots[i] = find(parents, wide(nodes[i]))
     return roots
