@@ -95,7 +95,7 @@ def add_options(parser: argparse.ArgumentParser, title: str, names: Iterable[str
     for name in names:
         choices: dict[str, Any] = {"choices": CHOICES[name]} if name in CHOICES else {}
         flag = _SPELLINGS.get(name, "--" + name.replace("_", "-"))
-        wording = {"help": helps[name]} if name in helps else {}
+        wording: dict[str, Any] = {"help": helps[name]} if name in helps else {}
         group.add_argument(flag, dest=name, **choices, **_FLAGS[name] | wording)
 
 

@@ -65,6 +65,8 @@ def columns():
             "sweep": pagekin.sweep(CRAWL, label_field="label", thresholds=[0.7]),
             "compare": pagekin.compare("<p>", "<p>", measure="style").to_dict(),
             "hubs detect": pagekin.hubs.detect(CRAWL),
+            "hubs evaluate": pagekin.hubs.evaluate(CRAWL, label_field="label", hub_label="blog-archive"),
+            "urls evaluate": pagekin.urls.evaluate(labelled, method="ngram").classes,
             "urls classify": pagekin.urls.classify(pagekin.urls.train(labelled), labelled),
             "sites cluster": pagekin.sites.cluster(CRAWL),
             "sites depth": pagekin.sites.depth(CRAWL),

@@ -46,8 +46,9 @@ class Matrix:
     def whole(self) -> Floats:
         if self._needed > self._scorer.memory:
             raise UsageError(
-                f"a matrix of {len(self.corpus):,} pages needs {format_size(self._needed)}, and the memory limit "
-                f"is {format_size(self._scorer.memory)}; use neighbors, or the command, which writes it in strips"
+                f"a matrix of {len(self.corpus):,} pages needs {format_size(self._needed)}, "
+                f"and the memory limit is {format_size(self._scorer.memory)}; "
+                "use neighbors, or the command, which writes it in strips"
             )
         return self._with_gaps(self._scorer.matrix(self._pages), self.corpus.usable, len(self.corpus))
 

@@ -23,7 +23,7 @@ PAGES_A_STEP = 32  # Their windows stay in the cache, and BLAS starts no threads
 class Model:
     """What `hubs.train` returns, and `hubs.detect` and `hubs.evaluate` take in place of a path."""
 
-    weights: dict[str, Array]
+    _weights: dict[str, Array]
     boilerplate: tuple[str, ...] | None  # The keywords that its pages were encoded with.
     trained_on: dict[str, int]  # Numbers of pages, hubs and sites, and the seed.
 
@@ -31,7 +31,7 @@ class Model:
         return f"<Hub model: {', '.join(f'{name} {number:,}' for name, number in self.trained_on.items())}>"
 
     def save(self, path: PathLike) -> None:
-        FORMAT.save(path, {"boilerplate": self.boilerplate, "trained_on": self.trained_on}, self.weights)
+        FORMAT.save(path, {"boilerplate": self.boilerplate, "trained_on": self.trained_on}, self._weights)
 
 
 class Scores(NamedTuple):
@@ -43,7 +43,7 @@ class Scores(NamedTuple):
 
 def score_pages(model: Model, vectors: Array, counts: Array, jobs: int) -> Scores:
     # In double precision and rounded, so that a page's score does not depend on the pages beside it.
-    weights = {name: array.astype(np.float64) for name, array in model.weights.items()}
+    weights = {name: array.astype(np.float64) for name, array in model._weights.items()}
     logits = np.empty((2, len(vectors)))
 
     def score(step: int) -> None:

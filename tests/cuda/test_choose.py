@@ -95,8 +95,8 @@ def test_auto_clusters_on_a_working_gpu(cupy, measure, solver):
 def test_devices(cupy):
     result = pagekin.cluster(PAGES, measure="blend", devices=(1, 0, 1))
     assert result.backend == "CUDA, Made-up GPU + Made-up GPU" and result.labels.tolist() == CLUSTERS
-    for number in (2, -1):
-        with pytest.raises(pagekin.UsageError, match="numbered from 0 to 1"):
+    for number, reason in ((2, "numbered from 0 to 1"), (-1, "at least 0")):
+        with pytest.raises(pagekin.UsageError, match=reason):
             choose_backend(Options(devices=number))
 
 

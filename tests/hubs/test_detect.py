@@ -110,7 +110,7 @@ def test_detecting_loads_no_training_library(crawl):
 
 
 def test_the_convolutions_are_the_textbooks():
-    weights = load_model(None).weights
+    weights = load_model(None)._weights
     vector = np.random.default_rng(0).integers(-1, 2, 512)
     signal, pooled = np.stack([vector == 1, vector == -1], axis=1), []
     for layer in range(3):

@@ -35,7 +35,7 @@ def test_a_model_learns_the_users_labels(brief_training, tmp_path):
 
 
 def test_the_seed_decides_the_model(brief_training):
-    first, again, other = (pagekin.hubs.train(labelled(), seed=seed).weights for seed in (1, 1, 2))
+    first, again, other = (pagekin.hubs.train(labelled(), seed=seed)._weights for seed in (1, 1, 2))
     assert all(np.array_equal(first[name], again[name]) for name in first)
     assert not np.array_equal(first["hidden"], other["hidden"])
 
