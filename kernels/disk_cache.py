@@ -23,7 +23,7 @@ _log = logging.getLogger("pagekin")
 
 class KernelCache(FunctionCache):  # type: ignore[misc]
     def __init__(self, function: Callable[..., Any]) -> None:
-        folder = cache_root() / _fingerprint(function.__module__)
+        folder = cache_root() / fingerprint(function.__module__)
         users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
         try:
             super().__init__(function)
@@ -80,7 +80,7 @@ def _source(module: str) -> bytes:
 
 
 @cache
-def _fingerprint(module: str) -> str:
+def fingerprint(module: str) -> str:
     """Covers every file that the module draws on, as Numba misses an edit to a callee in another file."""
     modules = [module.removeprefix("pagekin.")]
     digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())

@@ -14,16 +14,18 @@ def textbook_lcs(a, b):
 
 
 def structure(a, b):
-    a, b = np.asarray(a).tolist(), np.asarray(b).tolist()
+    a, b = (each if isinstance(each, list) else np.asarray(each).tolist() for each in (a, b))
     return 2 * LCSseq.similarity(a, b) / (len(a) + len(b)) if a or b else 1.0
 
 
 def jaccard(a, b):
-    a, b = set(a), set(b)
-    return len(a & b) / len(a | b) if a or b else 1.0
+    a, b = frozenset(a), frozenset(b)
+    common = len(a & b)
+    return common / (len(a) + len(b) - common) if a or b else 1.0
 
 
 def blend_matrix(sequences, sets, weight):
+    sequences, sets = [np.asarray(each).tolist() for each in sequences], [frozenset(each) for each in sets]
     scores = np.empty((len(sets), len(sets)))
     for i in range(len(sets)):
         for j in range(i + 1):

@@ -103,6 +103,7 @@ def _descent() -> Callable[[Any, Any], Any]:
         updates, moments = optimiser.update(jax.grad(loss)(weights, *batch), moments, weights)
         return (optax.apply_updates(weights, updates), moments), None
 
-    return jax.jit(
+    compiled: Callable[[Any, Any], Any] = jax.jit(
         lambda weights, batches: jax.lax.scan(step, (weights, optimiser.init(weights)), batches)[0][0]
     )
+    return compiled

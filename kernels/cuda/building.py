@@ -17,7 +17,7 @@ import numba
 import numpy as np
 
 from pagekin.kernels.cuda.launching import Kernel, cuda, element_of, fields_of
-from pagekin.kernels.disk_cache import _fingerprint, cache_root
+from pagekin.kernels.disk_cache import fingerprint, cache_root
 
 Capability = tuple[int, int]
 
@@ -99,7 +99,7 @@ def _numba_type(hint: Any) -> Any:
 def _version(kernel: Kernel) -> str:
     """Covers the kernel's own file, which may be outside the package, and all that it draws on."""
     own = Path(kernel.function.__code__.co_filename).read_bytes()
-    return hashlib.sha256(own + _fingerprint(kernel.function.__module__).encode()).hexdigest()[:16]
+    return hashlib.sha256(own + fingerprint(kernel.function.__module__).encode()).hexdigest()[:16]
 
 
 @cache

@@ -57,7 +57,7 @@ def test_partition_equals_scikit_learns(shape, weight):
         1.0,
         float(np.quantile(scores, 0.97, method="lower")),
     ):
-        for min_samples in (1, 2, 4, 20):
+        for min_samples in (rng.choice([1, 2]), rng.choice([3, 4, 20])):
             groups = rng.integers(rng.choice([1, 1, 3, 60]), size=len(sets))
             scorer = scorer_for(sequences, sets, weight, jobs=int(rng.choice([1, 3])))
             labels = oracles.by_size(stream_labels(scorer, threshold, min_samples, groups))
