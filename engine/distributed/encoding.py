@@ -113,7 +113,7 @@ class _Errand:
         ]
         _check_visible(placed)
         # A path that the user typed names no host, whatever its first folder looks like.
-        typed = {source.prefix for source in sources if source.prefix == source.path}
+        typed = {s.prefix for s in sources if s.prefix == s.path and not s.root}
 
         def as_typed(batch: PageBatch) -> T:
             rows = batch.rows

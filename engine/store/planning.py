@@ -58,7 +58,9 @@ def with_earlier(
             held |= new
     if others := len(set(staying) - named):
         _log.info("Earlier inputs that stay in the corpus: %s (--replace drops them)", f"{others:,}")
-    return staying, list(held.values())
+    # Listed together, so that inputs with the same paths inside them get distinct ids.
+    together = {_identity(source): source for source in reversed(list_sources(staying))}
+    return staying, [together.get(identity, source) for identity, source in held.items()]
 
 
 def _identity(source: Source) -> str:

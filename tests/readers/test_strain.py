@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from pagekin.cli.main import main
 from pagekin.engine.output import atomic
 from pagekin.engine.readers import parquet
 from tests.readers.crawls import read, save
@@ -77,3 +78,13 @@ def test_no_room_for_a_thread(tmp_path, monkeypatch):
     monkeypatch.setattr(threading.Thread, "start", refuse(RuntimeError("can't start new thread")))
     with pytest.raises(MemoryError):
         read(save(tmp_path, "a.html", "<p>"))
+
+
+def test_a_folder_added_to_a_corpus_gets_distinct_ids(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("may", "june"):
+        save(tmp_path, f"{name}/index.html", "<p>")
+        assert main(["encode", name, "-o", "corpus"]) == 0
+    assert main(["cluster", "corpus", "-o", "out.csv"]) == 0
+    ids = [line.split(",")[0] for line in (tmp_path / "out.csv").read_text().splitlines()[1:]]
+    assert ids == ["may/index.html", "june/index.html"]
