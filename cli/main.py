@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -28,7 +29,7 @@ COMMANDS = {
 }
 
 # The arguments, of any command, that name files.
-_READ = ("inputs", "query", "sites", "model", "labels", "target", "unlike")
+_READ = ("inputs", "query", "sites", "model", "label_file", "target", "unlike")
 _ALSO_WRITTEN = ("templates", "report", "save", "stats", "seeds", "plot", "check", "table")
 
 
@@ -58,7 +59,8 @@ def main(words: Sequence[str] | None = None) -> int:
     try:
         arguments = build_parser(words[:1]).parse_args(words or ["--help"])
         _run(arguments)
-        sys.stdout.flush()
+        if sys.stdout is not None:
+            sys.stdout.flush()
     except BrokenPipeError:  # The reader, such as `head`, has what it wants.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
@@ -75,6 +77,10 @@ def start() -> NoReturn:
     """`main` as a whole process."""
     # Imports and rows make many objects and little garbage: collecting would take a third of a short run.
     gc.set_threshold(200_000)
+    # With standard error closed, print() would put messages among the results.
+    sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: SIM115
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     status = main()
     gc.freeze()
     sys.exit(status)

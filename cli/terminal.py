@@ -73,7 +73,9 @@ def reporting() -> Iterator[None]:
         if sys.stderr.isatty():
             undo.callback(watcher.reset, watcher.set(_progress_bar))
         if threading.current_thread() is threading.main_thread():
-            # A polite kill cleans up as Ctrl-C does.
-            before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-            undo.callback(signal.signal, signal.SIGTERM, before)
+            # A polite kill, or a closed terminal, cleans up as Ctrl-C does.
+            for name in ("SIGTERM", "SIGHUP"):
+                number = getattr(signal, name, None)
+                if number and signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
+                    undo.callback(signal.signal, number, signal.signal(number, signal.default_int_handler))
         yield

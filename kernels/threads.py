@@ -42,7 +42,11 @@ def run_each(work: Callable[[int], object], count: int, jobs: int) -> None:
         return drain()
     with ThreadPoolExecutor(min(jobs, count), "pagekin") as pool:
         try:
-            for thread in [pool.submit(drain) for _ in range(min(jobs, count))]:
+            try:
+                threads = [pool.submit(drain) for _ in range(min(jobs, count))]
+            except RuntimeError as error:  # How Python says that a thread's stack did not fit.
+                raise MemoryError(str(error)) from error
+            for thread in threads:
                 thread.result()
         finally:
             stopped.set()

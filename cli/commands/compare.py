@@ -71,9 +71,9 @@ def _show(comparison: "Comparison", a: str, b: str) -> None:
             more = [f"and {len(ranked) - NAMES_SHOWN:,} more"] * (len(ranked) > NAMES_SHOWN)
             line(f"  {side} {sum(names.values()):>6,}  {', '.join(shown + more)}".rstrip())
     if comparison.vectors is not None:
-        from pagekin.engine.pagetovec.strip import strip
+        from pagekin.engine.pagetovec.strip import LEGEND, strip
 
         line()
-        line("PageToVec")
+        line(f"PageToVec ({LEGEND})")
         for side, vector in zip("AB", comparison.vectors, strict=True):
             line(f"  {side} {strip(vector)}")

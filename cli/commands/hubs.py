@@ -16,7 +16,7 @@ _JOBS = {
     "train": "train a model on labelled pages",
     "evaluate": "score a model on labelled pages, or cross-validate with whole sites held out",
 }
-_OWN = ("model", "seeds", "folds", "by", "labels", "label_field", "hub_label", "seed")
+_OWN = ("model", "seeds", "folds", "by", "label_file", "label_field", "hub_label", "seed")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -55,7 +55,7 @@ def _add_labels(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", type=int, metavar="N", help="seeds training and the folds (default: 0)")
     add = parser.add_argument_group("labels").add_argument
     add("--label-field", metavar="FIELD", help="the field or column that holds the label (default: kind)")
-    add("--labels", metavar="FILE", help="take labels from this table of ids or URLs, not from the pages")
+    add("--label-file", metavar="FILE", help="take labels from this table of ids or URLs, not from the pages")
     add(
         "--hub-label",
         action="append",

@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the thresholds to try (default: steps of 0.05 around the measure's own)",
     )
     parser.add_argument(
-        "--label-field", metavar="FIELD", help="score each threshold against this field's labels"
+        "--label-field", "--labels", metavar="FIELD", help="score each threshold against this field's labels"
     )
     add_options(parser, "clustering", (name for name in CLUSTERING if name not in ("threshold", "clusters")))
     add_options(parser, "scoring", SCORING)

@@ -64,7 +64,7 @@ def train(
     inputs: Any,
     *,
     output: PathLike | None = None,
-    labels: ListSource | None = None,
+    label_file: ListSource | None = None,
     label_field: str | None = None,
     hub_label: str | Sequence[str] | None = None,
     seed: int | None = None,
@@ -74,9 +74,9 @@ def train(
     settings = Options.of(options, LEARNING)
     seed = as_seed(seed)
     check_model_output(output)
-    spare_inputs(output, inputs, labels)
+    spare_inputs(output, inputs, label_file)
     training.require_libraries()
-    examples = read_examples(inputs, settings, labels, label_field, hub_label)
+    examples = read_examples(inputs, settings, label_file, label_field, hub_label)
     examples.require_both_kinds()
     with stage("train"):
         model = training.fit(examples, seed)
@@ -92,7 +92,7 @@ def evaluate(
     folds: int | None = None,
     by: str | None = None,
     threshold: float = THRESHOLD,
-    labels: ListSource | None = None,
+    label_file: ListSource | None = None,
     label_field: str | None = None,
     hub_label: str | Sequence[str] | None = None,
     seed: int | None = None,
@@ -111,7 +111,7 @@ def evaluate(
                 raise UsageError(f"{name} applies to cross-validation, which folds asks for")
         network = load_model(model)
         settings = _settings(options, LEARNING, network)
-        examples = read_examples(inputs, settings, labels, label_field, hub_label, by)
+        examples = read_examples(inputs, settings, label_file, label_field, hub_label, by)
         predicted = evaluation.predict(network, examples, threshold, settings.threads)
     else:
         if model is not None:
@@ -119,7 +119,7 @@ def evaluate(
         check_count("folds", folds, 2)
         seed, settings = as_seed(seed), Options.of(options, LEARNING)
         training.require_libraries()
-        examples = read_examples(inputs, settings, labels, label_field, hub_label, by)
+        examples = read_examples(inputs, settings, label_file, label_field, hub_label, by)
         predicted = evaluation.cross_validate(examples, int(folds), seed, threshold, settings.threads)
     import pandas as pd
 

@@ -79,7 +79,8 @@ class NcdScorer(Scorer):
         warn_of_short_window(lengths, options.compressor, noun)
 
         first_with: dict[bytes, int] = {}
-        digests = (hashlib.sha256(self._contents[i]).digest() for i in range(self.size))
+        buffers: Sequence[Any] = contents
+        digests = (hashlib.sha256(content).digest() for content in buffers)
         self._original = np.array([first_with.setdefault(d, i) for i, d in enumerate(digests)], np.int64)
         originals = np.array(list(first_with.values()), np.int64)
         self.sizes = self.joined_sizes(originals)[np.searchsorted(originals, self._original)]

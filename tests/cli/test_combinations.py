@@ -141,7 +141,7 @@ def test_every_summary_counts_unusable_pages_alike(run, command, source):
         ("hubs evaluate raw.jsonl --group-by kind", "applies to cross-validation"),
         ("sites cluster distances.csv --strict", "the input is a matrix"),
         ("hubs detect raw.jsonl --seeds raw.jsonl", "also an input"),
-        ("hubs evaluate raw.jsonl --labels distances.csv -o distances.csv", "also an input"),
+        ("hubs evaluate raw.jsonl --label-file distances.csv -o distances.csv", "also an input"),
         ("neighbors stored --query raw.jsonl -o raw.jsonl", "also an input"),
         ("sites depth raw.jsonl --check raw.jsonl", "also an input"),
         ("sites depth stored --check -", "also another output"),
