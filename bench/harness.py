@@ -15,6 +15,10 @@ from typing import Any, NamedTuple
 ROOT = Path(__file__).resolve().parent.parent
 DATA = Path(os.environ.get("PAGEKIN_DATA", ROOT.parent / "shared" / "data"))
 RESULTS = ROOT / "bench" / "results"
+TEMPLATE_SETS = (
+    *("forums", "blogs", "swde", "recipes"),
+    *("stackoverflow", "page-compare", "zh-statsgov", "ru-kinopoisk"),
+)
 PAGEKIN = (sys.executable, "-m", "pagekin")
 
 

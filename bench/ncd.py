@@ -7,7 +7,7 @@ import time
 
 import numpy as np
 
-from bench.harness import DATA, Report, parser, read_pages
+from bench.harness import DATA, TEMPLATE_SETS, Report, parser, read_pages
 from pagekin.engine.compressors import COMPRESSORS
 from pagekin.engine.measures.ncd import NcdScorer
 from pagekin.engine.options import Options
@@ -15,10 +15,6 @@ from pagekin.kernels.threads import usable_cores
 
 # Pages for each compressor, so that each takes about as long.
 PAGES = {"zstd": 30, "zlib": 14, "bzip2": 8, "lzma": 5}
-TEMPLATE_SETS = (
-    *("forums", "blogs", "swde", "recipes"),
-    *("stackoverflow", "page-compare", "zh-statsgov", "ru-kinopoisk"),
-)
 THRESHOLDS = (0.4, 0.45, 0.5, 0.55, 0.6, 0.65, 0.7)
 SAMPLE_PAGES, SAMPLE_LABELS = 60, 12
 

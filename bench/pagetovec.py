@@ -8,7 +8,7 @@ from lxml import etree
 from sklearn.metrics import adjusted_rand_score
 
 import pagekin
-from bench.harness import DATA, Report, best_seconds, page_sets, parser, read_pages
+from bench.harness import DATA, TEMPLATE_SETS, Report, best_seconds, page_sets, parser, read_pages
 from pagekin.engine.backends.cpu_vector import CpuVectorScorer
 from pagekin.engine.encoding.run import load_corpus
 from pagekin.engine.measures.table import MEASURES
@@ -16,17 +16,6 @@ from pagekin.engine.measures.vector import bit_planes
 from pagekin.engine.options import Options
 from pagekin.kernels.threads import usable_cores
 from tests.pagetovec import oracle
-
-TEMPLATE_SETS = (
-    "forums",
-    "blogs",
-    "swde",
-    "recipes",
-    "stackoverflow",
-    "page-compare",
-    "zh-statsgov",
-    "ru-kinopoisk",
-)
 
 
 def parse_all(pages: list[bytes], jobs: int) -> None:

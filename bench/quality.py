@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.metrics import adjusted_rand_score
 
 import pagekin
-from bench.harness import DATA, Report, page_sets, parser, read_pages
+from bench.harness import DATA, TEMPLATE_SETS, Report, page_sets, parser, read_pages
 from pagekin.engine.batch import PageBatch
 from pagekin.engine.corpus import Corpus
 from pagekin.engine.encoding.summaries import summarise
@@ -18,16 +18,6 @@ from pagekin.engine.scanner import rules
 from pagekin.engine.scanner.encode import encode
 from tests.scanner.batches import batch_of
 
-TEMPLATE_SETS = [
-    "forums",
-    "blogs",
-    "swde",
-    "recipes",
-    "stackoverflow",
-    "page-compare",
-    "zh-statsgov",
-    "ru-kinopoisk",
-]
 MANY_SITES = ("wcxb", "news", "zh-list-detail")  # Labelled by site and kind of page, not by template.
 MEASURES: dict[str, dict[str, Any]] = {
     "default": {},

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 import pagekin
-from bench.harness import DATA, Report, best_seconds, parser, read_pages
+from bench.harness import DATA, TEMPLATE_SETS, Report, best_seconds, parser, read_pages
 from bench.made_clustering import made_clustering
 from pagekin.engine.api.assign import assign
 from pagekin.engine.api.sweep import sweep
@@ -19,8 +19,7 @@ from pagekin.engine.encoding.run import load_corpus
 from pagekin.engine.measures.distinct import features_of
 from pagekin.engine.options import Options
 
-SMALL_SETS = ("recipes", "stackoverflow", "page-compare", "zh-statsgov", "ru-kinopoisk")
-SETS = ("forums", "blogs", "swde", *SMALL_SETS)
+SMALL_SETS = TEMPLATE_SETS[3:]
 
 
 def path_of(name):
@@ -57,7 +56,7 @@ def held_out(report, folder, quick):
     report.figure(
         "held-out forum pages given their type, worst half", min(shares), "%", at_least=97, **details
     )
-    paths = [path_of(name) for name in (SMALL_SETS if quick else SETS[1:])]
+    paths = [path_of(name) for name in (SMALL_SETS if quick else TEMPLATE_SETS[1:])]
     others = assign(folder / "forums", paths, keep="site")
     # Stack Overflow runs the same software as one of the forums, android.stackexchange.com.
     related = others.site.str.contains("stackoverflow")
@@ -69,7 +68,7 @@ def held_out(report, folder, quick):
 
 def assigning_speed(report, folder, quick):
     """On plain JSON Lines, so that decompression hides nothing."""
-    pages = [page for name in (SMALL_SETS if quick else SETS) for page in read_pages(path_of(name))]
+    pages = [page for name in (SMALL_SETS if quick else TEMPLATE_SETS) for page in read_pages(path_of(name))]
     random.Random(0).shuffle(pages)
     old, crawl = write_pages(pages[::2], folder / "old.jsonl"), write_pages(pages, folder / "all.jsonl")
     for measure in ("layout", "blend"):
@@ -113,7 +112,7 @@ def describing(report, folder, quick):
 def suggestions(report, folder, quick):
     for measure in ("layout", "blend") if quick else ("layout", "blend", "style", "structure"):
         default, scores = Options(measure=measure).cut, []
-        for name in SMALL_SETS if quick else SETS:
+        for name in SMALL_SETS if quick else TEMPLATE_SETS:
             table = sweep(path_of(name), label_field="label", measure=measure, backend="cpu").set_index(
                 "threshold"
             )

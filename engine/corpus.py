@@ -36,7 +36,7 @@ class Corpus:
 
     def field(self, name: str) -> list[Any]:
         """A value for each row. `host` is the URL's, unless the input has a field of that name."""
-        own: dict[str, list[Any]] = {"id": self.rows.ids, "url": self.rows.urls, "status": self.rows.statuses}
+        own: dict[str, list[Any]] = {"id": self.rows.ids, "url": self.rows.urls}
         if name in own:
             return own[name]
         values = self.rows.fields.get(name) or [None] * len(self)

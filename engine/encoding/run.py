@@ -19,7 +19,7 @@ from pagekin.engine.tally import count_rows
 
 T = TypeVar("T")
 
-OWN_FIELDS = ("id", "url", "status")
+OWN_FIELDS = ("id", "url")
 
 
 def encode_batch(batch: PageBatch, features: Iterable[str], options: Options) -> Corpus:

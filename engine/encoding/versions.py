@@ -1,4 +1,5 @@
-"""The version of each feature's definition. Raise it whenever some page would encode differently.
+"""The version of each feature's definition. It goes up whenever some page would encode differently,
+and the old definition must then stay usable for what was stored with it.
 
 Stored corpora record these, so that pages encoded by different rules are never compared. A summary has the
 version of the feature that it summarises.

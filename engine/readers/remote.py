@@ -11,15 +11,24 @@ from pagekin.engine.readers.sources import CORPUS_MANIFEST, UNKNOWN_SIZE, Source
 _TIME_KEYS = ("mtime", "LastModified", "last_modified", "updated", "created")
 
 
-def list_remote(url: str) -> list[Source]:
-    if url.lower().startswith(("http://", "https://")):
-        raise UsageError(f"{url} is a web address; save its pages first with 'pagekin fetch'")
+def file_system_of(url: str) -> tuple[Any, str]:
+    """The file system, and the path within it."""
     try:
         import fsspec
     except ImportError as error:
-        raise UsageError(f"reading {url} needs fsspec: pip install fsspec") from error
+        raise UsageError(f"{url} needs fsspec: pip install fsspec") from error
     try:
         system, path = fsspec.core.url_to_fs(url)
+    except Exception as error:  # Each file system has errors of its own.
+        raise UsageError(f"cannot open {url}: {error}") from error
+    return system, path
+
+
+def list_remote(url: str) -> list[Source]:
+    if url.lower().startswith(("http://", "https://")):
+        raise UsageError(f"{url} is a web address; save its pages first with 'pagekin fetch'")
+    system, path = file_system_of(url)
+    try:
         if system.isfile(path):
             return [_source(url, url, system.info(path), named=True)]
         is_folder = system.isdir(path)

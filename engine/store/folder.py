@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from pagekin.engine.errors import PagekinError, UsageError
+from pagekin.engine.readers.remote import file_system_of
 from pagekin.engine.readers.sources import is_remote
 
 LOCK = "pagekin-corpus.lock"
@@ -183,14 +184,7 @@ def folder_at(location: str) -> Folder:
         return LocalFolder(location, location if os.path.lexists(location) else os.path.expanduser(location))
     if location.lower().startswith(("http://", "https://")):
         raise UsageError(f"{location} is a web address, which cannot hold a stored corpus")
-    try:
-        import fsspec
-    except ImportError as error:
-        raise UsageError(f"{location} needs fsspec: pip install fsspec") from error
-    try:
-        system, path = fsspec.core.url_to_fs(location)
-    except Exception as error:
-        raise UsageError(f"cannot open {location}: {error}") from error
+    system, path = file_system_of(location)
     return LocalFolder(location, path) if "local" in system.protocol else RemoteFolder(location, system, path)
 
 

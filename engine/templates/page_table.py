@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from pagekin.engine.corpus import Corpus
+from pagekin.engine.encoding.run import OWN_FIELDS
 from pagekin.kernels.arrays import Array
 
-_OWN = ("id", "url", "status")
 _ROLES = np.array(["singleton", "member", "representative"], object)
 
 
@@ -27,9 +27,9 @@ def page_columns(
         "status": corpus.rows.statuses,
     }
     for field in dict.fromkeys(keep):
-        if field not in _OWN or field in corpus.rows.fields:
+        if field not in OWN_FIELDS:
             name = field
             while name in columns or name in more:
                 name = f"input_{name}"
-            columns[name] = corpus.rows.fields[field] if field in _OWN else corpus.field(field)
+            columns[name] = corpus.field(field)
     return columns | more

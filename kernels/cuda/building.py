@@ -17,7 +17,7 @@ import numba
 import numpy as np
 
 from pagekin.kernels.cuda.launching import Kernel, cuda, element_of, fields_of
-from pagekin.kernels.disk_cache import fingerprint, cache_root
+from pagekin.kernels.disk_cache import cache_root, fingerprint
 
 Capability = tuple[int, int]
 

@@ -97,3 +97,11 @@ def test_the_estimator():
 def test_bad_options_are_named(options, message):
     with pytest.raises(pagekin.UsageError, match=message):
         pagekin.cluster(PAGES, **options)
+
+
+def test_a_crawls_own_status_is_kept_beside_ours():
+    records = [{"html": "<p>", "status": status} for status in (200, 404, 200)]
+    table = pagekin.cluster(records, keep="status", group_by="status").pages
+    assert table["status"].tolist() == ["ok"] * 3
+    assert table["input_status"].tolist() == [200, 404, 200]
+    assert table["cluster"].tolist() == [0, -1, 0]
