@@ -69,6 +69,8 @@ class LineReader(RecordReader):
 
         That is the usual batch, and this holds the GIL for a fraction of the time. Returns the lines added.
         """
+        if len(self.line_starts) <= 2:  # One line may be huge, and would be parsed twice.
+            return 0
         lines = self.rest.removesuffix(b"\n").split(b"\n")
         try:
             records = list(map(orjson.loads, lines))

@@ -12,15 +12,23 @@ from pagekin.kernels.arrays import Array, Bytes, Int32s, Int64s, UInt32s
 from pagekin.kernels.compiling import inline, loop
 
 # Entry 0 is no name: an empty slot points to it, and it stands in for any name that does not fit.
-ENTRY = np.dtype([("key", np.int64), ("name_end", np.int64), ("last_page", np.int64), ("note", np.int64)])
+ENTRY = np.dtype(
+    [
+        ("key", np.int64),
+        ("name_end", np.int64),
+        ("note", np.int64),
+        ("last_page", np.int32),
+        ("findable", np.int32),
+    ]
+)
 # The cells of `Table.state`.
-ENTRIES, VALUES, FULL, SALT, MASK = range(5)
+ENTRIES, VALUES, FULL, SALT, MASK, FINDABLE = range(6)
 FIRST_SLOTS = 4096
 BYTES_A_NAME = 48
 
 
 class Table(NamedTuple):
-    """Memory is only touched as it is used: even the slots in use double from a few, and so stay in cache.
+    """Memory is only touched as it is used: even the slots in use grow from a few, and so stay in cache.
 
     A table that runs out of room sets `FULL`, and the caller starts again with more.
     """
@@ -36,7 +44,7 @@ def new_table(names: int, values: int) -> Table:
     entries = np.empty(names + 1, ENTRY)
     entries[0] = 0
     # A page cannot aim its names at one slot without knowing the salt. Ids do not depend on it.
-    state = np.array([0, 0, 0, secrets.randbits(63), FIRST_SLOTS - 1], np.int64)
+    state = np.array([0, 0, 0, secrets.randbits(63), FIRST_SLOTS - 1, 0], np.int64)
     slots = np.empty(max(FIRST_SLOTS, 8 << names.bit_length()), np.int32)
     slots[:FIRST_SLOTS] = 0
     return Table(state, slots, entries, np.empty(names * BYTES_A_NAME, np.uint8), np.empty(values, np.uint32))
@@ -58,8 +66,8 @@ def _slot_of(state: Int64s, slots: Int32s, entries: Array, key: int) -> int:
     return int(slot)
 
 
-@loop
-def _insert(state: Int64s, slots: Int32s, entries: Array, key: int, slot: int) -> int:
+@inline
+def _new_entry(state: Int64s, entries: Array, key: int, findable: bool) -> int:
     entry = state[ENTRIES] + 1
     if entry == len(entries):
         state[FULL] = 1
@@ -70,14 +78,36 @@ def _insert(state: Int64s, slots: Int32s, entries: Array, key: int, slot: int) -
     made["name_end"] = entries[entry - 1]["name_end"]
     made["last_page"] = -1
     made["note"] = 0
-    slots[slot] = entry
-    if 4 * entry > state[MASK]:
-        state[MASK] = 2 * state[MASK] + 1
-        for slot in range(state[MASK] + 1):
+    made["findable"] = findable
+    return int(entry)
+
+
+@loop
+def _insert(state: Int64s, slots: Int32s, entries: Array, key: int, slot: int) -> int:
+    entry = slots[slot] = _new_entry(state, entries, key, True)
+    state[FINDABLE] += entry > 0
+    if 3 * state[FINDABLE] > state[MASK] and state[MASK] + 1 < len(slots):
+        mask = state[MASK] = min(4 * state[MASK] + 3, len(slots) - 1)
+        for slot in range(mask + 1):
             slots[slot] = 0
         for other in range(1, state[ENTRIES] + 1):
-            slots[_slot_of(state, slots, entries, entries[other]["key"])] = other
-    return int(entry)
+            if entries[other]["findable"]:
+                slot = mix(entries[other]["key"] ^ state[SALT], MULTIPLIER) >> 16 & mask
+                while slots[slot]:
+                    slot = slot + 1 & mask
+                slots[slot] = other
+    return entry
+
+
+@inline
+def namesake(table: Table, entry: int, key: int) -> int:
+    """A new entry with another's name. It takes no slot, so only the caller can find it again."""
+    made = _new_entry(table.state, table.entries, key, False)
+    if made and entry:
+        extend_name(
+            table, table.names[table.entries[entry - 1]["name_end"] : table.entries[entry]["name_end"]]
+        )
+    return made
 
 
 @inline

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pagekin.engine.scanner.elements import BLOCK, KIND, TRAITS
-from pagekin.engine.scanner.interning import FULL, Table, add_to_set, extend_name, find, new_table
+from pagekin.engine.scanner.interning import FULL, Table, add_to_set, extend_name, find, namesake, new_table
 from pagekin.engine.scanner.intrinsics import byte_at, mix, word_of
 from pagekin.engine.scanner.keys import MULTIPLIER, pair_key, text_key
 from pagekin.engine.scanner.labels import (
@@ -186,19 +186,17 @@ def finish_page(layout: Layout, tokens: Table, number: int) -> None:
         declared = roles & DECLARES and rules & DECLARATIONS
         outer, inner = parent["label"], part["label"]
         key = pair_key(labels[outer]["key"], labels[inner]["key"])
-        entry = 0
-        for copy in range(DECLARATION_WEIGHT if declared else weight):
-            earlier, entry, new = entry, tokens.entries[entry]["note"] if entry else 0, False
-            if not entry:
-                entry, new = find(tokens, key ^ copy)
-                tokens.entries[earlier]["note"] = entry  # Each copy notes the next, which saves a look-up.
-            if new and inner:
-                if not declared:
-                    parent_name = known.names[
-                        labels[max(outer - 1, 0)]["name_end"] : labels[outer]["name_end"]
-                    ]
-                    extend_name(tokens, parent_name if outer else _BODY)
-                    extend_name(tokens, _ARROW)
-                extend_name(tokens, known.names[labels[inner - 1]["name_end"] : labels[inner]["name_end"]])
+        entry, new = find(tokens, key)
+        if new and inner:
+            if not declared:
+                parent_name = known.names[labels[max(outer - 1, 0)]["name_end"] : labels[outer]["name_end"]]
+                extend_name(tokens, parent_name if outer else _BODY)
+                extend_name(tokens, _ARROW)
+            extend_name(tokens, known.names[labels[inner - 1]["name_end"] : labels[inner]["name_end"]])
+        add_to_set(tokens, entry, number)
+        for copy in range(1, DECLARATION_WEIGHT if declared else weight):
+            if not tokens.entries[entry]["note"]:  # Each copy notes the next, so none is looked up.
+                tokens.entries[entry]["note"] = namesake(tokens, entry, key ^ copy)
+            entry = tokens.entries[entry]["note"]
             add_to_set(tokens, entry, number)
     state[PARTS] = state[TITLE_PART] = parts[BODY]["branches"] = 0
