@@ -10,6 +10,7 @@ import sys
 import tempfile
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import permutations
 from pathlib import Path
 from typing import TextIO, TypeAlias
 
@@ -70,6 +71,10 @@ def check_apart(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike]) 
             )
         if name != os.devnull:
             taken[name] = "another output"
+    written = [name for name, role in taken.items() if role == "another output"]
+    for inner, outer in permutations(written, 2):
+        if inner.startswith(os.path.join(outer, "")):
+            raise UsageError(f"cannot write {inner}: it is inside another output, which is replaced whole")
 
 
 def spare_inputs(output: PathLike | None, *inputs: object) -> None:

@@ -145,6 +145,7 @@ def test_every_summary_counts_unusable_pages_alike(run, command, source):
         ("neighbors stored --query raw.jsonl -o raw.jsonl", "also an input"),
         ("sites depth raw.jsonl --check raw.jsonl", "also an input"),
         ("sites depth stored --check -", "also another output"),
+        ("cluster raw.jsonl --save layouts -o layouts/pages.csv", "inside another output"),
     ],
 )
 def test_what_cannot_work_or_would_do_nothing_is_refused(run, line, reason):
