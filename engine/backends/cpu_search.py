@@ -5,16 +5,17 @@ import numpy as np
 from pagekin.engine.backends.cpu_blend import CpuBlendScorer, Pool
 from pagekin.engine.backends.cpu_near_miss import link_large_groups
 from pagekin.engine.measures.scorer import WHOLE, Share
-from pagekin.kernels.arrays import Int32s, Int64s, UInt32s, offsets_of
-from pagekin.kernels.cpu.candidates import new_probe
+from pagekin.kernels.arrays import Bytes, Int32s, Int64s, UInt32s, offsets_of
+from pagekin.kernels.cpu.candidates import GroupIndex, new_probe
 from pagekin.kernels.cpu.groups import SET_RADIUS, TAG_RADIUS, Groups, summarise_groups
 from pagekin.kernels.cpu.meeting import Context
 from pagekin.kernels.cpu.pairs import Rule
-from pagekin.kernels.cpu.postings import index_sets
+from pagekin.kernels.cpu.postings import Sets, choose_head, index_sets
+from pagekin.kernels.cpu.prefixes import HEAD_LEVEL, LAST_LEVEL, find_prefixes, item_levels
 from pagekin.kernels.cpu.sweep import COUNT, JOIN, REACH, Sweep, sweep
 from pagekin.kernels.cpu.union_find import roots_of, unite_pairs
 from pagekin.kernels.pages import TOLERANCE, Stars
-from pagekin.kernels.threads import run_each
+from pagekin.kernels.threads import run_each, run_ranges
 
 QUERY_PAGES = 64  # Where each page has a result of its own, a query is at most this many.
 PAGES_A_STRIPE = 64
@@ -113,17 +114,34 @@ class CpuSearch:
         return groups._replace(union_offsets=offsets_of(groups.union_offsets[1:]), union_items=items)
 
     def _job(self, mode: int, queries: Groups, targets: Groups) -> Sweep:
-        count = len(targets.pivots)
-        every = np.arange(count, dtype=np.int32)
-        index = index_sets(
-            targets.union_offsets, targets.union_items, self.scorer.pages.item_count, every, HEAD_FROM
-        )
         theirs, ours = self.partition[targets.pivots], self.partition[queries.pivots]
         spans = np.stack(
             [np.searchsorted(theirs, ours, "left"), np.searchsorted(theirs, ours, "right")], axis=1
         )
-        own, values = np.full(len(ours), -1), np.zeros(count, np.int64)
-        return Sweep(mode, queries, targets, index, spans, own, values, 0, every[:0], values[:0])
+        own, values = np.full(len(ours), -1), np.zeros(len(theirs), np.int64)
+        index = self._index(queries, targets)
+        return Sweep(mode, queries, targets, index, spans, own, values, 0, np.zeros(0, np.int32), values[:0])
+
+    def _index(self, queries: Groups, targets: Groups) -> GroupIndex:
+        unions = Sets(
+            targets.union_offsets, targets.union_items, np.arange(len(targets.pivots), dtype=np.int32)
+        )
+        holder_counts, head_bit = choose_head(unions, self.scorer.pages.item_count, HEAD_FROM)
+        levels = item_levels(holder_counts, head_bit)
+        theirs = self._prefixes(targets, levels)
+        ours = theirs if queries is targets else self._prefixes(queries, levels)
+        last_levels = theirs[:, LAST_LEVEL].astype(np.uint8)
+        whole = unions.chosen[last_levels == HEAD_LEVEL]
+        return GroupIndex(levels, index_sets(unions, head_bit, levels, last_levels), ours, theirs, whole)
+
+    def _prefixes(self, groups: Groups, levels: Bytes) -> Int32s:
+        prefixes = np.empty((len(groups.pivots), 3), np.int32)
+
+        def find(start: int, stop: int) -> None:
+            find_prefixes(self.scorer.pages, groups, start, levels, self.rule, prefixes[start:stop])
+
+        run_ranges(find, len(prefixes), self.scorer.jobs, 64, most=512)
+        return prefixes
 
     @staticmethod
     def _tasks(stripes: Int64s) -> Int64s:

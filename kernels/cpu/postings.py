@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pagekin.kernels.arrays import Array, Int32s, Int64s, UInt32s, UInt64s, offsets_of
+from pagekin.kernels.arrays import Array, Bytes, Int32s, Int64s, UInt32s, UInt64s, offsets_of
 from pagekin.kernels.compiling import inline, kernel
 from pagekin.kernels.cpu.casts import wide
 from pagekin.kernels.pages import SET_WORDS
@@ -19,24 +19,38 @@ IN_TAIL = -1
 class Postings(NamedTuple):
     head_bit: Array  # int16 [items]: the item's bit, or IN_TAIL
     heads: UInt64s  # [sets, SET_WORDS]
-    tail_sizes: Int32s  # [sets]
     offsets: Int64s  # [items + 1], into holders
     holders: Int32s  # The sets that hold each tail item, ascending.
 
 
-def index_sets(offsets: Int64s, items: UInt32s, item_count: int, chosen: Int32s, head_from: int) -> Postings:
-    """Set `i` of the index is `chosen[i]`. An item needs `head_from` holders to earn a bit."""
+class Sets(NamedTuple):
+    """Set `i` is the run `chosen[i]` of `items`."""
+
+    offsets: Int64s
+    items: UInt32s
+    chosen: Int32s
+
+
+def choose_head(sets: Sets, item_count: int, head_from: int) -> tuple[Int32s, Array]:
+    """How many sets hold each item, and each item's bit. It needs `head_from` holders to earn one."""
     holder_counts = np.zeros(item_count, np.int32)
-    count_holders(offsets, items, chosen, holder_counts)
+    count_holders(*sets, holder_counts)
     common = np.flatnonzero(holder_counts >= head_from)
     head = np.sort(common[np.argsort(-holder_counts[common], kind="stable")[:HEAD_BITS]])
     head_bit = np.full(item_count, IN_TAIL, np.int16)
     head_bit[head] = np.arange(len(head))
-    holder_counts[head] = 0
-    starts = offsets_of(holder_counts)
-    heads = np.zeros((len(chosen), SET_WORDS), np.uint64)
-    index = Postings(head_bit, heads, np.zeros(len(chosen), np.int32), starts, np.empty(starts[-1], np.int32))
-    _fill(offsets, items, chosen, holder_counts, index)
+    return holder_counts, head_bit
+
+
+def index_sets(sets: Sets, head_bit: Array, levels: Bytes, last_levels: Bytes) -> Postings:
+    """Set `i` is listed only under the tail items whose level is at most `last_levels[i]`."""
+    lengths = np.zeros(len(head_bit), np.int32)
+    _count_listed(sets, levels, last_levels, lengths)
+    lengths[head_bit != IN_TAIL] = 0
+    starts = offsets_of(lengths)
+    heads = np.zeros((len(sets.chosen), SET_WORDS), np.uint64)
+    index = Postings(head_bit, heads, starts, np.empty(starts[-1], np.int32))
+    _fill(sets, levels, last_levels, lengths, index)
     return index
 
 
@@ -53,12 +67,20 @@ def set_bit(bitsets: UInt64s, row: int, bit: int) -> None:
 
 
 @kernel
-def _fill(offsets: Int64s, items: UInt32s, chosen: Int32s, unfilled: Int32s, index: Postings) -> None:
+def _count_listed(sets: Sets, levels: Bytes, last_levels: Bytes, lengths: Int32s) -> None:
+    offsets, items, chosen = sets
     for number in range(len(chosen)):
         for item in items[offsets[chosen[number]] : offsets[chosen[number] + 1]]:
-            if index.head_bit[item] == IN_TAIL:
+            lengths[item] += levels[item] <= last_levels[number]
+
+
+@kernel
+def _fill(sets: Sets, levels: Bytes, last_levels: Bytes, unfilled: Int32s, index: Postings) -> None:
+    offsets, items, chosen = sets
+    for number in range(len(chosen)):
+        for item in items[offsets[chosen[number]] : offsets[chosen[number] + 1]]:
+            if index.head_bit[item] != IN_TAIL:
+                set_bit(index.heads, number, wide(index.head_bit[item]))
+            elif levels[item] <= last_levels[number]:
                 index.holders[index.offsets[item + 1] - unfilled[item]] = number
                 unfilled[item] -= 1
-                index.tail_sizes[number] += 1
-            else:
-                set_bit(index.heads, number, wide(index.head_bit[item]))

@@ -8,7 +8,7 @@ from pagekin.kernels.arrays import Floats, Int32s, Int64s, UInt32s
 from pagekin.kernels.compiling import kernel
 from pagekin.kernels.cpu.casts import wide
 from pagekin.kernels.cpu.pairs import lcs_bound, length_of, ratio
-from pagekin.kernels.cpu.postings import HEAD_BITS, IN_TAIL, Postings, index_sets
+from pagekin.kernels.cpu.postings import HEAD_BITS, IN_TAIL, Postings, Sets, choose_head, index_sets
 from pagekin.kernels.intrinsics import popcount
 from pagekin.kernels.pages import PageArrays
 
@@ -24,8 +24,9 @@ class Columns(NamedTuple):
 
 
 def index_columns(pages: PageArrays, columns: Int32s) -> Columns:
-    head_from = max(2, len(columns) // HEAD_SHARE)
-    index = index_sets(pages.set_offsets, pages.set_items, pages.item_count, columns, head_from)
+    sets = Sets(pages.set_offsets, pages.set_items, columns)
+    _, head_bit = choose_head(sets, pages.item_count, max(2, len(columns) // HEAD_SHARE))
+    index = index_sets(sets, head_bit, np.zeros(pages.item_count, np.uint8), np.zeros(len(columns), np.uint8))
     return Columns(columns, pages.set_sizes[columns], index, index.heads.view(np.uint32).T.copy())
 
 

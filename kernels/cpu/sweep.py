@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from pagekin.kernels.arrays import Int32s, Int64s, UInt32s
 from pagekin.kernels.compiling import inline, kernel, loop
-from pagekin.kernels.cpu.candidates import Probe, find_candidates
+from pagekin.kernels.cpu.candidates import GroupIndex, Probe, find_candidates
 from pagekin.kernels.cpu.casts import wide
 from pagekin.kernels.cpu.groups import LENGTH, SET_RADIUS, SIZE, Groups, jaccard_bound, structure_bound
 from pagekin.kernels.cpu.meeting import Context, meet
@@ -15,7 +15,6 @@ from pagekin.kernels.cpu.pairs import (
     Scratch,
     overlap_of,
 )
-from pagekin.kernels.cpu.postings import Postings
 from pagekin.kernels.cpu.row_intrinsics import count_excess
 from pagekin.kernels.cpu.union_find import find, unite
 
@@ -29,7 +28,7 @@ class Sweep(NamedTuple):
     mode: int
     queries: Groups
     targets: Groups
-    postings: Postings  # Of the targets' unions.
+    group_index: GroupIndex
     spans: Int64s  # [queries, 2]: the targets that each query is to meet.
     own: Int64s  # [queries]: for COUNT, the target with the same pivot.
     values: Int64s  # [targets]: for COUNT their weights, for REACH their labels.
@@ -54,9 +53,7 @@ def sweep(context: Context, job: Sweep, tasks: Int64s, probe: Probe, scratch: Sc
         ):
             continue
         start, stop = job.spans[query, 0], job.spans[query, 1]
-        count = find_candidates(
-            context.pages, queries, query, targets, job.postings, (start, stop), context.rule, probe
-        )
+        count = find_candidates(queries, query, targets, job.group_index, (start, stop), context.rule, probe)
         pages_left, weight_left = targets.offsets[stop] - targets.offsets[start], 0
         for target in probe.found[:count]:
             pages_left -= targets.offsets[target + 1] - targets.offsets[target]

@@ -9,8 +9,10 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from pagekin.engine.backends import cpu_near_miss, cpu_search
+from pagekin.engine.clustering import stars
 from pagekin.engine.clustering.dbscan import solve_stream
 from pagekin.engine.measures.scorer import Share
+from pagekin.kernels.cpu import prefixes
 from tests import oracles
 from tests.made_pages import families, mutated
 from tests.measures.test_cpu_scores import scorer_for
@@ -62,6 +64,26 @@ def test_partition_equals_scikit_learns(shape, weight):
             scorer = scorer_for(sequences, sets, weight, jobs=int(rng.choice([1, 3])))
             labels = oracles.by_size(stream_labels(scorer, threshold, min_samples, groups))
             assert np.array_equal(labels, oracles.dbscan(scores, threshold, min_samples, groups))
+
+
+@pytest.mark.parametrize("head_from", [60, 10**9])
+@pytest.mark.parametrize("weight", [0.0, 0.5])
+def test_short_prefixes_miss_no_neighbour(weight, head_from, monkeypatch):
+    """As in a large crawl, most items have long lists. With no stars, the index alone finds each link."""
+    monkeypatch.setattr(prefixes, "SHORT_LIST", 1)
+    monkeypatch.setattr(cpu_search, "HEAD_FROM", head_from)
+    rng = np.random.default_rng(2)
+    popularity = 1 / np.arange(3, 303)
+    bases = [rng.choice(300, rng.integers(1, 60), False, popularity / popularity.sum()) for _ in range(90)]
+    sets = [mutated(rng, bases[base].tolist(), 0.25, 300) for base in rng.integers(90, size=300)]
+    sequences = [[0] * 5] * len(sets)
+    scores = oracles.blend_matrix(sequences, sets, weight)
+    scorer = scorer_for(sequences, sets, weight)
+    for rounds, jaccard, min_samples in product(((), stars.ROUNDS), (0.2, 0.4, 0.5, 0.6, 0.75), (2, 4)):
+        monkeypatch.setattr(stars, "ROUNDS", rounds)
+        threshold = weight + (1 - weight) * jaccard
+        labels = oracles.by_size(stream_labels(scorer, threshold, min_samples))
+        assert np.array_equal(labels, oracles.dbscan(scores, threshold, min_samples))
 
 
 @pytest.mark.parametrize("min_samples", [2, 3, 9])
