@@ -31,8 +31,9 @@ def main() -> None:
     start_up(report)
     with tempfile.TemporaryDirectory() as folder:
         ours_path, theirs_path = Path(folder, "ours.csv"), Path(folder, "theirs.npy")
-        default = best_process([*PAGEKIN, "cluster", *paths, "-o", ours_path], 5)
-        ours = best_process([*PAGEKIN, "cluster", *paths, "--measure", "blend", "-o", ours_path], 5)
+        command = [*PAGEKIN, "cluster", *paths, "-o", ours_path]
+        turns = [(run_process(command), run_process([*command, "--measure", "blend"])) for _ in range(9)]
+        default, ours = map(min, zip(*turns, strict=True))
         theirs = run_process([sys.executable, "-m", "bench.peers", theirs_path, *paths])
         labels = [pd.read_csv(ours_path)["cluster"].to_numpy(), np.load(theirs_path)]
     apart = [np.where(each < 0, -1 - np.arange(len(each)), each) for each in labels]

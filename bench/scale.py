@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,10 @@ def run_cluster(inputs: list[Path], *options: object, cores: int | None = None) 
         outputs = "-o", Path(folder, "clusters.csv"), "--stats", stats
         done = run_process([*PAGEKIN, "cluster", *inputs, "--backend", "cpu", *outputs, *options], cores)
         return json.loads(stats.read_text()) | {"wall": done.seconds, "peak": done.peak_bytes}
+
+
+def fastest(runs: Iterable[dict[str, Any]]) -> dict[str, Any]:
+    return min(runs, key=lambda run: run["wall"])
 
 
 def describe(report: Report, name: str, run: dict[str, Any], lxml_seconds: float, judged: bool) -> None:
@@ -56,10 +61,10 @@ def generated(report: Report, root: Path, shape: str, measure: str, sizes: list[
     times = []
     for size in sizes:
         paths = crawls.write_crawl(root, shape, size, changed=changed)
+        before = lxml_estimate(shape, size, changed)
         run = run_cluster(paths, "--measure", measure)
-        describe(
-            report, f"{name}, {size:,}", run, lxml_estimate(shape, size, changed), judged=size == 500_000
-        )
+        lxml_seconds = min(before, lxml_estimate(shape, size, changed))
+        describe(report, f"{name}, {size:,}", run, lxml_seconds, judged=size == 500_000)
         times.append(run["wall"])
         if size == sizes[0]:
             vary(report, name, run, [*paths, "--measure", measure], threads=shape == "zipf")
@@ -80,7 +85,8 @@ def vary(report: Report, name: str, usual: dict[str, Any], words: list[Any], thr
         f"{name}: min_samples 20 over 2", dense["wall"] / usual["wall"], "x", at_most=3, cluster_stage=stage
     )
     if threads:
-        one, two = (run_cluster(words, cores=cores) for cores in (1, 2))
+        turns = [[run_cluster(words, cores=cores) for cores in (1, 2)] for _ in range(3)]
+        one, two = map(fastest, zip(*turns, strict=True))
         stages = {stage: seconds / two["seconds"][stage] for stage, seconds in one["seconds"].items()}
         report.figure(f"{name}: two cores over one", one["wall"] / two["wall"], "x", at_least=1.7, **stages)
 
@@ -99,12 +105,14 @@ def real_site(report: Report, folder: Path) -> None:
     if not folder.is_dir():
         print(f"\nNo real site at {folder}: install Debian's rust-doc, or give --site.")
         return
-    lxml_seconds = peers.lxml_seconds([path.read_bytes() for path in sorted(folder.rglob("*.html"))])
-    for measure in MEASURES:
-        run = min(
-            (run_cluster([folder], "--measure", measure) for _ in range(3)), key=lambda run: run["wall"]
-        )
-        describe(report, f"{folder.parent.name}, {measure}", run, lxml_seconds, judged=True)
+    pages = [path.read_bytes() for path in sorted(folder.rglob("*.html"))]
+    turns = [
+        [peers.lxml_seconds(pages), *(run_cluster([folder], "--measure", measure) for measure in MEASURES)]
+        for _ in range(5)
+    ]
+    lxml_seconds, *runs = zip(*turns, strict=True)
+    for measure, tries in zip(MEASURES, runs, strict=True):
+        describe(report, f"{folder.parent.name}, {measure}", fastest(tries), min(lxml_seconds), judged=True)
 
 
 def plot(curves: dict[tuple[str, str], list[float]], sizes: list[int]) -> None:
