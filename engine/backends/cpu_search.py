@@ -128,11 +128,14 @@ class CpuSearch:
         )
         holder_counts, head_bit = choose_head(unions, self.scorer.pages.item_count, HEAD_FROM)
         levels = item_levels(holder_counts, head_bit)
+        del holder_counts
         theirs = self._prefixes(targets, levels)
         ours = theirs if queries is targets else self._prefixes(queries, levels)
         last_levels = theirs[:, LAST_LEVEL].astype(np.uint8)
         whole = unions.chosen[last_levels == HEAD_LEVEL]
-        return GroupIndex(levels, index_sets(unions, head_bit, levels, last_levels), ours, theirs, whole)
+        # Where groups meet only each other, a list of one names nothing but the query itself.
+        postings = index_sets(unions, head_bit, levels, last_levels, shortest=1 + (queries is targets))
+        return GroupIndex(levels, postings, ours, theirs, whole)
 
     def _prefixes(self, groups: Groups, levels: Bytes) -> Int32s:
         prefixes = np.empty((len(groups.pivots), 3), np.int32)

@@ -42,11 +42,11 @@ def choose_head(sets: Sets, item_count: int, head_from: int) -> tuple[Int32s, Ar
     return holder_counts, head_bit
 
 
-def index_sets(sets: Sets, head_bit: Array, levels: Bytes, last_levels: Bytes) -> Postings:
-    """Set `i` is listed only under the tail items whose level is at most `last_levels[i]`."""
+def index_sets(sets: Sets, head_bit: Array, levels: Bytes, last_levels: Bytes, shortest: int = 1) -> Postings:
+    """Set `i` is listed under its tail items up to `last_levels[i]`. No list is under `shortest`."""
     lengths = np.zeros(len(head_bit), np.int32)
     _count_listed(sets, levels, last_levels, lengths)
-    lengths[head_bit != IN_TAIL] = 0
+    lengths[(head_bit != IN_TAIL) | (lengths < shortest)] = 0
     starts = offsets_of(lengths)
     heads = np.zeros((len(sets.chosen), SET_WORDS), np.uint64)
     index = Postings(head_bit, heads, starts, np.empty(starts[-1], np.int32))
@@ -81,6 +81,6 @@ def _fill(sets: Sets, levels: Bytes, last_levels: Bytes, unfilled: Int32s, index
         for item in items[offsets[chosen[number]] : offsets[chosen[number] + 1]]:
             if index.head_bit[item] != IN_TAIL:
                 set_bit(index.heads, number, wide(index.head_bit[item]))
-            elif levels[item] <= last_levels[number]:
+            elif levels[item] <= last_levels[number] and unfilled[item]:
                 index.holders[index.offsets[item + 1] - unfilled[item]] = number
                 unfilled[item] -= 1
