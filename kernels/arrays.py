@@ -18,5 +18,5 @@ Floats: TypeAlias = NDArray[np.float64]
 def offsets_of(lengths: Array) -> Int64s:
     """Where each of several runs starts when they are laid end to end, and where the last ends."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
-    return offsets
+    offsets[1:] = lengths  # Summing narrower numbers directly would make a wide copy of them.
+    return np.cumsum(offsets, out=offsets)

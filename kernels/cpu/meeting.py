@@ -87,7 +87,10 @@ def meet(
             work[BY_GROUP] += stop - start
             return 0, False
     found = failed = 0
-    for at in range(start, stop):
+    is_own_star = context.stars.pivot[page] == pivot
+    for left in range(stop - start, 0, -1):
+        # A page of another star is far from this pivot, and so are its likeliest neighbours.
+        at = stop - left if is_own_star else start + left - 1
         member, traits = wide(groups.members[at]), groups.traits[at]
         if member == page:
             continue
@@ -101,17 +104,13 @@ def meet(
                 continue
         if not may_reach(pages, page, member, rule, work):
             continue
-        if (
-            length
-            and context.stars.pivot[page] == pivot
-            and _proved_near(context, page, member, traits, scratch)
-        ):
+        if length and is_own_star and _proved_near(context, page, member, traits, scratch):
             work[PROVED] += 1
         else:
             aligned = work[ALIGNED]
             if settle(pages, page, member, rule, flag(False), scratch)[0] == RULED_OUT:
                 failed += work[ALIGNED] - aligned
-                if failed >= TAG_PIVOT_AFTER and tag_far == UNKNOWN and stop - at > 2 * TAG_PIVOT_AFTER:
+                if failed >= TAG_PIVOT_AFTER and tag_far == UNKNOWN and left > 2 * TAG_PIVOT_AFTER:
                     lcs = align(pages, page, pivot, wide(0), flag(True), scratch)
                     tag_far = length + length_of(pages, pivot) - 2 * lcs
                 continue
