@@ -37,11 +37,11 @@ def _parse_all(pages: Sequence[bytes]) -> tuple[float, float]:
     return started, time.time()
 
 
-def lxml_seconds(pages: Sequence[bytes]) -> float:
-    """Parsing alone, on all cores, of pages that are already in each process's memory."""
-    with ProcessPoolExecutor(CORES) as pool:
-        spans = list(pool.map(_parse_all, [pages[core::CORES] for core in range(CORES)]))
-    return sum(stop - start for start, stop in spans) / CORES
+def lxml_seconds(pages: Sequence[bytes], cores: int = CORES) -> float:
+    """Parsing alone, of pages that are already in each process's memory."""
+    with ProcessPoolExecutor(cores) as pool:
+        spans = list(pool.map(_parse_all, [pages[core::cores] for core in range(cores)]))
+    return sum(stop - start for start, stop in spans) / cores
 
 
 def tags_and_classes(line: bytes) -> tuple[list[str], set[str]]:

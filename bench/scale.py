@@ -3,6 +3,7 @@
 import json
 import tempfile
 from collections.abc import Iterable
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from bench import crawls, peers
 from bench.harness import PAGEKIN, RESULTS, Report, parser, run_process
 
 MEASURES = ("layout", "blend")
-PARTS = ("site", *crawls.SHAPES, "million")
+PARTS = ("site", *crawls.SHAPES, "cores", "million")
 PEER_SAMPLE = 3000  # Pages, from which lxml's rate on a generated crawl is taken.
 
 
@@ -67,7 +68,7 @@ def generated(report: Report, root: Path, shape: str, measure: str, sizes: list[
         describe(report, f"{name}, {size:,}", run, lxml_seconds, judged=size == 500_000)
         times.append(run["wall"])
         if size == sizes[0]:
-            vary(report, name, run, [*paths, "--measure", measure], threads=shape == "zipf")
+            denser(report, name, run, [*paths, "--measure", measure])
     limit = 15 * (3 if shape == "near-miss" else 1)
     report.figure(f"{name}: time for ten times the pages", times[1] / times[0], "x", at_most=limit)
     return times
@@ -78,17 +79,29 @@ def lxml_estimate(shape: str, size: int, changed: int = 0) -> float:
     return peers.lxml_seconds(sample) * size / len(sample)
 
 
-def vary(report: Report, name: str, usual: dict[str, Any], words: list[Any], threads: bool) -> None:
+def denser(report: Report, name: str, usual: dict[str, Any], words: list[Any]) -> None:
     dense = run_cluster(words, "--min-samples", 20)
     stage = dense["seconds"]["cluster"] / usual["seconds"]["cluster"]
     report.figure(
         f"{name}: min_samples 20 over 2", dense["wall"] / usual["wall"], "x", at_most=3, cluster_stage=stage
     )
-    if threads:
-        turns = [[run_cluster(words, cores=cores) for cores in (1, 2)] for _ in range(3)]
-        one, two = map(fastest, zip(*turns, strict=True))
-        stages = {stage: seconds / two["seconds"][stage] for stage, seconds in one["seconds"].items()}
-        report.figure(f"{name}: two cores over one", one["wall"] / two["wall"], "x", at_least=1.7, **stages)
+
+
+def two_cores(report: Report, root: Path, size: int) -> None:
+    """lxml's processes share nothing, so their gain is all that the machine gives."""
+    paths = crawls.write_crawl(root, "zipf", size)
+    sample = [record["html"].encode() for record in crawls.pages("zipf", size, range(PEER_SAMPLE))]
+    for measure in MEASURES:
+        runs: dict[int, list[dict[str, Any]]] = {1: [], 2: []}
+        parses: dict[int, list[float]] = {1: [], 2: []}
+        for _, cores in product(range(4), runs):
+            runs[cores].append(run_cluster(paths, "--measure", measure, cores=cores))
+            parses[cores].append(peers.lxml_seconds(sample, cores))
+        one, two = map(fastest, runs.values())
+        gains = {stage: seconds / two["seconds"][stage] for stage, seconds in one["seconds"].items()}
+        gains["lxml"] = min(parses[1]) / min(parses[2])
+        gain = one["wall"] / two["wall"]
+        report.figure(f"zipf, {measure}, {size:,}: two cores over one", gain, "x", at_least=1.7, **gains)
 
 
 def both_broad_crawls(report: Report, root: Path, size: int) -> None:
@@ -155,6 +168,8 @@ def main() -> None:
     }
     if curves:
         plot(curves, sizes)
+    if "cores" in given.parts:
+        two_cores(report, given.crawls, sizes[0])
     if "million" in given.parts:
         both_broad_crawls(report, given.crawls, sizes[1])
 
