@@ -27,13 +27,23 @@ def edit_manifest(folder, **changes):
     path.write_text(json.dumps(json.loads(path.read_text()) | changes))
 
 
-@pytest.mark.parametrize(("measure", "scores"), [("blend", [0.8949, 0.9222, 0.9110])])
-def test_version_1_still_opens(measure, scores):
+@pytest.mark.parametrize(
+    ("measure", "clusters", "scores"),
+    [
+        ("layout", [1, 0, 0], [1.0, 1.0, 0.9583]),
+        ("blend", [1, 0, 0], [0.8949, 0.9222, 0.9110]),
+        ("tree", [1, 0, 0], [0.9655, 0.9688, 0.9833]),
+        ("vector", [0, 0, 0], [0.7705, 0.8667, 0.7586]),
+        ("ncd", [-1, 0, 0], [0.3192, 0.7757, 0.7799]),
+    ],
+)
+def test_version_1_still_opens(measure, clusters, scores):
     """If this fails, the format or a feature has changed, and so must its version."""
     folder = Path(__file__).parent / "version_1" / measure
     table = assign(folder, EXAMPLES / "pages", backend="cpu")
-    assert table.cluster.tolist() == [1, 0, 0]
-    assert table.score.tolist() == pytest.approx(scores, abs=1e-4)
+    assert table.cluster.tolist() == clusters
+    slack = 0.02 if measure == "ncd" else 1e-4  # Sizes shift between versions of a compressor.
+    assert table.score.tolist() == pytest.approx(scores, abs=slack)
 
 
 def test_a_huge_template_stays_small(tmp_path):
