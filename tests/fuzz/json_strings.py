@@ -27,12 +27,12 @@ def use_plain_intrinsics(kernels) -> None:
 
     def equal_bits(data, start, byte):
         bits = kernels.np.packbits(block(data, start) == byte, bitorder="little")
-        return int.from_bytes(bits, "little", signed=True)
+        return int.from_bytes(bits, "little")  # Unsigned, or Python would extend the sign past bit 63.
 
     kernels.copy_block, kernels.equal_bits = copy_block, equal_bits
-    kernels.count_bits = lambda bits: (bits % 2**64).bit_count()
+    kernels.count_bits = lambda bits: bits.bit_count()
     kernels.lowest_bit = lambda bits: (bits & -bits).bit_length() - 1 if bits else 64
-    kernels.clear_lowest = lambda bits: bits & (bits - 1) if bits != -(2**63) else 0
+    kernels.clear_lowest = lambda bits: bits & (bits - 1)
 
 
 if __name__ == "__main__":
