@@ -1,6 +1,7 @@
 """Decompression as streams, in bounded steps, with the GIL released by each library."""
 
 import re
+import weakref
 from collections.abc import Callable
 from typing import Any
 
@@ -140,7 +141,8 @@ class ZstdMembers(Members):
             self.context = self.contexts.pop()
         except IndexError:
             self.context = zstd_context(None)
-        self.reader = self.context.stream_reader(self, read_across_frames=True, closefd=False)
+        # The collector cannot see a cycle through the library's reader, so one left unfinished would leak.
+        self.reader = self.context.stream_reader(weakref.proxy(self), read_across_frames=True, closefd=False)
 
     def read(self, size: int) -> bytes:
         """What the library calls for compressed bytes. It gets those of one frame at a time."""
