@@ -28,7 +28,7 @@ def hashes(tokens, page):
         ("<!-- <p> --></div><p", "no_tags"),
         (NOISE + b"<p>", "binary"),
         (NOISE.decode("latin-1"), "binary"),
-        (gzip.compress(b"<p>" * 9, 0), "binary"),
+        (gzip.compress(b"<p>" * 9, 0, mtime=0), "binary"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + b"<x:xmpmeta>" * 200, "binary"),
         ("%PDF-1.7\n<</Type /Catalog>> <x:xmpmeta>", "binary"),
         ("<html><body>text</body></html>", "ok"),
