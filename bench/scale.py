@@ -62,9 +62,10 @@ def generated(report: Report, root: Path, shape: str, measure: str, sizes: list[
     times = []
     for size in sizes:
         paths = crawls.write_crawl(root, shape, size, changed=changed)
-        before = lxml_estimate(shape, size, changed)
+        sample = peer_sample(shape, size, changed)
+        before = lxml_estimate(sample, size)
         run = run_cluster(paths, "--measure", measure)
-        lxml_seconds = min(before, lxml_estimate(shape, size, changed))
+        lxml_seconds = min(before, lxml_estimate(sample, size))
         describe(report, f"{name}, {size:,}", run, lxml_seconds, judged=size == 500_000)
         times.append(run["wall"])
         if size == sizes[0]:
@@ -74,8 +75,11 @@ def generated(report: Report, root: Path, shape: str, measure: str, sizes: list[
     return times
 
 
-def lxml_estimate(shape: str, size: int, changed: int = 0) -> float:
-    sample = [record["html"].encode() for record in crawls.pages(shape, size, range(PEER_SAMPLE), 0, changed)]
+def peer_sample(shape: str, size: int, changed: int = 0) -> list[bytes]:
+    return [record["html"].encode() for record in crawls.pages(shape, size, range(PEER_SAMPLE), 0, changed)]
+
+
+def lxml_estimate(sample: list[bytes], size: int) -> float:
     return peers.lxml_seconds(sample) * size / len(sample)
 
 
@@ -90,7 +94,7 @@ def denser(report: Report, name: str, usual: dict[str, Any], words: list[Any]) -
 def two_cores(report: Report, root: Path, size: int) -> None:
     """lxml's processes share nothing, so their gain is all that the machine gives."""
     paths = crawls.write_crawl(root, "zipf", size)
-    sample = [record["html"].encode() for record in crawls.pages("zipf", size, range(PEER_SAMPLE))]
+    sample = peer_sample("zipf", size)
     for measure in MEASURES:
         runs: dict[int, list[dict[str, Any]]] = {1: [], 2: []}
         parses: dict[int, list[float]] = {1: [], 2: []}
@@ -109,9 +113,8 @@ def both_broad_crawls(report: Report, root: Path, size: int) -> None:
     paths = [path for shape in ("sites", "zipf") for path in crawls.write_crawl(root, shape, size)]
     for measure in MEASURES:
         run = run_cluster(paths, "--measure", measure)
-        describe(
-            report, f"sites and zipf, {measure}, {2 * size:,}", run, 2 * lxml_estimate("sites", size), False
-        )
+        lxml_seconds = lxml_estimate(peer_sample("sites", size), 2 * size)
+        describe(report, f"sites and zipf, {measure}, {2 * size:,}", run, lxml_seconds, judged=False)
 
 
 def real_site(report: Report, folder: Path) -> None:

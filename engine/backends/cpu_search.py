@@ -128,7 +128,7 @@ class CpuSearch:
         )
         holder_counts, head_bit = choose_head(unions, self.scorer.pages.item_count, HEAD_FROM)
         levels = item_levels(holder_counts, head_bit)
-        del holder_counts
+        del holder_counts  # Building the lists is the peak of a run's memory.
         theirs = self._prefixes(targets, levels)
         ours = theirs if queries is targets else self._prefixes(queries, levels)
         last_levels = theirs[:, LAST_LEVEL].astype(np.uint8)
