@@ -17,7 +17,7 @@ T = TypeVar("T")
 # All for each thread.
 JOBS_QUEUED = 8
 RESULTS_WAITING = 4  # Of the first job, for a slow consumer.
-RESULTS_AHEAD = 64  # Of later jobs, while the first is being read.
+RESULTS_AHEAD = 64  # Of all jobs, while the next result is not ready.
 
 
 @dataclass
@@ -115,11 +115,13 @@ class _Crew(Generic[T]):
                 self.workers.append(worker)
 
     def _choose(self) -> Job[T] | None:
+        far_ahead = self.pending >= RESULTS_AHEAD * self.threads
         for index, job in enumerate(self.jobs):
             if index == 0:
-                if len(job.slots) >= RESULTS_WAITING * self.threads and job.slots[0].done:
+                # The first job always gets its share, or later jobs' results could block it for ever.
+                if len(job.slots) >= RESULTS_WAITING * self.threads and (far_ahead or job.slots[0].done):
                     return None
-            elif self.pending >= RESULTS_AHEAD * self.threads:
+            elif far_ahead:
                 return None
             crowded = job.heavy and not job.opened and self.heavy_open >= self.threads // 2
             if not (job.exhausted or job.drawing or crowded):

@@ -8,7 +8,7 @@ import pytest
 from pagekin.engine.errors import PagekinError, UsageError
 from pagekin.engine.options import Options
 from pagekin.engine.readers.pipeline import MOST_WARNINGS, read_inputs
-from pagekin.engine.readers.scheduling import Job, run_in_order
+from pagekin.engine.readers.scheduling import RESULTS_AHEAD, RESULTS_WAITING, Job, run_in_order
 from tests.readers.crawls import WRITERS, json_lines, make_pages, read, save
 
 
@@ -54,25 +54,30 @@ def test_warnings_come_in_order_and_are_capped(tmp_path, small_batches, caplog):
 
 @pytest.mark.parametrize("name", ["a.jsonl", "a.warc", "a.warc.gz", "groups.parquet", "a.zip", "a.jsonl.gz"])
 def test_one_file_uses_several_threads_and_a_failure_stops_them(tmp_path, small_batches, name):
-    path, seen = save(tmp_path, name, WRITERS[name](make_pages())), set()
-    before = threading.active_count()
+    path, seen, shared = save(tmp_path, name, WRITERS[name](make_pages())), set(), threading.Event()
 
     def work(batch):
-        seen.add(threading.get_ident())
-        time.sleep(0.005)
+        seen.add(threading.current_thread())
         if len(seen) > 1:
-            raise ZeroDivisionError
+            shared.set()
+        assert shared.wait(60), "no second thread came"
+        raise ZeroDivisionError
 
     with pytest.raises(ZeroDivisionError):
         list(read_inputs(path, Options(jobs=4), work))
-    assert threading.active_count() <= before
+    for thread in list(seen):
+        thread.join(60)
+        assert not thread.is_alive()
 
 
 def test_results_keep_their_order_and_few_heavy_jobs_are_open():
-    now, most = set(), []
+    now, most, two_open = set(), [], threading.Event()
 
     def tasks(job):
         now.add(job)
+        if len(now) > 1:
+            two_open.set()
+        assert two_open.wait(60), "no second job was opened"
         for task in range(job % 7):
             most.append(len(now))
             time.sleep(0.001)
@@ -81,16 +86,26 @@ def test_results_keep_their_order_and_few_heavy_jobs_are_open():
 
     results = run_in_order((Job(tasks(job), heavy=True) for job in range(50)), 4)
     assert list(results) == [(job, task) for job in range(50) for task in range(job % 7)]
-    assert max(most) == 2
+    assert max(most) <= 2
 
 
-def test_a_slow_consumer_holds_reading_back():
-    drawn = []
-    results = run_in_order(iter([Job(drawn.append(n) or (lambda: [0]) for n in range(10_000))]), 2)
+@pytest.mark.parametrize("jobs", [1, 5])
+@pytest.mark.parametrize("slow", ["consumer", "first task"])
+def test_reading_runs_only_so_far_ahead(slow, jobs):
+    drawn, threads = [], 2
+
+    def tasks():
+        for _ in range(10_000):
+            drawn.append(None)
+            is_slow = slow == "first task" and len(drawn) == 1
+            yield lambda is_slow=is_slow: [time.sleep(0.2) if is_slow else None]
+
+    results = run_in_order((Job(tasks()) for _ in range(jobs)), threads)
     next(results)
     time.sleep(0.05)
     results.close()
-    assert len(drawn) < 300
+    # The limit holds under any timing. Each thread may also be drawing, and one result was taken.
+    assert len(drawn) <= (RESULTS_AHEAD + RESULTS_WAITING + 1) * threads + 1
 
 
 def test_no_heavy_library_is_imported_for_plain_input():
