@@ -1,5 +1,7 @@
 """The three shapes that an encoded feature takes. Each has one entry a row, empty for an unusable page."""
 
+from functools import cache
+from itertools import accumulate
 from typing import NamedTuple, TypeAlias
 
 from pagekin.kernels.arrays import Array, Bytes, Int64s, UInt64s
@@ -35,7 +37,9 @@ class Tokens(NamedTuple):
         return name.tobytes().decode(errors="replace")
 
     def names(self, page: int) -> list[str]:
-        return [self.name(token) for token in self.row(page)]
+        """An empty name repeats the one before it, as for the further units of a layout token's weight."""
+        names = map(cache(self.name), self.row(page).tolist())
+        return list(accumulate(names, lambda before, name: name or before))
 
 
 Feature: TypeAlias = Tokens | Ragged | Array  # An array is [pages, width].

@@ -149,9 +149,5 @@ def _encode(both: PageBatch, features: Sequence[str], options: Options) -> Corpu
 
 def _parts(corpus: Corpus, feature: str) -> Parts:
     tokens = corpus.tokens(feature)
-    sides: list[Counter[str]] = []
-    for page in (0, 1):
-        sides.append(Counter())
-        for token, count in Counter(tokens.row(page).tolist()).items():
-            sides[page][tokens.name(token)] += count
+    sides = [Counter(tokens.names(page)) for page in (0, 1)]
     return Parts(dict(sides[0] & sides[1]), dict(sides[0] - sides[1]), dict(sides[1] - sides[0]))

@@ -18,7 +18,8 @@ ENTRY = np.dtype(
         ("name_end", np.int64),
         ("note", np.int64),
         ("last_page", np.int32),
-        ("findable", np.int32),
+        ("findable", np.int16),
+        ("weight", np.int16),  # In the page at hand.
     ]
 )
 # The cells of `Table.state`.
@@ -79,6 +80,7 @@ def _new_entry(state: Int64s, entries: Array, key: int, findable: bool) -> int:
     made["last_page"] = -1
     made["note"] = 0
     made["findable"] = findable
+    made["weight"] = 0
     return int(entry)
 
 
@@ -100,14 +102,9 @@ def _insert(state: Int64s, slots: Int32s, entries: Array, key: int, slot: int) -
 
 
 @inline
-def namesake(table: Table, entry: int, key: int) -> int:
-    """A new entry with another's name. It takes no slot, so only the caller can find it again."""
-    made = _new_entry(table.state, table.entries, key, False)
-    if made and entry:
-        extend_name(
-            table, table.names[table.entries[entry - 1]["name_end"] : table.entries[entry]["name_end"]]
-        )
-    return made
+def unnamed(table: Table, key: int) -> int:
+    """A new entry that takes no slot, so only the caller can find it again."""
+    return _new_entry(table.state, table.entries, key, False)
 
 
 @inline

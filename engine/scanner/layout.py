@@ -5,8 +5,9 @@ A token's name has one of two forms:
 - `parent > child`, with labels such as `div`, `div.post` or `li.item-*`. At the top the parent is `body`.
 - `meta[og:type]` or `link[canonical]`, for what a page declares.
 
-A token of weight `w` is in the set `w` times, under one name and `w` hashes, so the plain Jaccard of two
-sets is their weighted Jaccard. Tokens come in the order that the page first has them.
+A token of weight `w` is in the set under `w` hashes, so the plain Jaccard of two sets is their weighted
+Jaccard. The first has the name, and the rest follow it with none. Tokens come in the order that the page
+first has them.
 """
 
 import math
@@ -15,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pagekin.engine.scanner.elements import BLOCK, KIND, TRAITS
-from pagekin.engine.scanner.interning import FULL, Table, add_to_set, extend_name, find, namesake, new_table
+from pagekin.engine.scanner.interning import FULL, Table, append, extend_name, find, new_table, unnamed
 from pagekin.engine.scanner.intrinsics import byte_at, mix, word_of
 from pagekin.engine.scanner.keys import MULTIPLIER, pair_key, text_key
 from pagekin.engine.scanner.labels import (
@@ -62,6 +63,7 @@ PART = np.dtype(
         ("parent", np.int32),
         ("branches", np.int64),  # The parts with a class whose parent this is.
         ("breadth", np.float64),  # The product of its ancestors' branches.
+        ("token", np.int64),
     ]
 )
 # What `add_element` last gave for a spelling inside a part. Most elements repeat one just before them, and
@@ -89,7 +91,7 @@ class Layout(NamedTuple):
 
 def new_layout(rules: int, room: int) -> Layout:
     parts = np.empty(room + 1, PART)
-    parts[BODY] = (0, 0, BODY, 0, 1.0)
+    parts[BODY] = (0, 0, BODY, 0, 1.0, 0)
     return Layout(rules, new_table(2 * room, 0), np.zeros(2, np.int64), parts, np.zeros(RECENT_SLOTS, RECENT))
 
 
@@ -167,7 +169,7 @@ def add_element(
 
 
 @loop
-def finish_page(layout: Layout, tokens: Table, number: int) -> None:
+def finish_page(layout: Layout, tokens: Table) -> None:
     """Weighs the page's parts and adds them to its set."""
     rules, known, state, parts, _ = layout
     labels = known.entries
@@ -185,18 +187,30 @@ def finish_page(layout: Layout, tokens: Table, number: int) -> None:
             weight += TITLE_WEIGHT
         declared = roles & DECLARES and rules & DECLARATIONS
         outer, inner = parent["label"], part["label"]
-        key = pair_key(labels[outer]["key"], labels[inner]["key"])
-        entry, new = find(tokens, key)
+        entry, new = find(tokens, pair_key(labels[outer]["key"], labels[inner]["key"]))
         if new and inner:
             if not declared:
                 parent_name = known.names[labels[max(outer - 1, 0)]["name_end"] : labels[outer]["name_end"]]
                 extend_name(tokens, parent_name if outer else _BODY)
                 extend_name(tokens, _ARROW)
             extend_name(tokens, known.names[labels[inner - 1]["name_end"] : labels[inner]["name_end"]])
-        add_to_set(tokens, entry, number)
-        for copy in range(1, DECLARATION_WEIGHT if declared else weight):
-            if not tokens.entries[entry]["note"]:  # Each copy notes the next, so none is looked up.
-                tokens.entries[entry]["note"] = namesake(tokens, entry, key ^ copy)
-            entry = tokens.entries[entry]["note"]
-            add_to_set(tokens, entry, number)
+        part["token"] = entry
+        token = tokens.entries[entry]  # A part in a margin and one outside it may share a token.
+        token["weight"] = max(token["weight"], DECLARATION_WEIGHT if declared else weight)
+    for index in range(1, state[PARTS] + 1):
+        _add_token(tokens, parts[index]["token"])
     state[PARTS] = state[TITLE_PART] = parts[BODY]["branches"] = 0
+
+
+@inline
+def _add_token(tokens: Table, entry: int) -> None:
+    """Adds it once for each unit of its weight, which is then spent."""
+    token = tokens.entries[entry]
+    key, weight = token["key"], token["weight"]
+    token["weight"] = 0
+    append(tokens, entry, weight > 0)
+    for copy in range(1, weight):
+        if not tokens.entries[entry]["note"]:  # Each copy notes the next, so none is looked up.
+            tokens.entries[entry]["note"] = unnamed(tokens, key ^ copy)
+        entry = tokens.entries[entry]["note"]
+        append(tokens, entry, True)

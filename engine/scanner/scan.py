@@ -157,5 +157,5 @@ def _scan_page(page: Bytes, number: int, out: Outputs, work: Workspace) -> bool:
         if traits & RAW_TEXT and not self_closing:
             at = skip_raw_text(page, at, kind, name, name_stop)
     close_to(stack, innermost, depth, ORIGIN)
-    finish_page(layout, out.layout, number)
+    finish_page(layout, out.layout)
     return any_tag

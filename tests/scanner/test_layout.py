@@ -26,6 +26,15 @@ def test_layout_equals_the_oracles():
         assert Counter(found.names(number)) == oracle.layout(page), page
 
 
+def test_a_token_is_named_once_whatever_its_weight():
+    """`div.a > b.c` comes first in a margin, where it is light, and again outside it."""
+    twice = "<div class=a><b class=c></b></div>"
+    page = f"<nav>{twice}</nav><hr>{twice}"
+    tokens = scan([page], ["layout"])["layout"]
+    assert Counter(tokens.names(0)) == oracle.layout(page)
+    assert [name for name in map(tokens.name, tokens.row(0)) if name] == list(dict.fromkeys(tokens.names(0)))
+
+
 @pytest.mark.parametrize(
     ("loose", "closed"),
     [
