@@ -62,9 +62,13 @@ def run_process(command: Sequence[object], cores: int | None = None) -> Process:
     """Wall time, peak memory and both output streams of one process, which must succeed."""
     import psutil
 
+    # An installed package has its bytecode; under this setting a checkout would compile it on every run.
+    settings = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
     with tempfile.TemporaryFile("w+") as output:
         started, peak = time.perf_counter(), 0
-        child = subprocess.Popen([str(word) for word in command], stdout=output, stderr=output, cwd=ROOT)
+        child = subprocess.Popen(
+            list(map(str, command)), stdout=output, stderr=output, cwd=ROOT, env=settings
+        )
         if cores:
             psutil.Process(child.pid).cpu_affinity(psutil.Process().cpu_affinity()[:cores])
         status = Path(f"/proc/{child.pid}/status")

@@ -1,7 +1,6 @@
 """The three shapes that an encoded feature takes. Each has one entry a row, empty for an unusable page."""
 
 from functools import cache
-from itertools import accumulate
 from typing import NamedTuple, TypeAlias
 
 from pagekin.kernels.arrays import Array, Bytes, Int64s, UInt64s
@@ -38,8 +37,10 @@ class Tokens(NamedTuple):
 
     def names(self, page: int) -> list[str]:
         """An empty name repeats the one before it, as for the further units of a layout token's weight."""
-        names = map(cache(self.name), self.row(page).tolist())
-        return list(accumulate(names, lambda before, name: name or before))
+        name_of, names = cache(self.name), [""]
+        for token in self.row(page).tolist():
+            names.append(name_of(token) or names[-1])
+        return names[1:]
 
 
 Feature: TypeAlias = Tokens | Ragged | Array  # An array is [pages, width].
