@@ -1,6 +1,7 @@
 """JSON in its several shapes: lines, an array, an array inside an object, indented objects, and HAR."""
 
 import codecs
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -16,20 +17,24 @@ from pagekin.engine.readers.records import HTML_NAMES, plain_name, requiring_mar
 from pagekin.engine.readers.statuses import NO_MARKUP_FIELD
 from pagekin.engine.readers.streams import STEP, Stream, StreamError
 from pagekin.engine.readers.table import suffix_of
-from pagekin.kernels.cpu.json_arrays import ARRAYS_CLOSED, DEPTH, IN_ARRAY, STATE_SIZE, break_records
+from pagekin.kernels.cpu.json_arrays import (
+    ARRAYS_CLOSED,
+    DEPTH,
+    IN_ARRAY,
+    STATE_SIZE,
+    break_records,
+    outer_keys,
+)
 
 _SAMPLE = 4 << 20
 _MOST_TOKENS = 200_000
 _TOKEN = re.compile(rb'"((?:[^"\\]++|\\.)*+)"?(\s*+:)?|[\[\]{}]', re.DOTALL)
-_LINE_THEN_LINE = re.compile(rb"\s*+\{[^\n]*\}[ \t\r]*\n\s*+\S")
 _SPREAD_OUT = re.compile(rb'\s*+(?:\[\s*+[{"\]]|\{[ \t\r]*\n\s*+")')
 _PREAMBLE = re.compile(rb"(?:[ \t]*(?://|#|```).*\n)+")
 _OPENS_VALUE = re.compile(rb"\s*+[\[{]")
 _COSTLY_FROM = 256 << 10
-# Plain, escaped or in base64. Apart, each starts with a literal, which is found many times as fast.
-_SIGNS_OF_A_DOCUMENT = tuple(
-    map(re.compile, (rb"<(?i:!doctype|html|body)", rb"\\u003[cC](?i:!doctype|html|body)", rb': ?"[\w+/]{48}'))
-)
+_MOST_KEYS = 1024
+_FIRST_KEYS = {plain_name(name).partition(".")[0] for name in HTML_NAMES}
 _HAR_ENTRIES = [b"log", b"entries"]
 
 
@@ -55,11 +60,18 @@ def read(file: Opened) -> Iterator[Task]:
 
 
 def _is_large_asset(file: Opened) -> bool:
-    """One large object with no document in it, such as a mirrored site's search index: slow to parse."""
+    """A large object with no field for markup, such as a mirrored site's search index: slow to parse."""
     text = file.stream.peek(2 * _SAMPLE)
     if not _COSTLY_FROM < len(text) < 2 * _SAMPLE or file.stream.fault or file.request.options.html_field:
         return False
-    return text.startswith(b"{") and not any(sign.search(text) for sign in _SIGNS_OF_A_DOCUMENT)
+    spans = np.empty((_MOST_KEYS, 2), np.int64)
+    if (count := outer_keys(np.frombuffer(text, np.uint8), spans)) < 0:
+        return False
+    try:
+        keys = [json.loads(text[start:stop]) for start, stop in spans[:count].tolist()]
+    except ValueError:
+        return False
+    return _FIRST_KEYS.isdisjoint(plain_name(key).partition(".")[0] for key in keys)
 
 
 def _is_lines(file: Opened) -> bool:
@@ -68,9 +80,11 @@ def _is_lines(file: Opened) -> bool:
         return False
     if suffix_of(file.name) in (".jsonl", ".ndjson", ".jl") or not _OPENS_VALUE.match(head):
         return True
-    head = file.stream.peek(_SAMPLE)
-    # A second line that opens an object, after a first that is broken or longer than the sample.
-    return bool(_LINE_THEN_LINE.match(head)) or (b"\n{" in head and head.lstrip().startswith(b'{"'))
+    first, _, rest = file.stream.peek(_SAMPLE).lstrip().partition(b"\n")
+    if first.startswith(b"{") and first.rstrip().endswith(b"}") and rest.strip():
+        return True
+    # A later line that opens an object, after a first that is broken.
+    return first.startswith(b'{"') and b"\n{" in b"\n" + rest
 
 
 def _find_records(file: Opened) -> tuple[int, bool]:

@@ -1,19 +1,21 @@
-"""Rewrites JSON in place, a piece at a time, so that each record is one line."""
+"""Passes over JSON that follow its nesting and parse nothing."""
 
 from pagekin.kernels.arrays import Bytes, Int64s
 from pagekin.kernels.compiling import kernel
 
 QUOTE, BACKSLASH, NEWLINE, SPACE, COMMA, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT = b'"\\\n ,[]{}'
+COLON = ord(":")
 DEPTH, IN_STRING, ESCAPED, IN_ARRAY, ENDED, ARRAYS_CLOSED = range(6)
 STATE_SIZE = 6
 
 
 @kernel
 def break_records(data: Bytes, state: Int64s, one_array: bool) -> int:
-    """The records are the top-level objects, and the elements of top-level arrays.
+    """Rewrites `data` in place, a piece at a time, so that each record is one line.
 
-    What lies between them becomes spaces, with one newline after each, so no byte moves. `state` starts as
-    zeros. Returns the bytes to keep: all of them, unless `one_array` and that array has closed.
+    The records are the top-level objects, and the elements of top-level arrays. What lies between them
+    becomes spaces, with one newline after each, so no byte moves. `state` starts as zeros. Returns the
+    bytes to keep: all of them, unless `one_array` and that array has closed.
     """
     depth, in_string, escaped = state[DEPTH], state[IN_STRING], state[ESCAPED]
     for at in range(len(data)):
@@ -39,3 +41,31 @@ def break_records(data: Bytes, state: Int64s, one_array: bool) -> int:
             depth -= depth > 0 and byte in (CLOSE_ARRAY, CLOSE_OBJECT)
     state[DEPTH], state[IN_STRING], state[ESCAPED] = depth, in_string, escaped
     return len(data)
+
+
+@kernel
+def outer_keys(data: Bytes, spans: Int64s) -> int:
+    """Fills `spans` with where the keys of top-level objects lie, quotes included, and counts them.
+
+    Gives -1 if they do not fit, or if `data` is anything but whole objects.
+    """
+    at = depth = count = start = stop = 0
+    while at < len(data):
+        byte = data[at]
+        if depth == 0 and byte > SPACE and byte != OPEN_OBJECT:
+            return -1
+        if byte == QUOTE:
+            start, at = at, at + 1
+            while at < len(data) and data[at] != QUOTE:
+                at += 1 + (data[at] == BACKSLASH)
+            stop = at + 1
+        elif byte == COLON and depth == 1:
+            if count == len(spans):
+                return -1
+            spans[count, 0], spans[count, 1] = start, stop
+            count += 1
+        else:
+            depth += (byte == OPEN_ARRAY) | (byte == OPEN_OBJECT)
+            depth -= (byte == CLOSE_ARRAY) | (byte == CLOSE_OBJECT)
+        at += 1
+    return count if depth == 0 else -1
