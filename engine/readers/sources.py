@@ -6,6 +6,7 @@ import re
 import stat
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from operator import attrgetter
 from typing import Any, TypeVar, cast
 
 from pagekin.engine.errors import UsageError
@@ -15,12 +16,13 @@ CORPUS_MANIFEST = "pagekin-corpus.json"
 STDIN = "-"
 UNKNOWN_SIZE = -1
 _LONGEST_PATH = 4096
+_NAME = attrgetter("name")
 _VERSION_CONTROL = (".git", ".hg", ".svn")
 _ARCHIVE = re.compile(r"\.(?:zip|wacz|t[gx]z|tbz2|tzst|tar(?:\.\w+)?)$", re.IGNORECASE)
 _URL = re.compile(r"(?:\w+::)*([a-zA-Z][a-zA-Z0-9+.-]+)://")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # Not frozen, which would take four times as long to make one for each file.
 class Source:
     """One file. Reading it alone gives the rows, ids included, that it gives as part of its folder."""
 
@@ -72,12 +74,13 @@ def _told_apart(inputs: Sequence[Any], expanded: Iterable[Iterable[T]]) -> Itera
     clash = len(paths) > 1 and _may_clash(paths)
     for path, items in zip(paths, expanded, strict=True):
         root = _as_text(path.rstrip("/")) + "/" if clash and _is_tree(path) else ""
-        for item in items:
-            if root and isinstance(item, Source) and not item.root:
-                prefix = item.prefix if item.named else root + item.prefix
-                yield cast(T, replace(item, prefix=prefix, root=len(root)))
-            else:
-                yield item
+        yield from (_under(root, item) for item in items) if root else items
+
+
+def _under(root: str, item: T) -> T:
+    if not isinstance(item, Source) or item.root:
+        return item
+    return cast(T, replace(item, prefix=item.prefix if item.named else root + item.prefix, root=len(root)))
 
 
 def _is_tree(path: str) -> bool:
@@ -185,11 +188,11 @@ def _walk(folder: str, prefix: str, roots: list[str]) -> Iterator[Source]:
     """Depth first, in sorted order. `roots` are the real paths of the trees being walked."""
     try:
         with os.scandir(folder) as listing:
-            entries = sorted(listing, key=lambda entry: entry.name)
+            entries = sorted(listing, key=_NAME)
     except OSError:
         yield Source(folder, prefix.rstrip("/") or folder)  # Opening it fails too, which gives it a row.
         return
-    refuse_corpus(folder, any(entry.name == CORPUS_MANIFEST for entry in entries))
+    refuse_corpus(folder, CORPUS_MANIFEST in map(_NAME, entries))
     for entry in entries:
         if entry.name[0] == "." and PARTIAL_NAME.match(entry.name):  # Perhaps this very run's output.
             continue
