@@ -125,6 +125,20 @@ def test_workers_fill_a_store(client, crawl, tmp_path, capsys):
     assert capsys.readouterr().out == alone
 
 
+def test_folders_with_the_same_files_keep_their_ids_apart(client, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for folder in ("may", "june"):
+        (tmp_path / folder / "site.test").mkdir(parents=True)
+        (tmp_path / folder / "site.test/a.html").write_text("<html><p>a page</p></html>")
+        write_lines(tmp_path / folder / "more.jsonl", [{"html": "<p>"}])
+    inputs, keep = ["may", "june"], ["host", "file"]
+    pages = pagekin.cluster(inputs, scheduler=client, keep=keep).pages
+    names = "more.jsonl:1", "site.test/a.html"
+    assert pages["id"].tolist() == [f"{folder}/{name}" for folder in inputs for name in names]
+    assert pages.equals(pagekin.cluster(inputs, keep=keep).pages)
+    assert loaded(pagekin.encode(inputs, "store", scheduler=client, keep=keep)) == loaded(inputs)
+
+
 def test_pages_in_memory_are_encoded_here(client, caplog):
     pages, options = records(1, 14), {"measure": "ncd", "compressor": "zlib", "threshold": 0.6}
     labels = pagekin.cluster(pages, scheduler=client, **options).labels
