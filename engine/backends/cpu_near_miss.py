@@ -5,10 +5,11 @@ With both groups sorted by it, the pairs that are left form a staircase, which i
 
 For sets, give each item a sign: + if it is typical of one group, - if of the other. The symmetric difference
 of a and b is at least the sum of a's signs less the sum of b's. For sequences, with pivots P and Q, the
-triangle inequality gives `2 d(a, b) >= (d(a, Q) - d(a, P)) + (d(b, P) - d(b, Q))`, as does a mean of those.
+triangle inequality makes `d(a, b)` at least `d(b, P) - d(a, P)`, `d(a, Q) - d(b, Q)`, and any mean of such.
 """
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -36,32 +37,26 @@ def link_large_groups(
 ) -> None:
     if len(set(roots_of(parents, groups.members[groups.offsets[[one, two]]]).tolist())) == 1:
         return
-    spans = [slice(groups.offsets[group], groups.offsets[group + 1]) for group in (one, two)]
-    sides = [_side(groups.members[span], groups.traits[span]) for span in spans]
+    pair = sorted((one, two), key=lambda group: groups.offsets[group] - groups.offsets[group + 1])
+    sides = [_side(groups, group, number) for number, group in enumerate(pair)]
     all_pairs = len(sides[0].pages) * len(sides[1].pages)
     if rule.weight < 1:
-        unions = [
-            groups.union_items[groups.union_offsets[g] : groups.union_offsets[g + 1]] for g in (one, two)
-        ]
+        unions = [groups.union_items[groups.union_offsets[g] : groups.union_offsets[g + 1]] for g in pair]
         _find_set_margins(scorer, sides, unions)
     stairs = _staircases(sides, rule)
-    if rule.weight > 0 and _area(stairs):
-        for number, (side, span, other) in enumerate(zip(sides, spans, (two, one), strict=True)):
-            far = _distances(scorer, groups.pivots[[other]], side.pages)[:, 0]
-            side.tag_margins[:] = (far - groups.traits[span, TAG_RADIUS]) / 2
-            side.distances[:, number] = np.minimum(groups.traits[span, TAG_RADIUS], FARTHEST)
-            side.distances[:, 1 - number] = np.minimum(far, FARTHEST)
-        stairs = _staircases(sides, rule)
-        if _area(stairs) > MORE_PIVOTS_FROM * (len(sides[0].pages) + len(sides[1].pages)):
-            stairs = _with_more_pivots(scorer, sides, rule, stairs)
+    if rule.weight > 0:
+        stairs = _with_own_pivots(scorer, sides, groups.pivots[pair], rule, stairs)
+        stairs = stairs and _with_more_pivots(scorer, sides, rule, stairs)
     scorer.work["ruled out by pivot"] += all_pairs - _area(stairs)
-    for staircase in stairs:
-        _link(scorer, staircase, rule, parents)
+    _link(scorer, stairs, rule, parents)
 
 
-def _side(pages: Int32s, traits: Int32s) -> Side:
+def _side(groups: Groups, group: int, number: int) -> Side:
+    span = slice(groups.offsets[group], groups.offsets[group + 1])
+    pages, traits = groups.members[span], groups.traits[span]
     margins = np.zeros((2, len(pages)))
     distances = np.zeros((len(pages), PIVOTS), np.uint16)
+    distances[:, number] = np.minimum(traits[:, TAG_RADIUS], FARTHEST)
     return Side(pages, traits[:, SIZE].copy(), traits[:, LENGTH].copy(), margins[0], margins[1], distances)
 
 
@@ -107,13 +102,37 @@ def _distances(scorer: CpuBlendScorer, pivots: Int32s, pages: Int32s) -> Int64s:
     return lengths - 2 * scorer.lcs_block(pivots, pages).T
 
 
+def _open_pages(sides: Sequence[Side], stairs: list[Staircase]) -> list[Side]:
+    """The pages that are still in some pair."""
+    rows, _, columns = zip(*stairs, strict=True)
+    still_open = [np.concatenate([band.pages for band in bands]) for bands in (rows, columns)]
+    return [_take(side, np.isin(side.pages, pages)) for side, pages in zip(sides, still_open, strict=True)]
+
+
+def _with_own_pivots(
+    scorer: CpuBlendScorer, sides: Sequence[Side], pivots: Int32s, rule: Rule, stairs: list[Staircase]
+) -> list[Staircase]:
+    """The smaller group is aligned with the larger's pivot first, which may spare most of the larger."""
+    for pivot, shares in enumerate(([1, 0], [0.5, -0.5])):
+        if not stairs:
+            break
+        sides = _open_pages(sides, stairs)
+        far = _distances(scorer, pivots[[pivot]], sides[1 - pivot].pages)[:, 0]
+        sides[1 - pivot].distances[:, pivot] = np.minimum(far, FARTHEST)
+        for side, sign in zip(sides, (-1, 1), strict=True):
+            side.tag_margins[:] = sign * (side.distances[:, :2] @ np.array(shares, float))
+        stairs = _staircases(sides, rule)
+    return stairs
+
+
 def _with_more_pivots(
     scorer: CpuBlendScorer, sides: Sequence[Side], rule: Rule, stairs: list[Staircase]
 ) -> list[Staircase]:
+    """Narrower staircases, where these are wide enough to pay for the aligning."""
     pivots = np.concatenate([_spread(side, PIVOTS // 2) for side in sides])
-    rows, _, columns = zip(*stairs, strict=True)
-    still_open = [np.concatenate([band.pages for band in bands]) for bands in (rows, columns)]
-    sides = [_take(side, np.isin(side.pages, pages)) for side, pages in zip(sides, still_open, strict=True)]
+    sides = _open_pages(sides, stairs)
+    if _area(stairs) <= MORE_PIVOTS_FROM * (len(sides[0].pages) + len(sides[1].pages)):
+        return stairs
     for side, sign in zip(sides, (1, -1), strict=True):
         distances = _distances(scorer, pivots, side.pages)
         side.distances[:] = np.minimum(distances, FARTHEST)
@@ -167,11 +186,10 @@ def _best_jaccard(sides: Sequence[Side]) -> float:
     return _share_apart(low)
 
 
-def _link(scorer: CpuBlendScorer, staircase: Staircase, rule: Rule, parents: Int32s) -> None:
-    rows, widths, columns = staircase
-
-    def link(start: int, stop: int) -> None:
+def _link(scorer: CpuBlendScorer, stairs: list[Staircase], rule: Rule, parents: Int32s) -> None:
+    def link(staircase: Staircase, start: int, stop: int) -> None:
         with scorer.scratch() as scratch:
-            link_staircase(scorer.pages, rows, widths, columns, (start, stop), rule, parents, scratch)
+            link_staircase(scorer.pages, *staircase, (start, stop), rule, parents, scratch)
 
-    run_ranges(link, len(widths), scorer.jobs, 8, most=256)
+    for staircase in stairs:
+        run_ranges(partial(link, staircase), len(staircase[1]), scorer.jobs, 8, most=256)

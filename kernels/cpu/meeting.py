@@ -29,10 +29,12 @@ from pagekin.kernels.cpu.pairs import (
     settle,
 )
 from pagekin.kernels.cpu.row_intrinsics import count_excess
-from pagekin.kernels.pages import RULED_OUT, PageArrays, Stars
+from pagekin.kernels.intrinsics import prefetch
+from pagekin.kernels.pages import RULED_OUT, SET_WORDS, PageArrays, Stars
 
 UNKNOWN = -1
 SET_PIVOT_FROM = 16  # Members, from which one exact overlap costs less than their bitset tests.
+AHEAD = 8  # Members lie scattered in memory, so their summaries are asked for this many turns early.
 TAG_PIVOT_AFTER = 2  # Alignments that fail, before one is spent on the pivot.
 
 
@@ -54,6 +56,15 @@ def _proved_near(context: Context, page: int, member: int, traits: Int32s, scrat
     lcs = max(0, (lengths - radius - traits[TAG_RADIUS]) >> 1)
     overlap = overlap_of(pages, page, member, scratch.marks)
     return score(context.rule.weight, overlap, sizes, lcs, lengths) >= context.rule.floor
+
+
+@inline
+def _fetch_summaries(pages: PageArrays, page: int) -> None:
+    prefetch(pages.set_sizes, page)
+    prefetch(pages.set_offsets, page)
+    prefetch(pages.tag_offsets, page)
+    for word in (0, SET_WORDS // 2, SET_WORDS - 1):
+        prefetch(pages.set_bits, page * SET_WORDS + word)
 
 
 @loop
@@ -102,6 +113,8 @@ def meet(
             if score(rule.weight, common, sizes, (lengths - tag_apart) >> 1, lengths) < rule.floor:
                 work[BY_PIVOT] += 1
                 continue
+        if left > AHEAD:
+            _fetch_summaries(pages, wide(groups.members[at + AHEAD if is_own_star else at - AHEAD]))
         if not may_reach(pages, page, member, rule, work):
             continue
         if length and is_own_star and _proved_near(context, page, member, traits, scratch):

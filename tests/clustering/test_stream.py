@@ -107,21 +107,21 @@ def test_shares_together_find_every_component():
 
 
 @pytest.mark.parametrize("weight", [0.0, 0.5, 1.0])
-@pytest.mark.parametrize("seed", range(2))
-def test_one_link_between_two_large_templates_is_found_and_none_is_invented(weight, seed, monkeypatch):
+@pytest.mark.parametrize(("seed", "sizes"), [(0, (220, 220)), (1, (300, 150)), (2, (150, 300))])
+def test_one_link_between_two_large_templates_is_found_and_none_is_invented(weight, seed, sizes, monkeypatch):
     rng = np.random.default_rng(seed)
     first = rng.integers(6, size=150).tolist(), list(range(100))
     second = mutated(rng, first[0], 0.3, 6), list(range(14, 114))
-    pages = [
-        (mutated(rng, tags, 0.04, 6), mutated(rng, items, 0.03, 130)) for tags, items in [first, second] * 220
-    ]
+    templates = [first] * sizes[0] + [second] * sizes[1]
+    pages = [(mutated(rng, tags, 0.04, 6), mutated(rng, items, 0.03, 130)) for tags, items in templates]
     sequences, sets = zip(*pages, strict=True)
     scores = oracles.blend_matrix(sequences, sets, weight)
-    closest = scores[::2, 1::2].max()
+    closest = scores[: sizes[0], sizes[0] :].max()
     calls = []
     link = cpu_search.link_large_groups
     monkeypatch.setattr(cpu_search, "link_large_groups", lambda *given: calls.append(link(*given)))
-    for threshold, more_pivots_from in product((closest, closest + 1e-6), (0, 10**9)):
+    for threshold, more_pivots_from, farthest in product((closest, closest + 1e-6), (0, 10**9), (30, 65535)):
+        monkeypatch.setattr(cpu_near_miss, "FARTHEST", farthest)
         monkeypatch.setattr(cpu_near_miss, "MORE_PIVOTS_FROM", more_pivots_from)
         labels = stream_labels(scorer_for(sequences, sets, weight), threshold, 2)
         assert np.array_equal(oracles.by_size(labels), oracles.dbscan(scores, threshold))
