@@ -2,13 +2,14 @@
 
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from sklearn.metrics import adjusted_rand_score
 
-from bench.harness import PAGEKIN, ROOT, Report, best_process, page_sets, parser, run_process
+from bench.harness import PAGEKIN, ROOT, Report, best_process, in_turns, page_sets, parser, run_process
 
 
 def start_up(report: Report) -> None:
@@ -32,8 +33,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         ours_path, theirs_path = Path(folder, "ours.csv"), Path(folder, "theirs.npy")
         command = [*PAGEKIN, "cluster", *paths, "-o", ours_path]
-        turns = [(run_process(command), run_process([*command, "--measure", "blend"])) for _ in range(9)]
-        default, ours = map(min, zip(*turns, strict=True))
+        runs = [partial(run_process, words) for words in (command, [*command, "--measure", "blend"])]
+        default, ours = map(min, in_turns(runs, 9))
         theirs = run_process([sys.executable, "-m", "bench.peers", theirs_path, *paths])
         labels = [pd.read_csv(ours_path)["cluster"].to_numpy(), np.load(theirs_path)]
     apart = [np.where(each < 0, -1 - np.arange(len(each)), each) for each in labels]

@@ -8,7 +8,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -50,6 +51,15 @@ def best_seconds(work: Callable[[], object], repeats: int = 3) -> float:
         work()
         times.append(time.perf_counter() - started)
     return min(times)
+
+
+def in_turns(works: Sequence[Callable[[], Any]], rounds: int) -> list[tuple[Any, ...]]:
+    """Each one's results. They take turns, so that a change in the machine's speed falls on all alike."""
+    return list(zip(*([work() for work in works] for _ in range(rounds)), strict=True))
+
+
+def best_in_turns(works: Iterable[Callable[[], object]], rounds: int) -> list[float]:
+    return list(map(min, in_turns([partial(best_seconds, work, 1) for work in works], rounds)))
 
 
 class Process(NamedTuple):

@@ -3,11 +3,10 @@
 import itertools
 import logging
 import random
-import time
 
 import numpy as np
 
-from bench.harness import DATA, TEMPLATE_SETS, Report, parser, read_pages
+from bench.harness import DATA, TEMPLATE_SETS, Report, best_in_turns, parser, read_pages
 from pagekin.engine.compressors import COMPRESSORS
 from pagekin.engine.measures.ncd import NcdScorer
 from pagekin.engine.options import Options
@@ -26,7 +25,7 @@ def shuffled(name: str) -> list[dict[str, str]]:
 
 
 def rate(report: Report, compressor: str, pages: list[bytes], repeats: int) -> None:
-    """The peer is the bare compressor on one core, on inputs joined beforehand. Runs take turns."""
+    """The peer is the bare compressor on one core, on inputs joined beforehand."""
     size_of, cores = COMPRESSORS[compressor].size, usable_cores()
     inputs = pages + [x + y for x, y in itertools.permutations(pages, 2)]
     left, right = np.triu_indices(len(pages), 1)
@@ -36,12 +35,7 @@ def rate(report: Report, compressor: str, pages: list[bytes], repeats: int) -> N
         return NcdScorer(pages, [""] * len(pages), options).pairs(left, right)
 
     runs = [lambda: list(map(size_of, inputs)), lambda: ours(1), lambda: ours(cores)]
-    best = [np.inf] * len(runs)
-    for _, (i, run) in itertools.product(range(repeats), enumerate(runs)):
-        started = time.perf_counter()
-        run()
-        best[i] = min(best[i], time.perf_counter() - started)
-    bare, one, every = best
+    bare, one, every = best_in_turns(runs, repeats)
     own_rate = sum(map(len, inputs)) / bare / 1e6
     report.figure(f"{compressor}, one core, of its own rate", bare / one, at_least=0.8, own_mb_s=own_rate)
     share, pairs = bare / every / cores, round(len(left) / every)

@@ -4,7 +4,6 @@ import io
 import random
 import sys
 import tempfile
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import pairwise
@@ -19,7 +18,7 @@ import zstandard
 from isal import igzip
 from lxml import etree
 
-from bench.harness import Report, best_seconds, page_sets, parser, read_pages, run_process
+from bench.harness import Report, best_in_turns, best_seconds, page_sets, parser, read_pages, run_process
 from pagekin.engine.batch import OK, PageBatch, Rows
 from pagekin.engine.encoding.run import encode_batch
 from pagekin.engine.measures.distinct import features_of
@@ -142,26 +141,18 @@ def read_and_encode(path: Path, jobs: int, count: int) -> None:
         raise SystemExit(f"{path.name} gave {found} pages, not {count}")
 
 
-def best_in_turns(works: dict[str, Callable[[], object]], rounds: int = 4) -> dict[str, float]:
-    """Takes turns, so that a change in the machine's speed falls on all alike."""
-    times = [{name: best_seconds(work, 1) for name, work in works.items()} for _ in range(rounds)]
-    return {name: min(turn[name] for turn in times) for name in works}
-
-
 def compare_formats(report: Report, pages: list[dict], folder: Path) -> None:
     batches, cores = ready_batches(pages), usable_cores()
     megabytes = len(batches[0].data) / 1e6
     for name, peers in PEERS.items():
         path = folder / name
-        bare = best_in_turns(
-            {
-                **{peer: partial(iterate, path) for peer, iterate in peers.items()},
-                "encoding": lambda: [len(encode_batch(batch, FEATURES, Options())) for batch in batches],
-                "one": partial(read_and_encode, path, 1, len(pages)),
-                "every": partial(read_and_encode, path, cores, len(pages)),
-            }
-        )
-        encoding, one, every = map(bare.pop, ("encoding", "one", "every"))
+        works = [
+            *(partial(iterate, path) for iterate in peers.values()),
+            lambda: [len(encode_batch(batch, FEATURES, Options())) for batch in batches],
+            *(partial(read_and_encode, path, jobs, len(pages)) for jobs in (1, cores)),
+        ]
+        *iterating, encoding, one, every = best_in_turns(works, 4)
+        bare = dict(zip(peers, iterating, strict=True))
         speeds = {f"{peer} MB/s": round(megabytes / seconds) for peer, seconds in bare.items()}
         speeds |= {"encoding MB/s": round(megabytes / encoding), "ours MB/s": round(megabytes / one)}
         ratio = one / (min(bare.values()) + encoding)
