@@ -9,6 +9,8 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -75,29 +77,36 @@ def run_process(command: Sequence[object], cores: int | None = None) -> Process:
     # An installed package has its bytecode; under this setting a checkout would compile it on every run.
     settings = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
     with tempfile.TemporaryFile("w+") as output:
-        started, peak = time.perf_counter(), 0
+        started = time.perf_counter()
         child = subprocess.Popen(
             list(map(str, command)), stdout=output, stderr=output, cwd=ROOT, env=settings
         )
         if cores:
             psutil.Process(child.pid).cpu_affinity(psutil.Process().cpu_affinity()[:cores])
-        status = Path(f"/proc/{child.pid}/status")
-        # The child's own high-water mark: its rusage would count this process's memory at the fork.
-        while child.poll() is None:
-            try:
-                if status.exists():
-                    peak = max(peak, int(status.read_text().split("VmHWM:")[1].split()[0]) * 1024)
-                else:
-                    peak = max(peak, psutil.Process(child.pid).memory_info().rss)
-            except (IndexError, OSError, psutil.Error):
-                pass  # It has just ended.
-            time.sleep(0.004)
-        seconds = time.perf_counter() - started
+        with ThreadPoolExecutor(1) as watcher:
+            peak = watcher.submit(_peak_bytes, child)
+            child.wait()
+            seconds = time.perf_counter() - started
         output.seek(0)
         text = output.read()
     if child.returncode:
         raise SystemExit(f"{command} failed:\n{text}")
-    return Process(seconds, peak, text)
+    return Process(seconds, peak.result(), text)
+
+
+def _peak_bytes(child: "subprocess.Popen[bytes]") -> int:
+    """The child's own high-water mark: its rusage would count this process's memory at the fork."""
+    import psutil
+
+    status, peak = Path(f"/proc/{child.pid}/status"), 0
+    while child.returncode is None:
+        with suppress(IndexError, OSError, psutil.Error):  # It has just ended.
+            if status.exists():
+                peak = max(peak, int(status.read_text().split("VmHWM:")[1].split()[0]) * 1024)
+            else:
+                peak = max(peak, psutil.Process(child.pid).memory_info().rss)
+        time.sleep(0.025)  # More often would take a share of the cores that are being timed.
+    return peak
 
 
 def best_process(command: Sequence[object], repeats: int = 3) -> Process:

@@ -91,14 +91,14 @@ def denser(report: Report, name: str, usual: dict[str, Any], words: list[Any]) -
     )
 
 
-def two_cores(report: Report, root: Path, size: int) -> None:
+def two_cores(report: Report, root: Path, size: int, rounds: int) -> None:
     """lxml's processes share nothing, so their gain is all that the machine gives."""
     paths = crawls.write_crawl(root, "zipf", size)
     sample = peer_sample("zipf", size)
     for measure in MEASURES:
         ours = [partial(run_cluster, paths, "--measure", measure, cores=cores) for cores in (1, 2)]
         theirs = [partial(peers.lxml_seconds, sample, cores) for cores in (1, 2)]
-        *runs, parse_one, parse_two = in_turns([*ours, *theirs], 4)
+        *runs, parse_one, parse_two = in_turns([*ours, *theirs], rounds)
         one, two = map(fastest, runs)
         gains = {stage: seconds / two["seconds"][stage] for stage, seconds in one["seconds"].items()}
         gains["lxml"] = min(parse_one) / min(parse_two)
@@ -168,7 +168,8 @@ def main() -> None:
     if curves:
         plot(curves, sizes)
     if "cores" in given.parts:
-        two_cores(report, given.crawls, sizes[0])
+        two_cores(report, given.crawls, sizes[0], rounds=4)
+        two_cores(report, given.crawls, sizes[1], rounds=2)
     if "million" in given.parts:
         both_broad_crawls(report, given.crawls, sizes[1])
 

@@ -9,9 +9,10 @@ import os
 import statistics
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
-from bench.harness import DATA, Report, best_seconds, parser, run_process
+from bench.harness import DATA, Report, best_in_turns, parser, run_process
 from pagekin import urls
 
 MANUALS = Path(os.environ.get("PAGEKIN_MANUALS", "/usr/share/doc"))
@@ -129,10 +130,10 @@ def distinct_urls(count: int):
 def speed(report: Report, quick: bool) -> None:
     rows, batch = read("webkb-all")[:: 8 if quick else 1], list(distinct_urls(10_000 if quick else 40_000))
     pipeline = peer().fit([row["url"] for row in rows], [row["label"] for row in rows])
-    theirs = best_seconds(lambda: pipeline.predict(batch), 2)
-    for method in ("linear", "ngram"):
-        model = urls.train(rows, method=method)
-        ours = best_seconds(lambda model=model: urls.classify(model, batch, jobs=1))
+    methods = ("linear", "ngram")
+    runs = [partial(urls.classify, urls.train(rows, method=method), batch, jobs=1) for method in methods]
+    theirs, *times = best_in_turns([partial(pipeline.predict, batch), *runs], 4)
+    for method, ours in zip(methods, times, strict=True):
         rates = {"urls_a_second": round(len(batch) / ours), "peer": round(len(batch) / theirs)}
         report.figure(f"{method} against TF-IDF and SVM, one core", theirs / ours, "x", at_least=5, **rates)
 
