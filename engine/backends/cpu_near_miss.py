@@ -9,7 +9,6 @@ triangle inequality makes `d(a, b)` at least `d(b, P) - d(a, P)`, `d(a, Q) - d(b
 """
 
 from collections.abc import Sequence
-from functools import partial
 from itertools import product
 
 import numpy as np
@@ -35,9 +34,10 @@ Staircase = tuple[Side, Int64s, Side]
 def link_large_groups(
     scorer: CpuBlendScorer, groups: Groups, one: int, two: int, rule: Rule, parents: Int32s
 ) -> None:
-    if len(set(roots_of(parents, groups.members[groups.offsets[[one, two]]]).tolist())) == 1:
+    """Group `one` is the larger, as the sweep gives them. Only speed depends on that."""
+    pair = [one, two]
+    if len(set(roots_of(parents, groups.members[groups.offsets[pair]]).tolist())) == 1:
         return
-    pair = sorted((one, two), key=lambda group: groups.offsets[group] - groups.offsets[group + 1])
     sides = [_side(groups, group, number) for number, group in enumerate(pair)]
     all_pairs = len(sides[0].pages) * len(sides[1].pages)
     if rule.weight < 1:
@@ -48,7 +48,8 @@ def link_large_groups(
         stairs = _with_own_pivots(scorer, sides, groups.pivots[pair], rule, stairs)
         stairs = stairs and _with_more_pivots(scorer, sides, rule, stairs)
     scorer.work["ruled out by pivot"] += all_pairs - _area(stairs)
-    _link(scorer, stairs, rule, parents)
+    for staircase in stairs:
+        _link(scorer, staircase, rule, parents)
 
 
 def _side(groups: Groups, group: int, number: int) -> Side:
@@ -113,14 +114,15 @@ def _with_own_pivots(
     scorer: CpuBlendScorer, sides: Sequence[Side], pivots: Int32s, rule: Rule, stairs: list[Staircase]
 ) -> list[Staircase]:
     """The smaller group is aligned with the larger's pivot first, which may spare most of the larger."""
-    for pivot, shares in enumerate(([1, 0], [0.5, -0.5])):
+    first_pivots_bound, mean_of_both = np.array([1.0, 0.0]), np.array([0.5, -0.5])
+    for pivot, shares in enumerate((first_pivots_bound, mean_of_both)):
         if not stairs:
             break
         sides = _open_pages(sides, stairs)
         far = _distances(scorer, pivots[[pivot]], sides[1 - pivot].pages)[:, 0]
         sides[1 - pivot].distances[:, pivot] = np.minimum(far, FARTHEST)
         for side, sign in zip(sides, (-1, 1), strict=True):
-            side.tag_margins[:] = sign * (side.distances[:, :2] @ np.array(shares, float))
+            side.tag_margins[:] = sign * (side.distances[:, :2] @ shares)
         stairs = _staircases(sides, rule)
     return stairs
 
@@ -186,10 +188,11 @@ def _best_jaccard(sides: Sequence[Side]) -> float:
     return _share_apart(low)
 
 
-def _link(scorer: CpuBlendScorer, stairs: list[Staircase], rule: Rule, parents: Int32s) -> None:
-    def link(staircase: Staircase, start: int, stop: int) -> None:
-        with scorer.scratch() as scratch:
-            link_staircase(scorer.pages, *staircase, (start, stop), rule, parents, scratch)
+def _link(scorer: CpuBlendScorer, staircase: Staircase, rule: Rule, parents: Int32s) -> None:
+    rows, widths, columns = staircase
 
-    for staircase in stairs:
-        run_ranges(partial(link, staircase), len(staircase[1]), scorer.jobs, 8, most=256)
+    def link(start: int, stop: int) -> None:
+        with scorer.scratch() as scratch:
+            link_staircase(scorer.pages, rows, widths, columns, (start, stop), rule, parents, scratch)
+
+    run_ranges(link, len(widths), scorer.jobs, 8, most=256)
