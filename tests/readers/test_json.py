@@ -178,7 +178,7 @@ def test_har_entries(tmp_path):
     assert rows.skipped == {"redirect": 1, "not_html": 1}
 
 
-def test_a_large_object_in_a_folder_is_read_only_if_it_holds_a_document(tmp_path):
+def test_a_large_object_in_a_folder_is_read_only_if_it_has_a_field_for_markup(tmp_path):
     filler = {f"word {i}": "Vec<T>" for i in range(20_000)}
     (tmp_path / "index.json").write_text(json.dumps({"index": filler}))
     (tmp_path / "page.json").write_text(json.dumps({"index": filler, "html": "<html><p>kept"}))

@@ -55,9 +55,10 @@ def test_warnings_come_in_order_and_are_capped(tmp_path, small_batches, caplog):
 @pytest.mark.parametrize("name", ["a.jsonl", "a.warc", "a.warc.gz", "groups.parquet", "a.zip", "a.jsonl.gz"])
 def test_one_file_uses_several_threads_and_a_failure_stops_them(tmp_path, small_batches, name):
     path, seen, shared = save(tmp_path, name, WRITERS[name](make_pages())), set(), threading.Event()
+    before = set(threading.enumerate())
 
     def work(batch):
-        seen.add(threading.current_thread())
+        seen.add(threading.get_ident())
         if len(seen) > 1:
             shared.set()
         assert shared.wait(60), "no second thread came"
@@ -65,7 +66,7 @@ def test_one_file_uses_several_threads_and_a_failure_stops_them(tmp_path, small_
 
     with pytest.raises(ZeroDivisionError):
         list(read_inputs(path, Options(jobs=4), work))
-    for thread in list(seen):
+    for thread in set(threading.enumerate()) - before:
         thread.join(60)
         assert not thread.is_alive()
 
