@@ -6,10 +6,10 @@ from rapidfuzz.distance import Indel
 
 from bench import peers
 from bench.harness import Report, best_seconds, page_sets, parser
-from pagekin.engine.backends.cpu import CpuBackend
-from pagekin.engine.encoding.run import load_corpus
+from pagekin.engine.backends.cpu.backend import CpuBackend
 from pagekin.engine.measures.distinct import make_scorer
-from pagekin.engine.options import Options
+from pagekin.engine.settings.options import Options
+from pagekin.engine.store.loading import load_corpus
 
 
 def main() -> None:

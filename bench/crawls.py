@@ -140,7 +140,7 @@ def sections_to_just_miss(measure: str, seed: int = 0) -> tuple[int, float]:
     import numpy as np
 
     import pagekin
-    from pagekin.engine.measures.table import MEASURES
+    from pagekin.engine.settings.measures import MEASURES
 
     for changed in range(2, SECTIONS + 1):
         sample = list(pages("near-miss", 400, range(400), seed, changed))

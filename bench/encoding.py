@@ -8,12 +8,12 @@ from pathlib import Path
 from lxml import etree
 
 from bench.harness import Report, best_seconds, page_sets, parser, read_pages
-from pagekin.engine.batch import PageBatch
-from pagekin.engine.options import Options
+from pagekin.engine.encoding.scanner.encode import encode
+from pagekin.engine.pages.batch import PageBatch
 from pagekin.engine.readers.batching import BATCH_BYTES
-from pagekin.engine.scanner.encode import encode
-from tests.scanner.batches import batch_of
-from tests.scanner.oracle import lxml_tags
+from pagekin.engine.settings.options import Options
+from tests.encoding.scanner.batches import batch_of
+from tests.encoding.scanner.oracle import lxml_tags
 
 DENSE_PAGES = Path(os.environ.get("PAGEKIN_DENSE_PAGES", "/usr/share/doc/rust-doc/html"))
 FEATURE_SETS = {"tags and classes": ("tags", "classes"), "layout": ("layout",)}

@@ -14,7 +14,7 @@ from bench import gpu_ceilings
 from bench.gpu_pages import SHAPES, arrays_for, made_pages, made_planes, tag_pool
 from bench.harness import Report, best_seconds, parser
 from pagekin.engine.backends.choose import NoGpuError, open_gpu
-from pagekin.engine.backends.cpu import CpuBackend
+from pagekin.engine.backends.cpu.backend import CpuBackend
 from pagekin.engine.backends.cuda.backend import CudaBackend
 from pagekin.engine.backends.cuda.batches import block_runs, load_runs
 from pagekin.engine.backends.cuda.devices import upload
@@ -22,7 +22,7 @@ from pagekin.engine.backends.cuda.self_check import as_tokens
 from pagekin.engine.backends.cuda.sweep import Sweep
 from pagekin.engine.backends.cuda.window import Window
 from pagekin.engine.clustering.dbscan import solve_stream
-from pagekin.engine.options import Options
+from pagekin.engine.settings.options import Options
 from pagekin.kernels.arrays import offsets_of
 from pagekin.kernels.cuda.layout import JOIN, Goal
 
@@ -223,7 +223,7 @@ def main(words=None):
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2
     options = Options(backend="cuda", devices=arguments.devices, memory=memory)
     if arguments.emulate:
-        from tests.cuda.emulator import EmulatedDevice
+        from tests.backends.cuda.emulator import EmulatedDevice
 
         bench = Bench(CudaBackend([EmulatedDevice()], options), EMULATED, Unreported())
     else:

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from pagekin.engine.backends.cuda.self_check import as_tokens
-from pagekin.engine.measures.blend import page_arrays
+from pagekin.engine.search.page_arrays import page_arrays
 from pagekin.kernels.arrays import offsets_of
 from pagekin.kernels.threads import usable_cores
 

@@ -6,12 +6,12 @@ import numpy as np
 
 import pagekin
 from bench.harness import DATA, Report, best_seconds, parser, read_pages
-from pagekin.engine.encoding.run import load_corpus
 from pagekin.engine.hubs import evaluation
 from pagekin.engine.hubs.examples import FEATURES, Examples, read_examples
 from pagekin.engine.hubs.model import SHIPPED, load_model, score_pages
 from pagekin.engine.hubs.training import fit
-from pagekin.engine.options import Options
+from pagekin.engine.settings.options import Options
+from pagekin.engine.store.loading import load_corpus
 
 SCORED_SETS = ("wcxb", "news", "blogs", "forums")
 OTHER_SETS = ("stackoverflow", "zh-list-detail", "recipes")

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from pagekin.engine.backends.cpu import CpuBackend
-from pagekin.engine.batch import OK, Rows
-from pagekin.engine.corpus import Corpus
+from pagekin.engine.api.result import Clustering
+from pagekin.engine.backends.cpu.backend import CpuBackend
 from pagekin.engine.encoding.summaries import summarise
-from pagekin.engine.features import Tokens
 from pagekin.engine.measures.distinct import distinct_pages
-from pagekin.engine.options import Options
-from pagekin.engine.result import Clustering
+from pagekin.engine.pages.batch import OK, Rows
+from pagekin.engine.pages.corpus import Corpus
+from pagekin.engine.pages.features import Tokens
+from pagekin.engine.settings.options import Options
 from pagekin.kernels.arrays import offsets_of
 
 TEMPLATES_A_SITE = 5

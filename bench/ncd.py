@@ -7,9 +7,9 @@ import random
 import numpy as np
 
 from bench.harness import DATA, TEMPLATE_SETS, Report, best_in_turns, parser, read_pages
-from pagekin.engine.compressors import COMPRESSORS
+from pagekin.engine.measures.compressors import COMPRESSORS
 from pagekin.engine.measures.ncd import NcdScorer
-from pagekin.engine.options import Options
+from pagekin.engine.settings.options import Options
 from pagekin.kernels.threads import usable_cores
 
 # Pages for each compressor, so that each takes about as long.

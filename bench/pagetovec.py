@@ -9,13 +9,13 @@ from sklearn.metrics import adjusted_rand_score
 
 import pagekin
 from bench.harness import DATA, TEMPLATE_SETS, Report, best_seconds, page_sets, parser, read_pages
-from pagekin.engine.backends.cpu_vector import CpuVectorScorer
-from pagekin.engine.encoding.run import load_corpus
-from pagekin.engine.measures.table import MEASURES
+from pagekin.engine.backends.cpu.vector import CpuVectorScorer
 from pagekin.engine.measures.vector import bit_planes
-from pagekin.engine.options import Options
+from pagekin.engine.settings.measures import MEASURES
+from pagekin.engine.settings.options import Options
+from pagekin.engine.store.loading import load_corpus
 from pagekin.kernels.threads import usable_cores
-from tests.pagetovec import oracle
+from tests.encoding.pagetovec import oracle
 
 
 def parse_all(pages: list[bytes], jobs: int) -> None:

@@ -10,13 +10,13 @@ from sklearn.metrics import adjusted_rand_score
 
 import pagekin
 from bench.harness import DATA, TEMPLATE_SETS, Report, page_sets, parser, read_pages
-from pagekin.engine.batch import PageBatch
-from pagekin.engine.corpus import Corpus
+from pagekin.engine.encoding.scanner import rules
+from pagekin.engine.encoding.scanner.encode import encode
 from pagekin.engine.encoding.summaries import summarise
-from pagekin.engine.options import Options
-from pagekin.engine.scanner import rules
-from pagekin.engine.scanner.encode import encode
-from tests.scanner.batches import batch_of
+from pagekin.engine.pages.batch import PageBatch
+from pagekin.engine.pages.corpus import Corpus
+from pagekin.engine.settings.options import Options
+from tests.encoding.scanner.batches import batch_of
 
 MANY_SITES = ("wcxb", "news", "zh-list-detail")  # Labelled by site and kind of page, not by template.
 MEASURES: dict[str, dict[str, Any]] = {

@@ -19,12 +19,12 @@ from isal import igzip
 from lxml import etree
 
 from bench.harness import Report, best_in_turns, best_seconds, page_sets, parser, read_pages, run_process
-from pagekin.engine.batch import OK, PageBatch, Rows
 from pagekin.engine.encoding.run import encode_batch
 from pagekin.engine.measures.distinct import features_of
-from pagekin.engine.options import Options
+from pagekin.engine.pages.batch import OK, PageBatch, Rows
 from pagekin.engine.readers.batching import BATCH_BYTES
 from pagekin.engine.readers.pipeline import read_inputs
+from pagekin.engine.settings.options import Options
 from pagekin.kernels.arrays import offsets_of
 from pagekin.kernels.threads import usable_cores
 
@@ -32,7 +32,7 @@ FEATURES = features_of(Options())
 SMALL_PAGE = 40_000
 PEAK_SCRIPT = """
 import sys
-from pagekin.engine.options import Options
+from pagekin.engine.settings.options import Options
 from pagekin.engine.readers.pipeline import read_inputs
 print(sum(read_inputs(sys.argv[1:], Options(), lambda batch: len(batch.rows))))
 """

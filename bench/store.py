@@ -9,9 +9,9 @@ import orjson
 import pagekin
 from bench.crawls import pages
 from bench.harness import Report, best_seconds, page_sets, parser
-from pagekin.engine.encoding.run import load_corpus
-from pagekin.engine.options import Options
+from pagekin.engine.settings.options import Options
 from pagekin.engine.store import planning
+from pagekin.engine.store.loading import load_corpus
 from pagekin.engine.store.manifest import USUAL_FEATURES
 
 FILE_PAGES = 1000

@@ -15,9 +15,9 @@ from bench.harness import DATA, TEMPLATE_SETS, Report, best_seconds, parser, rea
 from bench.made_clustering import made_clustering
 from pagekin.engine.api.assign import assign
 from pagekin.engine.api.sweep import sweep
-from pagekin.engine.encoding.run import load_corpus
 from pagekin.engine.measures.distinct import features_of
-from pagekin.engine.options import Options
+from pagekin.engine.settings.options import Options
+from pagekin.engine.store.loading import load_corpus
 
 SMALL_SETS = TEMPLATE_SETS[3:]
 

@@ -6,16 +6,16 @@ import time
 import numpy as np
 
 from bench.harness import DATA, Report, best_seconds, parser
-from pagekin.engine.backends.cpu import CpuBackend
+from pagekin.engine.backends.cpu.backend import CpuBackend
 from pagekin.engine.clustering.labels import label_pages
-from pagekin.engine.corpus import Corpus
-from pagekin.engine.encoding.run import load_corpus
 from pagekin.engine.measures.distinct import distinct_pages, features_of
-from pagekin.engine.options import Options
+from pagekin.engine.pages.corpus import Corpus
+from pagekin.engine.settings.options import Options
+from pagekin.engine.store.loading import load_corpus
 from pagekin.kernels.arrays import Array, Int32s
 from pagekin.kernels.tree.apted import edit_distance
+from tests.measures.tree.trees import apted_distance, xted_distance, zigzag
 from tests.oracles import by_size, dbscan
-from tests.tree.trees import apted_distance, xted_distance, zigzag
 
 OPTIONS = Options(measure="tree", threshold=0.9, solver="stream", jobs=1)
 Tree = tuple[Int32s, Int32s]

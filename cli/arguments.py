@@ -4,8 +4,8 @@ import argparse
 from collections.abc import Iterable
 from typing import Any
 
-from pagekin.engine.measures.table import DEFAULT_MEASURE
-from pagekin.engine.options import CHOICES
+from pagekin.engine.settings.measures import DEFAULT_MEASURE
+from pagekin.engine.settings.options import CHOICES
 
 
 def threshold(text: str) -> float | str:

@@ -10,8 +10,8 @@ from importlib import import_module
 from itertools import chain
 from typing import Any, NoReturn
 
-from pagekin import __version__
-from pagekin.engine.errors import PagekinError, UsageError
+from pagekin.engine.settings.errors import PagekinError, UsageError
+from pagekin.engine.settings.version import __version__
 
 COMMANDS = {
     "cluster": "group pages by template",
@@ -89,7 +89,7 @@ def start() -> NoReturn:
 def _run(arguments: argparse.Namespace) -> None:
     from pagekin.cli.summary import say_unused
     from pagekin.cli.terminal import reporting
-    from pagekin.engine.tally import tallied
+    from pagekin.engine.settings.tally import tallied
 
     _keep_files_apart(vars(arguments))
     with reporting(), tallied() as tally:
@@ -98,7 +98,7 @@ def _run(arguments: argparse.Namespace) -> None:
 
 
 def _keep_files_apart(given: dict[str, Any]) -> None:
-    from pagekin.engine.output import check_apart
+    from pagekin.engine.readers.overwriting import check_apart
 
     read = [value if isinstance(value, list) else [value] for name in _READ if (value := given.get(name))]
     output = given.get("output") or (None if given.get("seeds") else "-")

@@ -1,7 +1,7 @@
 """The lines with which every command accounts for the input that it did not use."""
 
 from pagekin.cli.terminal import say
-from pagekin.engine.tally import Tally, counted
+from pagekin.engine.settings.tally import Tally, counted
 
 
 def say_unused(tally: Tally) -> None:

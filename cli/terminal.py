@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import TextIO
 
-from pagekin.engine.progress import Advance, watcher
+from pagekin.engine.settings.progress import Advance, watcher
 
 
 def printable(text: object) -> str:

@@ -5,7 +5,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 
-from pagekin.kernels import disk_cache
+from pagekin._kernel_cache import KernelCache
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -16,7 +16,7 @@ def kernel(function: F) -> F:
     """A function that Python calls: compiled on first use, cached on disk, run without the GIL."""
     compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
     if not numba.config.DISABLE_JIT:
-        compiled._cache = disk_cache.KernelCache(function)
+        compiled._cache = KernelCache(function)
     return cast(F, compiled)
 
 

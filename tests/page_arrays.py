@@ -4,8 +4,8 @@ import hashlib
 
 import numpy as np
 
-from pagekin.engine.features import Tokens
-from pagekin.engine.measures import blend
+from pagekin.engine.pages.features import Tokens
+from pagekin.engine.search import page_arrays as search_arrays
 from pagekin.kernels.arrays import offsets_of
 
 
@@ -25,7 +25,7 @@ def tokens(runs):
 def page_arrays(sequences, sets):
     """Either may be None, as for a measure that ignores it."""
     count = len(sets if sequences is None else sequences)
-    return blend.page_arrays(
+    return search_arrays.page_arrays(
         None if sequences is None else tokens(sequences),
         None if sets is None else tokens([dict.fromkeys(items) for items in sets]),
         np.arange(count, dtype=np.int32),

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pagekin
 from pagekin.cli.main import COMMANDS, build_parser
-from pagekin.engine.measures.table import MEASURES
-from pagekin.engine.options import Options
+from pagekin.engine.settings.measures import MEASURES
+from pagekin.engine.settings.options import Options
 
 PINNED = Path(__file__).with_name("public_surface.json")
 CRAWL = Path(__file__).parents[1] / "examples" / "crawl.jsonl"

@@ -4,10 +4,10 @@ import argparse
 
 from pagekin.cli.arguments import add_inputs, add_options, add_output, given_options
 from pagekin.cli.terminal import say
-from pagekin.engine.options import READING
-from pagekin.engine.output import check_output
-from pagekin.engine.table_files import write_chunks
-from pagekin.engine.tally import counted
+from pagekin.engine.files.output import check_output
+from pagekin.engine.files.tables import write_chunks
+from pagekin.engine.settings.options import READING
+from pagekin.engine.settings.tally import counted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

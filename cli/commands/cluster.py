@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 from pagekin.cli.arguments import add_inputs, add_options, add_output, given_options
 from pagekin.cli.terminal import say, show_table
-from pagekin.engine.options import CLUSTERING, READING, SCORING, Options, check_count
-from pagekin.engine.tally import counted
+from pagekin.engine.settings.options import CLUSTERING, READING, SCORING, Options, check_count
+from pagekin.engine.settings.tally import counted
 
 if TYPE_CHECKING:
-    from pagekin.engine.result import Clustering
+    from pagekin.engine.api.result import Clustering
 
 CLUSTERS_SHOWN = 10
 
@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from pagekin.engine.api.cluster import OPTIONS, cluster
-    from pagekin.engine.table_files import write_table
+    from pagekin.engine.files.tables import write_table
 
     options = given_options(arguments)
     _check_outputs(arguments, Options.of(options, OPTIONS))
@@ -51,7 +51,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _check_outputs(arguments: argparse.Namespace, options: Options) -> None:
-    from pagekin.engine.output import check_output
+    from pagekin.engine.files.output import check_output
 
     check_count("sample", arguments.sample)
     check_output(arguments.output)
@@ -70,7 +70,7 @@ def _check_outputs(arguments: argparse.Namespace, options: Options) -> None:
 def _write_stats(result: "Clustering", seconds: dict[str, float], path: str) -> None:
     import json
 
-    from pagekin.engine.output import write_text
+    from pagekin.engine.files.output import write_text
 
     counts = {
         "pages": len(result.labels),

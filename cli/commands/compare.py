@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from pagekin.cli.arguments import add_options, given_options
 from pagekin.cli.terminal import say, show_table
-from pagekin.engine.measures.table import MEASURES
-from pagekin.engine.options import SCORING
+from pagekin.engine.settings.measures import MEASURES
+from pagekin.engine.settings.options import SCORING
 
 if TYPE_CHECKING:
     from pagekin.engine.api.compare import Comparison
@@ -71,7 +71,7 @@ def _show(comparison: "Comparison", a: str, b: str) -> None:
             more = [f"and {len(ranked) - NAMES_SHOWN:,} more"] * (len(ranked) > NAMES_SHOWN)
             line(f"  {side} {sum(names.values()):>6,}  {', '.join(shown + more)}".rstrip())
     if comparison.vectors is not None:
-        from pagekin.engine.pagetovec.strip import LEGEND, strip
+        from pagekin.engine.encoding.pagetovec.strip import LEGEND, strip
 
         line()
         line(f"PageToVec ({LEGEND})")

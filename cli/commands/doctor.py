@@ -5,8 +5,8 @@ import sys
 
 from pagekin.cli.arguments import add_options, given_options
 from pagekin.cli.terminal import say, show_table
-from pagekin.engine.errors import PagekinError
-from pagekin.engine.options import Options
+from pagekin.engine.settings.errors import PagekinError
+from pagekin.engine.settings.options import Options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -4,8 +4,8 @@ import argparse
 
 from pagekin.cli.arguments import add_inputs, add_options, given_options, words
 from pagekin.cli.terminal import say
-from pagekin.engine.options import READING, format_size
-from pagekin.engine.tally import counted
+from pagekin.engine.settings.options import READING, format_size
+from pagekin.engine.settings.tally import counted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -4,7 +4,7 @@ import argparse
 
 from pagekin.cli.terminal import say
 from pagekin.engine.fetch.limits import Limits
-from pagekin.engine.tally import counted
+from pagekin.engine.settings.tally import counted
 
 _SETTINGS = (
     "pages",
@@ -42,8 +42,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from pagekin.engine.api.fetch import fetch
-    from pagekin.engine.output import check_output
-    from pagekin.engine.table_files import write_table
+    from pagekin.engine.files.output import check_output
+    from pagekin.engine.files.tables import write_table
 
     check_output(arguments.table)
     given = {name: value for name in _SETTINGS if (value := getattr(arguments, name)) is not None}

@@ -6,10 +6,10 @@ from typing import Any
 
 from pagekin.cli.arguments import add_inputs, add_options, add_output, given_options
 from pagekin.cli.terminal import say, show_table
+from pagekin.engine.files.output import check_output
+from pagekin.engine.files.tables import write_table
 from pagekin.engine.hubs.settings import DETECTING, LEARNING, THRESHOLD
-from pagekin.engine.output import check_output
-from pagekin.engine.table_files import write_table
-from pagekin.engine.tally import counted
+from pagekin.engine.settings.tally import counted
 
 _JOBS = {
     "detect": "say whether each page is a hub or content",

@@ -4,8 +4,8 @@ import argparse
 
 from pagekin.cli.arguments import add_inputs, add_options, add_output, given_options
 from pagekin.cli.terminal import say
-from pagekin.engine.options import READING, SCORING, Options
-from pagekin.engine.tally import counted
+from pagekin.engine.settings.options import READING, SCORING, Options
+from pagekin.engine.settings.tally import counted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from pagekin.engine.api.matrix import OPTIONS, SUFFIXES, Matrix
-    from pagekin.engine.output import check_output
+    from pagekin.engine.files.output import check_output
 
     check_output(arguments.output, SUFFIXES)
     options = Options.of(given_options(arguments), OPTIONS)

@@ -4,8 +4,8 @@ import argparse
 
 from pagekin.cli.arguments import add_inputs, add_options, add_output, given_options
 from pagekin.cli.terminal import say
-from pagekin.engine.options import READING, SCORING, Options
-from pagekin.engine.tally import counted
+from pagekin.engine.settings.options import READING, SCORING, Options
+from pagekin.engine.settings.tally import counted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,8 +26,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from pagekin.engine.api.neighbors import OPTIONS, Neighbors
-    from pagekin.engine.output import check_output
-    from pagekin.engine.table_files import write_chunks
+    from pagekin.engine.files.output import check_output
+    from pagekin.engine.files.tables import write_chunks
 
     check_output(arguments.output)
     options = Options.of(given_options(arguments), OPTIONS)

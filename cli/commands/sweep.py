@@ -5,9 +5,9 @@ import sys
 
 from pagekin.cli.arguments import add_inputs, add_options, add_output, given_options
 from pagekin.cli.terminal import say, show_table
-from pagekin.engine.options import CLUSTERING, READING, SCORING
-from pagekin.engine.output import check_output
-from pagekin.engine.table_files import write_table
+from pagekin.engine.files.output import check_output
+from pagekin.engine.files.tables import write_table
+from pagekin.engine.settings.options import CLUSTERING, READING, SCORING
 
 
 def numbers(text: str) -> list[float]:

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from pagekin.cli.arguments import add_options, add_output
 from pagekin.cli.terminal import say, show_table
-from pagekin.engine.errors import UsageError
-from pagekin.engine.output import check_output
-from pagekin.engine.table_files import write_table
+from pagekin.engine.files.output import check_output
+from pagekin.engine.files.tables import write_table
+from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.urls.settings import (
     DEFAULT_FOLDS,
     DEFAULT_METHOD,

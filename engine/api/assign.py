@@ -3,8 +3,8 @@
 import os
 from typing import TYPE_CHECKING, Any
 
-from pagekin.engine.errors import UsageError
-from pagekin.engine.output import PathLike
+from pagekin.engine.files.output import PathLike
+from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.templates.assigning import Assigner, joined
 
 if TYPE_CHECKING:

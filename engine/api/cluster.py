@@ -3,17 +3,17 @@
 from functools import partial
 from typing import Any
 
+from pagekin.engine.api.result import DESCRIBING_FEATURES, Clustering
 from pagekin.engine.backends.base import Backend
 from pagekin.engine.backends.choose import choose_backend
-from pagekin.engine.backends.cpu import CpuBackend
+from pagekin.engine.backends.cpu.backend import CpuBackend
 from pagekin.engine.clustering.labels import label_pages
 from pagekin.engine.distributed.workers import Workers, connected
-from pagekin.engine.encoding.run import load_corpus
-from pagekin.engine.errors import UsageError
 from pagekin.engine.measures.distinct import Distinct, distinct_pages, features_of
-from pagekin.engine.options import CLUSTERING, READING, SCORING, Options
-from pagekin.engine.progress import stage, timed_stages
-from pagekin.engine.result import DESCRIBING_FEATURES, Clustering
+from pagekin.engine.settings.errors import UsageError
+from pagekin.engine.settings.options import CLUSTERING, READING, SCORING, Options
+from pagekin.engine.settings.progress import stage, timed_stages
+from pagekin.engine.store.loading import load_corpus
 from pagekin.kernels.arrays import Int32s
 
 OPTIONS = (*READING, *SCORING, *CLUSTERING, "scheduler")
@@ -70,7 +70,7 @@ def _cluster_on(
 
 def _label(distinct: Distinct, settings: Options, backend: Backend) -> tuple[Int32s, Options, str]:
     if settings.threshold == "auto":
-        from pagekin.engine.templates.thresholds import suggest_threshold
+        from pagekin.engine.clustering.thresholds import suggest_threshold
 
         settings = settings.replace(threshold=suggest_threshold(distinct, settings, backend))
     with stage("cluster"):

@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pagekin.engine.backends.choose import choose_backend
-from pagekin.engine.batch import OK, PageBatch, Rows
-from pagekin.engine.corpus import Corpus
 from pagekin.engine.encoding.merge import merge_corpora
 from pagekin.engine.encoding.run import encode_batch
-from pagekin.engine.errors import PagekinError, UsageError
 from pagekin.engine.measures.distinct import features_of, make_scorer
-from pagekin.engine.measures.table import MEASURES
-from pagekin.engine.options import READERS, SCORING, Options
+from pagekin.engine.pages.batch import OK, PageBatch, Rows
+from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.readers.pipeline import read_inputs
+from pagekin.engine.settings.errors import PagekinError, UsageError
+from pagekin.engine.settings.measures import MEASURES
+from pagekin.engine.settings.options import READERS, SCORING, Options
 from pagekin.kernels.arrays import Array, offsets_of
 
 OPTIONS = ("html_field", "url_field", "id_field", "max_page_size", "jobs", *SCORING[1:])

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from pagekin import __version__
 from pagekin.engine.api.cluster import cluster
 from pagekin.engine.backends.base import Backend
 from pagekin.engine.backends.choose import HOW_TO_INSTALL, NoGpuError, open_gpu
-from pagekin.engine.errors import PagekinError
-from pagekin.engine.options import Options
+from pagekin.engine.settings.errors import PagekinError
+from pagekin.engine.settings.options import Options
+from pagekin.engine.settings.version import __version__
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from pagekin.engine.distributed.workers import connected
-from pagekin.engine.errors import UsageError
-from pagekin.engine.options import READING, Options
-from pagekin.engine.output import PathLike
+from pagekin.engine.files.output import PathLike
+from pagekin.engine.settings.errors import UsageError
+from pagekin.engine.settings.options import READING, Options
+from pagekin.engine.settings.tally import count_rows
 from pagekin.engine.store.folder import folder_at
 from pagekin.engine.store.manifest import EXTRA_FEATURES, USUAL_FEATURES
 from pagekin.engine.store.updating import Update, count_reasons
-from pagekin.engine.tally import count_rows
 
 OPTIONS = (*READING, "boilerplate", "scheduler")
 

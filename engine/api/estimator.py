@@ -6,7 +6,7 @@ from typing import Any
 from sklearn.base import BaseEstimator, ClusterMixin
 
 from pagekin.engine.api.cluster import cluster
-from pagekin.engine.options import Options
+from pagekin.engine.settings.options import Options
 
 
 class TemplateClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]

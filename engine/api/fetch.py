@@ -4,17 +4,17 @@ import logging
 import os
 from typing import TYPE_CHECKING
 
-from pagekin.engine.errors import PagekinError, UsageError
 from pagekin.engine.fetch.client import run_to_end
 from pagekin.engine.fetch.crawl import Visit, crawl
 from pagekin.engine.fetch.limits import Limits
 from pagekin.engine.fetch.site import ALREADY_SAVED
 from pagekin.engine.fetch.site_list import addresses_in
 from pagekin.engine.fetch.warc import SUFFIXES, WarcFile
-from pagekin.engine.lists.reading import ListSource
-from pagekin.engine.options import parse_size
-from pagekin.engine.output import PathLike, atomic, check_output
-from pagekin.engine.progress import stage
+from pagekin.engine.files.output import PathLike, atomic, check_output
+from pagekin.engine.readers.lists.reading import ListSource
+from pagekin.engine.settings.errors import PagekinError, UsageError
+from pagekin.engine.settings.options import parse_size
+from pagekin.engine.settings.progress import stage
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -5,17 +5,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pagekin.engine.encoding.run import load_corpus
-from pagekin.engine.errors import UsageError
+from pagekin.engine.files.output import PathLike, check_model_output, check_output
 from pagekin.engine.hubs import evaluation, training
 from pagekin.engine.hubs.examples import CONTENT, FEATURES, HUB, read_examples
 from pagekin.engine.hubs.model import Model, load_model, score_pages
 from pagekin.engine.hubs.seeds import write_seeds
 from pagekin.engine.hubs.settings import DETECTING, LEARNING, THRESHOLD
-from pagekin.engine.lists.reading import ListSource
-from pagekin.engine.options import Options, as_seed, as_share, check_count
-from pagekin.engine.output import PathLike, check_model_output, check_output, spare_inputs
-from pagekin.engine.progress import stage
+from pagekin.engine.readers.lists.reading import ListSource
+from pagekin.engine.readers.overwriting import spare_inputs
+from pagekin.engine.settings.errors import UsageError
+from pagekin.engine.settings.options import Options, as_seed, as_share, check_count
+from pagekin.engine.settings.progress import stage
+from pagekin.engine.store.loading import load_corpus
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pagekin.engine.backends.choose import choose_backend
-from pagekin.engine.encoding.run import load_corpus
-from pagekin.engine.errors import PagekinError, UsageError
+from pagekin.engine.files.output import PathLike, atomic
+from pagekin.engine.files.tables import write_grid
 from pagekin.engine.measures.distinct import features_of, make_scorer
-from pagekin.engine.options import READING, SCORING, Options, format_size
-from pagekin.engine.output import PathLike, atomic
-from pagekin.engine.progress import stage
-from pagekin.engine.table_files import write_grid
+from pagekin.engine.settings.errors import PagekinError, UsageError
+from pagekin.engine.settings.options import READING, SCORING, Options, format_size
+from pagekin.engine.settings.progress import stage
+from pagekin.engine.store.loading import load_corpus
 from pagekin.kernels.arrays import Floats
 
 if TYPE_CHECKING:

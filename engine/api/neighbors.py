@@ -7,13 +7,13 @@ import numpy as np
 
 from pagekin.engine.backends.choose import choose_backend
 from pagekin.engine.encoding.merge import merge_corpora
-from pagekin.engine.encoding.run import load_corpus
 from pagekin.engine.encoding.table import with_summaries
-from pagekin.engine.errors import PagekinError, UsageError
 from pagekin.engine.measures.distinct import features_of, make_scorer
-from pagekin.engine.measures.nearest import Edges, edges, nearest
-from pagekin.engine.options import READING, SCORING, Options, check_count
-from pagekin.engine.progress import stage
+from pagekin.engine.search.nearest import Edges, edges, nearest
+from pagekin.engine.settings.errors import PagekinError, UsageError
+from pagekin.engine.settings.options import READING, SCORING, Options, check_count
+from pagekin.engine.settings.progress import stage
+from pagekin.engine.store.loading import load_corpus
 from pagekin.kernels.arrays import Int32s
 
 if TYPE_CHECKING:

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pagekin.engine.batch import OK
-from pagekin.engine.errors import PagekinError, UsageError
-from pagekin.engine.options import Options, check_count
-from pagekin.engine.output import PathLike, check_output
+from pagekin.engine.files.output import PathLike, check_output
+from pagekin.engine.pages.batch import OK
+from pagekin.engine.settings.errors import PagekinError, UsageError
+from pagekin.engine.settings.options import Options, check_count
 from pagekin.engine.sites import hierarchy, pictures, screening
 from pagekin.engine.sites.check import check_compressor
 from pagekin.engine.sites.depth import depth_series

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from pagekin.engine.backends.choose import choose_backend
-from pagekin.engine.encoding.run import load_corpus
-from pagekin.engine.errors import UsageError
+from pagekin.engine.clustering.thresholds import Sweep
 from pagekin.engine.measures.distinct import distinct_pages, features_of
-from pagekin.engine.options import CLUSTERING, READING, SCORING, Options, as_share
-from pagekin.engine.templates.thresholds import Sweep
+from pagekin.engine.settings.errors import UsageError
+from pagekin.engine.settings.options import CLUSTERING, READING, SCORING, Options, as_share
+from pagekin.engine.store.loading import load_corpus
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -4,12 +4,13 @@ import logging
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from pagekin.engine.errors import UsageError
-from pagekin.engine.lists.reading import ListSource
-from pagekin.engine.options import Options, as_seed, check_count
-from pagekin.engine.output import PathLike, check_model_output, check_output, spare_inputs
-from pagekin.engine.progress import stage
-from pagekin.engine.table_files import write_chunks, write_table
+from pagekin.engine.files.output import PathLike, check_model_output, check_output
+from pagekin.engine.files.tables import write_chunks, write_table
+from pagekin.engine.readers.lists.reading import ListSource
+from pagekin.engine.readers.overwriting import spare_inputs
+from pagekin.engine.settings.errors import UsageError
+from pagekin.engine.settings.options import Options, as_seed, check_count
+from pagekin.engine.settings.progress import stage
 from pagekin.engine.urls.evaluation import Evaluation, cross_validate, score_model, score_taxonomy
 from pagekin.engine.urls.examples import read_examples
 from pagekin.engine.urls.labelling import labelled_chunks, open_model

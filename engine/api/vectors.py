@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pagekin.engine.encoding.run import load_corpus
-from pagekin.engine.options import READING, Options
+from pagekin.engine.settings.options import READING, Options
+from pagekin.engine.store.loading import load_corpus
 
 OPTIONS = (*(name for name in READING if name != "keep"), "boilerplate")
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Protocol
 
-from pagekin.engine.measures.blend_scorer import BlendScorer
-from pagekin.engine.measures.scorer import Scorer
+from pagekin.engine.search.blend_scorer import BlendScorer
+from pagekin.engine.search.scorer import Scorer
 from pagekin.kernels.arrays import Array, Int64s, UInt64s
 from pagekin.kernels.pages import PageArrays
 

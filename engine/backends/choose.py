@@ -6,10 +6,10 @@ import os
 import sys
 
 from pagekin.engine.backends.base import Backend
-from pagekin.engine.backends.cpu import CpuBackend
-from pagekin.engine.errors import PagekinError, UsageError
-from pagekin.engine.measures.table import MEASURES
-from pagekin.engine.options import Options
+from pagekin.engine.backends.cpu.backend import CpuBackend
+from pagekin.engine.settings.errors import PagekinError, UsageError
+from pagekin.engine.settings.measures import MEASURES
+from pagekin.engine.settings.options import Options
 
 HOW_TO_INSTALL = (
     'It needs an NVIDIA GPU, its driver, and pip install ".[cuda13]" in a clone of pagekin '

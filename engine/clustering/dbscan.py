@@ -3,10 +3,10 @@
 import numpy as np
 
 from pagekin.engine.backends.base import Backend
-from pagekin.engine.errors import UsageError
 from pagekin.engine.measures.distinct import Distinct
-from pagekin.engine.measures.scorer import Search
-from pagekin.engine.options import Options, format_size
+from pagekin.engine.search.scorer import Search
+from pagekin.engine.settings.errors import UsageError
+from pagekin.engine.settings.options import Options, format_size
 from pagekin.kernels.arrays import Bools, Int32s, Int64s
 from pagekin.kernels.pages import TOLERANCE
 

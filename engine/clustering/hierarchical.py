@@ -9,11 +9,11 @@ from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import squareform
 
 from pagekin.engine.backends.base import Backend
-from pagekin.engine.clustering.joined_sets import JoinedSets, places_by_value, without_loners
-from pagekin.engine.errors import PagekinError
 from pagekin.engine.measures.distinct import Distinct
-from pagekin.engine.measures.scorer import Scorer
-from pagekin.engine.options import Options, format_size
+from pagekin.engine.search.joined_sets import JoinedSets, places_by_value, without_loners
+from pagekin.engine.search.scorer import Scorer
+from pagekin.engine.settings.errors import PagekinError
+from pagekin.engine.settings.options import Options, format_size
 from pagekin.kernels.arrays import Array, Floats, Int32s, Int64s
 from pagekin.kernels.pages import TOLERANCE
 

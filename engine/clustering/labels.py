@@ -7,7 +7,7 @@ import numpy as np
 from pagekin.engine.backends.base import Backend
 from pagekin.engine.clustering.dbscan import choose_solver, solve_matrix, solve_stream
 from pagekin.engine.measures.distinct import Distinct
-from pagekin.engine.options import Options
+from pagekin.engine.settings.options import Options
 from pagekin.kernels.arrays import Int32s
 
 

@@ -5,13 +5,13 @@ import math
 import numpy as np
 
 from pagekin.engine.backends.base import Backend
-from pagekin.engine.clustering.bounded_search import Decider
-from pagekin.engine.clustering.joined_sets import places_by_value, without_loners
-from pagekin.engine.errors import PagekinError
 from pagekin.engine.measures.distinct import Distinct
-from pagekin.engine.measures.scorer import Scorer
-from pagekin.engine.options import Options, format_size
-from pagekin.engine.progress import Advance, stage
+from pagekin.engine.search.bounded import Decider
+from pagekin.engine.search.joined_sets import places_by_value, without_loners
+from pagekin.engine.search.scorer import Scorer
+from pagekin.engine.settings.errors import PagekinError
+from pagekin.engine.settings.options import Options, format_size
+from pagekin.engine.settings.progress import Advance, stage
 from pagekin.kernels.arrays import Array, Bools, Bytes, Int32s, Int64s, UInt64s
 from pagekin.kernels.cpu.shared_neighbors import Neighbourhoods, merge_similar, weigh
 from pagekin.kernels.cpu.union_find import roots_of

@@ -7,17 +7,17 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
-from pagekin.engine.batch import PageBatch
-from pagekin.engine.corpus import Corpus
 from pagekin.engine.distributed.workers import Workers, worker_threads
 from pagekin.engine.encoding.fields import fields_found, require_fields
 from pagekin.engine.encoding.merge import merge_corpora
 from pagekin.engine.encoding.run import encode_batch, encode_inputs
-from pagekin.engine.errors import PagekinError
-from pagekin.engine.options import Options
-from pagekin.engine.progress import stage
+from pagekin.engine.pages.batch import PageBatch
+from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.readers.pipeline import read_inputs
 from pagekin.engine.readers.sources import UNKNOWN_SIZE, Source, is_remote
+from pagekin.engine.settings.errors import PagekinError
+from pagekin.engine.settings.options import Options
+from pagekin.engine.settings.progress import stage
 from pagekin.engine.store.folder import LOCK, Folder
 from pagekin.engine.store.manifest import Part, Recipe
 from pagekin.engine.store.planning import divide, files_of, part_size

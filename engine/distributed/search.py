@@ -15,14 +15,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pagekin.engine.backends.choose import choose_backend
-from pagekin.engine.clustering.joined_sets import JoinedSets
-from pagekin.engine.corpus import Corpus
 from pagekin.engine.distributed.workers import Workers, worker_threads
 from pagekin.engine.encoding.table import with_summaries
-from pagekin.engine.errors import PagekinError
 from pagekin.engine.measures.distinct import Distinct, features_of, make_scorer
-from pagekin.engine.measures.scorer import WHOLE, Scorer, Search, Share
-from pagekin.engine.options import Options
+from pagekin.engine.pages.corpus import Corpus
+from pagekin.engine.search.joined_sets import JoinedSets
+from pagekin.engine.search.scorer import WHOLE, Scorer, Search, Share
+from pagekin.engine.settings.errors import PagekinError
+from pagekin.engine.settings.options import Options
 from pagekin.kernels.arrays import Array, Floats, Int32s, Int64s
 
 # A run frees its scorers when it ends. This bounds what runs that were killed can leave on a worker.

@@ -13,8 +13,8 @@ from functools import partial
 from itertools import cycle, repeat
 from typing import Any, TypeVar
 
-from pagekin import __version__
-from pagekin.engine.errors import PagekinError, UsageError
+from pagekin.engine.settings.errors import PagekinError, UsageError
+from pagekin.engine.settings.version import __version__
 
 T = TypeVar("T")
 

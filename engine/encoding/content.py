@@ -5,10 +5,10 @@ from collections.abc import Collection
 import numpy as np
 from lxml import etree
 
-from pagekin.engine.batch import OK, PageBatch
-from pagekin.engine.dom import CutShortError, parse
-from pagekin.engine.features import Feature, Ragged
-from pagekin.engine.options import Options
+from pagekin.engine.encoding.dom import CutShortError, parse
+from pagekin.engine.pages.batch import OK, PageBatch
+from pagekin.engine.pages.features import Feature, Ragged
+from pagekin.engine.settings.options import Options
 from pagekin.kernels.arrays import offsets_of
 
 _UNSEEN = ("title", "script", "style", "template", "noscript", "noframes", "noembed", "iframe", "datalist")

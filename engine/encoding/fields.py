@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterable
 from itertools import islice
 
-from pagekin.engine.batch import PageBatch
-from pagekin.engine.errors import UsageError
-from pagekin.engine.options import Options
+from pagekin.engine.pages.batch import PageBatch
 from pagekin.engine.readers.batching import Batch
 from pagekin.engine.readers.records import MOST_FIELDS_LISTED, list_fields
+from pagekin.engine.settings.errors import UsageError
+from pagekin.engine.settings.options import Options
 
 
 def fields_found(batch: PageBatch, fields: Iterable[str], options: Options) -> list[str]:

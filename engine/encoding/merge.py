@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from pagekin.engine.batch import Rows
-from pagekin.engine.corpus import Corpus
 from pagekin.engine.encoding.table import SETS
-from pagekin.engine.features import Feature, Ragged, Tokens
+from pagekin.engine.pages.batch import Rows
+from pagekin.engine.pages.corpus import Corpus
+from pagekin.engine.pages.features import Feature, Ragged, Tokens
 from pagekin.kernels.arrays import Array, UInt32s
 from pagekin.kernels.cpu.runs import copy_renumbered
 from pagekin.kernels.cpu.token_table import copy_names, intern

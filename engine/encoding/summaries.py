@@ -3,7 +3,7 @@
 import numpy as np
 
 from pagekin.engine.encoding.table import SUMMARIES
-from pagekin.engine.features import Tokens
+from pagekin.engine.pages.features import Tokens
 from pagekin.kernels.arrays import Array, Bytes
 from pagekin.kernels.cpu.runs import fold_sequences, fold_sets
 from pagekin.kernels.pages import COUNT_BUCKETS, SET_WORDS

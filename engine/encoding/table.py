@@ -4,14 +4,14 @@ A module has `encode(batch, names, options)`, which returns the features `names`
 and may set the status of a page that it cannot encode. It runs on many threads at once.
 """
 
-SCANNER = "pagekin.engine.scanner.encode"  # Always runs, and first: it decides what is a page.
+SCANNER = "pagekin.engine.encoding.scanner.encode"  # Always runs, and first: it decides what is a page.
 
 ENCODERS = {
     "tags": SCANNER,  # Tokens: the sequence of start tags.
     "classes": SCANNER,  # Tokens: a set.
     "layout": SCANNER,  # Tokens: a set.
-    "vector": "pagekin.engine.pagetovec.encode",  # int8 [pages, 512].
-    "hub_counts": "pagekin.engine.pagetovec.encode",  # float32 [pages, k].
+    "vector": "pagekin.engine.encoding.pagetovec.encode",  # int8 [pages, 512].
+    "hub_counts": "pagekin.engine.encoding.pagetovec.encode",  # float32 [pages, k].
     "tree": "pagekin.engine.encoding.tree",  # Tokens: labels in preorder.
     "tree_sizes": "pagekin.engine.encoding.tree",  # Ragged: subtree sizes in preorder.
     "html": "pagekin.engine.encoding.content",  # Ragged: UTF-8.

@@ -8,10 +8,10 @@ from itertools import count
 
 import numpy as np
 
-from pagekin.engine.batch import OK, PageBatch
-from pagekin.engine.dom import CutShortError, parse
-from pagekin.engine.features import Feature, Ragged, Tokens
-from pagekin.engine.options import Options
+from pagekin.engine.encoding.dom import CutShortError, parse
+from pagekin.engine.pages.batch import OK, PageBatch
+from pagekin.engine.pages.features import Feature, Ragged, Tokens
+from pagekin.engine.settings.options import Options
 from pagekin.kernels.arrays import offsets_of
 from pagekin.kernels.tree.shape import subtree_sizes
 

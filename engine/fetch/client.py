@@ -17,8 +17,8 @@ from typing import Any, NamedTuple, TypeVar
 
 import httpx
 
-from pagekin.engine.errors import PagekinError
 from pagekin.engine.fetch.limits import LONGEST_WAIT, RETRIES, Limits
+from pagekin.engine.settings.errors import PagekinError
 
 T = TypeVar("T")
 

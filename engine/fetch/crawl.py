@@ -10,13 +10,13 @@ from dataclasses import dataclass, field
 
 from httpx import URL
 
-from pagekin.engine.batch import OK
 from pagekin.engine.fetch.client import HostBusy, HostClient, Missed, Reply, Unreachable, host_client
 from pagekin.engine.fetch.limits import Limits
 from pagekin.engine.fetch.links import links_of
 from pagekin.engine.fetch.scope import Scope, scope_of
 from pagekin.engine.fetch.site import ALREADY_SAVED, FORBIDDEN, NOT_A_WEB_ADDRESS, SiteClient, start_urls
-from pagekin.engine.progress import Advance
+from pagekin.engine.pages.batch import OK
+from pagekin.engine.settings.progress import Advance
 
 MOST_UNANSWERED = 3  # In a row, after which a site counts as down.
 _PAGE_TYPES = ("text/html", "application/xhtml+xml")

@@ -4,9 +4,9 @@ import math
 import numbers
 from dataclasses import dataclass
 
-from pagekin import __version__
-from pagekin.engine.errors import UsageError
-from pagekin.engine.options import Options, check_count
+from pagekin.engine.settings.errors import UsageError
+from pagekin.engine.settings.options import Options, check_count
+from pagekin.engine.settings.version import __version__
 
 USER_AGENT = f"pagekin/{__version__}"
 MOST_REDIRECTS = 10

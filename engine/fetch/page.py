@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from pagekin.engine.errors import PagekinError
 from pagekin.engine.fetch.client import Missed, Reply, host_client, run_to_end
 from pagekin.engine.fetch.limits import Limits
 from pagekin.engine.fetch.scope import scope_of
 from pagekin.engine.fetch.site import NOT_A_WEB_ADDRESS, SiteClient, start_urls
+from pagekin.engine.settings.errors import PagekinError
 
 
 class Page(NamedTuple):

@@ -5,11 +5,11 @@ from collections.abc import Callable, Container
 from httpx import URL
 from protego import Protego
 
-from pagekin.engine.addresses import parse_address
 from pagekin.engine.fetch.client import HostBusy, HostClient, Missed, Reply, Unreachable
 from pagekin.engine.fetch.limits import LONGEST_WAIT, MOST_REDIRECTS
 from pagekin.engine.fetch.scope import Scope, scope_of, twin_of, web_url
-from pagekin.engine.options import format_size
+from pagekin.engine.pages.addresses import parse_address
+from pagekin.engine.settings.options import format_size
 
 ROBOTS_SIZE = 512 << 10  # RFC 9309 asks crawlers to read at least 500 KiB.
 FORBIDDEN = "forbidden by robots.txt"

@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from pagekin.engine.addresses import is_url
-from pagekin.engine.errors import UsageError
-from pagekin.engine.lists.reading import URLS, ListSource, read_list
+from pagekin.engine.pages.addresses import is_url
+from pagekin.engine.readers.lists.reading import URLS, ListSource, read_list
+from pagekin.engine.settings.errors import UsageError
 
 _LIST_ENDINGS = (".txt", ".csv", ".tsv", ".xlsx", ".xls", ".json", ".jsonl", ".parquet", ".list", ".lst")
 _PACKED_ENDINGS = (".gz", ".bz2", ".xz", ".zst")

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from pagekin.engine.errors import UsageError
+from pagekin.engine.encoding.pagetovec.count_names import Count
 from pagekin.engine.hubs.examples import CONTENT, HUB, Examples
 from pagekin.engine.hubs.model import Model, score_pages
 from pagekin.engine.hubs.training import fit, page_weights
-from pagekin.engine.pagetovec.count_names import Count
-from pagekin.engine.progress import stage
+from pagekin.engine.settings.errors import UsageError
+from pagekin.engine.settings.progress import stage
 from pagekin.kernels.arrays import Array, Bools, Floats, Int64s
 
 NETWORK, VECTOR_ALONE, LINK_DENSITY, FOREST = "network", "vector alone", "link density", "random forest"

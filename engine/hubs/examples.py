@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from pagekin.engine.corpus import Corpus
-from pagekin.engine.encoding.run import load_corpus
-from pagekin.engine.errors import UsageError
-from pagekin.engine.lists.reading import Column, ListSource, cell_text, read_list, source_name
-from pagekin.engine.options import Options
-from pagekin.engine.table_files import spreadsheet_safe
-from pagekin.engine.tally import counted
+from pagekin.engine.files.tables import spreadsheet_safe
+from pagekin.engine.pages.corpus import Corpus
+from pagekin.engine.readers.lists.reading import Column, ListSource, cell_text, read_list, source_name
+from pagekin.engine.settings.errors import UsageError
+from pagekin.engine.settings.options import Options
+from pagekin.engine.settings.tally import counted
+from pagekin.engine.store.loading import load_corpus
 from pagekin.kernels.arrays import Array, Bools
 
 FEATURES = ("vector", "hub_counts")

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pagekin.engine.errors import UsageError
+from pagekin.engine.encoding.pagetovec.count_names import Count
+from pagekin.engine.files.models import ModelFormat
+from pagekin.engine.files.output import PathLike
 from pagekin.engine.hubs import network
-from pagekin.engine.model_files import ModelFormat
-from pagekin.engine.output import PathLike
-from pagekin.engine.pagetovec.count_names import Count
+from pagekin.engine.settings.errors import UsageError
 from pagekin.kernels.arrays import Array, Floats
 from pagekin.kernels.threads import run_each
 

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from pagekin.engine.pagetovec.count_names import Count
+from pagekin.engine.encoding.pagetovec.count_names import Count
 from pagekin.kernels.arrays import Array
 
 Weights: TypeAlias = Mapping[str, Any]

@@ -5,8 +5,8 @@ import re
 from typing import Any
 from urllib.parse import quote
 
+from pagekin.engine.files.output import PathLike, write_text
 from pagekin.engine.hubs.examples import HUB
-from pagekin.engine.output import PathLike, write_text
 
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _log = logging.getLogger("pagekin")

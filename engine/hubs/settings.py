@@ -1,6 +1,6 @@
 """What the command line needs to know of hub detection, without loading it."""
 
-from pagekin.engine.options import READING
+from pagekin.engine.settings.options import READING
 
 THRESHOLD = 0.5
 DETECTING = (*READING, "boilerplate")

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from pagekin.engine.errors import PagekinError
 from pagekin.engine.hubs import network
 from pagekin.engine.hubs.examples import Examples
 from pagekin.engine.hubs.model import Model
 from pagekin.engine.hubs.variation import disturbances, shifted, varied_counts
+from pagekin.engine.settings.errors import PagekinError
 from pagekin.kernels.arrays import Array, Floats
 
 STEPS, BATCH = 800, 64

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pagekin.engine.pagetovec.count_names import Count
+from pagekin.engine.encoding.pagetovec.count_names import Count
 from pagekin.kernels.arrays import Array, Bools
 
 LONGEST_SHIFT = 8

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pagekin.engine.backends.base import Backend
-from pagekin.engine.corpus import Corpus
 from pagekin.engine.encoding.table import SETS
-from pagekin.engine.features import Feature
-from pagekin.engine.measures.scorer import Scorer
-from pagekin.engine.measures.table import MEASURES
-from pagekin.engine.options import Options
+from pagekin.engine.pages.corpus import Corpus
+from pagekin.engine.pages.features import Feature
+from pagekin.engine.search.scorer import Scorer
+from pagekin.engine.settings.measures import MEASURES
+from pagekin.engine.settings.options import Options
 from pagekin.kernels.arrays import Bytes, Int32s, Int64s
 from pagekin.kernels.cpu.runs import digest_bytes, digest_sets, equal_bytes, equal_sets
 from pagekin.kernels.threads import run_ranges

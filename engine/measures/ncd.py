@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pagekin.engine.compressors import COMPRESSORS
-from pagekin.engine.errors import PagekinError
-from pagekin.engine.measures.scorer import Scorer
-from pagekin.engine.options import Options, format_size
+from pagekin.engine.measures.compressors import COMPRESSORS
+from pagekin.engine.search.scorer import Scorer
+from pagekin.engine.settings.errors import PagekinError
+from pagekin.engine.settings.options import Options, format_size
 from pagekin.kernels.arrays import Array, Floats, Int32s, Int64s
 from pagekin.kernels.threads import run_each
 
 if TYPE_CHECKING:
     from pagekin.engine.backends.base import Backend
-    from pagekin.engine.corpus import Corpus
+    from pagekin.engine.pages.corpus import Corpus
 
 _log = logging.getLogger("pagekin")
 

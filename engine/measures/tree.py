@@ -6,12 +6,12 @@ from functools import partial
 import numpy as np
 
 from pagekin.engine.backends.base import Backend
-from pagekin.engine.backends.cpu import CpuBackend
-from pagekin.engine.corpus import Corpus
-from pagekin.engine.errors import PagekinError
-from pagekin.engine.measures.blend import page_arrays
-from pagekin.engine.measures.scorer import Scorer, Search
-from pagekin.engine.options import Options, format_size
+from pagekin.engine.backends.cpu.backend import CpuBackend
+from pagekin.engine.pages.corpus import Corpus
+from pagekin.engine.search.page_arrays import page_arrays
+from pagekin.engine.search.scorer import Scorer, Search
+from pagekin.engine.settings.errors import PagekinError
+from pagekin.engine.settings.options import Options, format_size
 from pagekin.kernels.arrays import Bools, Floats, Int32s, Int64s
 from pagekin.kernels.pages import RULED_OUT, TOLERANCE, PageArrays
 from pagekin.kernels.threads import run_each

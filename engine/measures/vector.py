@@ -3,9 +3,9 @@
 import numpy as np
 
 from pagekin.engine.backends.base import Backend
-from pagekin.engine.corpus import Corpus
-from pagekin.engine.measures.scorer import Scorer
-from pagekin.engine.options import Options
+from pagekin.engine.pages.corpus import Corpus
+from pagekin.engine.search.scorer import Scorer
+from pagekin.engine.settings.options import Options
 from pagekin.kernels.arrays import Array, Int32s, UInt64s
 
 PAGES_A_STEP = 1 << 14

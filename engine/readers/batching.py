@@ -6,12 +6,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from pagekin.engine.batch import OK, PageBatch, Rows
-from pagekin.engine.options import Options, format_size
+from pagekin.engine.pages.batch import OK, PageBatch, Rows
 from pagekin.engine.readers.buffers import BufferPool
 from pagekin.engine.readers.charsets import encode_text, to_utf8
 from pagekin.engine.readers.statuses import TOO_LARGE
 from pagekin.engine.readers.streams import Fault, Stream
+from pagekin.engine.settings.options import Options, format_size
 from pagekin.kernels.arrays import Bytes, Int64s
 
 BATCH_BYTES = 4 << 20

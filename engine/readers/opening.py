@@ -10,15 +10,15 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
-from pagekin.engine.batch import OK
-from pagekin.engine.errors import UsageError
-from pagekin.engine.options import Options
+from pagekin.engine.pages.batch import OK
 from pagekin.engine.readers.batching import HEAD_BYTES, Opened, Request, Task
 from pagekin.engine.readers.compression import codec_of, decompressed
 from pagekin.engine.readers.sources import STDIN, UNKNOWN_SIZE, Source, is_remote
 from pagekin.engine.readers.statuses import NOT_HTML, UNREADABLE
 from pagekin.engine.readers.streams import Fault, Stream, fault_of
 from pagekin.engine.readers.table import ASSET_SUFFIXES, PAGE, format_of, suffix_of
+from pagekin.engine.settings.errors import UsageError
+from pagekin.engine.settings.options import Options
 
 DEEPEST_NESTING = 6
 

@@ -105,7 +105,7 @@ def _add_usual(builder: BatchBuilder, sources: Sequence[Source], spans: list[tup
 def _fill(paths: list[str], offsets: Int64s, buffer: Bytes) -> list[bool]:
     """Whether each file was read, and still has the size that it was listed with."""
     if os.name == "posix" and len(paths) >= _MANY_FILES:
-        from pagekin.kernels.cpu.file_reads import read_files
+        from pagekin.engine.readers.file_reads import read_files
 
         whole = np.empty(len(paths), np.bool_)
         read_files(np.frombuffer(os.fsencode("\0".join(paths) + "\0"), np.uint8), offsets, buffer, whole)

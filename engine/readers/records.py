@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache, partial
 from typing import Any, NamedTuple, TypeAlias
 
-from pagekin.engine.errors import UsageError
 from pagekin.engine.readers.batching import DECODED, Batch, BatchBuilder, Body, Opened, Task
 from pagekin.engine.readers.charsets import declared_codec
 from pagekin.engine.readers.payloads import unpack
 from pagekin.engine.readers.statuses import BAD_RECORD, NO_BODY, NO_MARKUP_FIELD, NOT_HTML
 from pagekin.engine.readers.streams import Fault
 from pagekin.engine.readers.table import is_asset_type
+from pagekin.engine.settings.errors import UsageError
 
 Path: TypeAlias = tuple[Any, ...]  # The keys that lead to a field.
 

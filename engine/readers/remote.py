@@ -5,8 +5,8 @@ import io
 import posixpath
 from typing import IO, Any
 
-from pagekin.engine.errors import UsageError
 from pagekin.engine.readers.sources import CORPUS_MANIFEST, UNKNOWN_SIZE, Source, refuse_corpus
+from pagekin.engine.settings.errors import UsageError
 
 _TIME_KEYS = ("mtime", "LastModified", "last_modified", "updated", "created")
 

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from pagekin.engine.options import format_size
 from pagekin.engine.readers.batching import Opened
 from pagekin.engine.readers.statuses import TOO_LARGE
 from pagekin.engine.readers.streams import Fault
+from pagekin.engine.settings.options import format_size
 
 
 def seekable(file: Opened) -> Callable[[], Any] | Fault:

@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from operator import attrgetter
 from typing import Any, TypeVar, cast
 
-from pagekin.engine.errors import UsageError
-from pagekin.engine.output import PARTIAL_NAME
+from pagekin.engine.files.output import PARTIAL_NAME
+from pagekin.engine.settings.errors import UsageError
 
 CORPUS_MANIFEST = "pagekin-corpus.json"
 STDIN = "-"

@@ -12,7 +12,6 @@ from typing import Any
 
 from isal import isal_zlib
 
-from pagekin.engine.errors import UsageError
 from pagekin.engine.readers.batching import BATCH_BYTES, BATCH_PAGES, Batch, Opened, Task
 from pagekin.engine.readers.compression import decompressed
 from pagekin.engine.readers.opening import read_opened
@@ -20,6 +19,7 @@ from pagekin.engine.readers.pages import SMALL_MEMBER, Member, member_of, read_m
 from pagekin.engine.readers.seeking import Window, seekable
 from pagekin.engine.readers.statuses import DAMAGED, TRUNCATED, UNREADABLE
 from pagekin.engine.readers.streams import Fault, Stream, StreamError
+from pagekin.engine.settings.errors import UsageError
 
 _LOCAL_HEADER = struct.Struct("<4s2xHH4xIIIHH")
 _LOCAL_MAGIC = b"PK\x03\x04"

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from pagekin.engine.batch import OK
+from pagekin.engine.pages.batch import OK
 from pagekin.engine.report.outline import clipped, outline
 from pagekin.engine.templates.describe import LISTED, Description
 from pagekin.engine.templates.grouping import Grouping

@@ -3,7 +3,7 @@
 from html import escape
 
 from pagekin.engine.report.outline import clipped
-from pagekin.engine.tally import counted
+from pagekin.engine.settings.tally import counted
 from pagekin.engine.templates.describe import Description
 
 SHOWN = 10

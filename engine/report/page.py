@@ -5,11 +5,11 @@ import hashlib
 from importlib.resources import files
 from string import Template
 
-from pagekin import __version__
-from pagekin.engine.errors import UsageError
-from pagekin.engine.output import PathLike, atomic, check_output
-from pagekin.engine.progress import stage
+from pagekin.engine.files.output import PathLike, atomic, check_output
 from pagekin.engine.report.content import content, to_json
+from pagekin.engine.settings.errors import UsageError
+from pagekin.engine.settings.progress import stage
+from pagekin.engine.settings.version import __version__
 from pagekin.engine.templates.describe import Description
 
 _SCRIPTS = ("elements.js", "outline.js", "overview.js", "cards.js", "report.js")

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from pagekin.engine.compressors import COMPRESSORS
+from pagekin.engine.measures.compressors import COMPRESSORS
 from pagekin.engine.measures.ncd import threads_for
-from pagekin.engine.options import Options
-from pagekin.engine.progress import stage
+from pagekin.engine.settings.options import Options
+from pagekin.engine.settings.progress import stage
 from pagekin.engine.sites.gather import Site
 from pagekin.kernels.threads import run_each
 

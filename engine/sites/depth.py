@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pagekin.engine.compressors import COMPRESSORS
+from pagekin.engine.measures.compressors import COMPRESSORS
 from pagekin.engine.measures.ncd import distance, threads_for, warn_of_short_window
-from pagekin.engine.options import Options
-from pagekin.engine.progress import stage
+from pagekin.engine.settings.options import Options
+from pagekin.engine.settings.progress import stage
 from pagekin.engine.sites.gather import Site
 from pagekin.kernels.arrays import Bools, Floats
 from pagekin.kernels.threads import run_each

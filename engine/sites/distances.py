@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pagekin.engine.errors import PagekinError
 from pagekin.engine.measures.ncd import NcdScorer
-from pagekin.engine.options import Options, format_size
-from pagekin.engine.progress import stage
+from pagekin.engine.settings.errors import PagekinError
+from pagekin.engine.settings.options import Options, format_size
+from pagekin.engine.settings.progress import stage
 from pagekin.engine.sites.gather import gather_sites
 from pagekin.kernels.arrays import Array, Floats
 

@@ -8,16 +8,16 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any, NamedTuple
 
-from pagekin.engine.batch import OK
-from pagekin.engine.corpus import Corpus
-from pagekin.engine.dom import CutShortError
 from pagekin.engine.encoding.content import visible_text
-from pagekin.engine.encoding.run import Inputs
-from pagekin.engine.errors import PagekinError
-from pagekin.engine.hosts import host_of
-from pagekin.engine.lists.reading import cell_text
-from pagekin.engine.options import Options
-from pagekin.engine.tally import count_rows
+from pagekin.engine.encoding.dom import CutShortError
+from pagekin.engine.pages.batch import OK
+from pagekin.engine.pages.corpus import Corpus
+from pagekin.engine.pages.hosts import host_of
+from pagekin.engine.readers.lists.reading import cell_text
+from pagekin.engine.settings.errors import PagekinError
+from pagekin.engine.settings.options import Options
+from pagekin.engine.settings.tally import count_rows
+from pagekin.engine.store.loading import Inputs
 from pagekin.kernels.threads import run_each
 
 _ORIGIN = re.compile(r"(?:[a-zA-Z][\w+.-]*:)?(?://)?[^/?#]*?(?::(\d+))?(?=[/?#]|$)")

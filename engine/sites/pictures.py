@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pagekin.engine.output import PathLike, atomic
+from pagekin.engine.files.output import PathLike, atomic
 from pagekin.engine.sites.depth import Series
 from pagekin.kernels.arrays import Floats, Int64s
 

@@ -11,12 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from pagekin.engine.errors import PagekinError
-from pagekin.engine.lists.files import MOST_HELD, open_bytes, split_lines, text_lines
-from pagekin.engine.lists.reading import cell_text
-from pagekin.engine.output import PathLike
+from pagekin.engine.files.output import PathLike
+from pagekin.engine.files.tables import spreadsheet_safe, write_table
+from pagekin.engine.readers.lists.files import MOST_HELD, open_bytes, split_lines, text_lines
+from pagekin.engine.readers.lists.reading import cell_text
+from pagekin.engine.settings.errors import PagekinError
 from pagekin.engine.sites.distances import SiteDistances
-from pagekin.engine.table_files import spreadsheet_safe, write_table
 from pagekin.kernels.arrays import Floats
 
 _Grid = Iterator[list[str]]

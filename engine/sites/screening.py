@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from pagekin.engine.addresses import parse_address
-from pagekin.engine.batch import OK
-from pagekin.engine.errors import PagekinError, UsageError
-from pagekin.engine.lists.reading import URLS, read_list
+from pagekin.engine.pages.addresses import parse_address
+from pagekin.engine.pages.batch import OK
+from pagekin.engine.readers.lists.reading import URLS, read_list
+from pagekin.engine.settings.errors import PagekinError, UsageError
 from pagekin.engine.sites.distances import SiteDistances, listed
 from pagekin.engine.sites.hierarchy import build_tree, cuts
 from pagekin.kernels.arrays import Floats, Int64s

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from pagekin.engine.options import READING, Options
+from pagekin.engine.settings.options import READING, Options
 
 PAGES = 10
 DEPTH_PAGES = 20

@@ -11,9 +11,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from pagekin.engine.errors import PagekinError, UsageError
 from pagekin.engine.readers.remote import file_system_of
 from pagekin.engine.readers.sources import is_remote
+from pagekin.engine.settings.errors import PagekinError, UsageError
 
 LOCK = "pagekin-corpus.lock"
 

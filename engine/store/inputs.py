@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import chain, groupby, islice
 from typing import TYPE_CHECKING, Any
 
-from pagekin.engine.errors import UsageError
 from pagekin.engine.readers.sources import CORPUS_MANIFEST, is_remote
+from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.store.folder import folder_at
 
 if TYPE_CHECKING:

@@ -5,9 +5,9 @@ import zlib
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from pagekin import __version__
-from pagekin.engine.errors import PagekinError
 from pagekin.engine.readers.sources import CORPUS_MANIFEST
+from pagekin.engine.settings.errors import PagekinError
+from pagekin.engine.settings.version import __version__
 from pagekin.engine.store.folder import Folder
 from pagekin.engine.store.shard import DamageError, Shard
 

@@ -10,8 +10,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from pagekin.engine.errors import UsageError
 from pagekin.engine.readers.sources import UNKNOWN_SIZE, Source, expand_inputs, is_remote, list_sources
+from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.store.manifest import Part, Recipe
 
 # Small files share a part up to these limits. A change to one file costs the encoding of its part.

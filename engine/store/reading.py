@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
-from pagekin.engine.batch import OK
-from pagekin.engine.corpus import Corpus
 from pagekin.engine.encoding.table import with_summaries
 from pagekin.engine.encoding.versions import VERSIONS
-from pagekin.engine.errors import PagekinError, UsageError
-from pagekin.engine.options import Options
-from pagekin.engine.progress import stage
+from pagekin.engine.pages.batch import OK
+from pagekin.engine.pages.corpus import Corpus
+from pagekin.engine.settings.errors import PagekinError, UsageError
+from pagekin.engine.settings.options import Options
+from pagekin.engine.settings.progress import stage
 from pagekin.engine.store.folder import Folder
 from pagekin.engine.store.manifest import EXTRA_FEATURES, READING_OPTIONS, read_manifest
 from pagekin.engine.store.shard import DamageError, block_lengths, check_sizes, read_shard

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from isal.isal_zlib import crc32
 
-from pagekin.engine.batch import OK, Rows
-from pagekin.engine.corpus import Corpus
-from pagekin.engine.features import Feature, Ragged, Tokens
+from pagekin.engine.pages.batch import OK, Rows
+from pagekin.engine.pages.corpus import Corpus
+from pagekin.engine.pages.features import Feature, Ragged, Tokens
 from pagekin.engine.store.columns import pack_column, unpack_column
 from pagekin.engine.store.folder import Folder
 from pagekin.kernels.arrays import Array

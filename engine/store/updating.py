@@ -16,15 +16,16 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from pagekin.engine.encoding.fields import require_fields
-from pagekin.engine.encoding.run import fields_to_read, no_pages
+from pagekin.engine.encoding.run import fields_to_read
 from pagekin.engine.encoding.versions import VERSIONS
-from pagekin.engine.errors import PagekinError, UsageError
-from pagekin.engine.options import Options
-from pagekin.engine.progress import stage, watcher
 from pagekin.engine.readers.sources import CORPUS_MANIFEST, Source
+from pagekin.engine.settings.errors import PagekinError, UsageError
+from pagekin.engine.settings.options import Options
+from pagekin.engine.settings.progress import stage, watcher
 from pagekin.engine.store import planning
 from pagekin.engine.store.folder import LOCK, Folder, LocalFolder
 from pagekin.engine.store.inputs import is_store, listed
+from pagekin.engine.store.loading import no_pages
 from pagekin.engine.store.manifest import (
     READING_OPTIONS,
     USUAL_FEATURES,

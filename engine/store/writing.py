@@ -10,15 +10,15 @@ from importlib import import_module
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
-from pagekin.engine.batch import OK, PageBatch
-from pagekin.engine.corpus import Corpus
 from pagekin.engine.encoding.fields import fields_found
 from pagekin.engine.encoding.merge import merge_corpora
 from pagekin.engine.encoding.run import encode_batch
 from pagekin.engine.encoding.table import ENCODERS
-from pagekin.engine.options import Options
+from pagekin.engine.pages.batch import OK, PageBatch
+from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.readers.pipeline import read_inputs
 from pagekin.engine.readers.statuses import UNREADABLE
+from pagekin.engine.settings.options import Options
 from pagekin.engine.store.folder import Folder
 from pagekin.engine.store.manifest import (
     EXTRA_FEATURES,

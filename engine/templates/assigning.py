@@ -7,17 +7,17 @@ from typing import Any, TypeVar
 import numpy as np
 
 from pagekin.engine.backends.choose import choose_backend
-from pagekin.engine.corpus import Corpus
 from pagekin.engine.encoding.merge import merge_corpora
-from pagekin.engine.encoding.run import Inputs, load_corpus, no_pages
+from pagekin.engine.files.output import PathLike
 from pagekin.engine.measures.distinct import features_of, make_scorer
-from pagekin.engine.measures.nearest import nearest
-from pagekin.engine.options import READING, Options
-from pagekin.engine.output import PathLike
-from pagekin.engine.tally import count_rows
+from pagekin.engine.pages.corpus import Corpus
+from pagekin.engine.search.nearest import nearest
+from pagekin.engine.search.set_index import SET_OF_MEASURE, SetIndex
+from pagekin.engine.settings.options import READING, Options
+from pagekin.engine.settings.tally import count_rows
+from pagekin.engine.store.loading import Inputs, load_corpus, no_pages
 from pagekin.engine.templates.page_table import page_columns
 from pagekin.engine.templates.saved import group_names, open_templates
-from pagekin.engine.templates.set_index import SET_OF_MEASURE, SetIndex
 from pagekin.kernels.arrays import Array, Floats, Int64s
 from pagekin.kernels.pages import TOLERANCE
 

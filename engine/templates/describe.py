@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from pagekin.engine.errors import UsageError
-from pagekin.engine.features import Tokens
-from pagekin.engine.hosts import host_of
-from pagekin.engine.progress import stage
+from pagekin.engine.pages.features import Tokens
+from pagekin.engine.pages.hosts import host_of
+from pagekin.engine.pages.subset import take_tokens
+from pagekin.engine.search.set_index import SET_OF_MEASURE, SetIndex
+from pagekin.engine.settings.errors import UsageError
+from pagekin.engine.settings.progress import stage
 from pagekin.engine.templates.grouping import Grouping
-from pagekin.engine.templates.set_index import SET_OF_MEASURE, SetIndex
-from pagekin.engine.templates.subset import take_tokens
 from pagekin.engine.templates.url_patterns import url_patterns
 from pagekin.kernels.arrays import Floats, Int32s
 from pagekin.kernels.cpu.traits import traits

@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from pagekin.engine.corpus import Corpus
+from pagekin.engine.clustering.members import Members
 from pagekin.engine.measures.distinct import Distinct, features_of
-from pagekin.engine.options import Options
-from pagekin.engine.tally import counted
-from pagekin.engine.templates.members import Members
+from pagekin.engine.pages.corpus import Corpus
+from pagekin.engine.settings.options import Options
+from pagekin.engine.settings.tally import counted
 from pagekin.engine.templates.representatives import most_covering
 from pagekin.kernels.arrays import Int32s, Int64s
 

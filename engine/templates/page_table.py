@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from pagekin.engine.corpus import Corpus
 from pagekin.engine.encoding.run import OWN_FIELDS
+from pagekin.engine.pages.corpus import Corpus
 from pagekin.kernels.arrays import Array
 
 _ROLES = np.array(["singleton", "member", "representative"], object)

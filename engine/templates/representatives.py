@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from pagekin.engine.corpus import Corpus
+from pagekin.engine.clustering.members import Members, first_least
 from pagekin.engine.encoding.table import SETS
-from pagekin.engine.features import Ragged, Tokens
-from pagekin.engine.templates.members import Members, first_least
+from pagekin.engine.pages.corpus import Corpus
+from pagekin.engine.pages.features import Ragged, Tokens
 from pagekin.kernels.arrays import Array, Floats, Int32s, Int64s
 from pagekin.kernels.cpu.coverage import WINDOW_BITS, coverage, windows
 from pagekin.kernels.threads import run_each

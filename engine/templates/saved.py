@@ -9,21 +9,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pagekin import __version__
-from pagekin.engine.batch import OK, Rows
-from pagekin.engine.corpus import Corpus
 from pagekin.engine.encoding.summaries import summarise
 from pagekin.engine.encoding.table import SUMMARIES
 from pagekin.engine.encoding.versions import VERSIONS
-from pagekin.engine.errors import PagekinError, UsageError
-from pagekin.engine.features import Feature, Ragged, Tokens
+from pagekin.engine.files.output import PathLike, atomic, check_parent
 from pagekin.engine.measures.distinct import features_of
-from pagekin.engine.options import Options
-from pagekin.engine.output import PathLike, atomic, check_parent
-from pagekin.engine.progress import stage
+from pagekin.engine.pages.batch import OK, Rows
+from pagekin.engine.pages.corpus import Corpus
+from pagekin.engine.pages.features import Feature, Ragged, Tokens
+from pagekin.engine.pages.subset import take_feature
+from pagekin.engine.settings.errors import PagekinError, UsageError
+from pagekin.engine.settings.options import Options
+from pagekin.engine.settings.progress import stage
+from pagekin.engine.settings.version import __version__
 from pagekin.engine.templates.grouping import Grouping
 from pagekin.engine.templates.spread import exemplars
-from pagekin.engine.templates.subset import take_feature
 from pagekin.kernels.arrays import Array, Int32s, Int64s
 
 FORMAT, VERSION = "pagekin templates", 1

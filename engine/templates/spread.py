@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from pagekin.engine.measures.scorer import Scorer
-from pagekin.engine.templates.members import Members, first_least
+from pagekin.engine.clustering.members import Members, first_least
+from pagekin.engine.search.scorer import Scorer
 from pagekin.kernels.arrays import Floats, Int32s, Int64s
 from pagekin.kernels.pages import TOLERANCE
 

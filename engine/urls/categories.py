@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from pagekin.engine.errors import UsageError
-from pagekin.engine.lists.reading import URLS, Column, ListSource, read_list, source_name
+from pagekin.engine.readers.lists.reading import URLS, Column, ListSource, read_list, source_name
+from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.urls.text import UrlText, plain, url_text
 
 HEADER = ("id", "pid", "url", "host", "keywords", "label")

@@ -7,9 +7,9 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from pagekin.engine.errors import UsageError
-from pagekin.engine.lists.reading import cell_text, read_list
-from pagekin.engine.output import PathLike, check_output
+from pagekin.engine.files.output import PathLike, check_output
+from pagekin.engine.readers.lists.reading import cell_text, read_list
+from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.urls.model import Model
 from pagekin.engine.urls.model_file import load_model, save_model
 from pagekin.engine.urls.settings import DEFAULT_METHOD, Settings

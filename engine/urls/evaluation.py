@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from pagekin.engine.errors import UsageError
-from pagekin.engine.lists.reading import cell_text
-from pagekin.engine.progress import stage
+from pagekin.engine.readers.lists.reading import cell_text
+from pagekin.engine.settings.errors import UsageError
+from pagekin.engine.settings.progress import stage
 from pagekin.engine.urls.examples import Examples
 from pagekin.engine.urls.model import Model
 from pagekin.engine.urls.settings import DEFAULT_FOLDS, Settings

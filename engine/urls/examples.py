@@ -4,8 +4,8 @@ import logging
 from collections import defaultdict
 from typing import NamedTuple
 
-from pagekin.engine.errors import UsageError
-from pagekin.engine.lists.reading import URLS, Column, ListSource, read_list, source_name
+from pagekin.engine.readers.lists.reading import URLS, Column, ListSource, read_list, source_name
+from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.urls.text import UrlText, url_text
 
 _LABEL_HEADERS = (

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from pagekin.engine.batch import OK
-from pagekin.engine.errors import UsageError
-from pagekin.engine.lists.reading import CHUNK_ROWS, URLS, Column, ListSource, stream_list
-from pagekin.engine.progress import stage
+from pagekin.engine.pages.batch import OK
+from pagekin.engine.readers.lists.reading import CHUNK_ROWS, URLS, Column, ListSource, stream_list
+from pagekin.engine.settings.errors import UsageError
+from pagekin.engine.settings.progress import stage
 from pagekin.engine.urls.categories import read_categories
 from pagekin.engine.urls.model import Model
 from pagekin.engine.urls.model_file import is_model_file, load_model

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from pagekin.engine.errors import UsageError
-from pagekin.engine.model_files import ModelFormat
-from pagekin.engine.output import PathLike
+from pagekin.engine.files.models import ModelFormat
+from pagekin.engine.files.output import PathLike
+from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.urls.model import Model
 from pagekin.engine.urls.settings import Settings
 from pagekin.kernels.arrays import Array

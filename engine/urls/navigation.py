@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from urllib.parse import urljoin
 
-from pagekin.engine.addresses import clean_url
-from pagekin.engine.dom import Element
+from pagekin.engine.encoding.dom import Element
+from pagekin.engine.pages.addresses import clean_url
 
 _LISTS = ("ul", "ol", "dl", "dd")
 

@@ -3,8 +3,8 @@
 import numbers
 from dataclasses import dataclass
 
-from pagekin.engine.errors import UsageError
-from pagekin.engine.options import check_count
+from pagekin.engine.settings.errors import UsageError
+from pagekin.engine.settings.options import check_count
 
 METHODS = ("linear", "ngram")
 DEFAULT_METHOD = "linear"

@@ -10,13 +10,13 @@ from urllib.parse import quote
 
 from cssselect import HTMLTranslator, SelectorError
 
-from pagekin.engine.addresses import clean_url
-from pagekin.engine.dom import CutShortError, parse
-from pagekin.engine.errors import PagekinError, UsageError
-from pagekin.engine.hosts import host_of
-from pagekin.engine.lists.reading import Column, ListSource, read_list, source_name
-from pagekin.engine.progress import stage
+from pagekin.engine.encoding.dom import CutShortError, parse
+from pagekin.engine.pages.addresses import clean_url
+from pagekin.engine.pages.hosts import host_of
 from pagekin.engine.readers.charsets import declared_codec, to_utf8
+from pagekin.engine.readers.lists.reading import Column, ListSource, read_list, source_name
+from pagekin.engine.settings.errors import PagekinError, UsageError
+from pagekin.engine.settings.progress import stage
 from pagekin.engine.urls.categories import HEADER, ROOT, keywords_of
 from pagekin.engine.urls.navigation import Link, categories_in, without_repeats
 from pagekin.engine.urls.text import url_text

@@ -4,7 +4,7 @@ import unicodedata
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from pagekin.engine.addresses import parse_address
+from pagekin.engine.pages.addresses import parse_address
 
 NOT_A_URL = "not a URL"
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from pagekin.engine.errors import UsageError
+from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.urls.model import Model, Packed, features_of
 from pagekin.engine.urls.settings import Settings
 from pagekin.engine.urls.text import UrlText

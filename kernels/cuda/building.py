@@ -16,8 +16,8 @@ from typing import Any
 import numba
 import numpy as np
 
+from pagekin._kernel_cache import cache_root, fingerprint
 from pagekin.kernels.cuda.launching import Kernel, cuda, element_of, fields_of
-from pagekin.kernels.disk_cache import cache_root, fingerprint
 
 Capability = tuple[int, int]
 

@@ -3,6 +3,8 @@
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
+from pagekin.engine.settings.version import __version__ as __version__
+
 if _TYPE_CHECKING:
     from pagekin import hubs, sites, urls
     from pagekin.engine.api.assign import assign
@@ -14,12 +16,11 @@ if _TYPE_CHECKING:
     from pagekin.engine.api.fetch import fetch
     from pagekin.engine.api.matrix import matrix
     from pagekin.engine.api.neighbors import neighbors
+    from pagekin.engine.api.result import Clustering
     from pagekin.engine.api.sweep import sweep
     from pagekin.engine.api.vectors import vectors
-    from pagekin.engine.errors import PagekinError, UsageError
-    from pagekin.engine.result import Clustering
+    from pagekin.engine.settings.errors import PagekinError, UsageError
 
-__version__ = "1.0.0"
 __all__ = [
     "Clustering",
     "Comparison",
@@ -45,13 +46,13 @@ __all__ = [
 
 # Names load on first use, so that importing costs nothing. Any other lives in the `api` module of its name.
 _HOMES = {
-    "Clustering": "result",
+    "Clustering": "api.result",
     "Comparison": "api.compare",
-    "PagekinError": "errors",
+    "PagekinError": "settings.errors",
     "Parts": "api.compare",
     "StoredCorpus": "api.encode",
     "TemplateClusterer": "api.estimator",
-    "UsageError": "errors",
+    "UsageError": "settings.errors",
 }
 _GROUPS = ("hubs", "sites", "urls")
 

@@ -8,7 +8,7 @@ import pytest
 
 import pagekin
 from pagekin.cli.main import main
-from pagekin.engine.options import CHOICES
+from pagekin.engine.settings.options import CHOICES
 
 WORDS = "so that the line is long enough to count as the text of a page"
 BODIES = (

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from pagekin.engine.clustering import snn
-from pagekin.engine.errors import PagekinError
-from pagekin.engine.options import Options
-from tests.clustering.table_scorer import collapsed, labels_of, scattered_scores
+from pagekin.engine.settings.errors import PagekinError
+from pagekin.engine.settings.options import Options
 from tests.oracles import by_size, jaccard
+from tests.search.table_scorer import collapsed, labels_of, scattered_scores
 
 
 def slow_snn(scores, groups, threshold, shared):

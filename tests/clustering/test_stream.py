@@ -8,10 +8,11 @@ import pytest
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from pagekin.engine.backends import cpu_near_miss, cpu_search
-from pagekin.engine.clustering import stars
+from pagekin.engine.backends.cpu import near_miss as cpu_near_miss
+from pagekin.engine.backends.cpu import search as cpu_search
 from pagekin.engine.clustering.dbscan import solve_stream
-from pagekin.engine.measures.scorer import Share
+from pagekin.engine.search import stars
+from pagekin.engine.search.scorer import Share
 from pagekin.kernels.cpu import prefixes
 from tests import oracles
 from tests.made_pages import families, mutated

@@ -15,7 +15,7 @@ import pagekin
 from pagekin.cli.main import main
 from pagekin.engine.backends.choose import driver_is_installed
 from pagekin.engine.distributed import search, workers
-from pagekin.engine.errors import PagekinError, UsageError
+from pagekin.engine.settings.errors import PagekinError, UsageError
 from tests.store.crawls import loaded, records, write_crawl, write_lines
 
 distributed = pytest.importorskip("distributed")
@@ -185,7 +185,7 @@ def test_a_worker_is_killed_in_mid_task(client, team, crawl, tmp_path, during):
     stalled, options = tmp_path / "stalled", {"measure": "blend", "threshold": 0.75, "min_samples": 4}
 
     def stall():
-        from pagekin.engine.backends.cpu_search import CpuSearch
+        from pagekin.engine.backends.cpu.search import CpuSearch
         from pagekin.engine.store import writing
 
         def stop(*_):

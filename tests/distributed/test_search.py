@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from pagekin.engine.backends.cpu import CpuBackend
+from pagekin.engine.backends.cpu.backend import CpuBackend
 from pagekin.engine.clustering.labels import label_pages
 from pagekin.engine.distributed import search
-from pagekin.engine.encoding.run import load_corpus
 from pagekin.engine.measures.distinct import distinct_pages
-from pagekin.engine.options import Options
+from pagekin.engine.settings.options import Options
+from pagekin.engine.store.loading import load_corpus
 from tests.store.crawls import records
 
 

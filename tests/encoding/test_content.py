@@ -1,8 +1,8 @@
 import pytest
 
 from pagekin.engine.encoding.content import visible_text
-from pagekin.engine.encoding.run import load_corpus
-from pagekin.engine.options import Options
+from pagekin.engine.settings.options import Options
+from pagekin.engine.store.loading import load_corpus
 
 
 @pytest.mark.parametrize(

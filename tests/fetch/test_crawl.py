@@ -11,10 +11,10 @@ import pytest
 from warcio.archiveiterator import ArchiveIterator
 
 from pagekin.engine.api.fetch import fetch
-from pagekin.engine.errors import PagekinError
 from pagekin.engine.fetch.client import retry_after
 from pagekin.engine.fetch.limits import Limits
 from pagekin.engine.fetch.page import fetch_page
+from pagekin.engine.settings.errors import PagekinError
 from tests.fetch.servers import drip, in_turn, page, redirect, reply
 
 

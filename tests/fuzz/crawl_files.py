@@ -21,7 +21,7 @@ def samples() -> list[tuple[str, bytes]]:
 
 
 def check(data: bytes) -> None:
-    from pagekin.engine.errors import PagekinError
+    from pagekin.engine.settings.errors import PagekinError
     from tests.readers.crawls import read
 
     name, valid = samples()[data[0] % len(samples()) if data else 0]
@@ -44,7 +44,8 @@ if __name__ == "__main__":
     import atheris
 
     logging.disable()
-    for kernels in ("file_reads", "json_arrays", "json_strings", "utf8"):
+    import_module("pagekin.engine.readers.file_reads")
+    for kernels in ("json_arrays", "json_strings", "utf8"):
         import_module(f"pagekin.kernels.cpu.{kernels}")  # Numba cannot compile instrumented code.
     with atheris.instrument_imports(include=["pagekin"]):
         for number in range(len(samples())):

@@ -21,7 +21,7 @@ SEEDS = (
 
 
 def check_url(text: str) -> None:
-    from pagekin.engine.addresses import clean_url, parse_address
+    from pagekin.engine.pages.addresses import clean_url, parse_address
 
     if (url := clean_url(text)) is not None:
         assert url.isascii() and url.isprintable() and " " not in url
@@ -34,8 +34,8 @@ def check_url(text: str) -> None:
 
 
 def check(data: bytes) -> None:
-    from pagekin.engine.errors import PagekinError
-    from pagekin.engine.lists.reading import URLS, Column, read_list
+    from pagekin.engine.readers.lists.reading import URLS, Column, read_list
+    from pagekin.engine.settings.errors import PagekinError
 
     for line in data.decode(errors="surrogateescape").split("\n"):
         check_url(line)

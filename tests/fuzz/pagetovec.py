@@ -14,9 +14,9 @@ WITNESS = b"<h1>A title</h1><a href=x>more</a>"
 
 
 def encoded(pages: list[bytes]) -> dict:
-    from pagekin.engine.options import Options
-    from pagekin.engine.pagetovec.encode import encode
-    from tests.scanner.batches import batch_of
+    from pagekin.engine.encoding.pagetovec.encode import encode
+    from pagekin.engine.settings.options import Options
+    from tests.encoding.scanner.batches import batch_of
 
     return encode(batch_of(pages), ("vector", "hub_counts"), Options())
 
@@ -35,9 +35,11 @@ if __name__ == "__main__":
 
     os.environ["NUMBA_DISABLE_JIT"] = "1"
     import_module("pagekin.kernels.compiling")  # What is imported first is not instrumented.
-    with atheris.instrument_imports(include=["pagekin.engine.pagetovec", "pagekin.engine.scanner"]):
-        from tests.pagetovec.test_encode import LEAVES, block
-        from tests.scanner import soup
+    with atheris.instrument_imports(
+        include=["pagekin.engine.encoding.pagetovec", "pagekin.engine.encoding.scanner"]
+    ):
+        from tests.encoding.pagetovec.test_encode import LEAVES, block
+        from tests.encoding.scanner import soup
 
         check(b"")
     head = (

@@ -15,8 +15,8 @@ LONGEST_NAME_IN_LXML = 96  # It cuts tag names near 100 bytes.
 
 
 def check(data: bytes) -> None:
-    from tests.scanner import oracle
-    from tests.scanner.batches import scan
+    from tests.encoding.scanner import oracle
+    from tests.encoding.scanner.batches import scan
 
     # Any bytes must scan. Only text can be compared, since lxml replaces the rest.
     text = "<p>" + data.decode(errors="ignore").replace("\0", "")
@@ -36,9 +36,9 @@ if __name__ == "__main__":
     compiled = bool(os.environ.get("PAGEKIN_FUZZ_COMPILED"))
     os.environ["NUMBA_BOUNDSCHECK" if compiled else "NUMBA_DISABLE_JIT"] = "1"
     # What is imported first is not instrumented, and Numba cannot compile what is.
-    import_module("pagekin.engine.scanner.encode" if compiled else "pagekin.kernels.compiling")
+    import_module("pagekin.engine.encoding.scanner.encode" if compiled else "pagekin.kernels.compiling")
     with atheris.instrument_imports(include=["pagekin", "tests"]):
-        from tests.scanner import batches, oracle, soup  # noqa: F401
+        from tests.encoding.scanner import batches, oracle, soup  # noqa: F401
     check(b"")
     with tempfile.TemporaryDirectory(prefix="pagekin-fuzz-") as seeds:
         for number, page in enumerate(soup.pages(0, 150) + soup.scripts(0, 20)):

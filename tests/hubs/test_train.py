@@ -10,7 +10,7 @@ import pagekin
 from pagekin.cli.main import main
 from pagekin.engine.hubs import evaluation, training
 from pagekin.engine.hubs.examples import Examples, read_examples
-from pagekin.engine.options import Options
+from pagekin.engine.settings.options import Options
 from tests.hubs.pages import article, hub, labelled
 
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from pagekin.engine.backends.cpu_blend import CpuBlendScorer
-from pagekin.engine.measures.nearest import edges, nearest
+from pagekin.engine.backends.cpu.blend import CpuBlendScorer
+from pagekin.engine.search.nearest import edges, nearest
 from tests import oracles
 from tests.made_pages import families, mutated
 from tests.page_arrays import page_arrays

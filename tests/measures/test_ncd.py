@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 from pagekin.cli.main import main
-from pagekin.engine.compressors import COMPRESSORS
-from pagekin.engine.errors import PagekinError
+from pagekin.engine.measures.compressors import COMPRESSORS
 from pagekin.engine.measures.ncd import NcdScorer
-from pagekin.engine.options import Options
+from pagekin.engine.settings.errors import PagekinError
+from pagekin.engine.settings.options import Options
 
 
 def noise(size, seed=0):

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 import pagekin
-from pagekin.engine.backends import cpu_vector
+from pagekin.engine.backends.cpu import vector as cpu_vector
 from pagekin.engine.measures import vector
 from tests import oracles
-from tests.pagetovec import oracle
+from tests.encoding.pagetovec import oracle
 
 
 @pytest.mark.parametrize("jobs", [1, 3])

@@ -16,8 +16,8 @@ from typing import NamedTuple
 
 import zstandard
 
-from pagekin.engine.options import Options
 from pagekin.engine.readers.pipeline import read_inputs
+from pagekin.engine.settings.options import Options
 
 
 class Row(NamedTuple):

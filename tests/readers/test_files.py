@@ -7,8 +7,8 @@ import zipfile
 
 import pytest
 
-from pagekin.engine.errors import UsageError
 from pagekin.engine.readers.pipeline import list_sources
+from pagekin.engine.settings.errors import UsageError
 from tests.readers.crawls import json_lines, read, save, tarred, zipped
 
 PAGE = "<!DOCTYPE html><html><p>é"

@@ -7,7 +7,7 @@ from functools import cache
 
 import pytest
 
-from pagekin.engine.errors import PagekinError
+from pagekin.engine.settings.errors import PagekinError
 from tests.readers.crawls import WRITERS, make_pages, read, save
 
 PAGES = make_pages(24)

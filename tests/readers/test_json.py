@@ -5,10 +5,10 @@ import random
 import numpy as np
 import pytest
 
-from pagekin.engine.encoding.run import load_corpus
-from pagekin.engine.errors import UsageError
-from pagekin.engine.options import Options
 from pagekin.engine.readers import json_lines as lines_module
+from pagekin.engine.settings.errors import UsageError
+from pagekin.engine.settings.options import Options
+from pagekin.engine.store.loading import load_corpus
 from pagekin.kernels.cpu.json_arrays import outer_keys
 from pagekin.kernels.cpu.json_strings import count_newlines
 from tests.readers.crawls import har, har_entry, json_lines, read, save

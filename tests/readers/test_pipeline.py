@@ -5,10 +5,10 @@ import time
 
 import pytest
 
-from pagekin.engine.errors import PagekinError, UsageError
-from pagekin.engine.options import Options
 from pagekin.engine.readers.pipeline import MOST_WARNINGS, read_inputs
 from pagekin.engine.readers.scheduling import RESULTS_AHEAD, RESULTS_WAITING, Job, run_in_order
+from pagekin.engine.settings.errors import PagekinError, UsageError
+from pagekin.engine.settings.options import Options
 from tests.readers.crawls import WRITERS, json_lines, make_pages, read, save
 
 

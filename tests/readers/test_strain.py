@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from pagekin.cli.main import main
-from pagekin.engine.output import atomic
+from pagekin.engine.files.output import atomic
 from pagekin.engine.readers import parquet
 from tests.readers.crawls import read, save
 

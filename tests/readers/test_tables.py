@@ -4,7 +4,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from pagekin.engine.errors import UsageError
+from pagekin.engine.settings.errors import UsageError
 from tests.readers.crawls import delimited, make_pages, parquet, read, save
 
 ROW = ("1", "u", "ok", '<p class="é">a, b; c', {})

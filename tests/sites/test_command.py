@@ -8,7 +8,7 @@ import pytest
 
 from pagekin import sites
 from pagekin.cli.main import main
-from pagekin.engine.errors import PagekinError, UsageError
+from pagekin.engine.settings.errors import PagekinError, UsageError
 from tests.sites.made_sites import NAMES, crawl, on_a_line, site
 
 

@@ -4,8 +4,8 @@ import zlib
 import pytest
 
 from pagekin import sites
-from pagekin.engine.compressors import COMPRESSORS
-from pagekin.engine.errors import PagekinError
+from pagekin.engine.measures.compressors import COMPRESSORS
+from pagekin.engine.settings.errors import PagekinError
 from tests.sites.made_sites import crawl, noise, site
 
 

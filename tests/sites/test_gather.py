@@ -3,10 +3,10 @@ import tracemalloc
 
 import pytest
 
-from pagekin.engine.encoding.run import load_corpus
-from pagekin.engine.errors import PagekinError
+from pagekin.engine.settings.errors import PagekinError
 from pagekin.engine.sites.gather import gather_sites
 from pagekin.engine.sites.settings import SiteOptions
+from pagekin.engine.store.loading import load_corpus
 
 
 def gather(inputs, pages=10, **options):

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pagekin.engine.errors import PagekinError
+from pagekin.engine.settings.errors import PagekinError
 from pagekin.engine.sites.saved import saved_distances, write_matrix
 from tests.sites.made_sites import crawl, on_a_line
 

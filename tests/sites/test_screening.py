@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from pagekin import sites
-from pagekin.engine.errors import PagekinError, UsageError
+from pagekin.engine.settings.errors import PagekinError, UsageError
 from tests.sites.made_sites import crawl, on_a_line
 
 LINKAGES = {"single": min, "complete": max, "average": np.mean}

@@ -4,9 +4,9 @@ import json
 
 import numpy as np
 
-from pagekin.engine.encoding.run import load_corpus
-from pagekin.engine.features import Tokens
-from pagekin.engine.options import Options
+from pagekin.engine.pages.features import Tokens
+from pagekin.engine.settings.options import Options
+from pagekin.engine.store.loading import load_corpus
 from tests.made_pages import as_html, families
 
 USUAL = ("tags", "classes", "layout")

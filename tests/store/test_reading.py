@@ -8,11 +8,11 @@ import pytest
 
 import pagekin
 from pagekin.cli.main import main
-from pagekin.engine.encoding.run import load_corpus
 from pagekin.engine.encoding.table import ENCODERS
 from pagekin.engine.encoding.versions import VERSIONS
-from pagekin.engine.errors import PagekinError, UsageError
-from pagekin.engine.options import Options
+from pagekin.engine.settings.errors import PagekinError, UsageError
+from pagekin.engine.settings.options import Options
+from pagekin.engine.store.loading import load_corpus
 from pagekin.engine.store.shard import arrays_of
 from tests.store.crawls import USUAL, loaded, records, write_lines
 

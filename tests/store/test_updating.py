@@ -8,7 +8,7 @@ import pytest
 
 import pagekin
 from pagekin.cli.main import main
-from pagekin.engine.errors import PagekinError, UsageError
+from pagekin.engine.settings.errors import PagekinError, UsageError
 from pagekin.engine.store import writing
 from pagekin.engine.store.folder import LocalFolder, folder_at
 from tests.store.crawls import loaded, records, write_lines

@@ -8,7 +8,7 @@ import pytest
 from pagekin import PagekinError, UsageError
 from pagekin.cli.main import main
 from pagekin.engine.api.assign import assign
-from pagekin.engine.measures.table import MEASURES
+from pagekin.engine.settings.measures import MEASURES
 from pagekin.engine.templates import assigning, spread
 from pagekin.engine.templates.saved import open_templates
 from tests.made_pages import as_html, families

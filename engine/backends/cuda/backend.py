@@ -7,13 +7,13 @@ from functools import cache
 import numpy as np
 
 from pagekin.engine.backends.base import MatrixDbscan
-from pagekin.engine.backends.cpu import CpuBackend
+from pagekin.engine.backends.cpu.backend import CpuBackend
 from pagekin.engine.backends.cuda.devices import CupyDevice, Device, SimulatedDevice
 from pagekin.engine.backends.cuda.fleet import SHARE_OF_FREE, Fleet
 from pagekin.engine.backends.cuda.scorers import CudaBlendScorer, CudaVectorScorer
 from pagekin.engine.backends.cuda.self_check import check_against_cpu
-from pagekin.engine.errors import PagekinError, UsageError
-from pagekin.engine.options import Options
+from pagekin.engine.settings.errors import PagekinError, UsageError
+from pagekin.engine.settings.options import Options
 from pagekin.kernels.arrays import Array, Int64s, UInt64s
 from pagekin.kernels.cuda.launching import SIMULATED
 from pagekin.kernels.pages import PageArrays

@@ -8,7 +8,7 @@ from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
-from pagekin.engine.errors import PagekinError
+from pagekin.engine.settings.errors import PagekinError
 from pagekin.kernels.arrays import Array
 from pagekin.kernels.cuda.building import build
 from pagekin.kernels.cuda.launching import Kernel, cuda

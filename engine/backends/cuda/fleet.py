@@ -12,8 +12,8 @@ import numpy as np
 
 from pagekin.engine.backends.cuda.devices import Device
 from pagekin.engine.backends.cuda.window import Window, page_bytes
-from pagekin.engine.errors import PagekinError
-from pagekin.engine.options import format_size
+from pagekin.engine.settings.errors import PagekinError
+from pagekin.engine.settings.options import format_size
 from pagekin.kernels.arrays import Array, offsets_of
 from pagekin.kernels.pages import PageArrays
 from pagekin.kernels.threads import run_each

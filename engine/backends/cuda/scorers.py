@@ -17,8 +17,8 @@ from pagekin.engine.backends.cuda.devices import Device
 from pagekin.engine.backends.cuda.fleet import Fleet, Job
 from pagekin.engine.backends.cuda.search import CudaSearch
 from pagekin.engine.backends.cuda.window import Window
-from pagekin.engine.measures.blend_scorer import BlendScorer
-from pagekin.engine.measures.scorer import Scorer, Search
+from pagekin.engine.search.blend_scorer import BlendScorer
+from pagekin.engine.search.scorer import Scorer, Search
 from pagekin.kernels.arrays import Floats, Int32s, UInt64s
 from pagekin.kernels.cuda.layout import Goal
 from pagekin.kernels.pages import TOLERANCE, PageArrays, Stars

@@ -6,10 +6,10 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from pagekin.engine.backends.base import Backend
-from pagekin.engine.errors import PagekinError
-from pagekin.engine.features import Tokens
-from pagekin.engine.measures.blend import page_arrays
-from pagekin.engine.measures.scorer import Search
+from pagekin.engine.pages.features import Tokens
+from pagekin.engine.search.page_arrays import page_arrays
+from pagekin.engine.search.scorer import Search
+from pagekin.engine.settings.errors import PagekinError
 from pagekin.kernels.arrays import Array, Bools, Int64s, offsets_of
 from pagekin.kernels.pages import SET_WORDS, TOLERANCE, PageArrays, Stars
 

@@ -1,0 +1,125 @@
+"""The result of `pagekin.cluster`."""
+
+from collections import Counter
+from collections.abc import Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from pagekin.engine.backends.base import Backend
+from pagekin.engine.files.output import PathLike
+from pagekin.engine.measures.distinct import Distinct
+from pagekin.engine.pages.corpus import Corpus
+from pagekin.engine.settings.errors import UsageError
+from pagekin.engine.settings.options import Options, check_count
+from pagekin.engine.templates.grouping import Grouping
+from pagekin.engine.templates.page_table import page_columns
+from pagekin.engine.templates.spread import fill_up, spread_pages
+from pagekin.kernels.arrays import Int32s, Int64s
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from pagekin.engine.templates.describe import Description
+
+# What `templates` and `report` read, whatever the measure.
+DESCRIBING_FEATURES = ("layout", "classes", "tags")
+
+
+class Clustering:
+    """Pages grouped by template. All but `labels` is worked out when it is first asked for."""
+
+    labels: Int32s  #: The cluster of each input page, from 0, largest first; -1 is none.
+    backend: str  #: Where the kernels ran, in words.
+    solver: str
+    seconds: Mapping[str, float]  #: The time of each stage.
+    work: Counter[str]  #: Pairs scored, and removed by each bound.
+
+    def __init__(
+        self,
+        corpus: Corpus,
+        distinct: Distinct,
+        labels: Int32s,
+        options: Options,
+        backend: Backend,
+        solver: str,
+        seconds: Mapping[str, float],
+    ) -> None:
+        self.labels = labels
+        self.backend = backend.description
+        self.solver = solver
+        self.seconds = seconds
+        self.work = distinct.scorer.work.copy()
+        self._grouping = Grouping(corpus, distinct, labels, options)
+
+    @property
+    def threshold(self) -> float | None:
+        """The least score of neighbours; None when a hierarchy was cut into a number of clusters."""
+        options = self._grouping.options
+        return None if options.clusters else options.cut
+
+    @property
+    def sizes(self) -> Int64s:
+        """The number of pages in each cluster."""
+        return self._grouping.sizes
+
+    @property
+    def representatives(self) -> Int32s:
+        """For each cluster, the row of the page whose structure best covers the others."""
+        return self._grouping.representative_rows
+
+    def _columns(self) -> dict[str, Any]:
+        """`pages` as lists and arrays, without the cost of importing pandas."""
+        grouping = self._grouping
+        return page_columns(
+            grouping.corpus, self.labels, self.sizes, self.representatives, grouping.options.keep
+        )
+
+    @cached_property
+    def pages(self) -> "pd.DataFrame":
+        """A row for each input page, in input order."""
+        import pandas as pd
+
+        return pd.DataFrame(self._columns())
+
+    @cached_property
+    def templates(self) -> "pd.DataFrame":
+        """A row for each cluster: its representative, cohesion, URL patterns, traits and nearest clusters."""
+        import pandas as pd
+
+        return pd.DataFrame(self._description.columns())
+
+    def sample(self, n: int) -> "pd.DataFrame":
+        """The rows of `pages` for `n` varied pages of each template, its representative first."""
+        if n is None:
+            raise UsageError("sample needs a number of pages")
+        check_count("sample", n)
+        grouping = self._grouping
+        pages, _ = spread_pages(grouping.distinct.scorer, grouping.pages, grouping.representatives, int(n))
+        return self.pages.iloc[fill_up(grouping.distinct.rows[pages], self.labels, grouping.rows, int(n))]
+
+    def save(self, path: PathLike) -> None:
+        """Store the templates in a folder, for `pagekin.assign`."""
+        from pagekin.engine.templates.saved import save_templates
+
+        save_templates(self._grouping, path)
+
+    def report(self, path: PathLike) -> None:
+        """Write one HTML file, which needs no network, that shows the templates."""
+        from pagekin.engine.report.page import check_report, write_report
+
+        check_report(path)
+        write_report(self._description, path)
+
+    @cached_property
+    def _description(self) -> "Description":
+        from pagekin.engine.templates.describe import Description
+
+        return Description(self._grouping)
+
+    def __repr__(self) -> str:
+        return f"<Clustering: {self._grouping.summary()}>"
+
+    def _repr_html_(self) -> str:
+        from pagekin.engine.report.notebook import notebook_view
+
+        return notebook_view(self._description)

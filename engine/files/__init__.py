@@ -1,0 +1,1 @@
+"""Writing results and models, whole or not at all."""

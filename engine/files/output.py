@@ -1,0 +1,127 @@
+"""Where results go: checked before the work, and written whole or not at all."""
+
+import io
+import os
+import re
+import secrets
+import shutil
+import sys
+import tempfile
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TextIO, TypeAlias
+
+from pagekin.engine.settings.errors import PagekinError, UsageError
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".parquet")
+PARTIAL_NAME = re.compile(r"\.[0-9a-f]{12}\.partial")  # How the name of an unfinished output starts.
+_STREAM_FORMATS = {".csv", ".json", ".html"}  # What a pipe gets, having no extension to choose by.
+STANDARD_OUTPUT = ("-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1")
+_DESCRIPTORS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
+
+
+def check_output(path: PathLike | None, suffixes: Collection[str] | None = TABLE_SUFFIXES) -> None:
+    """Refuse, before any work, a file that could not be written. None and `-` are standard output."""
+    if path is None or path == "-":
+        return
+    target = Path(path)
+    if target.is_dir():
+        raise UsageError(f"cannot write {target}: it is a folder")
+    is_stream = _is_stream(target)
+    implied = is_stream and not target.suffix and _STREAM_FORMATS.intersection(suffixes or ())
+    if suffixes is not None and target.suffix.lower() not in suffixes and not implied:
+        raise UsageError(f"cannot write {target}: its name must end in one of {', '.join(suffixes)}")
+    if not is_stream:
+        check_parent(target)
+    elif not os.access(target, os.W_OK):
+        raise UsageError(f"cannot write {target}: it is not open for writing")
+
+
+def check_model_output(path: PathLike | None) -> None:
+    if path == "-":
+        raise UsageError("a model cannot go to standard output; name a file")
+    check_output(path, None)
+
+
+def _is_stream(target: Path) -> bool:
+    """A pipe, a device or an open descriptor, which must be written to and never replaced."""
+    return str(target).startswith(_DESCRIPTORS) or (
+        os.path.exists(target) and not (target.is_file() or target.is_dir())
+    )
+
+
+def check_parent(target: Path) -> None:
+    if not target.absolute().parent.is_dir():
+        raise UsageError(f"cannot write {target}: there is no folder {target.parent}")
+    try:
+        probe = _beside(target)
+        probe.touch()
+        probe.unlink()
+    except OSError as error:
+        raise UsageError(f"cannot write {target}: {error.strerror}") from error
+
+
+def _beside(target: Path) -> Path:
+    return target.resolve().with_name(f".{secrets.token_hex(6)}.partial{target.suffix}")
+
+
+@contextmanager
+def atomic(path: PathLike) -> Iterator[Path]:
+    """Yields a path at which to make a file or a folder, which takes the name `path` only on success."""
+    try:
+        with (_poured if _is_stream(Path(path)) else _renamed)(Path(path)) as partial:
+            yield partial
+    except BrokenPipeError:  # The reader has what it wants.
+        raise
+    except OSError as error:
+        raise PagekinError(f"cannot write {path}: {error.strerror or error}") from error
+
+
+@contextmanager
+def _renamed(path: Path) -> Iterator[Path]:
+    target, partial = path.resolve(), _beside(path)
+    try:
+        yield partial
+        if partial.is_dir() and target.is_dir():
+            former = target.rename(_beside(target))
+            partial.rename(target)
+            shutil.rmtree(former)
+        else:
+            if target.is_file():
+                with suppress(OSError):  # Some file systems have no modes.
+                    shutil.copymode(target, partial)
+            partial.replace(target)
+    finally:
+        if partial.is_dir():
+            shutil.rmtree(partial, ignore_errors=True)
+        else:
+            partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def _poured(stream: Path) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="pagekin-") as folder:
+        yield (partial := Path(folder, stream.name))
+        with partial.open("rb") as source, stream.open("ab") as sink:  # Appending honours the shell's `>>`.
+            shutil.copyfileobj(source, sink)
+
+
+def standard_output() -> TextIO:
+    """In UTF-8 whatever the locale, as files are. A terminal keeps its charset, and escapes what it lacks."""
+    if sys.stdout is None:
+        raise PagekinError("cannot write standard output: it is closed")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
+    return sys.stdout
+
+
+def write_text(text: str, path: PathLike | None) -> None:
+    if path is None or path == "-":
+        standard_output().write(text)
+    else:
+        with atomic(path) as partial:
+            partial.write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")

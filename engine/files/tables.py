@@ -1,0 +1,170 @@
+"""Writing tables, in the format that the extension names."""
+
+import re
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path
+from typing import Any, TextIO, TypeAlias
+
+from pagekin.engine.files.output import PathLike, atomic, check_output, standard_output
+
+Columns: TypeAlias = Mapping[str, Any]  # Lists or arrays of one length; a DataFrame is one too.
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_ODD_START = re.compile(r"\0[=+@\s-]")
+ROWS_AT_ONCE = 8192
+
+
+def write_table(columns: Columns, path: PathLike | None) -> None:
+    write_chunks([columns], path)
+
+
+def write_chunks(chunks: Iterable[Columns], path: PathLike | None) -> None:
+    """Write a table that comes in parts, at least one, all with the same columns."""
+    check_output(path)
+    suffix = Path(path or "-").suffix.lower()
+    if path is None or suffix in ("", ".csv", ".tsv"):
+        with _delimited(path) as writer:
+            for number, chunk in enumerate(chunks):
+                if number == 0:
+                    writer.write([writer.cells(list(chunk))])
+                columns = [_values(chunk[name]) for name in chunk]
+                for start in range(0, len(columns[0]), ROWS_AT_ONCE):
+                    cells = (writer.cells(column[start : start + ROWS_AT_ONCE]) for column in columns)
+                    writer.write(zip(*cells, strict=True))
+    else:
+        with atomic(path) as partial:
+            (_write_parquet if suffix == ".parquet" else _write_json_lines)(chunks, partial)
+
+
+def write_grid(corner: str, names: Sequence[str], strips: Iterable[Any], path: PathLike | None) -> None:
+    """A square of numbers, which comes in strips of rows, with `names` along both edges."""
+    with _delimited(path) as writer:
+        writer.write([writer.cells([corner, *names])])
+        for name, row in zip(writer.cells(names), chain.from_iterable(strips), strict=True):
+            writer.write([[name, *writer.cells(row)]])
+
+
+def spreadsheet_safe(text: str) -> str:
+    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
+    return "'" + text if text.startswith(_FORMULA_STARTS) or text.lstrip().startswith("=") else text
+
+
+def _values(column: Any) -> list[Any]:
+    if hasattr(column, "isna"):
+        column = column.astype(object).where(~column.isna(), None)
+    return (
+        column if isinstance(column, list) else list(column.tolist() if hasattr(column, "tolist") else column)
+    )
+
+
+def _as_json(value: object) -> str:
+    import json
+
+    return json.dumps(value, ensure_ascii=False, default=str)
+
+
+@contextmanager
+def _delimited(path: PathLike | None) -> Iterator["_DelimitedWriter"]:
+    if path is None or path == "-":
+        yield _DelimitedWriter(standard_output(), ",")
+        return
+    with (
+        atomic(path) as partial,
+        partial.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
+    ):
+        yield _DelimitedWriter(file, "\t" if partial.suffix.lower() == ".tsv" else ",")
+
+
+class _DelimitedWriter:
+    """Checks a whole column at once, which on a million rows is several times as fast as the csv module."""
+
+    def __init__(self, file: TextIO, delimiter: str) -> None:
+        self._file, self._delimiter, self._on_terminal = file, delimiter, file.isatty()
+        self._needs_quotes = re.compile(f'["\r\n{delimiter}]').search
+
+    def cells(self, column: Any) -> list[str]:
+        values = _values(column)
+        kinds = set(map(type, values))
+        if kinds <= {int}:
+            return list(map(str, values))
+        if kinds <= {str, type(None)} and not self._on_terminal:
+            texts = [value or "" for value in values] if type(None) in kinds else values
+            joined = "\0" + "\0".join(texts)
+            if not any(
+                mark in joined for mark in ('"', "\r", "\n", self._delimiter)
+            ) and not _ODD_START.search(joined):
+                return texts
+        return list(map(self._cell, values))
+
+    def _cell(self, value: Any) -> str:
+        if isinstance(value, str | list | dict):
+            text = spreadsheet_safe(value if isinstance(value, str) else _as_json(value))
+            text = text if not self._on_terminal or text.isprintable() else ascii(text)[1:-1]
+        else:
+            text = "" if value is None or value != value else str(value)
+        return '"' + text.replace('"', '""') + '"' if self._needs_quotes(text) else text
+
+    def write(self, rows: Iterable[Sequence[str]]) -> None:
+        self._file.write("".join([(self._delimiter.join(row) or '""') + "\n" for row in rows]))
+
+
+def _write_json_lines(chunks: Iterable[Columns], path: Path) -> None:
+    import orjson
+
+    with path.open("wb") as file:
+        for chunk in chunks:
+            for values in zip(*(_values(chunk[name]) for name in chunk), strict=True):
+                row = dict(zip(chunk, values, strict=True))
+                try:
+                    file.write(orjson.dumps(row, default=str) + b"\n")
+                except TypeError:  # A lone surrogate or a huge integer.
+                    file.write(_as_json(row).encode(errors="backslashreplace") + b"\n")
+
+
+def _write_parquet(chunks: Iterable[Columns], path: Path) -> None:
+    """Parts wait in a temporary file, because a column's type is known only once all of them are seen."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    def as_text(column: Any) -> Any:
+        texts = (v if v is None or isinstance(v, str) else _as_json(v) for v in _values(column))
+        return pa.array(
+            [text and text.encode(errors="backslashreplace").decode() for text in texts], pa.string()
+        )
+
+    def array(column: Any) -> Any:
+        try:
+            made = pa.array(column)
+        except (pa.ArrowException, OverflowError, UnicodeError):  # Mixed types have only text in common.
+            return as_text(column)
+        return as_text(column) if "struct<>" in str(made.type) else made  # Parquet has no empty record.
+
+    def widest(fields: Iterable[Any]) -> Any:
+        try:
+            kind = pa.unify_schemas(
+                [pa.schema([field]) for field in fields], promote_options="permissive"
+            ).types[0]
+        except pa.ArrowException:
+            return pa.string()
+        return pa.string() if pa.types.is_null(kind) else kind
+
+    with tempfile.TemporaryFile(dir=path.parent) as spool:
+        schemas = []
+        for chunk in chunks:
+            table = pa.table({name: array(chunk[name]) for name in chunk})
+            schemas.append(table.schema)
+            with pa.ipc.new_stream(spool, table.schema) as stream:
+                stream.write_table(table)
+        schema = pa.schema([(fields[0].name, widest(fields)) for fields in zip(*schemas, strict=True)])
+        spool.seek(0)
+        with pq.ParquetWriter(path, schema, compression="zstd") as writer:
+            for _ in schemas:
+                columns = zip(pa.ipc.open_stream(spool).read_all().columns, schema.types, strict=True)
+                arrays = [
+                    as_text(column.to_pylist()) if kind == pa.string() != column.type else column.cast(kind)
+                    for column, kind in columns
+                ]
+                writer.write_table(pa.table(arrays, schema=schema))

@@ -1,0 +1,1 @@
+"""The types that hold pages, raw and encoded, and their addresses."""

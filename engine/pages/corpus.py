@@ -1,0 +1,68 @@
+"""Encoded pages in memory."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from pagekin.engine.pages.batch import OK, Rows
+from pagekin.engine.pages.features import Feature, Ragged, Tokens
+from pagekin.engine.pages.hosts import host_of
+from pagekin.engine.settings.errors import UsageError
+from pagekin.kernels.arrays import Array, Int32s
+
+T = TypeVar("T")
+
+
+@dataclass(repr=False, eq=False)
+class Corpus:
+    """One row for each input page, usable or not, with the features that were asked for."""
+
+    rows: Rows
+    features: Mapping[str, Feature]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __repr__(self) -> str:
+        return f"<Corpus of {len(self):,} pages: {', '.join(self.features)}>"
+
+    @cached_property
+    def usable(self) -> Int32s:
+        """The rows whose status is ok."""
+        return np.flatnonzero([status == OK for status in self.rows.statuses]).astype(np.int32)
+
+    def field(self, name: str) -> list[Any]:
+        """A value for each row. `host` is the URL's, unless the input has a field of that name."""
+        own: dict[str, list[Any]] = {"id": self.rows.ids, "url": self.rows.urls}
+        if name in own:
+            return own[name]
+        values = self.rows.fields.get(name) or [None] * len(self)
+        if name == "host":
+            return [value or host_of(url) for value, url in zip(values, self.rows.urls, strict=True)]
+        return values
+
+    def only(self, features: Iterable[str]) -> "Corpus":
+        return Corpus(self.rows, {name: self.feature(name) for name in features})
+
+    def tokens(self, name: str) -> Tokens:
+        return self._shaped(name, Tokens)
+
+    def ragged(self, name: str) -> Ragged:
+        return self._shaped(name, Ragged)
+
+    def array(self, name: str) -> Array:
+        return self._shaped(name, np.ndarray)
+
+    def feature(self, name: str) -> Feature:
+        if name not in self.features:
+            raise UsageError(f"this corpus holds {', '.join(self.features)}, but not {name}")
+        return self.features[name]
+
+    def _shaped(self, name: str, shape: type[T]) -> T:
+        feature = self.feature(name)
+        if not isinstance(feature, shape):
+            raise UsageError(f"the feature {name} is not of the type {shape.__name__}")
+        return feature

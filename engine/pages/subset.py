@@ -1,0 +1,31 @@
+"""Some rows of a feature, as a feature of their own."""
+
+import numpy as np
+
+from pagekin.engine.pages.features import Feature, Ragged, Tokens
+from pagekin.kernels.arrays import Array, offsets_of
+
+
+def take_feature(feature: Feature, rows: Array) -> Feature:
+    if isinstance(feature, Tokens):
+        return take_tokens(feature, rows)
+    return _take_runs(feature, rows) if isinstance(feature, Ragged) else np.array(feature[rows])
+
+
+def take_tokens(tokens: Tokens, rows: Array) -> Tokens:
+    """The table keeps only the names that `rows` use."""
+    runs = _take_runs(Ragged(tokens.offsets, tokens.values), rows)
+    used = np.zeros(len(tokens.hashes), bool)
+    used[runs.values] = True
+    renumbered = (np.cumsum(used) - 1).astype(runs.values.dtype)
+    lengths = np.diff(tokens.name_offsets)
+    names = offsets_of(lengths[used]), np.array(tokens.name_bytes[: lengths.sum()][np.repeat(used, lengths)])
+    return Tokens(runs.offsets, renumbered[runs.values], np.array(tokens.hashes[used]), *names)
+
+
+def _take_runs(runs: Ragged, rows: Array) -> Ragged:
+    lengths = runs.offsets[rows + 1] - runs.offsets[rows]
+    offsets = offsets_of(lengths)
+    positions = np.repeat(runs.offsets[rows] - offsets[:-1], lengths)
+    positions += np.arange(offsets[-1])
+    return Ragged(offsets, np.array(runs.values[positions]))

@@ -1,0 +1,138 @@
+"""Opening a list whatever its name says: compression, charset, and the quoting of its lines."""
+
+import csv
+import io
+import itertools
+import logging
+import re
+import sys
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from pagekin.engine.readers.charsets import marked_codec
+from pagekin.engine.readers.compression import codec_of, decompressed
+from pagekin.engine.readers.streams import AsFile, Stream, StreamError
+from pagekin.engine.settings.errors import PagekinError, UsageError
+from pagekin.engine.settings.options import format_size
+
+MOST_HELD = 256 << 20  # Of a line, a JSON array, or a piped or compressed workbook: what is read whole.
+_BLOCK_CHARACTERS = 1 << 18
+_MOST_LINES_IN_A_CELL = 200
+_UNDECODED = re.compile("[\udc80-\udcff]")
+_log = logging.getLogger("pagekin")
+
+
+@contextmanager
+def open_bytes(path: str) -> Iterator["io.BufferedReader[Any]"]:
+    """The file's bytes, decompressed; `-` is standard input."""
+    if path == "-" and sys.stdin is None:
+        raise UsageError("cannot read standard input: it is closed")
+    if path != "-" and (Path(path).is_dir() or not Path(path).exists()):
+        raise UsageError(f"cannot read {path}: {'it is a folder' if Path(path).is_dir() else 'no such file'}")
+    with ExitStack() as stack:
+        source: Any = sys.stdin.buffer if path == "-" else stack.enter_context(open(path, "rb"))
+        if not hasattr(source, "peek"):
+            source = io.BufferedReader(source)
+        if codec := codec_of(source.peek(16)):
+            source = io.BufferedReader(_Unforgiving(decompressed(Stream(source), codec)))
+        yield source
+
+
+class _Unforgiving(AsFile):
+    """A list has no row on which to note damage, so that is an error."""
+
+    def readinto(self, buffer: Any) -> int:
+        count = super().readinto(buffer)
+        if self.stream.fault:
+            raise StreamError(self.stream.fault)
+        return count
+
+
+def check_held(size: int, name: str, what: str) -> None:
+    if size > MOST_HELD:
+        raise PagekinError(
+            f"cannot read {name}: {what} is over {format_size(MOST_HELD)}; give one entry a line"
+        )
+
+
+def text_lines(file: "io.BufferedReader[Any]", name: str) -> Iterator[str]:
+    """Lines without their ends. Any that is not UTF-8 is read in a charset guessed from the first such."""
+    encoding = marked_codec(file.peek(8)) or "utf-8-sig"
+    text = io.TextIOWrapper(file, encoding, "surrogateescape" if encoding == "utf-8-sig" else "replace")
+    legacy, first = None, True
+    try:
+        while block := text.read(_BLOCK_CHARACTERS):
+            rest = text.readline(MOST_HELD + 1)
+            check_held(len(rest), name, "a line")
+            block += rest
+            if first and len(re.findall("[\x00-\x08\x0e-\x19]", block[:2000])) > 2 + len(block[:2000]) // 50:
+                raise UsageError(f"{name} is not a list: it holds binary data")
+            first = False
+            lines = block.removesuffix("\x1a").removesuffix("\n").split("\n")
+            if not block.isascii() and _UNDECODED.search(block):
+                raw = {
+                    i: s.encode(errors="surrogateescape") for i, s in enumerate(lines) if _UNDECODED.search(s)
+                }
+                legacy = legacy or _guess_charset(b"\n".join(raw.values()), name)
+                for position, line in raw.items():
+                    lines[position] = line.decode(legacy, "replace")
+            yield from lines
+    finally:
+        if not text.closed:
+            text.detach()  # The file is its opener's to close.
+
+
+def _guess_charset(sample: bytes, name: str) -> str:
+    charset = "cp1252"
+    # Accents stand alone among Latin letters, too few for a detector; other scripts come in runs.
+    if re.search(rb"[\x80-\xff]{4}|(?:[\x81-\x9f][\x40-\xfc]){3}", sample):
+        import chardet
+
+        words = b" ".join(re.findall(rb"(?:[\x80-\xff][\x40-\x7e]?)+", sample))
+        common = ["cp1251", "gb18030", "cp932", "cp949", "big5", "euc-jp", "cp1253", "cp1255", "cp1256"]
+        charset = chardet.detect(words, include_encodings=common)["encoding"] or charset
+    _log.warning(
+        "%s is not UTF-8, so it is read as %s; if letters look wrong, save it as UTF-8", name, charset
+    )
+    return charset
+
+
+def split_lines(
+    lines: Iterable[str], separator: str | None, first: int = 1
+) -> Iterator[tuple[int, list[str]]]:
+    """Each record's line number and cells. A quote that never closes is text, and swallows no other row."""
+    numbered = enumerate(lines, first)
+    ahead: deque[tuple[int, str]] = deque()
+    while entry := (ahead.popleft() if ahead else next(numbered, None)):
+        number, line = entry
+        if '"' not in line:
+            yield number, _plain_cells(line, separator)
+            continue
+        cells = _quoted_cells([line], separator)
+        if cells is None and separator and line.count('"') % 2:
+            ahead.extend(itertools.islice(numbered, _MOST_LINES_IN_A_CELL - len(ahead)))
+            record = [line]
+            for _, later in ahead:
+                record.append(later)
+                if later.count('"') % 2 and (cells := _quoted_cells(record, separator)) is not None:
+                    break
+            for _ in range(len(record) - 1 if cells else 0):
+                ahead.popleft()
+        yield number, cells or _plain_cells(line, separator)
+
+
+def _plain_cells(line: str, separator: str | None) -> list[str]:
+    return [line] if separator is None else line.split() if separator == " " else line.split(separator)
+
+
+def _quoted_cells(lines: list[str], separator: str | None) -> list[str] | None:
+    record = "\n".join(lines).strip(" ")
+    if separator and separator != " ":  # Spaces may stand between a closing quote and the separator.
+        record = re.sub(f'" +(?={re.escape(separator)})', '"', record)
+    try:
+        return next(csv.reader([record], delimiter=separator or "\x1f", skipinitialspace=True, strict=True))
+    except csv.Error:
+        return None

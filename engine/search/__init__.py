@@ -1,0 +1,1 @@
+"""What every measure offers for finding neighbours, and the searches built on that."""

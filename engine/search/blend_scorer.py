@@ -1,0 +1,47 @@
+"""What the CPU and CUDA scorers of sets and sequences have in common."""
+
+from abc import abstractmethod
+
+import numpy as np
+
+from pagekin.engine.search.scorer import Scorer, Search
+from pagekin.kernels.arrays import Array, Floats, Int32s
+from pagekin.kernels.pages import RULED_OUT, PageArrays, Stars
+
+
+class BlendScorer(Scorer):
+    """Back ends return whole numbers, and one formula here makes scores of them, equal to the last bit."""
+
+    def __init__(self, pages: PageArrays, weight: float, jobs: int, memory: int) -> None:
+        super().__init__(len(pages.set_sizes), jobs, memory)
+        self.pages = pages
+        self.weight = weight
+        self.lengths = np.diff(pages.tag_offsets)
+        self.bounds_are_scores = weight == 0
+
+    @abstractmethod
+    def pair_parts(self, left: Int32s, right: Int32s, cutoff: float) -> tuple[Int32s, Int32s]:
+        """Each pair's overlap and LCS. The overlap may be `RULED_OUT` for a pair under the cutoff."""
+
+    @abstractmethod
+    def search_from(self, stars: Stars, threshold: float, partition: Int32s) -> Search:
+        """The back end's search, given a head start."""
+
+    def pairs(self, left: Int32s, right: Int32s, cutoff: float = 0.0) -> Floats:
+        return self.combine(left, right, *self.pair_parts(left, right, cutoff))
+
+    def combine(self, left: Int32s, right: Int32s, overlap: Array, lcs: Array) -> Floats:
+        """Scores from their parts. The arguments broadcast, so this serves blocks too."""
+        sizes = self.pages.set_sizes
+        style = _ratio(overlap, sizes[left].astype(np.int64) + sizes[right] - overlap)
+        structure = _ratio(2.0 * lcs, self.lengths[left] + self.lengths[right])
+        return np.where(overlap == RULED_OUT, RULED_OUT, self.weight * structure + (1 - self.weight) * style)
+
+    def search(self, threshold: float, partition: Int32s) -> Search:
+        from pagekin.engine.search.stars import find_stars
+
+        return self.search_from(find_stars(self, threshold, partition), threshold, partition)
+
+
+def _ratio(part: Array, whole: Array) -> Floats:
+    return np.where(whole == 0, 1.0, part / np.maximum(whole, 1))

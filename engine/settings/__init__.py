@@ -1,0 +1,1 @@
+"""Options, errors, and the reporting of progress: what every other layer takes."""

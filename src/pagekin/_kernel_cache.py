@@ -1,0 +1,127 @@
+"""Compiled kernels, kept on disk between runs: one file for each, named for all that it was compiled from.
+
+Numba's own cache misses an edit to a callee in another file, and imports its whole compiler to load an entry,
+which is half of a short run's time. This module is the only one that uses Numba's private serialisation,
+which is why pyproject.toml puts an upper bound on its version.
+"""
+
+import hashlib
+import logging
+import os
+import pickle
+import re
+import secrets
+import sys
+import tempfile
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+import platformdirs
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
+from numba.core.serialize import dumps
+
+_PACKAGE = Path(sys.modules["pagekin"].__path__[0])
+# A pattern, because parsing the modules would cost a warm run a tenth of a second.
+_OWN_IMPORT = re.compile(r"^(?:from|import) pagekin\.([\w.]+)(?: import (\([^)]*\)|.*))?", re.MULTILINE)
+_DIGEST_BYTES = hashlib.sha256().digest_size
+_log = logging.getLogger("pagekin")
+
+
+class KernelCache(NullCache):  # type: ignore[misc]
+    """What a Numba dispatcher asks for its compiled versions."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._module, self._name = function.__module__, function.__qualname__
+        self._fingerprint = fingerprint(self._module)  # Now, while the files are those that were imported.
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        if (entry := read_entry(self._entry_name(signature, context.codegen()))) is None:
+            announce_compiling()
+            return None
+        rtsys.initialize(context)
+        return CompileResult._rebuild(context, *pickle.loads(entry))
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        if not compiled.library.has_dynamic_globals:  # Such code holds addresses of this process.
+            write_entry(self._entry_name(signature, compiled.codegen), dumps(compiled._reduce()))
+
+    def _entry_name(self, signature: Any, codegen: Any) -> str:
+        key = f"{self._module} {signature} {codegen.magic_tuple()} {sys.implementation.cache_tag}"
+        return f"{self._fingerprint}/{self._name}-{hashlib.sha256(key.encode()).hexdigest()[:16]}"
+
+
+def read_entry(name: str) -> bytes | None:
+    """None if the entry is absent, or damaged: running damaged machine code would crash."""
+    try:
+        stored = (cache_root() / name).read_bytes()
+    except OSError:
+        return None
+    digest, content = stored[:_DIGEST_BYTES], stored[_DIGEST_BYTES:]
+    return content if hashlib.sha256(content).digest() == digest else None
+
+
+def write_entry(name: str, content: bytes) -> None:
+    path = cache_root() / name
+    partial = path.with_name(f"{secrets.token_hex(8)}.partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial.write_bytes(hashlib.sha256(content).digest() + content)
+        partial.replace(path)
+    except OSError as error:
+        _tell_once(logging.WARNING, f"cannot keep kernels in {cache_root()}: {error.strerror}")
+
+
+def announce_compiling() -> None:
+    _tell_once(logging.INFO, f"Compiling kernels. This happens once; they are kept in {cache_root()}")
+
+
+@cache
+def _tell_once(level: int, message: str) -> None:
+    _log.log(level, "%s", message)
+
+
+@cache
+def cache_root() -> Path:
+    """The first folder that can be written: a container's home may be read-only."""
+    chosen = os.environ.get("PAGEKIN_CACHE_DIR") or os.environ.get("NUMBA_CACHE_DIR")
+    user = os.getuid() if hasattr(os, "getuid") else 0
+    shared = Path(tempfile.gettempdir(), f"pagekin-{user}")
+    for folder in (Path(chosen or platformdirs.user_cache_dir("pagekin")), shared):
+        try:
+            folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        except OSError:
+            continue
+        # Cached code gets run, so a folder that another user planted is not ours to use.
+        if os.access(folder, os.W_OK) and (folder != shared or folder.lstat().st_uid == user):
+            return folder
+    return Path(tempfile.mkdtemp(prefix="pagekin-"))
+
+
+@cache
+def fingerprint(module: str) -> str:
+    """A digest of the module, and of every module of ours that it draws on."""
+    modules = [module.removeprefix("pagekin.")]
+    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
+    for name in modules:
+        source, imported = _source_and_imports(name)
+        digest.update(source)
+        modules += [other for other in imported if other not in modules]
+    return digest.hexdigest()[:16]
+
+
+@cache
+def _source_and_imports(module: str) -> tuple[bytes, list[str]]:
+    path = _PACKAGE.joinpath(*module.split(".")).with_suffix(".py")
+    source = path.read_bytes() if path.exists() else b""
+    imported = []
+    for origin, names in _OWN_IMPORT.findall(source.decode()):
+        if _PACKAGE.joinpath(*origin.split(".")).is_dir():  # From a package, the names are modules.
+            imported += [f"{origin}.{name}" for name in re.findall(r"\w+", names)]
+        else:
+            imported.append(origin)
+    return source, list(dict.fromkeys(imported))

@@ -1,0 +1,35 @@
+import shutil
+
+import pytest
+
+from pagekin.engine.backends.choose import NoGpuError, open_gpu
+from pagekin.engine.settings.options import Options
+
+pytest.importorskip("numba_cuda")
+
+
+@pytest.fixture(params=["forward", "backward", "interleaved", "gpu"])
+def device(request):
+    """The emulator in each order of threads, and a real GPU where there is one."""
+    if request.param != "gpu":
+        return request.getfixturevalue("emulated")(request.param)
+    try:
+        return open_gpu(Options()).devices[0]
+    except NoGpuError as reason:
+        if "self-check" in str(reason):
+            raise
+        pytest.skip(str(reason))
+
+
+@pytest.fixture
+def emulated():
+    if not shutil.which("cc"):
+        pytest.skip("the emulator needs a C compiler")
+    from tests.backends.cuda.emulator import EmulatedDevice
+
+    return EmulatedDevice
+
+
+@pytest.fixture
+def tiny_budgets(monkeypatch):
+    monkeypatch.setattr("pagekin.engine.backends.cuda.fleet.LEAST_BUDGET", 1)
