@@ -122,7 +122,7 @@ assert roots_of(*numpy.array([[0, 0], [0, 1]], numpy.int32)).tolist() == [0, 0]
     places = {"PAGEKIN_CACHE_DIR": str(tmp_path / "file" / "cache"), "TMPDIR": str(tmp_path)}
     assert "Compiling" in python(code, **places).stderr
     assert "Compiling" not in python(code, **places).stderr
-    for path in tmp_path.rglob("*.nb?"):
+    for path in tmp_path.rglob("roots_of-*"):
         path.write_bytes(path.read_bytes()[:50])
     assert "Compiling" in python(code, **places).stderr
 
