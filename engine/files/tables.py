@@ -8,12 +8,12 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, TextIO, TypeAlias
 
+from pagekin.engine.files.cells import guarded
 from pagekin.engine.files.output import PathLike, atomic, check_output, standard_output
 
 Columns: TypeAlias = Mapping[str, Any]  # Lists or arrays of one length; a DataFrame is one too.
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-_ODD_START = re.compile(r"\0[=+@\s-]")
+_ODD_START = re.compile(r"\0['=+@\s-]")
 ROWS_AT_ONCE = 8192
 
 
@@ -45,11 +45,6 @@ def write_grid(corner: str, names: Sequence[str], strips: Iterable[Any], path: P
         writer.write([writer.cells([corner, *names])])
         for name, row in zip(writer.cells(names), chain.from_iterable(strips), strict=True):
             writer.write([[name, *writer.cells(row)]])
-
-
-def spreadsheet_safe(text: str) -> str:
-    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
-    return "'" + text if text.startswith(_FORMULA_STARTS) or text.lstrip().startswith("=") else text
 
 
 def _values(column: Any) -> list[Any]:
@@ -101,7 +96,7 @@ class _DelimitedWriter:
 
     def _cell(self, value: Any) -> str:
         if isinstance(value, str | list | dict):
-            text = spreadsheet_safe(value if isinstance(value, str) else _as_json(value))
+            text = guarded(value if isinstance(value, str) else _as_json(value))
             text = text if not self._on_terminal or text.isprintable() else ascii(text)[1:-1]
         else:
             text = "" if value is None or value != value else str(value)

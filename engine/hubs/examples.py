@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from pagekin.engine.files.tables import spreadsheet_safe
+from pagekin.engine.files.cells import cell_text, guarded
 from pagekin.engine.pages.corpus import Corpus
-from pagekin.engine.readers.lists.reading import Column, ListSource, cell_text, read_list, source_name
+from pagekin.engine.readers.lists.reading import Column, ListSource, read_list, source_name
 from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.options import Options
 from pagekin.engine.settings.tally import counted
@@ -114,7 +114,7 @@ def _read_table(source: ListSource, header: str | None) -> dict[str, str]:
 def _look_up(corpus: Corpus, table: dict[str, str]) -> list[str]:
     """By id, as it is or as `hubs detect` writes it in CSV, and then by URL."""
     found = [
-        next((name for name in (page_id, spreadsheet_safe(page_id), url) if name in table), None)
+        next((name for name in (page_id, guarded(page_id), url) if name in table), None)
         for page_id, url in zip(corpus.rows.ids, corpus.rows.urls, strict=True)
     ]
     known = {*found, *corpus.rows.urls}

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pagekin.engine.encoding.pagetovec.count_names import Count
-from pagekin.engine.files.models import ModelFormat
+from pagekin.engine.files.container import Format
 from pagekin.engine.files.output import PathLike
 from pagekin.engine.hubs import network
 from pagekin.engine.settings.errors import UsageError
 from pagekin.kernels.arrays import Array, Floats
 from pagekin.kernels.threads import run_each
 
-FORMAT = ModelFormat("hub model", 1)  # A change to the network or to the counts needs a new version.
+FORMAT = Format("hub model", 1)  # A change to the network or to the counts needs a new version.
 SHIPPED = Path(__file__).with_name("model.npz")
 PAGES_A_STEP = 32  # Their windows stay in the cache, and BLAS starts no threads of its own for so few.
 

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 from pagekin.engine.encoding.content import visible_text
 from pagekin.engine.encoding.dom import CutShortError
+from pagekin.engine.files.cells import cell_text
 from pagekin.engine.pages.batch import OK
 from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.pages.hosts import host_of
-from pagekin.engine.readers.lists.reading import cell_text
 from pagekin.engine.settings.errors import PagekinError
 from pagekin.engine.settings.options import Options
 from pagekin.engine.settings.tally import count_rows

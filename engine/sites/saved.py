@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
+from pagekin.engine.files.cells import cell_text, unguarded
 from pagekin.engine.files.output import PathLike
-from pagekin.engine.files.tables import spreadsheet_safe, write_table
+from pagekin.engine.files.tables import write_table
 from pagekin.engine.readers.lists.files import MOST_HELD, open_bytes, split_lines, text_lines
-from pagekin.engine.readers.lists.reading import cell_text
 from pagekin.engine.settings.errors import PagekinError
 from pagekin.engine.sites.distances import SiteDistances
 from pagekin.kernels.arrays import Floats
@@ -105,7 +105,7 @@ def _excel_rows(path: str) -> _Grid:
 
 def _from_header(grid: _Grid) -> tuple[list[str], int, _Grid] | None:
     """The header, the column that names each row's site, and the rows after the header."""
-    rows = filter(any, ([_unguarded(cell.strip()) for cell in row] for row in grid))
+    rows = filter(any, ([unguarded(cell.strip()) for cell in row] for row in grid))
     try:
         head = list(itertools.islice(rows, _HEAD_ROWS))
     except Exception:  # Not a matrix, then; the reader of pages says what is wrong with the file.
@@ -139,11 +139,6 @@ def _name_column(header: list[str], row: list[str], may_be_number: bool) -> int 
 
 def _key(name: str) -> str:
     return unicodedata.normalize("NFKC", name).casefold()
-
-
-def _unguarded(cell: str) -> str:
-    """Without the apostrophe that kept a spreadsheet from running it."""
-    return cell[1:] if cell.startswith("'") and spreadsheet_safe(cell[1:]) == cell else cell
 
 
 def _number(cell: str) -> float | None:

@@ -1,17 +1,14 @@
 """What a stored corpus says of itself: how it was encoded, from what, and into which shards."""
 
-import json
-import zlib
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
+from pagekin.engine.files.container import DamageError, Format
 from pagekin.engine.readers.sources import CORPUS_MANIFEST
-from pagekin.engine.settings.errors import PagekinError
-from pagekin.engine.settings.version import __version__
 from pagekin.engine.store.folder import Folder
-from pagekin.engine.store.shard import DamageError, Shard
+from pagekin.engine.store.shard import Shard
 
-FORMAT, VERSION = "pagekin corpus", 1
+FORMAT = Format("corpus", 1, checksummed=True)
 USUAL_FEATURES = ("tags", "classes", "layout")
 # What `--features` adds.
 EXTRA_FEATURES = {
@@ -85,27 +82,8 @@ def _part(body: dict[str, Any]) -> Part:
 
 
 def _write(folder: Folder, file: str, body: dict[str, Any]) -> None:
-    body = {"format": FORMAT, "version": VERSION, "pagekin": __version__, **body}
-    folder.replace(file, json.dumps({**body, "checksum": _checksum(body)}, indent=1).encode() + b"\n")
+    folder.replace(file, FORMAT.write_header(body))
 
 
 def _read(folder: Folder, file: str) -> dict[str, Any]:
-    try:
-        body = json.loads(folder.read(file))
-    except (ValueError, RecursionError):
-        raise DamageError(f"{file} is not JSON") from None
-    if not isinstance(body, dict) or body.get("format") != FORMAT or type(body.get("version")) is not int:
-        raise DamageError(f"{file} does not describe a corpus")
-    if body["version"] > VERSION:
-        raise PagekinError(
-            f"the corpus in {folder.name} has format version {body['version']}, "
-            f"and this pagekin reads up to {VERSION}; upgrade pagekin"
-        )
-    if body.pop("checksum", None) != _checksum(body):
-        raise DamageError(f"{file} fails its checksum")
-    return body
-
-
-def _checksum(body: dict[str, Any]) -> int:
-    """Of the values and not the text, whose line ends version control may change."""
-    return zlib.crc32(json.dumps(body, sort_keys=True, separators=(",", ":")).encode())
+    return FORMAT.read_header(folder.read(file), file, folder.name)

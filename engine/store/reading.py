@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from pagekin.engine.encoding.table import with_summaries
 from pagekin.engine.encoding.versions import VERSIONS
+from pagekin.engine.files.container import DamageError
 from pagekin.engine.pages.batch import OK
 from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.settings.errors import PagekinError, UsageError
@@ -14,7 +15,7 @@ from pagekin.engine.settings.options import Options
 from pagekin.engine.settings.progress import stage
 from pagekin.engine.store.folder import Folder
 from pagekin.engine.store.manifest import EXTRA_FEATURES, READING_OPTIONS, read_manifest
-from pagekin.engine.store.shard import DamageError, block_lengths, check_sizes, read_shard
+from pagekin.engine.store.shard import block_lengths, check_sizes, read_shard
 
 
 class Store:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from isal.isal_zlib import crc32
 
+from pagekin.engine.files.container import DamageError
 from pagekin.engine.pages.batch import OK, Rows
 from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.pages.features import Feature, Ragged, Tokens
@@ -22,10 +23,6 @@ ALIGNMENT = 64
 # The starts of the names of columns: a kept field, and why a feature's encoder refused a usable page.
 FIELD, REFUSED = "field:", "refused:"
 _ROW_BLOCKS = ("id", "url", "status", "skipped")
-
-
-class DamageError(Exception):
-    """Says what is wrong with which file."""
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from typing import TYPE_CHECKING, Any
 from pagekin.engine.encoding.fields import require_fields
 from pagekin.engine.encoding.run import fields_to_read
 from pagekin.engine.encoding.versions import VERSIONS
+from pagekin.engine.files.container import DamageError
 from pagekin.engine.readers.sources import CORPUS_MANIFEST, Source
 from pagekin.engine.settings.errors import PagekinError, UsageError
 from pagekin.engine.settings.options import Options
@@ -36,7 +37,7 @@ from pagekin.engine.store.manifest import (
     read_receipt,
     write_manifest,
 )
-from pagekin.engine.store.shard import DamageError, check_sizes
+from pagekin.engine.store.shard import check_sizes
 from pagekin.engine.store.writing import encode_part, is_sound
 
 if TYPE_CHECKING:

@@ -14,6 +14,7 @@ from pagekin.engine.encoding.fields import fields_found
 from pagekin.engine.encoding.merge import merge_corpora
 from pagekin.engine.encoding.run import encode_batch
 from pagekin.engine.encoding.table import ENCODERS
+from pagekin.engine.files.container import DamageError
 from pagekin.engine.pages.batch import OK, PageBatch
 from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.readers.pipeline import read_inputs
@@ -31,7 +32,6 @@ from pagekin.engine.store.manifest import (
 from pagekin.engine.store.shard import (
     FIELD,
     REFUSED,
-    DamageError,
     arrays_of,
     check_contents,
     check_sizes,

@@ -1,9 +1,6 @@
 """Saved templates: a folder with a JSON manifest and the encoded exemplars, and no pickle."""
 
 import hashlib
-import io
-import json
-import zipfile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,6 +9,7 @@ import numpy as np
 from pagekin.engine.encoding.summaries import summarise
 from pagekin.engine.encoding.table import SUMMARIES
 from pagekin.engine.encoding.versions import VERSIONS
+from pagekin.engine.files.container import DamageError, Format, pack_arrays, reporting_damage, unpack_arrays
 from pagekin.engine.files.output import PathLike, atomic, check_parent
 from pagekin.engine.measures.distinct import features_of
 from pagekin.engine.pages.batch import OK, Rows
@@ -21,12 +19,11 @@ from pagekin.engine.pages.subset import take_feature
 from pagekin.engine.settings.errors import PagekinError, UsageError
 from pagekin.engine.settings.options import Options
 from pagekin.engine.settings.progress import stage
-from pagekin.engine.settings.version import __version__
 from pagekin.engine.templates.grouping import Grouping
 from pagekin.engine.templates.spread import exemplars
 from pagekin.kernels.arrays import Array, Int32s, Int64s
 
-FORMAT, VERSION = "pagekin templates", 1
+FORMAT = Format("templates", 1)
 MANIFEST, EXEMPLARS = "templates.json", "exemplars.npz"
 SAVED_OPTIONS = ("measure", "weight", "compressor", "content", "boilerplate", "group_by")
 
@@ -57,7 +54,7 @@ def check_save_folder(path: PathLike, options: Options) -> None:
         raise UsageError(f"cannot save templates in {folder}: it is a file")
     if folder.is_dir():
         names = {entry.name for entry in folder.iterdir()}
-        if names and _manifest(folder) is None:
+        if names and not _has_manifest(folder):
             raise UsageError(
                 f"cannot save templates in {folder}: it is not empty, and is not saved templates"
             )
@@ -80,8 +77,7 @@ def save_templates(grouping: Grouping, path: PathLike) -> None:
             feature = take_feature(corpus.feature(name), rows)
             parts = {"": feature} if isinstance(feature, np.ndarray) else feature._asdict()
             arrays |= {f"{name}.{part}": array for part, array in parts.items()}
-        packed = io.BytesIO()
-        np.savez_compressed(packed, **arrays)
+        packed = pack_arrays(arrays)
         groups = group_names(corpus, options.group_by)
         templates = [
             {"cluster": cluster, "size": size, "group": groups[row], "representative": corpus.rows.ids[row]}
@@ -90,18 +86,15 @@ def save_templates(grouping: Grouping, path: PathLike) -> None:
             )
         ]
         manifest = {
-            "format": FORMAT,
-            "version": VERSION,
-            "pagekin": __version__,
             "options": {name: getattr(options, name) for name in SAVED_OPTIONS} | {"threshold": options.cut},
             "features": {name: VERSIONS[name] for name in features_of(options)},
-            "exemplars_sha256": hashlib.sha256(packed.getbuffer()).hexdigest(),
+            "exemplars_sha256": hashlib.sha256(packed).hexdigest(),
             "templates": templates,
         }
         with atomic(path) as partial:
             partial.mkdir()
-            (partial / EXEMPLARS).write_bytes(packed.getbuffer())
-            (partial / MANIFEST).write_text(json.dumps(manifest, indent=1, default=float) + "\n")
+            (partial / EXEMPLARS).write_bytes(packed)
+            (partial / MANIFEST).write_bytes(FORMAT.write_header(manifest))
 
 
 def open_templates(path: PathLike) -> SavedTemplates:
@@ -109,40 +102,27 @@ def open_templates(path: PathLike) -> SavedTemplates:
     if not (folder / MANIFEST).is_file():
         reason = f"it has no {MANIFEST}" if folder.is_dir() else "there is no such folder"
         raise UsageError(f"{folder} is not saved templates: {reason}; make them with cluster --save")
-    try:
-        manifest = _manifest(folder)
-        if manifest is None:
-            raise ValueError(f"{MANIFEST} is not a manifest of templates")
-        if manifest["version"] > VERSION:
-            raise PagekinError(
-                f"the templates in {folder} have format version {manifest['version']}, "
-                f"and this pagekin reads up to {VERSION}; upgrade pagekin"
-            )
-        return _read(folder, manifest)
-    except (
-        ValueError,
-        TypeError,
-        LookupError,
-        OverflowError,
-        FileNotFoundError,
-        zipfile.BadZipFile,
-    ) as error:
-        reason = f"{error} is missing" if isinstance(error, KeyError) else str(error)
-        raise PagekinError(f"the templates in {folder} are damaged ({reason}); save them again") from error
+    with reporting_damage(
+        lambda reason: f"the templates in {folder} are damaged ({reason}); save them again"
+    ):
+        return _read(folder, _manifest(folder))
 
 
-def _manifest(folder: Path) -> dict[str, Any] | None:
+def _manifest(folder: Path) -> dict[str, Any]:
+    return FORMAT.read_header((folder / MANIFEST).read_bytes(), MANIFEST, folder)
+
+
+def _has_manifest(folder: Path) -> bool:
     try:
-        manifest = json.loads((folder / MANIFEST).read_bytes())
-    except (FileNotFoundError, IsADirectoryError, ValueError):
-        return None
-    return manifest if isinstance(manifest, dict) and manifest.get("format") == FORMAT else None
+        return bool(_manifest(folder))
+    except (FileNotFoundError, IsADirectoryError, DamageError):
+        return False
 
 
 def _read(folder: Path, manifest: dict[str, Any]) -> SavedTemplates:
     packed = (folder / EXEMPLARS).read_bytes()
     _require(hashlib.sha256(packed).hexdigest() == manifest["exemplars_sha256"], f"{EXEMPLARS} has changed")
-    arrays = dict(np.load(io.BytesIO(packed), allow_pickle=False))
+    arrays = unpack_arrays(packed)
     clusters, templates = arrays["clusters"], manifest["templates"]
     numbers = [template["cluster"] for template in templates]
     _require(

@@ -7,8 +7,9 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
+from pagekin.engine.files.cells import cell_text
 from pagekin.engine.files.output import PathLike, check_output
-from pagekin.engine.readers.lists.reading import cell_text, read_list
+from pagekin.engine.readers.lists.reading import read_list
 from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.urls.model import Model
 from pagekin.engine.urls.model_file import load_model, save_model

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from pagekin.engine.readers.lists.reading import cell_text
+from pagekin.engine.files.cells import cell_text
 from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.progress import stage
 from pagekin.engine.urls.examples import Examples

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from pagekin.engine.files.models import ModelFormat
+from pagekin.engine.files.container import Format
 from pagekin.engine.files.output import PathLike
 from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.urls.model import Model
 from pagekin.engine.urls.settings import Settings
 from pagekin.kernels.arrays import Array
 
-FORMAT = ModelFormat("URL model", 1)
+FORMAT = Format("URL model", 1)
 
 
 def save_model(model: Model, path: PathLike) -> None:

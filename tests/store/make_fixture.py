@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pagekin
 from pagekin.engine.encoding.table import ENCODERS
-from pagekin.engine.store.manifest import EXTRA_FEATURES, VERSION
+from pagekin.engine.store.manifest import EXTRA_FEATURES, FORMAT
 from tests.store.crawls import loaded
 
 HERE = Path(__file__).resolve().parent
@@ -24,7 +24,7 @@ def digests(values):
 
 
 if __name__ == "__main__":
-    folder = HERE / f"version_{VERSION}"
+    folder = HERE / f"version_{FORMAT.version}"
     shutil.rmtree(folder, ignore_errors=True)
     with contextlib.chdir(HERE.parent.parent):
         pagekin.encode("examples/pages", folder, features=EXTRA_FEATURES, keep="file")

@@ -15,12 +15,13 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, AnyStr, TypeAlias
 
+from pagekin.engine.files.cells import cell_text
 from pagekin.engine.pages.addresses import is_url
 from pagekin.engine.readers.lists.files import check_held, open_bytes, split_lines, text_lines
 from pagekin.engine.readers.lists.layout import Column, find_layout, find_separator
 from pagekin.engine.settings.errors import PagekinError, UsageError
 
-__all__ = ["URLS", "Column", "ListRows", "ListSource", "cell_text", "read_list", "source_name", "stream_list"]
+__all__ = ["URLS", "Column", "ListRows", "ListSource", "read_list", "source_name", "stream_list"]
 
 ListSource: TypeAlias = str | os.PathLike[str] | Iterable[Any]  # A string is a path; `-` is standard input.
 _Records: TypeAlias = Iterator[tuple[int, list[str]]]
@@ -80,17 +81,6 @@ def stream_list(
         raise
     except Exception as error:  # Each decompressor and format has errors of its own.
         raise PagekinError(f"cannot read {name}: {str(error) or type(error).__name__}") from error
-
-
-def cell_text(value: Any) -> str:
-    """A cell as a spreadsheet shows it: nothing for a missing value, and 3 for 3.0."""
-    if isinstance(value, str):
-        return value
-    if isinstance(value, bytes):
-        return value.decode(errors="replace")
-    if isinstance(value, float):
-        return "" if value != value else str(int(value) if value.is_integer() else value)
-    return "" if value is None or type(value).__name__ in ("NAType", "NaTType") else str(value)
 
 
 def _from_file(file: Any, columns: Sequence[Column], name: str, size: int) -> Iterator[ListRows]:
