@@ -48,7 +48,7 @@ class Format(NamedTuple):
         if not isinstance(header, dict) or type(header.get("version")) is not int:
             raise DamageError(f"{file} has no format version")
         if header.get("format") != f"pagekin {self.kind}":
-            raise DamageError(f"{file} is not in the format 'pagekin {self.kind}'")
+            raise DamageError(f"{file} names the format {header.get('format')!r}")
         if header["version"] > self.version:
             raise PagekinError(
                 f"{saved_at} has format version {header['version']}, "

@@ -183,7 +183,7 @@ def test_a_lost_or_cut_shard_is_caught_and_repaired(crawl, tmp_path, small_shard
         ('"version": 1', '"version": 99', "format version 99.*upgrade pagekin"),
         ('"pages": 103', '"pages": 104', "damaged .*checksum"),
         ("{", "", "damaged .*not JSON"),
-        ("pagekin corpus", "other", "is not in the format"),
+        ("pagekin corpus", "other", "names the format 'other'"),
     ],
 )
 def test_a_bad_manifest(crawl, tmp_path, before, after, message):
