@@ -1,0 +1,34 @@
+"""Release 1.0.0, taken from the git history, as a peer to measure against."""
+
+import atexit
+import io
+import shutil
+import subprocess
+import sys
+import tarfile
+import tempfile
+from functools import cache
+
+from bench.harness import ROOT
+from pagekin._kernel_cache import cache_root
+
+COMMIT = "50c8caf"
+
+
+@cache
+def release_python() -> tuple[str, ...]:
+    """A command for a Python in which `import pagekin` gives the release."""
+    archive = subprocess.run(["git", "archive", COMMIT], cwd=ROOT, capture_output=True)
+    if archive.returncode:
+        raise SystemExit(f"release 1.0.0 needs a clone with its history: {archive.stderr.decode().strip()}")
+    folder = tempfile.mkdtemp(prefix="pagekin-release-")
+    atexit.register(shutil.rmtree, folder)
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+        files.extractall(folder, filter="data")
+    kernels = cache_root() / "release-1.0.0"
+    return "env", f"PYTHONPATH={folder}/src", f"PAGEKIN_CACHE_DIR={kernels}", sys.executable
+
+
+def release_pagekin() -> tuple[str, ...]:
+    """Its `pagekin` command. Run it once before timing it, as it compiles its own kernels."""
+    return *release_python(), "-m", "pagekin"
