@@ -5,7 +5,7 @@ from itertools import islice
 
 from pagekin.engine.pages.batch import PageBatch
 from pagekin.engine.readers.batching import Batch
-from pagekin.engine.readers.records import MOST_FIELDS_LISTED, list_fields
+from pagekin.engine.readers.records.reader import MOST_FIELDS_LISTED, list_fields
 from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.options import Options
 

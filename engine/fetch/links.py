@@ -8,7 +8,7 @@ from lxml import etree
 
 from pagekin.engine.fetch.client import Reply
 from pagekin.engine.fetch.scope import web_url
-from pagekin.engine.readers.charsets import declared_codec, to_utf8
+from pagekin.engine.readers.decoding.charsets import to_utf8
 
 _SOURCES = {"a": "href", "area": "href", "frame": "src", "iframe": "src"}
 _REFRESH = re.compile(r"""\s*[\d.]+\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
@@ -50,7 +50,7 @@ def links_of(reply: Reply) -> list[URL]:
     if _NOFOLLOW.search(reply.response.headers.get("x-robots-tag", "")):
         return []
     found = _Collector()
-    markup = to_utf8(reply.body, declared_codec(reply.content_type))
+    markup = to_utf8(reply.body, reply.content_type)
     etree.fromstring(markup, etree.HTMLParser(target=found, encoding="utf-8", huge_tree=True))
     base = web_url(found.base or "", reply.url) or reply.url
     urls = (web_url(reference, base) for reference in found.references if reference and found.follow)

@@ -8,9 +8,9 @@ import numpy as np
 
 from pagekin.engine.pages.batch import OK, PageBatch, Rows
 from pagekin.engine.readers.buffers import BufferPool
-from pagekin.engine.readers.charsets import encode_text, to_utf8
+from pagekin.engine.readers.decoding.charsets import allows_utf8, encode_text, to_utf8
+from pagekin.engine.readers.decoding.streams import Fault, Stream
 from pagekin.engine.readers.statuses import TOO_LARGE
-from pagekin.engine.readers.streams import Fault, Stream
 from pagekin.engine.settings.options import Options, format_size
 from pagekin.kernels.arrays import Bytes, Int64s
 
@@ -228,20 +228,16 @@ class BatchBuilder:
         starts[kinds == MARKED_UTF8] += 3
         changed, size = [data], len(data)
         for page, (kind, codec) in enumerate(zip(kinds.tolist(), self.codecs, strict=True)):
-            if kind in (ASCII, MARKED_UTF8) or (kind == UTF8 and codec in (None, DECODED, "utf-8")):
+            if kind in (ASCII, MARKED_UTF8) or (kind == UTF8 and allows_utf8(codec or "")):
                 continue
             start, end = self.spans[page]
             raw = data[start:end].tobytes()
             # Text with bytes that are not UTF-8 was never decoded after all.
-            markup = raw if codec == DECODED and raw.isascii() else to_utf8(raw, _transport(codec))
+            markup = raw if codec == DECODED and raw.isascii() else to_utf8(raw, codec or "")
             starts[page], ends[page] = size, size + len(markup)
             changed.append(np.frombuffer(markup, np.uint8))
             size += len(markup)
         return data if len(changed) == 1 else read_only(np.concatenate(changed))
-
-
-def _transport(codec: str | None) -> str | None:
-    return None if codec == DECODED else codec
 
 
 def read_only(data: Bytes) -> Bytes:

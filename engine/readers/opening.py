@@ -12,11 +12,11 @@ from typing import Any
 
 from pagekin.engine.pages.batch import OK
 from pagekin.engine.readers.batching import HEAD_BYTES, Opened, Request, Task
-from pagekin.engine.readers.compression import codec_of, decompressed
+from pagekin.engine.readers.decoding.compression import codec_of, decompressed
+from pagekin.engine.readers.decoding.streams import Fault, Stream, fault_of
+from pagekin.engine.readers.formats.table import ASSET_SUFFIXES, PAGE, format_of, suffix_of
 from pagekin.engine.readers.sources import STDIN, UNKNOWN_SIZE, Source, is_remote
 from pagekin.engine.readers.statuses import NOT_HTML, UNREADABLE
-from pagekin.engine.readers.streams import Fault, Stream, fault_of
-from pagekin.engine.readers.table import ASSET_SUFFIXES, PAGE, format_of, suffix_of
 from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.options import Options
 
@@ -74,6 +74,6 @@ def read_opened(file: Opened) -> Iterator[Task]:
         reopen = None if file.codec else file.reopen
         yield from read_opened(replace(file, stream=stream, codec=codec, reopen=reopen, depth=file.depth + 1))
     elif kind := format_of(head, file.name, file.named) or (PAGE if file.stream.fault and not head else None):
-        yield from import_module(f"pagekin.engine.readers.{kind.module}").read(file)
+        yield from import_module(f"pagekin.engine.readers.formats.{kind.module}").read(file)
     else:
         yield file.skipping(NOT_HTML)

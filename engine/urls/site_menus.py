@@ -13,7 +13,7 @@ from cssselect import HTMLTranslator, SelectorError
 from pagekin.engine.encoding.dom import CutShortError, parse
 from pagekin.engine.pages.addresses import clean_url
 from pagekin.engine.pages.hosts import host_of
-from pagekin.engine.readers.charsets import declared_codec, to_utf8
+from pagekin.engine.readers.decoding.charsets import to_utf8
 from pagekin.engine.readers.lists.reading import Column, ListSource, read_list, source_name
 from pagekin.engine.settings.errors import PagekinError, UsageError
 from pagekin.engine.settings.progress import stage
@@ -118,7 +118,7 @@ def _navigation_page(site: dict[str, str], home: str, folder: Path) -> tuple[str
     from pagekin.engine.fetch.page import fetch_page
 
     url, body, content_type = fetch_page(navigation or site["home"])
-    return url, to_utf8(body, declared_codec(content_type))
+    return url, to_utf8(body, content_type)
 
 
 def _saved(name: str, folder: Path) -> Path | None:

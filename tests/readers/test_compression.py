@@ -5,8 +5,8 @@ import weakref
 import pytest
 import zstandard
 
-from pagekin.engine.readers.compression import decompressed
-from pagekin.engine.readers.streams import Stream
+from pagekin.engine.readers.decoding.compression import decompressed
+from pagekin.engine.readers.decoding.streams import Stream
 
 FRAME = zstandard.compress(b"<p>page</p>" * 1_000_000)
 

@@ -5,7 +5,7 @@ import random
 import numpy as np
 import pytest
 
-from pagekin.engine.readers import json_lines as lines_module
+from pagekin.engine.readers.formats.json import lines as lines_module
 from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.options import Options
 from pagekin.engine.store.loading import load_corpus

@@ -10,7 +10,7 @@ import pytest
 
 from pagekin.cli.main import main
 from pagekin.engine.files.output import atomic
-from pagekin.engine.readers import parquet
+from pagekin.engine.readers.formats import parquet
 from tests.readers.crawls import read, save
 
 

@@ -12,9 +12,9 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from pagekin.engine.readers.charsets import marked_codec
-from pagekin.engine.readers.compression import codec_of, decompressed
-from pagekin.engine.readers.streams import AsFile, Stream, StreamError
+from pagekin.engine.readers.decoding.charsets import marked_codec
+from pagekin.engine.readers.decoding.compression import codec_of, decompressed
+from pagekin.engine.readers.decoding.streams import AsFile, Stream, StreamError
 from pagekin.engine.settings.errors import PagekinError, UsageError
 from pagekin.engine.settings.options import format_size
 

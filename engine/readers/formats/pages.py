@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pagekin.engine.readers.batching import HEAD_BYTES, Batch, BatchBuilder, Body, Opened, Request, Task
-from pagekin.engine.readers.compression import codec_of
+from pagekin.engine.readers.decoding.compression import codec_of
+from pagekin.engine.readers.decoding.payloads import unpack
+from pagekin.engine.readers.decoding.streams import Fault, Stream
+from pagekin.engine.readers.formats.table import PAGE, format_of, suffix_of
 from pagekin.engine.readers.opening import read_opened, read_source
-from pagekin.engine.readers.payloads import unpack
 from pagekin.engine.readers.sources import Source
 from pagekin.engine.readers.statuses import NOT_HTML
-from pagekin.engine.readers.streams import Fault, Stream
-from pagekin.engine.readers.table import PAGE, format_of, suffix_of
 from pagekin.kernels.arrays import Bytes, Int64s, offsets_of
 
 # A document with no note of where it was saved from, which would come before `html`.

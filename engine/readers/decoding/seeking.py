@@ -6,8 +6,8 @@ from functools import partial
 from typing import Any
 
 from pagekin.engine.readers.batching import Opened
+from pagekin.engine.readers.decoding.streams import Fault
 from pagekin.engine.readers.statuses import TOO_LARGE
-from pagekin.engine.readers.streams import Fault
 from pagekin.engine.settings.options import format_size
 
 

@@ -13,12 +13,12 @@ from typing import Any
 from isal import isal_zlib
 
 from pagekin.engine.readers.batching import BATCH_BYTES, BATCH_PAGES, Batch, Opened, Task
-from pagekin.engine.readers.compression import decompressed
+from pagekin.engine.readers.decoding.compression import decompressed
+from pagekin.engine.readers.decoding.seeking import Window, seekable
+from pagekin.engine.readers.decoding.streams import Fault, Stream, StreamError
+from pagekin.engine.readers.formats.pages import SMALL_MEMBER, Member, member_of, read_members
 from pagekin.engine.readers.opening import read_opened
-from pagekin.engine.readers.pages import SMALL_MEMBER, Member, member_of, read_members
-from pagekin.engine.readers.seeking import Window, seekable
 from pagekin.engine.readers.statuses import DAMAGED, TRUNCATED, UNREADABLE
-from pagekin.engine.readers.streams import Fault, Stream, StreamError
 from pagekin.engine.settings.errors import UsageError
 
 _LOCAL_HEADER = struct.Struct("<4s2xHH4xIIIHH")

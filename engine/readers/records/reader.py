@@ -7,11 +7,10 @@ from functools import lru_cache, partial
 from typing import Any, NamedTuple, TypeAlias
 
 from pagekin.engine.readers.batching import DECODED, Batch, BatchBuilder, Body, Opened, Task
-from pagekin.engine.readers.charsets import declared_codec
-from pagekin.engine.readers.payloads import unpack
+from pagekin.engine.readers.decoding.payloads import unpack
+from pagekin.engine.readers.decoding.streams import Fault
+from pagekin.engine.readers.formats.table import is_asset_type
 from pagekin.engine.readers.statuses import BAD_RECORD, NO_BODY, NO_MARKUP_FIELD, NOT_HTML
-from pagekin.engine.readers.streams import Fault
-from pagekin.engine.readers.table import is_asset_type
 from pagekin.engine.settings.errors import UsageError
 
 Path: TypeAlias = tuple[Any, ...]  # The keys that lead to a field.
@@ -180,7 +179,7 @@ class RecordReader:
         value = _first(record, layout.html)
         body, codec = self.span_of(value) or self._body(self.restore(value), layout)
         if codec is None and content_type:
-            codec = declared_codec(content_type)
+            codec = content_type
         values = extent
         if layout.kept:
             values = {name: self.restore(_first(record, (path,))) for name, path in layout.kept}

@@ -6,10 +6,9 @@ from email.errors import CloseBoundaryNotFoundDefect
 from functools import partial
 
 from pagekin.engine.readers.batching import Batch, Body, Opened, Task
-from pagekin.engine.readers.charsets import declared_codec
-from pagekin.engine.readers.records import pick_fields
+from pagekin.engine.readers.decoding.streams import Fault
+from pagekin.engine.readers.records.reader import pick_fields
 from pagekin.engine.readers.statuses import BAD_RECORD, NO_BODY, NOT_HTML, TRUNCATED
-from pagekin.engine.readers.streams import Fault
 
 
 def read(file: Opened) -> Iterator[Task]:
@@ -46,7 +45,5 @@ def _parse(file: Opened, content: bytes) -> Iterator[Batch]:
     location = root["Content-Location"] or message["Snapshot-Content-Location"] or ""
     headers = {name: str(value) for name, value in message.items()}
     page_id, url, values = pick_fields(builder, headers, file.prefix, "".join(str(location).split()))
-    builder.add(
-        "", page_id or file.prefix, url or None, body, declared_codec(str(root["Content-Type"])), values
-    )
+    builder.add("", page_id or file.prefix, url or None, body, str(root["Content-Type"]), values)
     yield from builder.flush()

@@ -5,13 +5,12 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from pagekin.engine.readers.batching import DECODED, Batch, Body
-from pagekin.engine.readers.charsets import declared_codec
-from pagekin.engine.readers.json_records import ElementReader
-from pagekin.engine.readers.payloads import unpack
-from pagekin.engine.readers.records import paths_of, pick_fields, value_at
+from pagekin.engine.readers.decoding.payloads import unpack
+from pagekin.engine.readers.decoding.streams import Fault
+from pagekin.engine.readers.formats.json.records import ElementReader
+from pagekin.engine.readers.formats.table import is_asset_type, is_page
+from pagekin.engine.readers.records.reader import paths_of, pick_fields, value_at
 from pagekin.engine.readers.statuses import BAD_ENCODING, BAD_RECORD, NO_BODY, NOT_HTML, REDIRECT
-from pagekin.engine.readers.streams import Fault
-from pagekin.engine.readers.table import is_asset_type, is_page
 
 
 class HarReader(ElementReader):
@@ -40,7 +39,7 @@ class HarReader(ElementReader):
             return
         codec = DECODED
         if content.get("encoding") == "base64":
-            codec = declared_codec(content_type) or declared_codec(media_type) or ""
+            codec = f"{content_type}; {media_type}"
         page_id, url, values = "", self._text(value_at(record, ("request", "url"))) or "", None
         if self.builder.request.wants_fields:
             own = {".".join(path): value_at(record, path) for path in paths_of(record)}

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from pagekin.engine.readers.batching import BATCH_BYTES, BATCH_PAGES, Request
-from pagekin.engine.readers.compression import Members
+from pagekin.engine.readers.decoding.compression import Members
+from pagekin.engine.readers.decoding.streams import Fault, Stream
 from pagekin.engine.readers.statuses import DAMAGED, TRUNCATED
-from pagekin.engine.readers.streams import Fault, Stream
 from pagekin.kernels.arrays import Bytes
 
 LONGEST_HEADER = 256 << 10

@@ -4,8 +4,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from pagekin.engine.readers.charsets import marked_codec
-from pagekin.engine.readers.compression import SUFFIXES as COMPRESSION_SUFFIXES
+from pagekin.engine.readers.decoding.charsets import marked_codec
+from pagekin.engine.readers.decoding.compression import SUFFIXES as COMPRESSION_SUFFIXES
 
 
 class Format(NamedTuple):
@@ -20,12 +20,12 @@ _JSON_START = rb'\s*(?:\[\s*[{"\]]|\{\s*["}])|[^<]{0,1000}?\n\{"'  # The first l
 _MARKUP_COLUMN = rb'(?i:[^<]{0,2000}?(?:^|[,;\t|\n])"?(?:\w*html\w*|body|content)"?[,;\t|\r\n])'
 
 FORMATS = (
-    Format("warc", (".warc", ".arc"), rb"\s*WARC/\d|filedesc://"),
+    Format("warc.ranges", (".warc", ".arc"), rb"\s*WARC/\d|filedesc://"),
     Format("parquet", (".parquet", ".pq"), rb"PAR1"),
     Format("zips", (".zip", ".wacz"), rb"PK\x03\x04|PK\x05\x06"),
     Format("tars", (".tar", ".tgz", ".tbz2", ".txz", ".tzst"), rb"(?s:.{257})ustar[\0 ]"),
     Format("mhtml", (".mhtml", ".mht"), _MIME_HEADERS),
-    Format("json_files", (".jsonl", ".ndjson", ".jl", ".json", ".har"), _JSON_START, False),
+    Format("json.shapes", (".jsonl", ".ndjson", ".jl", ".json", ".har"), _JSON_START, False),
     Format("delimited", (".csv", ".tsv", ".tab"), _MARKUP_COLUMN, False),
 )
 PAGE = Format("pages", (".html", ".htm", ".xhtml", ".shtml", ".xht"), b"")

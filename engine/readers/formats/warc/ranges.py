@@ -13,10 +13,10 @@ from functools import partial
 from typing import Any
 
 from pagekin.engine.readers.batching import BATCH_BYTES, Batch, Opened, Task
-from pagekin.engine.readers.compression import MAGIC, decompressed, read_dictionary, zstd_context
-from pagekin.engine.readers.streams import Stream
-from pagekin.engine.readers.warc_framing import Block, Framer, starts_record
-from pagekin.engine.readers.warc_records import read_block
+from pagekin.engine.readers.decoding.compression import MAGIC, decompressed, read_dictionary, zstd_context
+from pagekin.engine.readers.decoding.streams import Stream
+from pagekin.engine.readers.formats.warc.framing import Block, Framer, starts_record
+from pagekin.engine.readers.formats.warc.records import read_block
 
 _SAMPLE = 1 << 20
 _BLOCKS_ON_TRUST = 4  # Decompressed from a guessed start before the guess is confirmed.

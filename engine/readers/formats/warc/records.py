@@ -6,14 +6,13 @@ from functools import lru_cache
 from typing import Any
 
 from pagekin.engine.readers.batching import Batch, BatchBuilder, Body, Opened
-from pagekin.engine.readers.charsets import declared_codec
-from pagekin.engine.readers.compression import codec_of
-from pagekin.engine.readers.payloads import dechunk, unpack
-from pagekin.engine.readers.records import pick_fields
+from pagekin.engine.readers.decoding.compression import codec_of
+from pagekin.engine.readers.decoding.payloads import dechunk, unpack
+from pagekin.engine.readers.decoding.streams import Fault
+from pagekin.engine.readers.formats.table import is_asset_type, is_page
+from pagekin.engine.readers.formats.warc.framing import ENDS_WITHIN, LONGEST_HEADER, Block, Frame, header_end
+from pagekin.engine.readers.records.reader import pick_fields
 from pagekin.engine.readers.statuses import BAD_RECORD, NO_BODY, NOT_HTML, REDIRECT, TRUNCATED
-from pagekin.engine.readers.streams import Fault
-from pagekin.engine.readers.table import is_asset_type, is_page
-from pagekin.engine.readers.warc_framing import ENDS_WITHIN, LONGEST_HEADER, Block, Frame, header_end
 
 _USUAL_HTTP_HEADER = 2048
 _OTHER_TYPES = ("warcinfo", "request", "metadata", "revisit", "conversion", "continuation")
@@ -41,7 +40,7 @@ def read_block(file: Opened, block: Block, members: Mapping[int, int] | None) ->
 def _value(header: bytes, lowered: bytes, name: bytes) -> str:
     at = lowered.find(name)
     match = _VALUE.match(header, at + len(name)) if at >= 0 else None
-    return match[1].decode(errors="backslashreplace").strip() if match else ""
+    return match[1].replace(b"\r\n", b"").decode(errors="backslashreplace").strip() if match else ""
 
 
 def _add(
@@ -74,7 +73,7 @@ def _add(
         fields = {"date": _value(header, lowered, b"\nwarc-date:"), "url": url, **fields}
         record_id, url, values = pick_fields(builder, fields, record_id, url)
     page_id = record_id or f"{file.prefix}:{position}"
-    builder.add(position, page_id, url or None, body, declared_codec(content_type), values)
+    builder.add(position, page_id, url or None, body, content_type, values)
 
 
 def _extent(frame: Frame, members: Mapping[int, int] | None) -> tuple[int | None, int | None]:

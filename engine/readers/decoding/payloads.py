@@ -4,9 +4,9 @@ import io
 import re
 
 from pagekin.engine.readers.batching import Request
-from pagekin.engine.readers.compression import codec_of, decompressed
+from pagekin.engine.readers.decoding.compression import codec_of, decompressed
+from pagekin.engine.readers.decoding.streams import STEP, Fault, Stream
 from pagekin.engine.readers.statuses import BAD_ENCODING, TRUNCATED
-from pagekin.engine.readers.streams import STEP, Fault, Stream
 
 _CHUNK_SIZE = re.compile(rb"[ \t]*([0-9a-fA-F]{1,12})[ \t]*(?:;[^\n]{0,1024})?\r?\n")
 _LINE_END = re.compile(rb"\r?\n")

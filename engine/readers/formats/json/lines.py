@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from pagekin.engine.readers.batching import BATCH_BYTES, Batch, Opened, Task, read_only
-from pagekin.engine.readers.json_records import LineReader
-from pagekin.engine.readers.streams import STEP, Stream, fault_of
+from pagekin.engine.readers.decoding.streams import STEP, Stream, fault_of
+from pagekin.engine.readers.formats.json.records import LineReader
 from pagekin.kernels.cpu.json_strings import count_newlines
 
 LONGEST_SKIP = 1 << 30  # Past the limit on a line, how far its end is looked for.

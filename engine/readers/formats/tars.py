@@ -6,10 +6,10 @@ from functools import partial
 from typing import Any
 
 from pagekin.engine.readers.batching import BATCH_BYTES, BATCH_PAGES, Opened, Task
+from pagekin.engine.readers.decoding.streams import Fault, Stream, StreamError
+from pagekin.engine.readers.formats.pages import SMALL_MEMBER, Member, member_of, read_members
 from pagekin.engine.readers.opening import read_opened
-from pagekin.engine.readers.pages import SMALL_MEMBER, Member, member_of, read_members
 from pagekin.engine.readers.statuses import DAMAGED, TRUNCATED
-from pagekin.engine.readers.streams import Fault, Stream, StreamError
 
 _LONGEST_HEADER = 1 << 20
 _CUT_OFF = Fault(TRUNCATED, "the archive ends early")

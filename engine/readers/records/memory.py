@@ -5,11 +5,11 @@ from functools import partial
 from typing import Any
 
 from pagekin.engine.readers.batching import BATCH_BYTES, BATCH_PAGES, Batch, BatchBuilder, Request, Task
-from pagekin.engine.readers.payloads import unpack
-from pagekin.engine.readers.records import RecordReader, no_markup, paths_of, value_at
+from pagekin.engine.readers.decoding.payloads import unpack
+from pagekin.engine.readers.decoding.streams import Fault
+from pagekin.engine.readers.records.reader import RecordReader, no_markup, paths_of, value_at
 from pagekin.engine.readers.sources import InMemory
 from pagekin.engine.readers.statuses import NO_BODY
-from pagekin.engine.readers.streams import Fault
 
 
 def size_of(value: Any) -> int:
@@ -41,7 +41,7 @@ def read_values(items: Sequence[InMemory], request: Request) -> Iterator[Batch]:
 def read_table(table: Any, request: Request) -> Iterator[Task]:
     if hasattr(table, "iloc"):
         return _read_frame(table, request)
-    from pagekin.engine.readers.arrow import read_arrow
+    from pagekin.engine.readers.records.arrow import read_arrow
 
     return read_arrow(table, request)
 

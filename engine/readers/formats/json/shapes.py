@@ -9,14 +9,14 @@ from dataclasses import replace
 import numpy as np
 
 from pagekin.engine.readers.batching import Opened, Task
-from pagekin.engine.readers.charsets import marked_codec
-from pagekin.engine.readers.har import HarReader
-from pagekin.engine.readers.json_lines import read_lines
-from pagekin.engine.readers.json_records import ElementReader, LineReader
-from pagekin.engine.readers.records import HTML_NAMES, plain_name, requiring_markup
+from pagekin.engine.readers.decoding.charsets import marked_codec
+from pagekin.engine.readers.decoding.streams import STEP, Stream, StreamError
+from pagekin.engine.readers.formats.json.har import HarReader
+from pagekin.engine.readers.formats.json.lines import read_lines
+from pagekin.engine.readers.formats.json.records import ElementReader, LineReader
+from pagekin.engine.readers.formats.table import suffix_of
+from pagekin.engine.readers.records.reader import HTML_NAMES, plain_name, requiring_markup
 from pagekin.engine.readers.statuses import NO_MARKUP_FIELD
-from pagekin.engine.readers.streams import STEP, Stream, StreamError
-from pagekin.engine.readers.table import suffix_of
 from pagekin.kernels.cpu.json_arrays import (
     ARRAYS_CLOSED,
     DEPTH,

@@ -9,10 +9,10 @@ from functools import partial
 from typing import Any
 
 from pagekin.engine.readers.batching import BATCH_BYTES, BATCH_PAGES, Batch, Opened, Task
-from pagekin.engine.readers.charsets import decode_text, detected_codec, marked_codec
-from pagekin.engine.readers.records import Layout, RecordReader, without_markup
+from pagekin.engine.readers.decoding.charsets import decode_text, text_codec
+from pagekin.engine.readers.decoding.streams import AsFile, Fault
+from pagekin.engine.readers.records.reader import Layout, RecordReader, without_markup
 from pagekin.engine.readers.statuses import BAD_RECORD, TRUNCATED
-from pagekin.engine.readers.streams import AsFile, Fault
 
 DELIMITERS = ",;\t|"
 HEADER_WITHIN = 50  # Lines.
@@ -59,7 +59,7 @@ class _Lines:
 
 def read(file: Opened) -> Iterator[Task]:
     sample = file.stream.peek(_SAMPLE)
-    codec = marked_codec(sample) or ("utf-8" if sample.isascii() else detected_codec(sample))
+    codec = text_codec(sample)
     errors = "surrogateescape" if codec.startswith("utf-8") else "replace"
     # The limit is the process's, so it is only ever raised; _Lines applies our own.
     csv.field_size_limit(max(csv.field_size_limit(), min(file.request.record_limit + 1, 2**31 - 1)))

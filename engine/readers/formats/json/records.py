@@ -11,10 +11,10 @@ import numpy as np
 import orjson
 
 from pagekin.engine.readers.batching import DECODED, Batch, Body, Opened
-from pagekin.engine.readers.charsets import decode_text
-from pagekin.engine.readers.records import Path, RecordReader
+from pagekin.engine.readers.decoding.charsets import decode_text
+from pagekin.engine.readers.decoding.streams import Fault
+from pagekin.engine.readers.records.reader import Path, RecordReader
 from pagekin.engine.readers.statuses import BAD_RECORD, TRUNCATED
-from pagekin.engine.readers.streams import Fault
 from pagekin.kernels.arrays import Bytes
 from pagekin.kernels.cpu.json_strings import LONG, lift_strings
 

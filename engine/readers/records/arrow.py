@@ -18,8 +18,8 @@ from pagekin.engine.readers.batching import (
     Request,
     Task,
 )
-from pagekin.engine.readers.charsets import decode_text
-from pagekin.engine.readers.records import Layout, Path, RecordReader, no_markup
+from pagekin.engine.readers.decoding.charsets import decode_text
+from pagekin.engine.readers.records.reader import Layout, Path, RecordReader, no_markup
 from pagekin.kernels.arrays import Int64s
 
 _MARKUP_FIRST = re.compile(rb"(?:\xef\xbb\xbf)?[\t\n\r -~]{0,255}?<")

@@ -10,12 +10,12 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from pagekin.engine.readers.arrow import layout_for, read_records
 from pagekin.engine.readers.batching import BATCH_BYTES, Batch, Opened, Task
-from pagekin.engine.readers.records import Layout, without_markup
-from pagekin.engine.readers.seeking import seekable
+from pagekin.engine.readers.decoding.seeking import seekable
+from pagekin.engine.readers.decoding.streams import Fault
+from pagekin.engine.readers.records.arrow import layout_for, read_records
+from pagekin.engine.readers.records.reader import Layout, without_markup
 from pagekin.engine.readers.statuses import DAMAGED, TRUNCATED
-from pagekin.engine.readers.streams import Fault
 
 # The stated sizes are those after dictionary encoding, so they can be far too low.
 _MOST_ROWS = 256

@@ -1,0 +1,1 @@
+"""From stored bytes to plain ones: streams, compression, the codings of HTTP, and charsets."""

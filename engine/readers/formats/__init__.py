@@ -1,0 +1,1 @@
+"""A module for each format. `table` lists them, and tells which one a file is."""
