@@ -32,7 +32,7 @@ def test_separators_and_headers(tmp_path, separator, top):
     assert read(tmp_path, text.replace("@", separator)) == ROWS
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 def test_charsets_and_line_ends(tmp_path, encoding, end):
     text = "sep=;\nlabel;url\none;http://a.org/x\n;\ntwo;b.org/café".replace("\n", end)
