@@ -10,6 +10,7 @@ from importlib import import_module
 from itertools import chain
 from typing import Any, NoReturn
 
+from pagekin.cli.signals import INTERRUPTED, interruptible
 from pagekin.engine.settings.errors import PagekinError, UsageError
 from pagekin.engine.settings.version import __version__
 
@@ -57,15 +58,15 @@ def build_parser(chosen: Sequence[str]) -> argparse.ArgumentParser:
 def main(words: Sequence[str] | None = None) -> int:
     words = sys.argv[1:] if words is None else words
     try:
-        arguments = build_parser(words[:1]).parse_args(words or ["--help"])
-        _run(arguments)
+        with interruptible():
+            _run(build_parser(words[:1]).parse_args(words or ["--help"]))
         if sys.stdout is not None:
             sys.stdout.flush()
     except BrokenPipeError:  # The reader, such as `head`, has what it wants.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except KeyboardInterrupt:
-        return _fail("interrupted", 130)
+        return _fail("interrupted", INTERRUPTED)
     except MemoryError:
         return _fail("out of memory; try --memory or fewer --jobs", 1)
     except (PagekinError, OSError) as error:

@@ -1,9 +1,7 @@
 """Messages, progress bars and small tables for a person to read."""
 
 import logging
-import signal
 import sys
-import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import TextIO
@@ -72,10 +70,4 @@ def reporting() -> Iterator[None]:
         log.addHandler(handler)
         if sys.stderr.isatty():
             undo.callback(watcher.reset, watcher.set(_progress_bar))
-        if threading.current_thread() is threading.main_thread():
-            # A polite kill, or a closed terminal, cleans up as Ctrl-C does.
-            for name in ("SIGTERM", "SIGHUP"):
-                number = getattr(signal, name, None)
-                if number and signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
-                    undo.callback(signal.signal, number, signal.signal(number, signal.default_int_handler))
         yield

@@ -21,6 +21,7 @@ PARTIAL_NAME = re.compile(r"\.[0-9a-f]{12}\.partial")  # How the name of an unfi
 _STREAM_FORMATS = {".csv", ".json", ".html"}  # What a pipe gets, having no extension to choose by.
 STANDARD_OUTPUT = ("-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1")
 _DESCRIPTORS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
+_unfinished: set[Path] = set()
 
 
 def check_output(path: PathLike | None, suffixes: Collection[str] | None = TABLE_SUFFIXES) -> None:
@@ -83,6 +84,7 @@ def atomic(path: PathLike) -> Iterator[Path]:
 @contextmanager
 def _renamed(path: Path) -> Iterator[Path]:
     target, partial = path.resolve(), _beside(path)
+    _unfinished.add(partial)
     try:
         yield partial
         if partial.is_dir() and target.is_dir():
@@ -95,10 +97,22 @@ def _renamed(path: Path) -> Iterator[Path]:
                     shutil.copymode(target, partial)
             partial.replace(target)
     finally:
-        if partial.is_dir():
-            shutil.rmtree(partial, ignore_errors=True)
-        else:
-            partial.unlink(missing_ok=True)
+        _discard(partial)
+
+
+def _discard(partial: Path) -> None:
+    if partial.is_dir():
+        shutil.rmtree(partial, ignore_errors=True)
+    else:
+        partial.unlink(missing_ok=True)
+    _unfinished.discard(partial)
+
+
+def discard_unfinished() -> None:
+    """For a process that must exit without waiting for its writers."""
+    for partial in list(_unfinished):
+        with suppress(OSError):
+            _discard(partial)
 
 
 @contextmanager
