@@ -36,7 +36,7 @@ def detect(
 
     `kind` is `hub` when `score` reaches `threshold`, and else `content`; an unusable page has neither.
     `model` is a path or the result of `train`; by default it is the one that comes with pagekin. `seeds`
-    names a file for the hubs' URLs, one a line, best first.
+    names a file for the hubs' URLs, one a line, best first, with no error page among them.
     """
     threshold = _checked_threshold(threshold)
     check_output(seeds, None)
@@ -57,7 +57,7 @@ def detect(
         if name not in ("id", "url", "status"):
             table[f"input_{name}" if name in _COLUMNS else name] = corpus.field(name)
     if seeds is not None:
-        write_seeds(table, seeds)
+        write_seeds(table[~corpus.error_pages], seeds)
     return table
 
 

@@ -72,10 +72,13 @@ def read_examples(
         inputs, FEATURES, options, [*([field] if table is None else []), *([by] if by else [])]
     )
     texts = _texts(corpus, field) if table is None else _look_up(corpus, table)
-    rows = [row for row in corpus.usable.tolist() if texts[row]]
+    pages = corpus.usable[~corpus.error_pages[corpus.usable]]
+    if errors := len(corpus.usable) - len(pages):
+        _log.info("Left out: %s", counted(errors, "error page"))
+    rows = [row for row in pages.tolist() if texts[row]]
     if not rows:
-        raise UsageError(f"none of the {len(corpus.usable):,} usable pages has a label")
-    if unlabelled := len(corpus.usable) - len(rows):
+        raise UsageError(f"none of the {len(pages):,} usable pages has a label")
+    if unlabelled := len(pages) - len(rows):
         _log.info("Left out: %s with no label", counted(unlabelled, "page"))
 
     names = _texts(corpus, options.group_by or "host")

@@ -4,9 +4,15 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
+from pagekin.engine.settings.tally import count_details, count_rows
 from pagekin.kernels.arrays import Bytes, Int64s
 
 OK = "ok"
+
+
+def is_error(http_status: int | None) -> bool:
+    """Whether a page that came with this status is an error page, such as a 404."""
+    return http_status is not None and http_status >= 400
 
 
 @dataclass
@@ -18,6 +24,11 @@ class Rows:
     statuses: list[str] = field(default_factory=list)  # OK, or why the page is unusable.
     fields: dict[str, list[Any]] = field(default_factory=dict)  # Those asked for; None where absent.
     skipped: Counter[str] = field(default_factory=Counter)  # Records that are not pages, by reason.
+    http_statuses: list[int | None] = field(default_factory=list)  # None where the input gives none.
+    fields_used: Counter[tuple[str, str]] = field(default_factory=Counter)  # Rows, by role and field's name.
+
+    def __post_init__(self) -> None:
+        self.http_statuses = self.http_statuses or [None] * len(self)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -31,6 +42,16 @@ class Rows:
         self.urls += other.urls
         self.statuses += other.statuses
         self.skipped += other.skipped
+        self.http_statuses += other.http_statuses
+        self.fields_used += other.fields_used
+
+    def tally(self) -> None:
+        """Counts these rows for the command's summary, as `count_rows` does, and with more to say."""
+        count_rows(self.statuses, self.skipped)
+        usable = (
+            code for code, status in zip(self.http_statuses, self.statuses, strict=True) if status == OK
+        )
+        count_details(filter(is_error, usable), self.fields_used, self.ids, self.urls)
 
 
 @dataclass

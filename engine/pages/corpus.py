@@ -7,11 +7,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from pagekin.engine.pages.batch import OK, Rows
+from pagekin.engine.pages.batch import OK, Rows, is_error
 from pagekin.engine.pages.features import Feature, Ragged, Tokens
 from pagekin.engine.pages.hosts import host_of
 from pagekin.engine.settings.errors import UsageError
-from pagekin.kernels.arrays import Array, Int32s
+from pagekin.kernels.arrays import Array, Bools, Int32s
 
 T = TypeVar("T")
 
@@ -33,6 +33,11 @@ class Corpus:
     def usable(self) -> Int32s:
         """The rows whose status is ok."""
         return np.flatnonzero([status == OK for status in self.rows.statuses]).astype(np.int32)
+
+    @cached_property
+    def error_pages(self) -> Bools:
+        """For each row, whether it came with an HTTP status of 400 or more. Such a page may be usable."""
+        return np.fromiter(map(is_error, self.rows.http_statuses), np.bool_, len(self))
 
     def field(self, name: str) -> list[Any]:
         """A value for each row. `host` is the URL's, unless the input has a field of that name."""

@@ -138,6 +138,7 @@ class BatchBuilder:
         body: Body,
         codec: str | None = None,
         values: Mapping[str, Any] | None = None,
+        http_status: int | None = None,
     ) -> None:
         """`codec` is what the transport declares for bytes, or DECODED. `values` are the record's fields."""
         rows, status, span = self.rows, OK, (0, 0)
@@ -157,6 +158,7 @@ class BatchBuilder:
         rows.ids.append(page_id)
         rows.urls.append(url)
         rows.statuses.append(status)
+        rows.http_statuses.append(http_status)
         for name, column in rows.fields.items():
             if values is not None and name in values:
                 self.fields_found[name] = None
@@ -180,6 +182,7 @@ class BatchBuilder:
         self.rows.ids += ids
         self.rows.urls += urls
         self.rows.statuses += [OK] * len(ids)
+        self.rows.http_statuses += [None] * len(ids)
         self.fields_found.update(dict.fromkeys(columns))
         for name, column in self.rows.fields.items():
             column += columns.get(name) or [self.source or None if name == "file" else None] * len(ids)
@@ -192,7 +195,15 @@ class BatchBuilder:
             values = {
                 name: column[page] for name, column in rows.fields.items() if name in batch.fields_found
             }
-            self.add(batch.place(page), rows.ids[page], rows.urls[page], body, DECODED, values)
+            self.add(
+                batch.place(page),
+                rows.ids[page],
+                rows.urls[page],
+                body,
+                DECODED,
+                values,
+                rows.http_statuses[page],
+            )
         self.rows.skipped += rows.skipped
         self.notes += batch.notes
         self.fields_found.update(batch.fields_found)

@@ -14,11 +14,11 @@ from pagekin.engine.readers.formats.table import names_container
 from pagekin.engine.readers.opening import read_source
 from pagekin.engine.readers.records.memory import read_table, read_values, size_of
 from pagekin.engine.readers.records.reader import list_fields, no_markup
-from pagekin.engine.readers.scheduling import Job, run_in_order
 from pagekin.engine.readers.sources import InMemory, Source, expand_inputs, is_remote, is_table, list_sources
 from pagekin.engine.settings.errors import PagekinError, UsageError
 from pagekin.engine.settings.options import Options
 from pagekin.engine.settings.progress import Advance, stage
+from pagekin.kernels.threads import Job, run_in_order
 
 __all__ = ["Source", "list_sources", "read_inputs"]
 

@@ -1,15 +1,22 @@
 """What a run read and did not use, counted for whoever will summarise it."""
 
+from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 
-class Tally(NamedTuple):
-    statuses: Counter[str]  # Of pages.
-    skipped: Counter[str]  # Records that are not pages, by reason.
+@dataclass
+class Tally:
+    statuses: Counter[str] = field(default_factory=Counter)  # Of pages.
+    skipped: Counter[str] = field(default_factory=Counter)  # Records that are not pages, by reason.
+    errors: Counter[int | None] = field(default_factory=Counter)  # Usable error pages, by HTTP status.
+    fields_used: Counter[tuple[str, str]] = field(default_factory=Counter)
+    # Hashes, so that a command that streams its rows holds only 16 bytes of each.
+    ids: "array[int]" = field(default_factory=lambda: array("q"))
+    urls: "array[int]" = field(default_factory=lambda: array("q"))
 
 
 _tally: ContextVar[Tally | None] = ContextVar("tally", default=None)
@@ -22,9 +29,22 @@ def count_rows(statuses: Iterable[str], skipped: Mapping[str, int]) -> None:
         tally.skipped.update(skipped)
 
 
+def count_details(
+    errors: Iterable[int | None],
+    fields_used: Mapping[tuple[str, str], int],
+    ids: Iterable[str],
+    urls: Iterable[str | None],
+) -> None:
+    if (tally := _tally.get()) is not None:
+        tally.errors.update(errors)
+        tally.fields_used.update(fields_used)
+        tally.ids.extend(map(hash, ids))
+        tally.urls.extend(map(hash, filter(None, urls)))
+
+
 @contextmanager
 def tallied() -> Iterator[Tally]:
-    token = _tally.set(tally := Tally(Counter(), Counter()))
+    token = _tally.set(tally := Tally())
     try:
         yield tally
     finally:

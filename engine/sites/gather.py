@@ -16,7 +16,6 @@ from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.pages.hosts import host_of
 from pagekin.engine.settings.errors import PagekinError
 from pagekin.engine.settings.options import Options
-from pagekin.engine.settings.tally import count_rows
 from pagekin.engine.store.loading import Inputs
 from pagekin.kernels.threads import run_each
 
@@ -51,6 +50,8 @@ class _Held(NamedTuple):
 
 class _FirstPages:
     """The home page, then the rest by URL. Of several captures of a URL, the first counts.
+
+    Error pages are never offered, so that is the first successful one.
 
     The home page is the index of a folder that holds all the site's pages, which need not be the root.
     """
@@ -139,7 +140,7 @@ def _select(
     position = siteless = 0
     for part in parts:
         contents, rows = part.ragged(feature), part.rows
-        count_rows(rows.statuses, rows.skipped)
+        rows.tally()
         for row, value in enumerate(part.field(field)):
             position += 1
             if not (name := cell_text(value).strip()):
@@ -149,7 +150,9 @@ def _select(
             port = _port_of(url) if field == "host" and name == host_of(url) else ""
             first = found[name.removeprefix("www.") if field == "host" else name, port]
             first.host = first.host or name
-            if rows.statuses[row] == OK:
+            if part.error_pages[row]:
+                first.unusable[f"HTTP {rows.http_statuses[row]}"] += 1
+            elif rows.statuses[row] == OK:
                 first.offer(url, rows.ids[row], position, name, contents.row(row))
             else:
                 first.unusable[rows.statuses[row]] += 1

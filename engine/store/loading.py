@@ -10,7 +10,6 @@ from pagekin.engine.encoding.run import encode_inputs, fields_to_read
 from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.settings.errors import PagekinError
 from pagekin.engine.settings.options import Options
-from pagekin.engine.settings.tally import count_rows
 from pagekin.engine.store.inputs import split_inputs
 
 T = TypeVar("T")
@@ -25,7 +24,7 @@ def load_corpus(
 ) -> Corpus:
     corpus = inputs if isinstance(inputs, Corpus) else Inputs(inputs, encode).load(features, options, fields)
     require_pages(corpus)
-    count_rows(corpus.rows.statuses, corpus.rows.skipped)
+    corpus.rows.tally()
     return corpus
 
 

@@ -23,6 +23,8 @@ ALIGNMENT = 64
 # The starts of the names of columns: a kept field, and why a feature's encoder refused a usable page.
 FIELD, REFUSED = "field:", "refused:"
 _ROW_BLOCKS = ("id", "url", "status", "skipped")
+# Shards from 1.0.0 lack the first, and have the second if that field was kept.
+_HTTP_BLOCKS = ("http_status", FIELD + "http_status")
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,7 @@ def write_shard(folder: Folder, corpus: Corpus) -> Shard:
     skipped = [list(pair) for pair in rows.skipped.items()]
     own: list[list[Any]] = [rows.ids, rows.urls, rows.statuses, skipped]
     columns = dict(zip(_ROW_BLOCKS, own, strict=True)) | rows.fields
+    columns[_HTTP_BLOCKS[0]] = rows.http_statuses
     blocks = {name: np.frombuffer(pack_column(values), np.uint8) for name, values in columns.items()}
     pieces: list[Any] = [MAGIC]
     index, size = {}, len(MAGIC)
@@ -67,7 +70,8 @@ def read_shard(folder: Folder, shard: Shard, features: Collection[str], fields: 
     """Touches only the blocks of these features and fields."""
     index = _index(folder, shard)
     refusals = [REFUSED + name for name in features if REFUSED + name in index]
-    names = [*_ROW_BLOCKS, *refusals, *(FIELD + name for name in fields)]
+    http = [name for name in _HTTP_BLOCKS if name in index][:1]
+    names = [*_ROW_BLOCKS, *http, *refusals, *(FIELD + name for name in fields)]
     names += [name for name in index if name.partition(".")[0] in features]
     blocks = _blocks(folder, shard, index, names)
     ids, urls, statuses, skipped = (unpack_column(blocks[name]) for name in _ROW_BLOCKS)
@@ -85,7 +89,8 @@ def read_shard(folder: Folder, shard: Shard, features: Collection[str], fields: 
         shape = Tokens if f"{name}.hashes" in index else Ragged
         return shape(*(array(f"{name}.{part}") for part in shape._fields))
 
-    rows = Rows(ids, urls, statuses, kept, Counter(dict(skipped)))
+    codes = [code if type(code) is int else None for name in http for code in unpack_column(blocks[name])]
+    rows = Rows(ids, urls, statuses, kept, Counter(dict(skipped)), codes)
     return Corpus(rows, {name: feature(name) for name in features})
 
 

@@ -7,11 +7,10 @@ import logging
 import os
 import re
 import secrets
-import threading
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
+from contextvars import copy_context
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -39,6 +38,7 @@ from pagekin.engine.store.manifest import (
 )
 from pagekin.engine.store.shard import check_sizes
 from pagekin.engine.store.writing import encode_part, is_sound
+from pagekin.kernels.threads import run_each, stop_if_asked
 
 if TYPE_CHECKING:
     from pagekin.engine.distributed.workers import Workers
@@ -208,22 +208,18 @@ def count_reasons(parts: Iterable[Part]) -> tuple[Counter[str], Counter[str]]:
 
 def _run_here(jobs: Sequence[Callable[[Options], Part]], options: Options) -> list[Part]:
     at_once = max(1, min(len(jobs), options.threads // THREADS_A_PART))
-    options, stopped = options.replace(jobs=options.threads // at_once), threading.Event()
-    with stage("read and encode") as advance, ThreadPoolExecutor(at_once, "pagekin") as pool:
+    options = options.replace(jobs=options.threads // at_once)
+    with stage("read and encode") as advance:
 
         def on_batch(pages: int) -> None:
-            if stopped.is_set():
-                raise InterruptedError
+            stop_if_asked()
             advance(pages)
 
         def run(job: Callable[[Options], Part]) -> Part:
             watcher.set(lambda name, total: nullcontext(on_batch))
             return job(options)
 
-        try:
-            return list(pool.map(run, jobs))
-        finally:
-            stopped.set()
+        return run_each(lambda index: copy_context().run(run, jobs[index]), len(jobs), at_once)
 
 
 def _name(item: Any) -> str:

@@ -14,7 +14,6 @@ from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.search.nearest import nearest
 from pagekin.engine.search.set_index import SET_OF_MEASURE, SetIndex
 from pagekin.engine.settings.options import READING, Options
-from pagekin.engine.settings.tally import count_rows
 from pagekin.engine.store.loading import Inputs, load_corpus, no_pages
 from pagekin.engine.templates.page_table import page_columns
 from pagekin.engine.templates.saved import group_names, open_templates
@@ -42,7 +41,7 @@ class Assigner:
         indexed = self.options.measure in SET_OF_MEASURE and self.options.backend != "cuda"
         reasons: Counter[str] = Counter()
         for shard, exemplars, scores in self._by_index(inputs) if indexed else self._by_scorer(inputs):
-            count_rows(shard.rows.statuses, shard.rows.skipped)
+            shard.rows.tally()
             if not len(shard.usable):
                 reasons += Counter(shard.rows.statuses) + shard.rows.skipped
             if len(shard):

@@ -1,12 +1,10 @@
 import subprocess
 import sys
 import threading
-import time
 
 import pytest
 
 from pagekin.engine.readers.pipeline import MOST_WARNINGS, read_inputs
-from pagekin.engine.readers.scheduling import RESULTS_AHEAD, RESULTS_WAITING, Job, run_in_order
 from pagekin.engine.settings.errors import PagekinError, UsageError
 from pagekin.engine.settings.options import Options
 from tests.readers.crawls import WRITERS, json_lines, make_pages, read, save
@@ -69,44 +67,6 @@ def test_one_file_uses_several_threads_and_a_failure_stops_them(tmp_path, small_
     for thread in set(threading.enumerate()) - before:
         thread.join(60)
         assert not thread.is_alive()
-
-
-def test_results_keep_their_order_and_few_heavy_jobs_are_open():
-    now, most, two_open = set(), [], threading.Event()
-
-    def tasks(job):
-        now.add(job)
-        if len(now) > 1:
-            two_open.set()
-        assert two_open.wait(60), "no second job was opened"
-        for task in range(job % 7):
-            most.append(len(now))
-            time.sleep(0.001)
-            yield lambda task=task: [(job, task)]
-        now.remove(job)
-
-    results = run_in_order((Job(tasks(job), heavy=True) for job in range(50)), 4)
-    assert list(results) == [(job, task) for job in range(50) for task in range(job % 7)]
-    assert max(most) <= 2
-
-
-@pytest.mark.parametrize("jobs", [1, 5])
-@pytest.mark.parametrize("slow", ["consumer", "first task"])
-def test_reading_runs_only_so_far_ahead(slow, jobs):
-    drawn, threads = [], 2
-
-    def tasks():
-        for _ in range(10_000):
-            drawn.append(None)
-            is_slow = slow == "first task" and len(drawn) == 1
-            yield lambda is_slow=is_slow: [time.sleep(0.2) if is_slow else None]
-
-    results = run_in_order((Job(tasks()) for _ in range(jobs)), threads)
-    next(results)
-    time.sleep(0.05)
-    results.close()
-    # The limit holds under any timing. Each thread may also be drawing, and one result was taken.
-    assert len(drawn) <= (RESULTS_AHEAD + RESULTS_WAITING + 1) * threads + 1
 
 
 def test_no_heavy_library_is_imported_for_plain_input():

@@ -50,7 +50,8 @@ def values_of(corpus):
             return [(feature.names(i), feature.hashes[feature.row(i)].tolist()) for i in range(len(corpus))]
         return [feature.row(i).tolist() for i in range(len(corpus))]
 
-    return {**vars(corpus.rows), **{name: plain(feature) for name, feature in corpus.features.items()}}
+    rows = {name: getattr(corpus.rows, name) for name in ("ids", "urls", "statuses", "fields", "skipped")}
+    return {**rows, **{name: plain(feature) for name, feature in corpus.features.items()}}
 
 
 def loaded(inputs, features=USUAL, **options):

@@ -73,7 +73,7 @@ def _add(
         fields = {"date": _value(header, lowered, b"\nwarc-date:"), "url": url, **fields}
         record_id, url, values = pick_fields(builder, fields, record_id, url)
     page_id = record_id or f"{file.prefix}:{position}"
-    builder.add(position, page_id, url or None, body, content_type, values)
+    builder.add(position, page_id, url or None, body, content_type, values, status or None)
 
 
 def _extent(frame: Frame, members: Mapping[int, int] | None) -> tuple[int | None, int | None]:
