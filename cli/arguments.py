@@ -73,7 +73,7 @@ _FLAGS: dict[str, dict[str, Any]] = {
     "linkage": {"help": "the linkage of hierarchical clustering (default: average)"},
     "clusters": {"type": int, "metavar": "K", "help": "cut the hierarchy into this many clusters"},
     "solver": {"help": "how dbscan runs; the labels are the same (default: auto)"},
-    "group_by": {"metavar": "FIELD", "help": "cluster each value of this field apart, such as 'host'"},
+    "group_by": {"metavar": "FIELD", "help": "cluster each value of this field apart, such as 'site'"},
     "scheduler": {"metavar": "ADDRESS", "help": "run on the workers of this Dask scheduler"},
 }
 _SPELLINGS = {"content": "--as"}  # A keyword in Python.

@@ -107,7 +107,7 @@ def _keep_files_apart(given: dict[str, Any]) -> None:
 
 
 def _fail(message: str, status: int) -> int:
-    from pagekin.cli.terminal import printable
+    from pagekin.engine.files.cells import printable
 
     print(f"pagekin: error: {printable(message)}", file=sys.stderr)
     return status

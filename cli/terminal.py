@@ -6,12 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import TextIO
 
+from pagekin.engine.files.cells import printable
 from pagekin.engine.settings.progress import Advance, watcher
-
-
-def printable(text: object) -> str:
-    """Crawled text with its control characters spelled out, so that it cannot drive the terminal."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in str(text))
 
 
 def say(line: str = "", file: TextIO | None = None) -> None:
@@ -21,15 +17,19 @@ def say(line: str = "", file: TextIO | None = None) -> None:
 
 def show_table(header: Sequence[str], rows: Iterable[Sequence[object]], file: TextIO | None = None) -> None:
     """Aligned columns, with numbers to the right."""
-    rows = list(rows)
-    numeric = [all(isinstance(row[i], int | float | None) for row in rows) for i in range(len(header))]
-    lines = [list(header), *([_cell(value) for value in row] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        cells = zip(line, widths, numeric, strict=True)
-        say(
-            "  ".join(c.rjust(width) if right else c.ljust(width) for c, width, right in cells).rstrip(), file
-        )
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    rows, table = list(rows), Table(box=None, pad_edge=False)
+    for place, name in enumerate(header):
+        numeric = all(isinstance(row[place], int | float | None) for row in rows)
+        table.add_column(Text(printable(name)), justify="right" if numeric else "left")
+    for row in rows:
+        table.add_row(*(Text(_cell(value)) for value in row))
+    # So wide that no cell is wrapped or cut, as scripts read these lines too.
+    for line in Console(width=1 << 20, height=1).render_lines(table, pad=False):
+        say("".join(part.text for part in line).rstrip(), file)
 
 
 def _cell(value: object) -> str:

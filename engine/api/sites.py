@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from pagekin.engine.clustering.labels import by_size
+from pagekin.engine.clustering.merges import Merges
 from pagekin.engine.files.output import PathLike, check_output
 from pagekin.engine.pages.batch import OK
 from pagekin.engine.settings.errors import PagekinError, UsageError
@@ -59,8 +61,8 @@ def cluster(
         count = hierarchy.clusters_at_widest_gap(tree)
         _log.info("The tree is cut at its widest gap; --clusters or --threshold cuts it elsewhere")
     else:
-        count = hierarchy.clusters_at_threshold(tree, settings.cut)
-    labels = hierarchy.labels_at(tree, count)
+        count = Merges.of(tree).clusters_at(settings.cut)
+    labels = by_size(Merges.of(tree).cut(count))
     if plot is not None:
         title = f"Sites: {len(names):,}. Clusters: {count:,}, by {settings.linkage} linkage"
         pictures.draw_dendrogram(tree, names, labels, title, plot)

@@ -9,12 +9,13 @@ from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import squareform
 
 from pagekin.engine.backends.base import Backend
+from pagekin.engine.clustering.merges import Merges
 from pagekin.engine.measures.distinct import Distinct
-from pagekin.engine.search.joined_sets import JoinedSets, places_by_value, without_loners
+from pagekin.engine.search.joined_sets import places_by_value, without_loners
 from pagekin.engine.search.scorer import Scorer
 from pagekin.engine.settings.errors import PagekinError
 from pagekin.engine.settings.options import Options, format_size
-from pagekin.kernels.arrays import Array, Floats, Int32s, Int64s
+from pagekin.kernels.arrays import Floats, Int32s, Int64s
 from pagekin.kernels.pages import TOLERANCE
 
 BYTES_A_CELL = 12  # The square matrix, and its condensed half.
@@ -43,16 +44,10 @@ def label(distinct: Distinct, options: Options, backend: Backend) -> Int32s:
     cutoff = options.cut if options.clusters is None and options.linkage == "complete" else 0.0
     for pages, distances in _distances(scorer, [pages.astype(np.int32) for pages in groups], cutoff):
         if options.linkage == "average" and weights[pages].max() > 1:
-            left, right, heights = _weighted_average_merges(squareform(distances), weights[pages])
+            merges = _weighted_average_merges(squareform(distances), weights[pages])
         else:
-            left, right, heights = _scipy_merges(distances, options.linkage)
-        if options.clusters is None:
-            kept = int(np.count_nonzero(heights <= 1 - options.cut + TOLERANCE))
-        else:
-            kept = len(pages) - options.clusters
-        sets = JoinedSets(len(pages))
-        sets.join(left[:kept], right[:kept])
-        labels[pages] = pages[sets.roots]
+            merges = Merges.of(linkage(distances, options.linkage))
+        labels[pages] = pages[merges.cut(options.clusters or merges.clusters_at(options.cut))]
     return without_loners(labels, weights)
 
 
@@ -88,19 +83,8 @@ def _distances(scorer: Scorer, groups: list[Int32s], cutoff: float) -> Iterator[
             yield pages, from_scores(squareform(scorer.matrix(pages, cutoff), checks=False))
 
 
-def _scipy_merges(distances: Floats, method: str) -> tuple[Array, Array, Floats]:
-    """A page from each side of every merge, and its height, lowest first."""
-    merges = linkage(distances, method)
-    sides = merges[:, :2].astype(np.int64)
-    page_in = list(range(len(merges) + 1))
-    for cluster in sides[:, 0].tolist():
-        page_in.append(page_in[cluster])
-    left, right = np.array(page_in)[sides.T]
-    return left, right, merges[:, 2]
-
-
-def _weighted_average_merges(distances: Floats, weights: Int64s) -> tuple[Array, Array, Floats]:
-    """The same for pages that stand for several, which SciPy cannot weigh, by its nearest-neighbour chain."""
+def _weighted_average_merges(distances: Floats, weights: Int64s) -> Merges:
+    """For pages that stand for several, which SciPy cannot weigh, by its nearest-neighbour chain."""
     sizes, gone = weights.astype(float), np.zeros(len(weights))
     np.fill_diagonal(distances, np.inf)
     chain: list[int] = []
@@ -119,5 +103,4 @@ def _weighted_average_merges(distances: Floats, weights: Int64s) -> tuple[Array,
         distances[b] = distances[:, b] = np.maximum(mean, np.minimum(distances[a], distances[b]))
         sizes[b] += sizes[a]
         gone[a] = np.inf
-    left, right, heights = map(np.array, zip(*sorted(merges, key=lambda merge: merge[2]), strict=True))
-    return left, right, heights
+    return Merges(*map(np.array, zip(*sorted(merges, key=lambda merge: merge[2]), strict=True)))

@@ -8,7 +8,7 @@ from pagekin.engine.backends.base import Backend
 from pagekin.engine.clustering.dbscan import choose_solver, solve_matrix, solve_stream
 from pagekin.engine.measures.distinct import Distinct
 from pagekin.engine.settings.options import Options
-from pagekin.kernels.arrays import Int32s
+from pagekin.kernels.arrays import Array, Int32s
 
 
 def label_pages(distinct: Distinct, options: Options, backend: Backend) -> tuple[Int32s, str]:
@@ -28,6 +28,11 @@ def row_labels(distinct: Distinct, labels: Int32s) -> Int32s:
     """Clusters count from 0, largest first, ties by first row. A row in none has -1."""
     labels = np.append(labels, -1)[distinct.page_of].astype(np.int32)
     clustered = labels >= 0
-    _, first, inverse, sizes = np.unique(labels[clustered], True, True, True)
-    labels[clustered] = np.argsort(np.lexsort((first, -sizes)))[inverse]
+    labels[clustered] = by_size(labels[clustered])
     return labels
+
+
+def by_size(names: Array) -> Array:
+    """Numbers the clusters from 0, largest first, ties by first member."""
+    _, first, inverse, sizes = np.unique(names, True, True, True)
+    return np.argsort(np.lexsort((first, -sizes)))[inverse]

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 from itertools import islice
 
 from pagekin.engine.pages.batch import PageBatch
+from pagekin.engine.pages.corpus import DERIVED_FIELDS
 from pagekin.engine.readers.batching import Batch
 from pagekin.engine.readers.records.reader import MOST_FIELDS_LISTED, list_fields
 from pagekin.engine.settings.errors import UsageError
@@ -23,5 +24,5 @@ def require_fields(found: Collection[str], fields: Iterable[str], options: Optio
 
 
 def _asked(fields: Iterable[str], options: Options) -> list[str]:
-    names = *(name for name in fields if name != "host"), options.url_field, options.id_field
+    names = *(name for name in fields if name not in DERIVED_FIELDS), options.url_field, options.id_field
     return [name for name in names if name is not None]

@@ -30,6 +30,8 @@ def encode_batch(batch: PageBatch, features: Iterable[str], options: Options) ->
 
 def fields_to_read(options: Options, fields: Iterable[str] = ()) -> tuple[str, ...]:
     names = dict.fromkeys([*options.keep, options.group_by, *fields])
+    if "site" in names:
+        names["host"] = None  # A file with no URL may have one.
     return tuple(name for name in names if name is not None and name not in OWN_FIELDS)
 
 

@@ -19,6 +19,11 @@ def unguarded(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
+def printable(text: object) -> str:
+    """With its control characters spelled out, so that it cannot drive a terminal."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in str(text))
+
+
 def id_text(cell: str) -> str:
     """`1` for `1.0`, which is how pandas and spreadsheets write whole numbers in a column with gaps."""
     whole = _WHOLE_NUMBER.fullmatch(cell)

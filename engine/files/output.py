@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO, TypeAlias
 
+from pagekin.engine.files.cells import printable
 from pagekin.engine.settings.errors import PagekinError, UsageError
 
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -120,7 +121,16 @@ def _poured(stream: Path) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="pagekin-") as folder:
         yield (partial := Path(folder, stream.name))
         with partial.open("rb") as source, stream.open("ab") as sink:  # Appending honours the shell's `>>`.
-            shutil.copyfileobj(source, sink)
+            if sink.isatty():
+                sink.writelines(
+                    _for_terminal(line.decode(errors="backslashreplace")).encode() for line in source
+                )
+            else:
+                shutil.copyfileobj(source, sink)
+
+
+def _for_terminal(text: str) -> str:
+    return re.sub(r"[^\t\n]+", lambda run: printable(run[0]), text)
 
 
 def standard_output() -> TextIO:
@@ -135,7 +145,8 @@ def standard_output() -> TextIO:
 
 def write_text(text: str, path: PathLike | None) -> None:
     if path is None or path == "-":
-        standard_output().write(text)
+        output = standard_output()
+        output.write(_for_terminal(text) if output.isatty() else text)
     else:
         with atomic(path) as partial:
             partial.write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")

@@ -1,14 +1,16 @@
 """Writing tables, in the format that the extension names."""
 
+import csv
 import re
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TextIO, TypeAlias
 
-from pagekin.engine.files.cells import guarded
+from pagekin.engine.files.cells import guarded, printable
 from pagekin.engine.files.output import PathLike, atomic, check_output, standard_output
 
 Columns: TypeAlias = Mapping[str, Any]  # Lists or arrays of one length; a DataFrame is one too.
@@ -74,36 +76,30 @@ def _delimited(path: PathLike | None) -> Iterator["_DelimitedWriter"]:
 
 
 class _DelimitedWriter:
-    """Checks a whole column at once, which on a million rows is several times as fast as the csv module."""
-
     def __init__(self, file: TextIO, delimiter: str) -> None:
         self._file, self._delimiter, self._on_terminal = file, delimiter, file.isatty()
-        self._needs_quotes = re.compile(f'["\r\n{delimiter}]').search
 
-    def cells(self, column: Any) -> list[str]:
+    def cells(self, column: Any) -> list[Any]:
         values = _values(column)
         kinds = set(map(type, values))
-        if kinds <= {int}:
-            return list(map(str, values))
-        if kinds <= {str, type(None)} and not self._on_terminal:
-            texts = [value or "" for value in values] if type(None) in kinds else values
-            joined = "\0" + "\0".join(texts)
-            if not any(
-                mark in joined for mark in ('"', "\r", "\n", self._delimiter)
-            ) and not _ODD_START.search(joined):
-                return texts
+        if kinds <= {int, bool}:
+            return values
+        # One search of a whole column is far quicker than one for each cell.
+        if kinds <= {str} and not self._on_terminal and not _ODD_START.search("\0" + "\0".join(values)):
+            return values
         return list(map(self._cell, values))
 
-    def _cell(self, value: Any) -> str:
-        if isinstance(value, str | list | dict):
-            text = guarded(value if isinstance(value, str) else _as_json(value))
-            text = text if not self._on_terminal or text.isprintable() else ascii(text)[1:-1]
-        else:
-            text = "" if value is None or value != value else str(value)
-        return '"' + text.replace('"', '""') + '"' if self._needs_quotes(text) else text
+    def _cell(self, value: Any) -> Any:
+        if not isinstance(value, str | list | dict):
+            return None if value != value else value
+        text = guarded(value if isinstance(value, str) else _as_json(value))
+        return printable(text) if self._on_terminal else text
 
-    def write(self, rows: Iterable[Sequence[str]]) -> None:
-        self._file.write("".join([(self._delimiter.join(row) or '""') + "\n" for row in rows]))
+    def write(self, rows: Iterable[Sequence[Any]]) -> None:
+        # Before Python 3.13, a carriage return is quoted only if lines end in one.
+        lines: list[str] = []
+        csv.writer(SimpleNamespace(write=lines.append), delimiter=self._delimiter).writerows(rows)
+        self._file.write("".join([line[:-2] + "\n" for line in lines]))
 
 
 def _write_json_lines(chunks: Iterable[Columns], path: Path) -> None:

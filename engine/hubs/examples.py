@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from pagekin.engine.files.cells import cell_text, guarded
+from pagekin.engine.files.cells import cell_text, id_text
 from pagekin.engine.pages.corpus import Corpus
+from pagekin.engine.pages.hosts import site_name
 from pagekin.engine.readers.lists.reading import Column, ListSource, read_list, source_name
 from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.options import Options
@@ -31,8 +32,8 @@ _IS_HUB = {
     "no": False,
     "0": False,
 }
-_PAGES = Column("page", ("id", "url", "file", "path", "page"))
-_LABELS = Column("label", (LABEL_FIELD, "label", "class", "type", HUB))
+_PAGES = Column("page", ("id", "url", "file", "path", "page"), holds_ids=True)
+_LABELS = Column("label", (LABEL_FIELD, "label", "class", "type", HUB), holds_ids=True)
 _log = logging.getLogger("pagekin")
 
 
@@ -83,7 +84,7 @@ def read_examples(
 
     names = _texts(corpus, options.group_by or "host")
     if options.group_by in (None, "host"):
-        names = [name.removeprefix("www.") for name in names]
+        names = [site_name(name) for name in names]
     numbers: dict[str | int, int] = {}
     parts = _texts(corpus, by) if by else [""] * len(corpus)
     return Examples(
@@ -102,7 +103,7 @@ def _folded(label: str) -> str:
 
 
 def _texts(corpus: Corpus, field: str) -> list[str]:
-    return [cell_text(value).strip() for value in corpus.field(field)]
+    return [id_text(cell_text(value).strip()) for value in corpus.field(field)]
 
 
 def _read_table(source: ListSource, header: str | None) -> dict[str, str]:
@@ -115,9 +116,9 @@ def _read_table(source: ListSource, header: str | None) -> dict[str, str]:
 
 
 def _look_up(corpus: Corpus, table: dict[str, str]) -> list[str]:
-    """By id, as it is or as `hubs detect` writes it in CSV, and then by URL."""
+    """By id, and then by URL."""
     found = [
-        next((name for name in (page_id, guarded(page_id), url) if name in table), None)
+        next((name for name in (page_id, id_text(page_id), url) if name in table), None)
         for page_id, url in zip(corpus.rows.ids, corpus.rows.urls, strict=True)
     ]
     known = {*found, *corpus.rows.urls}
@@ -140,7 +141,7 @@ def _kinds(texts: list[str], hub_label: str | Sequence[str] | None) -> Bools:
             )
         return np.array([_IS_HUB[label] for label in labels])
     given = hub_label if isinstance(hub_label, Iterable) and not isinstance(hub_label, str) else [hub_label]
-    hubs = [_folded(cell_text(label)) for label in given]
+    hubs = [_folded(id_text(cell_text(label))) for label in given]
     for label in hubs:
         if label not in seen:
             raise UsageError(f"no page is labelled {label!r}; the labels are {listed}")

@@ -1,6 +1,8 @@
-"""URLs as people type them: no scheme, stray spaces, upper case, escapes, international domains."""
+"""URLs as people type them: no scheme, stray spaces, upper case, escapes, international domains.
 
-import ipaddress
+Ada reads the host. It would refuse the slips around it, and rewrite a path such as `/a/../b`.
+"""
+
 import re
 import unicodedata
 from typing import NamedTuple
@@ -23,6 +25,8 @@ _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
 _CONTROL = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
 _ESCAPE = re.compile(r"%([0-9a-fA-F]{2})?")
 _WRAPPERS = {"<": ">", '"': '"', "'": "'", "“": "”", "‘": "’", "«": "»", "(": ")"}
+_BETWEEN_URLS = re.compile(r"[\s,;|]+")
+_ANNOUNCED = re.compile(r"""[<"']?(?:https?://|www\.)""", re.IGNORECASE)
 # With no scheme, `index.html` is a file's name. None of these is a top-level domain.
 _FILE_ENDINGS = re.compile(
     r"s?html?|php|aspx?|jsp|pdf|txt|[ct]sv|xlsx?|docx?|xml|jsonl?|js|css|jpe?g|png|gif"
@@ -53,6 +57,32 @@ def clean_url(text: object, default_scheme: str = "https") -> str | None:
 
 def is_url(text: object) -> bool:
     return parse_address(text) is not None
+
+
+def urls_in(text: str) -> list[str]:
+    """The URLs of a cell or a line that lists several. Any other text comes back whole."""
+    if not _BETWEEN_URLS.search(text):
+        return [text]
+    urls: list[str] = []
+    gaps = ["", *_BETWEEN_URLS.findall(text)]
+    for gap, piece in zip(gaps, _BETWEEN_URLS.split(text), strict=True):
+        if not urls or not urls[-1] or _starts_another(urls[-1], gap, piece):
+            urls.append(piece)
+        elif piece:
+            urls[-1] += gap + piece
+    urls = [url for url in urls if url]
+    return urls if len(urls) > 1 and all(map(is_url, urls)) else [text]
+
+
+def _starts_another(before: str, gap: str, piece: str) -> bool:
+    """Paths and queries hold commas and spaces too, and a query may hold a list of URLs."""
+    spaced, announced = gap.strip() != gap, _ANNOUNCED.match(piece)
+    place, in_query, query = before[:2000].split("//", 1)[-1].partition("?")
+    if in_query and not spaced and (not announced or _ANNOUNCED.search(query)):
+        return False
+    # After a path, `Report.pptx` is the rest of a file's name.
+    plain = announced or "/" not in place.rstrip("/") or "/" in piece or (spaced and gap.strip())
+    return bool(plain or piece.endswith((".com", ".org", ".net", ".edu", ".gov"))) and is_url(piece)
 
 
 def parse_address(text: object) -> Address | None:
@@ -89,33 +119,20 @@ def _unwrapped(text: str) -> str:
 
 def _host(typed: str, declared: bool) -> str | None:
     """With no scheme to declare it a URL, a name must look like one on the public internet."""
-    host = unquote(typed).lower()
-    if not host.isascii():
-        import idna
+    import ada_url
 
-        try:
-            labels = idna.uts46_remap(host, std3_rules=False).split(".")
-            host = ".".join(label if label.isascii() else _punycode(label) for label in labels)
-        except UnicodeError:
-            return None
-    host = host.removesuffix(".")
-    ending = host.rpartition(".")[2]
     try:
-        if host.startswith("["):
-            return f"[{ipaddress.IPv6Address(host[1:-1])}]"
-        if ending.isdigit():
-            return str(ipaddress.IPv4Address(host))
+        url = ada_url.URL(f"http://{typed}/")
     except ValueError:
         return None
+    host = url.hostname.removesuffix(".")
+    if url.host_type != ada_url.HostType.DEFAULT:  # A browser takes even `3.14` for an IP address.
+        return host if host.startswith("[") or typed.rstrip(".").count(".") == 3 else None
     if len(host) > 253 or not _NAME.fullmatch(host):
         return None
+    ending = host.rpartition(".")[2]
     public = "." in host and _TOP_LEVEL.fullmatch(ending) and not _FILE_ENDINGS.fullmatch(ending)
     return host if declared or public or host == "localhost" else None
-
-
-def _punycode(label: str) -> str:
-    # Not `idna.encode`, which refuses names that browsers open, such as those with emoji.
-    return "xn--" + label.encode("punycode").decode()
 
 
 def _escaped(text: str) -> str:

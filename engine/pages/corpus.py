@@ -9,10 +9,11 @@ import numpy as np
 
 from pagekin.engine.pages.batch import OK, Rows, is_error
 from pagekin.engine.pages.features import Feature, Ragged, Tokens
-from pagekin.engine.pages.hosts import host_of
+from pagekin.engine.pages.hosts import host_of, site_of
 from pagekin.engine.settings.errors import UsageError
 from pagekin.kernels.arrays import Array, Bools, Int32s
 
+DERIVED_FIELDS = ("host", "site")  # Every corpus has these, whatever its records hold.
 T = TypeVar("T")
 
 
@@ -40,13 +41,20 @@ class Corpus:
         return np.fromiter(map(is_error, self.rows.http_statuses), np.bool_, len(self))
 
     def field(self, name: str) -> list[Any]:
-        """A value for each row. `host` is the URL's, unless the input has a field of that name."""
+        """A value for each row. `host` and `site` come from the URL, unless the input has such a field."""
         own: dict[str, list[Any]] = {"id": self.rows.ids, "url": self.rows.urls}
         if name in own:
             return own[name]
         values = self.rows.fields.get(name) or [None] * len(self)
         if name == "host":
             return [value or host_of(url) for value, url in zip(values, self.rows.urls, strict=True)]
+        if name == "site":
+            hosts = self.rows.fields.get("host") or [None] * len(self)
+            rows = zip(values, self.rows.urls, hosts, strict=True)
+            return [
+                site_of(url, host and str(host)) if value in (None, "") else value
+                for value, url, host in rows
+            ]
         return values
 
     def only(self, features: Iterable[str]) -> "Corpus":

@@ -27,7 +27,7 @@ T = TypeVar("T")
 MOST_WARNINGS = 20
 _SMALL_PAGE = 1 << 20
 _SMALL_CONTAINER = 128 << 10  # Compressed, so it may hold a good deal more.
-_ALWAYS_KNOWN = ("id", "url", "host")  # The corpus has these whatever the records hold.
+_ALWAYS_KNOWN = ("id", "url", "host", "site")  # The corpus has these whatever the records hold.
 _log = logging.getLogger("pagekin")
 
 

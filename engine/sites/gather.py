@@ -13,13 +13,13 @@ from pagekin.engine.encoding.dom import CutShortError
 from pagekin.engine.files.cells import cell_text
 from pagekin.engine.pages.batch import OK
 from pagekin.engine.pages.corpus import Corpus
-from pagekin.engine.pages.hosts import host_of
+from pagekin.engine.pages.hosts import host_of, port_of, site_name
 from pagekin.engine.settings.errors import PagekinError
 from pagekin.engine.settings.options import Options
 from pagekin.engine.store.loading import Inputs
 from pagekin.kernels.threads import run_each
 
-_ORIGIN = re.compile(r"(?:[a-zA-Z][\w+.-]*:)?(?://)?[^/?#]*?(?::(\d+))?(?=[/?#]|$)")
+_ORIGIN = re.compile(r"(?:[a-zA-Z][\w+.-]*:)?(?://)?[^/?#]*?(?=[/?#]|$)")
 _FOLDER_PAGE = re.compile(r"(|[^?]*/)(?:(?:index|default)\.\w+)?", re.IGNORECASE)
 _log = logging.getLogger("pagekin")
 
@@ -93,11 +93,6 @@ def _path_of(url: str) -> str:
     return path if path.startswith("/") else "/" + path
 
 
-def _port_of(url: str | None) -> str:
-    origin = _ORIGIN.match(url or "")
-    return f":{origin[1]}" if origin and origin[1] not in (None, "80", "443") else ""
-
-
 def gather_sites(inputs: Any, pages: int, options: Options) -> Sites:
     """Warns of each site that cannot be used, and of pages that belong to none."""
     if isinstance(inputs, Corpus):
@@ -147,8 +142,8 @@ def _select(
                 siteless += 1
                 continue
             url = rows.urls[row]
-            port = _port_of(url) if field == "host" and name == host_of(url) else ""
-            first = found[name.removeprefix("www.") if field == "host" else name, port]
+            port = port_of(url) if field == "host" and name == host_of(url) else ""
+            first = found[site_name(name) if field == "host" else name, port]
             first.host = first.host or name
             if part.error_pages[row]:
                 first.unusable[f"HTTP {rows.http_statuses[row]}"] += 1

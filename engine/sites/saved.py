@@ -1,26 +1,26 @@
 """Writing a matrix of distances between sites, and reading one back, perhaps after a spreadsheet had it."""
 
 import itertools
-import json
 import logging
 import os
+import re
 import unicodedata
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
 
-from pagekin.engine.files.cells import cell_text, unguarded
+from pagekin.engine.files.cells import id_text
 from pagekin.engine.files.output import PathLike
 from pagekin.engine.files.tables import write_table
-from pagekin.engine.readers.lists.files import MOST_HELD, open_bytes, split_lines, text_lines
+from pagekin.engine.readers.lists.header import Row, find_header, header_among
+from pagekin.engine.readers.lists.rows import open_table
 from pagekin.engine.settings.errors import PagekinError
 from pagekin.engine.sites.distances import SiteDistances
 from pagekin.kernels.arrays import Floats
 
-_Grid = Iterator[list[str]]
-
+_SUFFIX = re.compile(r"\.(csv|tsv|txt|jsonl|ndjson|parquet|xlsx)(\.\w+)?$", re.IGNORECASE)
 _HEAD_ROWS = 12  # Titles and notes may come before the header.
 _ROUNDING = 0.0011  # Of a matrix saved with three decimals.
 _log = logging.getLogger("pagekin")
@@ -35,11 +35,27 @@ def write_matrix(matrix: Any, path: PathLike | None) -> None:
 def saved_distances(inputs: Any) -> SiteDistances | None:
     """None unless `inputs` is one table whose header and first column name the same sites."""
     source = inputs[0] if isinstance(inputs, list | tuple) and len(inputs) == 1 else inputs
-    name = os.fspath(source) if isinstance(source, str | os.PathLike) else "the matrix"
-    for grid in _readings(source):
-        if found := _from_header(grid):
-            names, matrix = _parse(*found, name)
-            return _as_distances(names, _checked(matrix, names, name))
+    if hasattr(source, "itertuples"):  # The sites are its index, or one of its columns.
+        name, readings = "the matrix", [source.reset_index(names="", allow_duplicates=True), source]
+    elif (
+        isinstance(source, str | os.PathLike) and os.path.isfile(source) and _SUFFIX.search(os.fspath(source))
+    ):
+        name, readings = os.fspath(source), [source]
+    else:
+        return None
+    for reading in readings:
+        with ExitStack() as stack:
+            try:
+                table = stack.enter_context(open_table(reading, _find_delimiter))
+                rows = ([cell.strip() for cell in cells] for _, cells in table.records)
+                head = list(itertools.islice(rows, _HEAD_ROWS))
+            except Exception:  # Not a matrix, then; the reader of pages says what is wrong with the file.
+                return None
+            if (header := header_among(head, _naming)) and (
+                shape := _shape(header.cells, head[header.row + 1 :])
+            ):
+                names, matrix = _parse(*shape, itertools.chain(head[header.row + 1 :], rows), name)
+                return _as_distances(names, _checked(matrix, names, name))
     return None
 
 
@@ -47,81 +63,27 @@ def _as_distances(names: list[str], matrix: Floats) -> SiteDistances:
     return SiteDistances(names, {}, lambda left, right: matrix[left, right])
 
 
-def _readings(source: Any) -> Iterator[_Grid]:
-    """Each way to read the source as rows of text. A crawl costs only its first rows."""
-    if hasattr(source, "itertuples") and hasattr(source, "columns"):
-        yield _frame_rows(source, index=True)
-        yield _frame_rows(source, index=False)
-    if not isinstance(source, str | os.PathLike) or not os.path.isfile(source):
-        return
-    path = os.fspath(source)
-    suffixes = {suffix.lower() for suffix in Path(path).suffixes[-2:]}
-    if suffixes & {".csv", ".tsv", ".txt"}:
-        yield from (_text_rows(path, separator) for separator in ",;\t|")
-    elif suffixes & {".jsonl", ".ndjson"}:
-        yield _json_rows(path)
-    elif ".parquet" in suffixes:
-        yield _parquet_rows(path)
-    elif ".xlsx" in suffixes:
-        yield _excel_rows(path)
+def _find_delimiter(lines: list[str]) -> str | None:
+    header = find_header([line for line in lines if line.strip()][:_HEAD_ROWS], _naming)
+    return header.delimiter if header else None
 
 
-def _frame_rows(frame: Any, index: bool) -> _Grid:
-    rows = itertools.chain([[""] * index + list(frame.columns)], frame.itertuples(index=index, name=None))
-    return ([cell_text(cell) for cell in row] for row in rows)
+def _naming(row: Row, below: Sequence[Row]) -> int:
+    """The highest row that can be a header wins, as a 0 in two rows of distances looks like a name too."""
+    return len(below) if _shape(row, below) else 0
 
 
-def _text_rows(path: str, separator: str) -> _Grid:
-    with open_bytes(path) as file:
-        yield from (cells for _, cells in split_lines(text_lines(file, path), separator))
-
-
-def _json_rows(path: str) -> _Grid:
-    with open_bytes(path) as file:
-        first = json.loads(file.readline(MOST_HELD))
-        if all(isinstance(value, int | float) for value in list(first.values())[1:]):
-            yield list(first)
-            for record in itertools.chain([first], map(json.loads, filter(bytes.strip, file))):
-                yield [cell_text(record.get(key)) for key in first]
-
-
-def _parquet_rows(path: str) -> _Grid:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    if sum(not pa.types.is_floating(kind) for kind in pq.read_schema(path).types) == 1:
-        frame = pq.read_table(path).to_pandas()
-        yield from _frame_rows(frame, index=frame.shape[0] == frame.shape[1])
-
-
-def _excel_rows(path: str) -> _Grid:
-    import openpyxl
-
-    with open(path, "rb") as file:
-        sheet = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets[0]
-        sheet.reset_dimensions()
-        yield from ([cell_text(cell) for cell in row] for row in sheet.iter_rows(values_only=True))
-
-
-def _from_header(grid: _Grid) -> tuple[list[str], int, _Grid] | None:
-    """The header, the column that names each row's site, and the rows after the header."""
-    rows = filter(any, ([unguarded(cell.strip()) for cell in row] for row in grid))
-    try:
-        head = list(itertools.islice(rows, _HEAD_ROWS))
-    except Exception:  # Not a matrix, then; the reader of pages says what is wrong with the file.
-        return None
-    wide = [at for at, row in enumerate(head) if len(row) > 1 and any(row[1:])]
-    for at in wide:
-        for row in head[at + 1 : at + 3]:
-            # R leaves out the corner cell.
-            header = ["", *head[at]] if len(row) > len(head[at]) and row[0] == head[at][0] else head[at]
-            # Lower down, a number that is in two rows is a distance, not a name.
-            if (column := _name_column(header, row, may_be_number=at == wide[0])) is not None:
-                return header, column, itertools.chain(head[at + 1 :], rows)
+def _shape(row: Row, below: Sequence[Row]) -> tuple[list[str], int] | None:
+    """If the row is a header: its cells, and the column that names each row's site."""
+    for later in below[:2] if any(row[1:]) else ():
+        # R leaves out the corner cell.
+        header = ["", *row] if len(later) > len(row) and later[0] == row[0] else list(row)
+        if (column := _name_column(header, later)) is not None:
+            return header, column
     return None
 
 
-def _name_column(header: list[str], row: list[str], may_be_number: bool) -> int | None:
+def _name_column(header: list[str], row: Row) -> int | None:
     """Where the row names a site of the header, if it is a row of distances."""
     numbers = [_number(cell) is not None for cell in row if cell]
     if 2 * sum(numbers) < len(numbers) - 1 or any("<" in cell for cell in row[1:]):
@@ -131,14 +93,14 @@ def _name_column(header: list[str], row: list[str], may_be_number: bool) -> int 
         if (
             cell
             and _key(cell) in keys[:column] + keys[column + 1 :]
-            and (may_be_number or _number(cell) is None)
+            and (id_text(cell).isdigit() or _number(cell) is None)
         ):
             return column
     return None
 
 
 def _key(name: str) -> str:
-    return unicodedata.normalize("NFKC", name).casefold()
+    return unicodedata.normalize("NFKC", id_text(name.strip())).casefold()
 
 
 def _number(cell: str) -> float | None:
@@ -149,7 +111,9 @@ def _number(cell: str) -> float | None:
     return value / 100 if cell.endswith("%") else value
 
 
-def _parse(header: list[str], column: int, rows: _Grid, source: str) -> tuple[list[str], Floats]:
+def _parse(
+    header: list[str], column: int, rows: Iterator[list[str]], source: str
+) -> tuple[list[str], Floats]:
     """Rows and columns are matched by name, so either may be in any order."""
     places = [place for place, name in enumerate(header) if name and place != column]
     exact = {header[place]: place for place in places}

@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from pagekin.engine.clustering.merges import Merges
 from pagekin.engine.pages.addresses import parse_address
 from pagekin.engine.pages.batch import OK
+from pagekin.engine.pages.hosts import site_name
 from pagekin.engine.readers.lists.reading import URLS, read_list
 from pagekin.engine.settings.errors import PagekinError, UsageError
 from pagekin.engine.sites.distances import SiteDistances, listed
-from pagekin.engine.sites.hierarchy import build_tree, cuts
+from pagekin.engine.sites.hierarchy import build_tree
 from pagekin.kernels.arrays import Floats, Int64s
 
 COLUMNS = (
@@ -55,7 +57,7 @@ def _typed_names(given: Any, known: dict[str, int]) -> list[str]:
 def _spellings(typed: str) -> list[str]:
     if (address := parse_address(typed)) is None:
         return [typed]
-    bare = address.host.removeprefix("www.")
+    bare = site_name(address.host)
     ports = [f":{address.port}", ""] if address.port else [""]
     return [typed, *(host + port for port in ports for host in (address.host, bare, f"www.{bare}"))]
 
@@ -91,7 +93,11 @@ def screen_sites(
 
 def separating_clusters(matrix: Floats, targets: int, linkage: str, names: list[str]) -> int:
     """The least K from 2 up at which the first `targets` sites are one cluster, with no other site."""
-    whole = [cut for cut in cuts(build_tree(matrix, linkage)) if np.all(cut[1][:targets] == cut[1][0])]
+    whole = [
+        cut
+        for cut in Merges.of(build_tree(matrix, linkage)).every_cut()
+        if np.all(cut[1][:targets] == cut[1][0])
+    ]
     if apart := [count for count, nodes in whole if not _mixes(nodes, targets, len(nodes))]:
         return min(apart)
     _, nodes = whole[0]  # Where the targets first come together.
@@ -108,7 +114,7 @@ def separating_clusters(matrix: Floats, targets: int, linkage: str, names: list[
 
 def judge_last(matrix: Floats, targets: int, clusters: int, linkage: str) -> tuple[bool, int]:
     """Whether the last site is with targets at the first unmixed cut from `clusters` up, and that cut."""
-    finer = [cut for cut in cuts(build_tree(matrix, linkage)) if cut[0] >= clusters]
+    finer = [cut for cut in Merges.of(build_tree(matrix, linkage)).every_cut() if cut[0] >= clusters]
     count, nodes = next(cut for cut in reversed(finer) if not _mixes(cut[1], targets, len(matrix) - 1))
     return bool(nodes[-1] in nodes[:targets]), count
 

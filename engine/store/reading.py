@@ -36,6 +36,8 @@ class Store:
             if any(name in features and name not in self.recipe.features for name in names)
         ]
         absent = [name for name in fields if name not in self.recipe.fields]
+        if "site" in absent and not any("site" in part.found for part in self.manifest.parts):
+            absent.remove("site")  # Its records have none of their own, so it comes from the host.
         if extras or absent:
             lacks = " or ".join([*extras, *(f"field {name!r}" for name in absent)])
             flags = ["--features", ",".join(extras)] if extras else []
@@ -68,6 +70,7 @@ class Store:
 
     def shards(self, features: Collection[str], fields: Collection[str], strict: bool) -> Iterator[Corpus]:
         names = with_summaries(tuple(features))
+        fields = [name for name in fields if name in self.recipe.fields]
         with stage("open", sum(part.pages for part in self.manifest.parts)) as advance:
             for shard in self.manifest.shards:
                 with self._reporting(self._repair):

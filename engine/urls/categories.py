@@ -30,8 +30,8 @@ _STOP_WORDS = frozenset(
 )
 _DIGIT = re.compile(r"\d")
 _COLUMNS = (
-    Column("id", ("id",), exact=True),
-    Column("pid", ("pid", "parent id"), exact=True),
+    Column("id", ("id",), holds_ids=True, exact=True),
+    Column("pid", ("pid", "parent id"), holds_ids=True, exact=True),
     Column("label", ("label", "name", "category"), exact=True),
     URLS._replace(headers=("url",), required=False),
     Column("host", ("host",), required=False),
@@ -62,10 +62,8 @@ def read_categories(source: ListSource) -> list[Category]:
         raise UsageError(f"expected a URL model or a category table ({','.join(HEADER)}): {error}") from None
     if not rows:
         raise UsageError(f"{name} is neither a URL model nor a category table: it is empty")
-    # CSV output guards a cell that a spreadsheet would run with an apostrophe.
-    cells = {key: [re.sub(r"^'(?=[=+@-])", "", cell) for cell in rows[key]] for key in rows.columns}
     ids, pids, labels, urls, hosts, words = (
-        cells.get(key, [""] * len(rows)) for key in ("id", "pid", "label", "url", "host", "keywords")
+        rows.columns.get(key, [""] * len(rows)) for key in ("id", "pid", "label", "url", "host", "keywords")
     )
     places = {identifier: place for place, identifier in reversed(list(enumerate(ids)))}
     categories = []

@@ -2,8 +2,10 @@
 
 import logging
 from collections import defaultdict
+from itertools import repeat
 from typing import NamedTuple
 
+from pagekin.engine.pages.corpus import DERIVED_FIELDS
 from pagekin.engine.readers.lists.reading import URLS, Column, ListSource, read_list, source_name
 from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.urls.text import UrlText, url_text
@@ -20,8 +22,8 @@ _LABEL_HEADERS = (
     "target",
     "tag",
 )
-_LABELS = Column("label", _LABEL_HEADERS)
-_PARENTS = Column("parent", ("parent", "parent label", "parent category"), required=False)
+_LABELS = Column("label", _LABEL_HEADERS, holds_ids=True)
+_PARENTS = Column("parent", ("parent", "parent label", "parent category"), required=False, holds_ids=True)
 _log = logging.getLogger("pagekin")
 
 
@@ -38,8 +40,10 @@ def read_examples(
 ) -> Examples:
     """The rows that have both a URL and a label. The others are counted in a warning."""
     columns = [URLS.named(url_field), _LABELS.named(label_field), _PARENTS]
-    if group_by not in (None, "host"):
-        columns.append(Column("group", ()).named(group_by))
+    if group_by == "site":  # A column of that name wins over the URL's.
+        columns.append(Column("group", ("site",), required=False, holds_ids=True))
+    elif group_by not in (None, "host"):
+        columns.append(Column("group", (), holds_ids=True).named(group_by))
     rows, name = read_list(source, columns), source_name(source)
     urls, labels = [url_text(url) for url in rows["url"]], rows["label"]
     for lack, cells in (("URL", urls), ("label", labels)):
@@ -52,7 +56,9 @@ def read_examples(
         raise UsageError(f"{name} has no row with both a URL and a label")
     kept = {key: [cells[row] for row in usable] for key, cells in rows.columns.items()}
     _warn_of_spellings(kept["label"])
-    groups = [url.host for url in usable.values()] if group_by == "host" else kept.get("group")
+    groups = kept.get("group")
+    if group_by in DERIVED_FIELDS:
+        groups = [own or url.host for own, url in zip(groups or repeat(""), usable.values(), strict=False)]
     return Examples(list(usable.values()), kept["label"], groups, kept.get("parent"), len(rows) - len(usable))
 
 

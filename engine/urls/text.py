@@ -5,6 +5,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from pagekin.engine.pages.addresses import parse_address
+from pagekin.engine.pages.hosts import site_name
 
 NOT_A_URL = "not a URL"
 
@@ -22,9 +23,7 @@ def url_text(url: object) -> UrlText | None:
     if address is None:
         return None
     _, host, _, path, query = address
-    if "xn--" in host:
-        host = ".".join(map(_own_letters, host.split(".")))
-    return UrlText(host.removeprefix("www."), plain(path), query and plain(query))
+    return UrlText(site_name(host), plain(path), query and plain(query))
 
 
 def plain(text: str) -> str:
@@ -32,10 +31,3 @@ def plain(text: str) -> str:
         return text.lower()
     # Escapes in a legacy charset stay distinct, as lone surrogates.
     return unicodedata.normalize("NFC", unquote(text, errors="surrogateescape").casefold())
-
-
-def _own_letters(label: str) -> str:
-    try:
-        return label[4:].encode().decode("punycode") if label.startswith("xn--") else label
-    except UnicodeError:
-        return label

@@ -122,3 +122,15 @@ def test_an_output_in_the_input_folder_replaces_results_but_not_pages(tmp_path, 
     for name in ("crawl.jsonl", "report.html"):
         with pytest.raises(UsageError, match="holds pages"):
             check_apart([tmp_path / name], [tmp_path / given])
+
+
+@pytest.mark.parametrize("as_table", [False, True])
+def test_a_terminal_that_is_named_as_the_output_gets_no_control_codes(as_table):
+    screen, terminal = os.openpty()
+    text, path = "é\x1b]0;hi\x07\x9b", f"/dev/fd/{terminal}"
+    write_table({"url": [text]}, path) if as_table else write_text(text + "\n", path)
+    shown = b""
+    while b"9b" not in shown and b"\x9b" not in shown:
+        shown += os.read(screen, 99)
+    os.close(screen), os.close(terminal)
+    assert "é\\x1b]0;hi\\x07\\x9b" in shown.decode()

@@ -12,16 +12,16 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from pagekin.engine.readers.decoding.charsets import marked_codec
+from pagekin.engine.readers.decoding.charsets import text_codec
 from pagekin.engine.readers.decoding.compression import codec_of, decompressed
 from pagekin.engine.readers.decoding.streams import AsFile, Stream, StreamError
 from pagekin.engine.settings.errors import PagekinError, UsageError
 from pagekin.engine.settings.options import format_size
 
 MOST_HELD = 256 << 20  # Of a line, a JSON array, or a piped or compressed workbook: what is read whole.
+CHARSET_SAMPLE = 16 << 20
 _BLOCK_CHARACTERS = 1 << 18
 _MOST_LINES_IN_A_CELL = 200
-_UNDECODED = re.compile("[\udc80-\udcff]")
 _log = logging.getLogger("pagekin")
 
 
@@ -59,49 +59,33 @@ def check_held(size: int, name: str, what: str) -> None:
 
 
 def text_lines(file: "io.BufferedReader[Any]", name: str) -> Iterator[str]:
-    """Lines without their ends. Any that is not UTF-8 is read in a charset guessed from the first such."""
-    encoding = marked_codec(file.peek(8)) or "utf-8-sig"
-    text = io.TextIOWrapper(file, encoding, "surrogateescape" if encoding == "utf-8-sig" else "replace")
-    legacy, first = None, True
+    """Lines without their ends, in the charset that the start of the file has."""
+    sampled = io.BufferedReader(file, CHARSET_SAMPLE)
+    sample = sampled.peek()
+    charset = text_codec(sample)
+    text = io.TextIOWrapper(sampled, charset)
     try:
+        start = sample[:2000].decode(charset, "replace")
+        if len(re.findall("[\x00-\x08\x0e-\x19]", start)) > 2 + len(start) // 50:
+            raise UsageError(f"{name} is not a list: it holds binary data")
+        if not charset.startswith("utf"):
+            _log.warning(
+                "%s is not UTF-8, so it is read as %s; if letters look wrong, save it as UTF-8", name, charset
+            )
         while block := text.read(_BLOCK_CHARACTERS):
             rest = text.readline(MOST_HELD + 1)
             check_held(len(rest), name, "a line")
-            block += rest
-            if first and len(re.findall("[\x00-\x08\x0e-\x19]", block[:2000])) > 2 + len(block[:2000]) // 50:
-                raise UsageError(f"{name} is not a list: it holds binary data")
-            first = False
-            lines = block.removesuffix("\x1a").removesuffix("\n").split("\n")
-            if not block.isascii() and _UNDECODED.search(block):
-                raw = {
-                    i: s.encode(errors="surrogateescape") for i, s in enumerate(lines) if _UNDECODED.search(s)
-                }
-                legacy = legacy or _guess_charset(b"\n".join(raw.values()), name)
-                for position, line in raw.items():
-                    lines[position] = line.decode(legacy, "replace")
-            yield from lines
+            yield from (block + rest).removesuffix("\x1a").removesuffix("\n").split("\n")
+    except UnicodeDecodeError as error:
+        near = error.object[max(0, error.start - 30) : error.end].decode(charset, "replace")
+        raise UsageError(f"{name} is not {charset} throughout, as at {near!r}; save it as UTF-8") from None
     finally:
         if not text.closed:
-            text.detach()  # The file is its opener's to close.
-
-
-def _guess_charset(sample: bytes, name: str) -> str:
-    charset = "cp1252"
-    # Accents stand alone among Latin letters, too few for a detector; other scripts come in runs.
-    if re.search(rb"[\x80-\xff]{4}|(?:[\x81-\x9f][\x40-\xfc]){3}", sample):
-        import chardet
-
-        words = b" ".join(re.findall(rb"(?:[\x80-\xff][\x40-\x7e]?)+", sample))
-        common = ["cp1251", "gb18030", "cp932", "cp949", "big5", "euc-jp", "cp1253", "cp1255", "cp1256"]
-        charset = chardet.detect(words, include_encodings=common)["encoding"] or charset
-    _log.warning(
-        "%s is not UTF-8, so it is read as %s; if letters look wrong, save it as UTF-8", name, charset
-    )
-    return charset
+            text.detach().detach()  # The file is its opener's to close.
 
 
 def split_lines(
-    lines: Iterable[str], separator: str | None, first: int = 1
+    lines: Iterable[str], delimiter: str | None, first: int = 1
 ) -> Iterator[tuple[int, list[str]]]:
     """Each record's line number and cells. A quote that never closes is text, and swallows no other row."""
     numbered = enumerate(lines, first)
@@ -109,30 +93,30 @@ def split_lines(
     while entry := (ahead.popleft() if ahead else next(numbered, None)):
         number, line = entry
         if '"' not in line:
-            yield number, _plain_cells(line, separator)
+            yield number, _plain_cells(line, delimiter)
             continue
-        cells = _quoted_cells([line], separator)
-        if cells is None and separator and line.count('"') % 2:
+        cells = _quoted_cells([line], delimiter)
+        if cells is None and delimiter and line.count('"') % 2:
             ahead.extend(itertools.islice(numbered, _MOST_LINES_IN_A_CELL - len(ahead)))
             record = [line]
             for _, later in ahead:
                 record.append(later)
-                if later.count('"') % 2 and (cells := _quoted_cells(record, separator)) is not None:
+                if later.count('"') % 2 and (cells := _quoted_cells(record, delimiter)) is not None:
                     break
             for _ in range(len(record) - 1 if cells else 0):
                 ahead.popleft()
-        yield number, cells or _plain_cells(line, separator)
+        yield number, cells or _plain_cells(line, delimiter)
 
 
-def _plain_cells(line: str, separator: str | None) -> list[str]:
-    return [line] if separator is None else line.split() if separator == " " else line.split(separator)
+def _plain_cells(line: str, delimiter: str | None) -> list[str]:
+    return [line] if delimiter is None else line.split() if delimiter == " " else line.split(delimiter)
 
 
-def _quoted_cells(lines: list[str], separator: str | None) -> list[str] | None:
+def _quoted_cells(lines: list[str], delimiter: str | None) -> list[str] | None:
     record = "\n".join(lines).strip(" ")
-    if separator and separator != " ":  # Spaces may stand between a closing quote and the separator.
-        record = re.sub(f'" +(?={re.escape(separator)})', '"', record)
+    if delimiter and delimiter != " ":  # Spaces may stand between a closing quote and the delimiter.
+        record = re.sub(f'" +(?={re.escape(delimiter)})', '"', record)
     try:
-        return next(csv.reader([record], delimiter=separator or "\x1f", skipinitialspace=True, strict=True))
+        return next(csv.reader([record], delimiter=delimiter or "\x1f", skipinitialspace=True, strict=True))
     except csv.Error:
         return None

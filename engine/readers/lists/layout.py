@@ -1,16 +1,17 @@
-"""Finding, from a list's first rows, its separator, its header and the columns that a command wants."""
+"""Finding, from a list's first rows, its delimiter, its header and the columns that a command wants."""
 
 import logging
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
-from pagekin.engine.pages.addresses import is_url
+from pagekin.engine.pages.addresses import is_url, urls_in
 from pagekin.engine.readers.lists.files import split_lines
+from pagekin.engine.readers.lists.header import DELIMITERS, Row, filled_width, find_header, header_among
 from pagekin.engine.settings.errors import UsageError
 
-SEPARATORS = ("\t", ",", ";", "|", " ")
 Grid = Sequence[Sequence[str]]
 _log = logging.getLogger("pagekin")
 
@@ -22,6 +23,7 @@ class Column(NamedTuple):
     headers: tuple[str, ...]  # Best first. Case, spaces and punctuation do not count.
     required: bool = True  # One that is not, and is absent, is left out of the rows.
     holds_urls: bool = False  # It can then be found by its cells.
+    holds_ids: bool = False  # Ids or labels, so `1.0` is `1`.
     exact: bool = False  # The user named it, so no other column will do.
 
     def named(self, header: str | None) -> "Column":
@@ -60,66 +62,62 @@ def _url_counts(rows: Grid) -> Counter[int]:
     return Counter(i for row in rows for i, cell in enumerate(row) if is_url(cell))
 
 
-def _filled(row: Sequence[str]) -> int:
-    return max((i + 1 for i, cell in enumerate(row) if cell.strip()), default=0)
+def _naming(columns: Sequence[Column], row: Row, below: Grid) -> int | None:
+    # A header may name a site, but it holds no URL with a path.
+    if any("/" in cell and is_url(cell) for cell in row) or (row and is_url(row[0])):
+        return None
+    return len(_by_header(row, columns))
 
 
-def _find_header(rows: Grid, columns: Sequence[Column]) -> tuple[int, int]:
-    """The row that names most of the columns, and how many it names. Titles may stand above it."""
-    best, rows_with_urls = (0, 0, 0), 0
-    for number, row in enumerate(rows):
-        if any("/" in cell and is_url(cell) for cell in row) or (row and is_url(row[0]) and number):
-            rows_with_urls += 1
-        elif (named := len(_by_header(row, columns))) and (not rows_with_urls or _filled(row) > 1):
-            best = max(best, (named, _filled(row), -number))
-        if rows_with_urls > 1:
-            break
-    return -best[2], best[0]
-
-
-def find_separator(lines: Sequence[str], columns: Sequence[Column], tabular: bool) -> str | None:
+def find_delimiter(lines: Sequence[str], columns: Sequence[Column], tabular: bool) -> str | None:
     """None for one entry a line. URLs hold commas too, so a line is split only on evidence."""
-    grids = {separator: [cells for _, cells in split_lines(lines, separator)] for separator in SEPARATORS}
-    whole = [cells for _, cells in split_lines(lines, None)]
-    best, chosen = _find_header(whole, columns)[1], None
-    for separator, grid in grids.items():
-        header, named = _find_header(grid, columns)
-        if named and len(grid[header]) > 1 and (named > best or (named == best and chosen is None)):
-            widths = Counter(len(row) for row in grid[header + 1 :] if _filled(row))
-            if separator != " " or (named > 1 and widths[len(grid[header])] * 2 >= widths.total()):
-                best, chosen = named, separator
-    if best:
-        return chosen
-    several = sum(column.required for column in columns) > 1
-    count, whole_urls = sum(map(bool, map(_filled, whole))), _url_counts(whole)[0]
-    for separator, grid in grids.items():
+    naming, several = partial(_naming, columns), sum(column.required for column in columns) > 1
+    grids = {
+        d: [cells for _, cells in split_lines(lines, d) if filled_width(cells)]
+        for d in (*DELIMITERS, " ", None)
+    }
+    whole, spaced = grids.pop(None), grids[" "]
+    header, by_spaces = find_header(lines, naming), header_among(spaced, naming)
+    if by_spaces and by_spaces.named > max(1, header.named if header else 0):
+        below = [len(row) == len(by_spaces.cells) for row in spaced[by_spaces.row + 1 :]]
+        if 2 * sum(below) >= len(below):  # Or it is a title, with words such as "URL" and "label".
+            return " "
+    if header:
+        return header.delimiter if len(header.cells) > 1 else None
+    if (
+        not several
+        and all(is_url(url) for row in whole[:1] for url in urls_in(row[0]))
+        and any(len(urls_in(row[0])) > 1 for row in whole)
+    ):
+        return None  # Lines of several URLs, and no table.
+    for delimiter, grid in grids.items():
         split = [row for row in grid if len(row) > 1]
         urls = max(_url_counts(split).values(), default=0)
-        if separator == " " and not several:
-            break
-        even = len({len(row) for row in split[-20:]}) == 1 and len(split) > max(1, 0.8 * count)
-        if urls * 2 >= count > 0 and (
-            several or separator == "\t" or urls > whole_urls or (tabular and even)
-        ):
-            return separator
+        even = len({len(row) for row in split[-20:]}) == 1 and len(split) > max(1, 0.8 * len(whole))
+        likely = delimiter == "\t" or urls > _url_counts(whole)[0] or (tabular and even)
+        if urls * 2 >= len(whole) > 0 and (several or (likely and delimiter != " ")):
+            return delimiter
     return None
 
 
 def find_layout(rows: Grid, columns: Sequence[Column], name: str, has_header: bool = False) -> Layout:
     """`has_header` says that the first row is known to be the header, as in Parquet."""
-    header, named = (0, 1) if has_header else _find_header(rows, columns)
+    found = None if has_header else header_among(rows, partial(_naming, columns))
+    header, named = found.row if found else 0, has_header or found is not None
     if named:
         start, width = header + 1, len(rows[header])
         places = _by_header(rows[header], columns, rows[start:])
     else:
-        width = Counter(len(row) for row in rows if _filled(row)).most_common(1)[0][0]
+        width = Counter(len(row) for row in rows if filled_width(row)).most_common(1)[0][0]
         first = next((number for number, row in enumerate(rows) if _url_counts([row])), 0)
         # In a table, rows above the first URL are titles or a header in other words. A plain list keeps all.
-        start, places = (first if max(map(_filled, rows)) > 1 else 0), {}
+        start, places = (first if max(map(filled_width, rows)) > 1 else 0), {}
         header = max(start - 1, 0)
     body = rows[start:]
     free = [
-        i for i in range(width) if i not in places.values() and any(_filled(row[i : i + 1]) for row in body)
+        i
+        for i in range(width)
+        if i not in places.values() and any(filled_width(row[i : i + 1]) for row in body)
     ]
     urls, several = _url_counts(body), len(free) + len(places) > 1
     for column in sorted(columns, key=lambda column: not column.holds_urls):
@@ -127,9 +125,9 @@ def find_layout(rows: Grid, columns: Sequence[Column], name: str, has_header: bo
             continue
         likely = [i for i in free if urls[i] or not (several or named)] if column.holds_urls else free
         if column.exact or not likely or (len(likely) > 1 and not column.holds_urls):
-            found = ", ".join(repr(cell.strip()[:40]) for cell in rows[header][:30] if cell.strip())
+            cells = ", ".join(repr(cell.strip()[:40]) for cell in rows[header][:30] if cell.strip())
             has = "its columns are" if named or start else "it has no header, and starts with"
-            raise UsageError(f"{name} has no column {column.headers[0]!r}; {has} {found}")
+            raise UsageError(f"{name} has no column {column.headers[0]!r}; {has} {cells}")
         place = places[column.name] = max(likely, key=lambda i: urls[i])
         free.remove(place)
         if several:

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 import zstandard
 
+from pagekin.engine.files.tables import write_table
 from pagekin.engine.readers.lists.reading import URLS, Column, read_list, stream_list
 from pagekin.engine.settings.errors import PagekinError, UsageError
 
@@ -61,6 +62,39 @@ def test_a_legacy_byte_far_down_the_file(tmp_path):
 def test_one_a_line_is_never_split_or_dropped(tmp_path, header, name):
     lines = ["oops", "a.org/0,7340,L-1.html", "a.org/x;id=1", '"a.org/open', "a.org/a b", "site", "b.org"]
     assert read(tmp_path, header + "\n".join(lines), [URLS], name) == {"url": lines}
+
+
+@pytest.mark.parametrize("gap", [" ", ",", ", ", ";", "\t", " | "])
+@pytest.mark.parametrize("header", ["", "url\n"])
+@pytest.mark.parametrize(
+    "urls", [["a.org", "b.de", "c.org"], ["http://a.org/x?y", "https://b.de/1,2", "c.org/z"]]
+)
+def test_several_urls_on_a_line(tmp_path, gap, header, urls):
+    assert read(tmp_path, header + gap.join(urls), [URLS]) == {"url": urls}
+    assert read(tmp_path, f"{header}{urls[0]}\n{gap.join(urls[1:])}{gap}\n", [URLS]) == {"url": urls}
+
+
+def test_several_urls_in_a_cell_share_their_row(tmp_path):
+    rows = read(tmp_path, 'url,label\n"a.org/1\nb.org/2",x\nc.org,d.org,y\n')
+    assert rows == {"url": ["a.org/1", "b.org/2", "c.org", "d.org"], "label": list("xxyy")}
+
+
+def test_one_url_that_looks_like_several_stays_whole(tmp_path):
+    urls = ["a.org/Annual Report.pptx", "a.org/?to=http://b.org,http://c.org", "a.org/?q=b.org,c.org"]
+    assert read(tmp_path, "\n".join(urls), [URLS]) == {"url": urls}
+
+
+def test_ids_come_back_as_they_were_before_a_table_held_them(tmp_path):
+    columns = [Column("id", ("id",), holds_ids=True), Column("price", ("price",))]
+    write_table({"id": ["-Ab3", "'=x", 1.0, "-5"], "price": ["2.0", "=1", "", "-5"]}, tmp_path / "t.csv")
+    rows = read_list(tmp_path / "t.csv", columns)
+    assert rows.columns == {"id": ["-Ab3", "'=x", "1", "-5"], "price": ["2.0", "=1", "", "-5"]}
+
+
+def test_a_change_of_charset_past_the_sample_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr("pagekin.engine.readers.lists.files.CHARSET_SAMPLE", 1024)
+    with pytest.raises(UsageError, match=r"(?s)throughout.*a.org/late"):
+        read(tmp_path, "a.org/é\n".encode() * 1000 + b"a.org/late\xe9\n", [URLS])
 
 
 def test_urls_are_found_by_their_cells(tmp_path):
