@@ -77,8 +77,8 @@ def urls_in(text: str) -> list[str]:
 def _starts_another(before: str, gap: str, piece: str) -> bool:
     """Paths and queries hold commas and spaces too, and a query may hold a list of URLs."""
     spaced, announced = gap.strip() != gap, _ANNOUNCED.match(piece)
-    place, in_query, query = before[:2000].split("//", 1)[-1].partition("?")
-    if in_query and not spaced and (not announced or _ANNOUNCED.search(query)):
+    place, in_query, query = before[:2000].replace("://", "", 1).partition("?")
+    if in_query and not spaced and (not announced or re.search("http|www", query)):
         return False
     # After a path, `Report.pptx` is the rest of a file's name.
     plain = announced or "/" not in place.rstrip("/") or "/" in piece or (spaced and gap.strip())

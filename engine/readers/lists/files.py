@@ -62,7 +62,8 @@ def text_lines(file: "io.BufferedReader[Any]", name: str) -> Iterator[str]:
     """Lines without their ends, in the charset that the start of the file has."""
     sampled = io.BufferedReader(file, CHARSET_SAMPLE)
     sample = sampled.peek()
-    charset = text_codec(sample)
+    # A whole file ends its last line, or a legacy letter there would pass for UTF-8 that is cut off.
+    charset = text_codec(sample + b"\n" * (len(sample) < CHARSET_SAMPLE))
     text = io.TextIOWrapper(sampled, charset)
     try:
         start = sample[:2000].decode(charset, "replace")
