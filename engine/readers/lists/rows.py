@@ -81,9 +81,9 @@ def _from_file(file: Any, name: str, find_delimiter: FindDelimiter, names: Seque
 
 
 def _as_typed(records: Records) -> Records:
-    """Without blank rows, and without the guard against formulas."""
+    """Without blank rows, the fence of a pasted Markdown block, and the guard against formulas."""
     for number, cells in records:
-        if text := "".join(cells).strip():
+        if (text := "".join(cells).strip()) and not text.startswith("```"):
             yield number, [unguarded(cell) for cell in cells] if "'" in text else cells
 
 

@@ -97,6 +97,10 @@ def test_a_change_of_charset_past_the_sample_is_named(tmp_path, monkeypatch):
         read(tmp_path, "a.org/é\n".encode() * 1000 + b"a.org/late\xe9\n", [URLS])
 
 
+def test_a_table_pasted_from_markdown(tmp_path):
+    assert read(tmp_path, "```csv\nurl,label\nhttp://a.org/x,one\nb.org/café,two\n```\n") == ROWS
+
+
 def test_urls_are_found_by_their_cells(tmp_path):
     assert read(tmp_path, "1,a.org\n2,b.org\n", [URLS], "top.txt") == {"url": ["a.org", "b.org"]}
     assert read(tmp_path, "a.org/x,one\nb.org/y,two\n", [URLS]) == {"url": ["a.org/x", "b.org/y"]}
