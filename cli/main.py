@@ -7,9 +7,9 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from itertools import chain
-from typing import Any, NoReturn
+from typing import NoReturn
 
+from pagekin.cli.outputs import add_replace, guarded
 from pagekin.cli.signals import INTERRUPTED, interruptible
 from pagekin.engine.settings.errors import PagekinError, UsageError
 from pagekin.engine.settings.version import __version__
@@ -28,10 +28,6 @@ COMMANDS = {
     "fetch": "save a few pages of each site as WARC",
     "doctor": "check which back ends work here",
 }
-
-# The arguments, of any command, that name files.
-_READ = ("inputs", "query", "sites", "model", "label_file", "target", "unlike")
-_ALSO_WRITTEN = ("templates", "report", "save", "stats", "seeds", "plot", "check", "table")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -52,6 +48,7 @@ def build_parser(chosen: Sequence[str]) -> argparse.ArgumentParser:
         command = commands.add_parser(name, help=job, description=f"{job[0].upper()}{job[1:]}.")
         if name in chosen:
             import_module(f"pagekin.cli.commands.{name}").add_arguments(command)
+            add_replace(command)
     return parser
 
 
@@ -92,18 +89,9 @@ def _run(arguments: argparse.Namespace) -> None:
     from pagekin.cli.terminal import reporting
     from pagekin.engine.settings.tally import tallied
 
-    _keep_files_apart(vars(arguments))
-    with reporting(), tallied() as tally:
+    with reporting(), guarded(arguments), tallied() as tally:
         import_module(f"pagekin.cli.commands.{arguments.command}").run(arguments)
     say_unused(tally)
-
-
-def _keep_files_apart(given: dict[str, Any]) -> None:
-    from pagekin.engine.readers.overwriting import check_apart
-
-    read = [value if isinstance(value, list) else [value] for name in _READ if (value := given.get(name))]
-    output = given.get("output") or (None if given.get("seeds") else "-")
-    check_apart([output, *map(given.get, _ALSO_WRITTEN)], chain.from_iterable(read))
 
 
 def _fail(message: str, status: int) -> int:

@@ -43,7 +43,7 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.save:
         result.save(arguments.save)
     if arguments.report:
-        result.report(arguments.report)
+        result.report(arguments.report, replace=arguments.replace)
     seconds = {**result.seconds, "write": time.perf_counter() - started}
     if arguments.stats:
         _write_stats(result, seconds, arguments.stats)

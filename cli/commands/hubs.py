@@ -72,14 +72,14 @@ def run(arguments: argparse.Namespace) -> None:
     keywords = {name: value for name, value in vars(arguments).items() if name in _OWN and value is not None}
     keywords |= given_options(arguments)
     if arguments.action == "train":
-        model = hubs.train(arguments.inputs, output=output, **keywords)
+        model = hubs.train(arguments.inputs, output=output, replace=arguments.replace, **keywords)
         say("Trained on {pages:,} pages of {sites:,} sites, with {hubs:,} hubs".format(**model.trained_on))
         return
     check_output(output)
     if arguments.action == "evaluate":
         _report_scores(hubs.evaluate(arguments.inputs, **keywords), output)
         return
-    table = hubs.detect(arguments.inputs, **keywords)
+    table = hubs.detect(arguments.inputs, replace=arguments.replace, **keywords)
     if output is not None or arguments.seeds is None:
         write_table(table, output)
     kinds = table["kind"]

@@ -55,6 +55,8 @@ def run(arguments: argparse.Namespace) -> None:
         for name, value in vars(arguments).items()
         if name in ("pages", "plot", "target", "unlike")
     }
+    if "plot" in own:
+        own["replace"] = arguments.replace
     table = getattr(sites, arguments.action)(arguments.inputs, **own, **given_options(arguments))
     (write_matrix if arguments.action == "matrix" else write_table)(table, arguments.output)
     if arguments.action == "matrix":

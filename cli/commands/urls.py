@@ -85,6 +85,7 @@ def run(arguments: argparse.Namespace) -> None:
     }
     if arguments.action == "evaluate":
         output = given.pop("output")
+        del given["replace"]
         if output == "-" and arguments.json:
             raise UsageError("the table and the JSON cannot both go to standard output")
         check_output(output)

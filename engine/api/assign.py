@@ -3,6 +3,7 @@
 import os
 from typing import TYPE_CHECKING, Any
 
+from pagekin.engine.api.frames import input_index, page_frame
 from pagekin.engine.files.output import PathLike
 from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.templates.assigning import Assigner, joined
@@ -18,8 +19,8 @@ def assign(templates: PathLike, inputs: Any, **options: Any) -> "pd.DataFrame":
     the template of the page's most similar exemplar, and their score. `cluster` is `nearest` if the score
     reaches the threshold, or else -1. The measure and grouping are those saved; `threshold` may be changed.
     """
-    import pandas as pd
-
     if not isinstance(templates, str | os.PathLike):
         raise UsageError(f"templates must be the folder that save() wrote, not a {type(templates).__name__}")
-    return pd.DataFrame(joined(Assigner(templates, options).tables(inputs)))
+    assigner = Assigner(templates, options)
+    columns = joined(assigner.tables(inputs))
+    return page_frame(columns, input_index(inputs, len(columns["id"]), assigner.options))

@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+from pagekin.engine.api.frames import input_index
 from pagekin.engine.api.result import DESCRIBING_FEATURES, Clustering
 from pagekin.engine.backends.base import Backend
 from pagekin.engine.backends.choose import choose_backend
@@ -42,7 +43,8 @@ def cluster(inputs: Any, *, describe: bool = True, **options: Any) -> Clustering
         with stage("index"):
             distinct = distinct_pages(corpus, settings, backend)
         labels, settings, solver = _label(distinct, settings, backend)
-        return Clustering(corpus, distinct, labels, settings, backend, solver, seconds)
+        index = input_index(inputs, len(corpus), settings)
+        return Clustering(corpus, distinct, labels, settings, backend, solver, seconds, index)
 
 
 def _cluster_on(
@@ -65,7 +67,8 @@ def _cluster_on(
         distinct = distinct_pages(corpus, settings, backend)
     with spread(workers, crew, corpus, distinct) as searched:
         labels, settings, solver = _label(searched, settings, backend)
-    return Clustering(corpus, distinct, labels, settings, backend, solver, seconds)
+    index = input_index(inputs, len(corpus), settings)
+    return Clustering(corpus, distinct, labels, settings, backend, solver, seconds, index)
 
 
 def _label(distinct: Distinct, settings: Options, backend: Backend) -> tuple[Int32s, Options, str]:

@@ -5,14 +5,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from pagekin.engine.api.frames import input_index, page_frame
 from pagekin.engine.files.output import PathLike, check_model_output, check_output
+from pagekin.engine.guard.outputs import guard_output
 from pagekin.engine.hubs import evaluation, training
 from pagekin.engine.hubs.examples import CONTENT, FEATURES, HUB, read_examples
 from pagekin.engine.hubs.model import Model, load_model, score_pages
 from pagekin.engine.hubs.seeds import write_seeds
 from pagekin.engine.hubs.settings import DETECTING, LEARNING, THRESHOLD
 from pagekin.engine.readers.lists.reading import ListSource
-from pagekin.engine.readers.overwriting import spare_inputs
 from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.options import Options, as_seed, as_share, check_count
 from pagekin.engine.settings.progress import stage
@@ -30,6 +31,7 @@ def detect(
     model: Model | PathLike | None = None,
     threshold: float = THRESHOLD,
     seeds: PathLike | None = None,
+    replace: bool = False,
     **options: Any,
 ) -> "pd.DataFrame":
     """A row for each page, in input order: `id`, `url`, `kind`, `score`, `status`, then any kept fields.
@@ -40,7 +42,7 @@ def detect(
     """
     threshold = _checked_threshold(threshold)
     check_output(seeds, None)
-    spare_inputs(seeds, inputs, model)
+    guard_output(seeds, inputs, model, replace=replace)
     network = load_model(model)
     settings = _settings(options, DETECTING, network)
     corpus = load_corpus(inputs, FEATURES, settings)
@@ -49,22 +51,22 @@ def detect(
     scores, kinds = np.full(len(corpus), np.nan), np.full(len(corpus), None)
     scores[corpus.usable] = every.network[corpus.usable]
     kinds[scores < threshold], kinds[scores >= threshold] = CONTENT, HUB
-    import pandas as pd
-
     columns = (corpus.rows.ids, corpus.rows.urls, kinds, scores, corpus.rows.statuses)
-    table = pd.DataFrame(dict(zip(_COLUMNS, columns, strict=True)))
+    table: dict[str, Any] = dict(zip(_COLUMNS, columns, strict=True))
     for name in settings.keep:
         if name not in ("id", "url", "status"):
             table[f"input_{name}" if name in _COLUMNS else name] = corpus.field(name)
+    frame = page_frame(table, input_index(inputs, len(corpus), settings))
     if seeds is not None:
-        write_seeds(table[~corpus.error_pages], seeds)
-    return table
+        write_seeds(frame[~corpus.error_pages], seeds)
+    return frame
 
 
 def train(
     inputs: Any,
     *,
     output: PathLike | None = None,
+    replace: bool = False,
     label_file: ListSource | None = None,
     label_field: str | None = None,
     hub_label: str | Sequence[str] | None = None,
@@ -75,14 +77,14 @@ def train(
     settings = Options.of(options, LEARNING)
     seed = as_seed(seed)
     check_model_output(output)
-    spare_inputs(output, inputs, label_file)
+    guard_output(output, inputs, label_file, replace=replace)
     training.require_libraries()
     examples = read_examples(inputs, settings, label_file, label_field, hub_label)
     examples.require_both_kinds()
     with stage("train"):
         model = training.fit(examples, seed)
     if output is not None:
-        model.save(output)
+        model.save(output, replace=replace)
     return model
 
 

@@ -5,8 +5,10 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from pagekin.engine.api.frames import page_frame
 from pagekin.engine.backends.base import Backend
 from pagekin.engine.files.output import PathLike
+from pagekin.engine.guard.outputs import guard_output
 from pagekin.engine.measures.distinct import Distinct
 from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.settings.errors import UsageError
@@ -43,7 +45,9 @@ class Clustering:
         backend: Backend,
         solver: str,
         seconds: Mapping[str, float],
+        index: "pd.Index | None" = None,
     ) -> None:
+        self._index = index
         self.labels = labels
         self.backend = backend.description
         self.solver = solver
@@ -77,9 +81,7 @@ class Clustering:
     @cached_property
     def pages(self) -> "pd.DataFrame":
         """A row for each input page, in input order."""
-        import pandas as pd
-
-        return pd.DataFrame(self._columns())
+        return page_frame(self._columns(), self._index)
 
     @cached_property
     def templates(self) -> "pd.DataFrame":
@@ -103,11 +105,12 @@ class Clustering:
 
         save_templates(self._grouping, path)
 
-    def report(self, path: PathLike) -> None:
+    def report(self, path: PathLike, *, replace: bool = False) -> None:
         """Write one HTML file, which needs no network, that shows the templates."""
         from pagekin.engine.report.page import check_report, write_report
 
         check_report(path)
+        guard_output(path, replace=replace)
         write_report(self._description, path)
 
     @cached_property

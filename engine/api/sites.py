@@ -8,6 +8,7 @@ import numpy as np
 from pagekin.engine.clustering.labels import by_size
 from pagekin.engine.clustering.merges import Merges
 from pagekin.engine.files.output import PathLike, check_output
+from pagekin.engine.guard.outputs import guard_output
 from pagekin.engine.pages.batch import OK
 from pagekin.engine.settings.errors import PagekinError, UsageError
 from pagekin.engine.settings.options import Options, check_count
@@ -40,7 +41,12 @@ def matrix(inputs: Any, *, pages: int = PAGES, **options: Any) -> "pd.DataFrame"
 
 
 def cluster(
-    inputs: Any, *, pages: int | None = None, plot: PathLike | None = None, **options: Any
+    inputs: Any,
+    *,
+    pages: int | None = None,
+    plot: PathLike | None = None,
+    replace: bool = False,
+    **options: Any,
 ) -> "pd.DataFrame":
     """Cluster sites hierarchically by `linkage`, from their pages or from a matrix or its file.
 
@@ -50,6 +56,7 @@ def cluster(
     """
     settings = SiteOptions.of(options, (*COMPARING, "linkage", "clusters", "threshold"))
     _check_plot(plot)
+    guard_output(plot, inputs, replace=replace)
     distances = _distances(inputs, pages, options, settings)
     names = distances.names
     if (settings.clusters or 0) > len(names):
@@ -94,7 +101,12 @@ def screen(
 
 
 def depth(
-    inputs: Any, *, pages: int = DEPTH_PAGES, plot: PathLike | None = None, **options: Any
+    inputs: Any,
+    *,
+    pages: int = DEPTH_PAGES,
+    plot: PathLike | None = None,
+    replace: bool = False,
+    **options: Any,
 ) -> "pd.DataFrame":
     """The series `NCD(site(M), site(M + 1))` of each site, and a check of the compressor on these sites.
 
@@ -106,6 +118,7 @@ def depth(
     if (pages := _checked(pages, DEPTH_PAGES)) < 2:
         raise UsageError("pages must be at least 2 for a series")
     _check_plot(plot)
+    guard_output(plot, inputs, replace=replace)
     sites, unusable = gather_sites(inputs, pages, settings)
     for site in sites:
         if len(site.pages) < 2:

@@ -4,10 +4,11 @@ import logging
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from pagekin.engine.api.frames import list_index, page_frame
 from pagekin.engine.files.output import PathLike, check_model_output, check_output
 from pagekin.engine.files.tables import write_chunks, write_table
+from pagekin.engine.guard.outputs import guard_output
 from pagekin.engine.readers.lists.reading import ListSource
-from pagekin.engine.readers.overwriting import spare_inputs
 from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.options import Options, as_seed, check_count
 from pagekin.engine.settings.progress import stage
@@ -29,6 +30,7 @@ def train(
     inputs: ListSource,
     *,
     output: PathLike | None = None,
+    replace: bool = False,
     method: str | None = None,
     n: int | None = None,
     path_weight: float | None = None,
@@ -41,12 +43,12 @@ def train(
 
     settings = Settings.of(method, n, path_weight)
     check_model_output(output)
-    spare_inputs(output, inputs)
+    guard_output(output, inputs, replace=replace)
     examples = read_examples(inputs, url_field, label_field)
     with stage("train"):
         classifier = UrlClassifier._of(fit_calibrated(examples.urls, examples.labels, settings))
     if output is not None:
-        classifier.save(output)
+        classifier.save(output, replace=replace)
     _log.info("Trained on %s URLs in %d classes", f"{len(examples.urls):,}", len(classifier.classes_))
     return classifier
 
@@ -56,6 +58,7 @@ def classify(
     inputs: ListSource,
     *,
     output: PathLike | None = None,
+    replace: bool = False,
     url_field: str | None = None,
     keep: str | Sequence[str] | None = None,
     jobs: int | None = None,
@@ -67,14 +70,15 @@ def classify(
     """
     options = Options.of({"keep": keep, "jobs": jobs}, ("keep", "jobs"))
     check_output(output)
-    spare_inputs(output, model, inputs)
+    guard_output(output, model, inputs, replace=replace)
     chunks = labelled_chunks(open_model(model), inputs, url_field, options.keep, options.threads)
     if output is not None:
         write_chunks(chunks, output)
         return None
     import pandas as pd
 
-    return pd.concat([pd.DataFrame(chunk) for chunk in chunks], ignore_index=True)
+    table = pd.concat([pd.DataFrame(chunk) for chunk in chunks], ignore_index=True)
+    return page_frame(table, list_index(inputs, len(table)))
 
 
 def evaluate(
@@ -111,7 +115,9 @@ def evaluate(
     return cross_validate(read_examples(inputs, url_field, label_field, group_by), settings, folds, seed)
 
 
-def taxonomy(sites: ListSource, *, output: PathLike | None = None, strict: bool = False) -> "pd.DataFrame":
+def taxonomy(
+    sites: ListSource, *, output: PathLike | None = None, replace: bool = False, strict: bool = False
+) -> "pd.DataFrame":
     """The category table `id, pid, url, host, keywords, label` of the listed sites' navigation pages.
 
     A page that is not saved is downloaded. A site that fails is a warning, or with `strict` an error.
@@ -121,7 +127,7 @@ def taxonomy(sites: ListSource, *, output: PathLike | None = None, strict: bool 
     from pagekin.engine.urls.site_menus import category_table
 
     check_output(output)
-    spare_inputs(output, sites)
+    guard_output(output, sites, replace=replace)
     table = category_table(sites, strict)
     if output is not None:
         write_table(table, output)

@@ -7,8 +7,9 @@ import secrets
 import shutil
 import sys
 import tempfile
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import TextIO, TypeAlias
 
@@ -23,23 +24,30 @@ _STREAM_FORMATS = {".csv", ".json", ".html"}  # What a pipe gets, having no exte
 STANDARD_OUTPUT = ("-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1")
 _DESCRIPTORS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
 _unfinished: set[Path] = set()
+_earlier_results = ContextVar[tuple[os.stat_result, ...]]("earlier_results", default=())
 
 
 def check_output(path: PathLike | None, suffixes: Collection[str] | None = TABLE_SUFFIXES) -> None:
     """Refuse, before any work, a file that could not be written. None and `-` are standard output."""
     if path is None or path == "-":
         return
-    target = Path(path)
+    target = Path(as_path(path))
     if target.is_dir():
         raise UsageError(f"cannot write {target}: it is a folder")
-    is_stream = _is_stream(target)
-    implied = is_stream and not target.suffix and _STREAM_FORMATS.intersection(suffixes or ())
+    streams = is_stream(target)
+    implied = streams and not target.suffix and _STREAM_FORMATS.intersection(suffixes or ())
     if suffixes is not None and target.suffix.lower() not in suffixes and not implied:
         raise UsageError(f"cannot write {target}: its name must end in one of {', '.join(suffixes)}")
-    if not is_stream:
+    if not streams:
         check_parent(target)
     elif not os.access(target, os.W_OK):
         raise UsageError(f"cannot write {target}: it is not open for writing")
+
+
+def as_path(path: object) -> str:
+    if not isinstance(path, str | os.PathLike) or not os.fspath(path):
+        raise UsageError(f"an output needs a path, not {path!r}")
+    return os.fsdecode(path)
 
 
 def check_model_output(path: PathLike | None) -> None:
@@ -48,8 +56,9 @@ def check_model_output(path: PathLike | None) -> None:
     check_output(path, None)
 
 
-def _is_stream(target: Path) -> bool:
+def is_stream(path: PathLike) -> bool:
     """A pipe, a device or an open descriptor, which must be written to and never replaced."""
+    target = Path(path)
     return str(target).startswith(_DESCRIPTORS) or (
         os.path.exists(target) and not (target.is_file() or target.is_dir())
     )
@@ -74,7 +83,7 @@ def _beside(target: Path) -> Path:
 def atomic(path: PathLike) -> Iterator[Path]:
     """Yields a path at which to make a file or a folder, which takes the name `path` only on success."""
     try:
-        with (_poured if _is_stream(Path(path)) else _renamed)(Path(path)) as partial:
+        with (_poured if is_stream(path) else _renamed)(Path(path)) as partial:
             yield partial
     except BrokenPipeError:  # The reader has what it wants.
         raise
@@ -131,6 +140,20 @@ def _poured(stream: Path) -> Iterator[Path]:
 
 def _for_terminal(text: str) -> str:
     return re.sub(r"[^\t\n]+", lambda run: printable(run[0]), text)
+
+
+@contextmanager
+def earlier_results(paths: Iterable[PathLike]) -> Iterator[None]:
+    """Names the results that this run replaces, so that it does not find them among its own inputs."""
+    token = _earlier_results.set(tuple(map(os.stat, paths)))
+    try:
+        yield
+    finally:
+        _earlier_results.reset(token)
+
+
+def is_earlier_result(facts: os.stat_result) -> bool:
+    return any(os.path.samestat(facts, result) for result in _earlier_results.get())
 
 
 def standard_output() -> TextIO:

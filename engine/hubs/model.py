@@ -8,7 +8,8 @@ import numpy as np
 
 from pagekin.engine.encoding.pagetovec.count_names import Count
 from pagekin.engine.files.container import Format
-from pagekin.engine.files.output import PathLike
+from pagekin.engine.files.output import PathLike, as_path, check_model_output
+from pagekin.engine.guard.outputs import guard_output
 from pagekin.engine.hubs import network
 from pagekin.engine.settings.errors import UsageError
 from pagekin.kernels.arrays import Array, Floats
@@ -30,7 +31,9 @@ class Model:
     def __repr__(self) -> str:
         return f"<Hub model: {', '.join(f'{name} {number:,}' for name, number in self.trained_on.items())}>"
 
-    def save(self, path: PathLike) -> None:
+    def save(self, path: PathLike, *, replace: bool = False) -> None:
+        check_model_output(as_path(path))
+        guard_output(path, replace=replace)
         FORMAT.save(path, {"boilerplate": self.boilerplate, "trained_on": self.trained_on}, self._weights)
 
 

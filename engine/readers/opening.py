@@ -16,7 +16,7 @@ from pagekin.engine.readers.decoding.compression import codec_of, decompressed
 from pagekin.engine.readers.decoding.streams import Fault, Stream, fault_of
 from pagekin.engine.readers.formats.table import ASSET_SUFFIXES, PAGE, format_of, suffix_of
 from pagekin.engine.readers.sources import STDIN, UNKNOWN_SIZE, Source, is_remote
-from pagekin.engine.readers.statuses import NOT_HTML, UNREADABLE
+from pagekin.engine.readers.statuses import NOT_HTML, TOO_LARGE, UNREADABLE
 from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.options import Options
 
@@ -49,12 +49,11 @@ def read_source(source: Source, request: Request) -> Generator[Task, None, None]
         yield from read_opened(replace(file, stream=Stream(raw), reopen=reopen))
 
 
-def holds_pages(path: str) -> bool:
-    """Whether the file would give pages if it were found in a folder, judging by its first rows."""
+def gives_pages(path: str) -> bool:
+    """Whether the file would give a page if it were found in a folder."""
     source = Source(path, path, os.path.getsize(path), named=False)
     with closing(read_source(source, Request(Options(jobs=1)))) as tasks:
-        first = next((batch for task in tasks for batch in task()), None)
-    return first is not None and OK in first.rows.statuses
+        return any({OK, TOO_LARGE} & set(batch.rows.statuses) for task in tasks for batch in task())
 
 
 def _standard_input() -> Any:

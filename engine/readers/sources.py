@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from operator import attrgetter
 from typing import Any, TypeVar, cast
 
-from pagekin.engine.files.output import PARTIAL_NAME
+from pagekin.engine.files.output import PARTIAL_NAME, is_earlier_result
 from pagekin.engine.settings.errors import UsageError
 
 CORPUS_MANIFEST = "pagekin-corpus.json"
@@ -168,6 +168,7 @@ def _expand_path(path: str) -> Iterable[Source]:
 def _expand_matches(pattern: str, matches: list[str]) -> Iterator[Source]:
     # `**` lists the files of the folders that it matches too.
     paths = [m for m in matches if os.path.exists(m) and not ("**" in pattern and os.path.isdir(m))]
+    paths = [path for path in paths if not is_earlier_result(os.stat(path))]
     return _told_apart(paths, map(_expand_path, paths))
 
 
@@ -203,7 +204,8 @@ def _walk(folder: str, prefix: str, roots: list[str]) -> Iterator[Source]:
             yield Source(entry.path, name, named=False)
             continue
         if stat.S_ISREG(facts.st_mode):
-            yield Source(entry.path, name, facts.st_size, facts.st_mtime_ns, False)
+            if not is_earlier_result(facts):
+                yield Source(entry.path, name, facts.st_size, facts.st_mtime_ns, False)
         elif stat.S_ISDIR(facts.st_mode) and entry.name not in _VERSION_CONTROL:
             if entry.is_symlink():
                 target = os.path.join(os.path.realpath(entry.path), "")

@@ -5,7 +5,7 @@ import hashlib
 from importlib.resources import files
 from string import Template
 
-from pagekin.engine.files.output import PathLike, atomic, check_output
+from pagekin.engine.files.output import PathLike, as_path, atomic, check_output
 from pagekin.engine.report.content import content, to_json
 from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.progress import stage
@@ -18,7 +18,7 @@ _SCRIPTS = ("elements.js", "outline.js", "overview.js", "cards.js", "report.js")
 def check_report(path: PathLike) -> None:
     if path == "-":
         raise UsageError("the report is a file; give a name that ends in .html")
-    check_output(path, (".html", ".htm"))
+    check_output(as_path(path), (".html", ".htm"))
 
 
 def write_report(description: Description, path: PathLike) -> None:

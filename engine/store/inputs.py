@@ -35,6 +35,16 @@ def is_store(item: Any) -> bool:
         return False
 
 
+def stored_sources(item: Any) -> list[str]:
+    """The files that a stored corpus was encoded from. Any other input has none."""
+    if not is_store(item):
+        return []
+    from pagekin.engine.store.reading import Store
+
+    manifest = Store(folder_at(os.fsdecode(item))).manifest
+    return [*(manifest.inputs or ()), *(part.first for part in manifest.parts)]
+
+
 def split_inputs(inputs: Any) -> "tuple[list[Any], list[Store]]":
     """In order, each opened store and each run of other inputs; and the stores alone."""
     inputs = listed(inputs)

@@ -10,7 +10,7 @@ from pagekin.engine.encoding.summaries import summarise
 from pagekin.engine.encoding.table import SUMMARIES
 from pagekin.engine.encoding.versions import VERSIONS
 from pagekin.engine.files.container import DamageError, Format, pack_arrays, reporting_damage, unpack_arrays
-from pagekin.engine.files.output import PathLike, atomic, check_parent
+from pagekin.engine.files.output import PathLike, as_path, atomic, check_parent
 from pagekin.engine.measures.distinct import features_of
 from pagekin.engine.pages.batch import OK, Rows
 from pagekin.engine.pages.corpus import Corpus
@@ -49,12 +49,12 @@ def check_save_folder(path: PathLike, options: Options) -> None:
     """Refuse, before any work, templates that could not be used or a folder that is not ours to replace."""
     if options.clusters is not None:
         raise UsageError("saved templates need a threshold to assign pages by; give threshold, not clusters")
-    folder = Path(path)
+    folder = Path(as_path(path))
     if folder.exists() and not folder.is_dir():
         raise UsageError(f"cannot save templates in {folder}: it is a file")
     if folder.is_dir():
         names = {entry.name for entry in folder.iterdir()}
-        if names and not _has_manifest(folder):
+        if names and not _is_ours(folder):
             raise UsageError(
                 f"cannot save templates in {folder}: it is not empty, and is not saved templates"
             )
@@ -99,8 +99,8 @@ def save_templates(grouping: Grouping, path: PathLike) -> None:
 
 def open_templates(path: PathLike) -> SavedTemplates:
     folder = Path(path)
-    if not (folder / MANIFEST).is_file():
-        reason = f"it has no {MANIFEST}" if folder.is_dir() else "there is no such folder"
+    if not (folder / MANIFEST).is_file() or not _is_ours(folder):
+        reason = f"it has no {MANIFEST} from pagekin" if folder.is_dir() else "there is no such folder"
         raise UsageError(f"{folder} is not saved templates: {reason}; make them with cluster --save")
     with reporting_damage(
         lambda reason: f"the templates in {folder} are damaged ({reason}); save them again"
@@ -112,11 +112,12 @@ def _manifest(folder: Path) -> dict[str, Any]:
     return FORMAT.read_header((folder / MANIFEST).read_bytes(), MANIFEST, folder)
 
 
-def _has_manifest(folder: Path) -> bool:
+def _is_ours(folder: Path) -> bool:
+    """Whether it holds saved templates, damaged or not. Other programs write a `templates.json` too."""
     try:
         return bool(_manifest(folder))
-    except (FileNotFoundError, IsADirectoryError, DamageError):
-        return False
+    except (FileNotFoundError, IsADirectoryError, NotADirectoryError, DamageError):
+        return (folder / EXEMPLARS).is_file()
 
 
 def _read(folder: Path, manifest: dict[str, Any]) -> SavedTemplates:

@@ -8,7 +8,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from pagekin.engine.files.cells import cell_text
-from pagekin.engine.files.output import PathLike, check_output
+from pagekin.engine.files.output import PathLike, as_path, check_model_output
+from pagekin.engine.guard.outputs import guard_output
 from pagekin.engine.readers.lists.reading import read_list
 from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.urls.model import Model
@@ -56,9 +57,10 @@ class UrlClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         sums = self._sums(X)
         return self.model_.probabilities(sums)
 
-    def save(self, path: PathLike) -> None:
+    def save(self, path: PathLike, *, replace: bool = False) -> None:
         check_is_fitted(self)
-        check_output(path, None)
+        check_model_output(as_path(path))
+        guard_output(path, replace=replace)
         save_model(self.model_, path)
 
     @classmethod

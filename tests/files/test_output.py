@@ -10,7 +10,7 @@ import pytest
 from pagekin import PagekinError, UsageError
 from pagekin.engine.files.output import check_output, write_text
 from pagekin.engine.files.tables import write_chunks, write_table
-from pagekin.engine.readers.overwriting import check_apart
+from pagekin.engine.guard.outputs import check_apart
 
 TEXTS = ["=1+1", "+x", "-x", "@x", "\t=x", " =x", 'a "b",\nc', "a\rb", "é\u2028", "\x1b[2J"]
 
@@ -71,11 +71,6 @@ def test_bad_paths(tmp_path, name, message):
         check_output(tmp_path / name)
 
 
-def test_an_output_cannot_replace_an_input():
-    with pytest.raises(UsageError, match="also an input"):
-        check_apart(["./crawl.csv"], ["crawl.csv"])
-
-
 def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
     reader = os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)
@@ -90,9 +85,9 @@ def test_a_descriptor_is_added_to(tmp_path):
         print("before", file=log, flush=True)
         write_table({"n": [1]}, f"/dev/fd/{log.fileno()}")
     assert (tmp_path / "log").read_text() == "before\nn\n1\n"
-    check_apart([os.devnull, os.devnull], [])
+    check_apart([os.devnull, os.devnull])
     with pytest.raises(UsageError, match="another output"):
-        check_apart(["-", "/dev/stdout"], [])
+        check_apart(["-", "/dev/stdout"])
 
 
 def test_a_link_names_the_format_and_its_file_keeps_its_mode(tmp_path):
@@ -110,18 +105,6 @@ def test_standard_output_is_utf8_in_any_locale(monkeypatch):
     monkeypatch.setattr(sys, "stdout", None)
     with pytest.raises(PagekinError, match="closed"):
         write_text("x", None)
-
-
-@pytest.mark.parametrize("given", ["", "*.*"])
-def test_an_output_in_the_input_folder_replaces_results_but_not_pages(tmp_path, given):
-    for name in ("results.csv", "results.jsonl", "results.parquet"):
-        write_table({"id": ["a"], "cluster": [0]}, tmp_path / name)
-        check_apart([tmp_path / name], [tmp_path / given])
-    write_table({"html": ["<p>"]}, tmp_path / "crawl.jsonl")
-    write_text("<html><p>", tmp_path / "report.html")
-    for name in ("crawl.jsonl", "report.html"):
-        with pytest.raises(UsageError, match="holds pages"):
-            check_apart([tmp_path / name], [tmp_path / given])
 
 
 @pytest.mark.parametrize("as_table", [False, True])

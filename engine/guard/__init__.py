@@ -1,0 +1,1 @@
+"""Keeping outputs from replacing pages, inputs or one another."""
