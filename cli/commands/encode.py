@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="also store vectors, trees, html or text (always stored: tags, classes, layout)",
     )
     parser.add_argument(
-        "--replace", action="store_true", help="drop the inputs, features and fields that are not named again"
+        "--replace", action="store_true", help="drop the pages, features and fields that are not named again"
     )
     add_options(parser, "encoding", ("boilerplate", "scheduler"))
     add_options(parser, "reading", READING, keep="store this field too; may be repeated")
@@ -36,6 +36,8 @@ def run(arguments: argparse.Namespace) -> None:
         arguments.inputs, arguments.output, features=arguments.features, replace=arguments.replace, **options
     )
     work = f"{stored.pages - stored.reused:,} encoded, {stored.reused:,} unchanged"
+    if stored.replaced:
+        work += f"; {stored.replaced:,} replaced, as their files had changed"
     say(f"{counted(stored.pages, 'page')} in {stored.path} ({format_size(stored.size)}): {work}")
     say(f"Features: {', '.join(stored.features)}")
     say(f"Fields: {', '.join(('id', 'url', *stored.fields))}")

@@ -4,8 +4,10 @@ import os
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
+from pagekin.engine.distributed.encoding import store_parts
 from pagekin.engine.distributed.workers import connected
 from pagekin.engine.files.output import PathLike
 from pagekin.engine.settings.errors import UsageError
@@ -13,7 +15,7 @@ from pagekin.engine.settings.options import READING, Options
 from pagekin.engine.settings.tally import count_rows
 from pagekin.engine.store.folder import folder_at
 from pagekin.engine.store.manifest import EXTRA_FEATURES, USUAL_FEATURES
-from pagekin.engine.store.updating import Update, count_reasons
+from pagekin.engine.store.updating import Crew, Update, count_reasons
 
 OPTIONS = (*READING, "boilerplate", "scheduler")
 
@@ -30,6 +32,7 @@ class StoredCorpus:
     features: tuple[str, ...]
     fields: tuple[str, ...]
     size: int  #: In bytes.
+    replaced: int = 0  #: Stored pages that made way for those of their changed files.
 
     def __fspath__(self) -> str:
         return self.path
@@ -47,7 +50,7 @@ def encode(
 
     Tags, classes and layout are always stored; `features` adds any of `vectors`, `trees`, `html` and `text`,
     and `keep` adds fields. Calling it again resumes, adds what is new and encodes what has changed. The
-    corpus keeps its earlier inputs, features and fields unless `replace` is true.
+    corpus keeps its pages, features and fields unless `replace` is true, even if their files are gone.
     """
     settings, wanted = Options.of(options, OPTIONS), _features(features)
     if not isinstance(output, str | os.PathLike) or os.fspath(output) in ("", "-"):
@@ -56,7 +59,8 @@ def encode(
     given.pop("scheduler", None)
     update = Update(folder_at(os.fspath(output)), wanted, given, replace)
     with connected(settings.scheduler) as workers:
-        manifest = update.run(inputs, workers)
+        crew = Crew(workers.threads, partial(store_parts, workers)) if workers else None
+        manifest = update.run(inputs, crew)
     unusable, skipped = count_reasons(manifest.parts)
     count_rows(unusable.elements(), skipped)
     extras = (extra for extra, names in EXTRA_FEATURES.items() if names[0] in manifest.recipe.features)
@@ -69,6 +73,7 @@ def encode(
         (*USUAL_FEATURES, *extras),
         tuple(manifest.recipe.fields),
         sum(shard.size for shard in manifest.shards),
+        update.replaced,
     )
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from pagekin.engine.readers.sources import CORPUS_MANIFEST, is_remote
 from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.store.folder import folder_at
+from pagekin.engine.store.origins import unpack_origins
 
 if TYPE_CHECKING:
     from pagekin.engine.store.reading import Store
@@ -42,7 +43,8 @@ def stored_sources(item: Any) -> list[str]:
     from pagekin.engine.store.reading import Store
 
     manifest = Store(folder_at(os.fsdecode(item))).manifest
-    return [*(manifest.inputs or ()), *(part.first for part in manifest.parts)]
+    found = (file.place for packed in manifest.origins if packed for file in unpack_origins(packed))
+    return [*(manifest.inputs or ()), *(part.first for part in manifest.parts), *found]
 
 
 def split_inputs(inputs: Any) -> "tuple[list[Any], list[Store]]":

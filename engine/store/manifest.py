@@ -6,6 +6,7 @@ from typing import Any
 from pagekin.engine.files.container import DamageError, Format
 from pagekin.engine.readers.sources import CORPUS_MANIFEST
 from pagekin.engine.store.folder import Folder
+from pagekin.engine.store.origins import spelling
 from pagekin.engine.store.shard import Shard
 
 FORMAT = Format("corpus", 1, checksummed=True)
@@ -44,12 +45,25 @@ class Part:
     # Only in the receipt of a part that is under way: a key for each batch that its shards hold.
     batches: list[str] | None = None
 
+    @property
+    def usable(self) -> int:
+        return self.pages - sum(self.unusable.values())
+
 
 @dataclass
 class Manifest:
     recipe: Recipe
     inputs: list[str] | None  # As they were named. None if they cannot be read twice.
     parts: list[Part]  # Empty until the first encoding has finished.
+    # Release 1.0.0 recorded none of the rest, which then holds None.
+    home: str | None = None  # The real path of the corpus when this was written.
+    places: list[str | None] = field(default_factory=list)  # The real path of each input.
+    origins: list[str | None] = field(default_factory=list)  # Each part's files, from `pack_origins`.
+
+    @property
+    def sources(self) -> list[str]:
+        """The inputs, as they must be named from the current folder."""
+        return [spelling(*entry) for entry in zip(self.inputs or (), self.places, strict=True)]
 
     @property
     def shards(self) -> list[Shard]:
@@ -62,7 +76,10 @@ def write_manifest(folder: Folder, manifest: Manifest) -> None:
 
 def read_manifest(folder: Folder) -> Manifest:
     body = _read(folder, CORPUS_MANIFEST)
-    return Manifest(Recipe(**body["recipe"]), body["inputs"], [_part(part) for part in body["parts"]])
+    inputs, parts = body["inputs"], [_part(part) for part in body["parts"]]
+    places = body.get("places") or [None] * len(inputs or ())
+    origins = body.get("origins") or [None] * len(parts)
+    return Manifest(Recipe(**body["recipe"]), inputs, parts, body.get("home"), places, origins)
 
 
 def write_receipt(folder: Folder, part: Part) -> None:

@@ -2,23 +2,19 @@
 
 import hashlib
 import json
-import logging
-import os
 import secrets
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from pagekin.engine.readers.sources import UNKNOWN_SIZE, Source, expand_inputs, is_remote, list_sources
-from pagekin.engine.settings.errors import UsageError
+from pagekin.engine.readers.sources import UNKNOWN_SIZE, Source, expand_inputs, is_remote
 from pagekin.engine.store.manifest import Part, Recipe
 
 # Small files share a part up to these limits. A change to one file costs the encoding of its part.
 PART_BYTES = 256 << 20
 PART_FILES = 20_000
 PARTS_A_THREAD = 4  # Of Dask workers, so that they finish together.
-_log = logging.getLogger("pagekin")
 
 
 def files_of(inputs: Any) -> list[Source] | None:
@@ -33,38 +29,6 @@ def files_of(inputs: Any) -> list[Source] | None:
             return None
         sources.append(item)
     return sources
-
-
-def with_earlier(
-    earlier: list[str] | None, names: list[str] | None, sources: list[Source] | None
-) -> tuple[list[str], list[Source]]:
-    """Inputs that were named before stay, and keep their places, unless the new ones take them in."""
-    advice = "store the new pages in another folder, or hold only these inputs with --replace"
-    if earlier is None or names is None or sources is None:
-        raise UsageError(f"pages in memory or from a pipe cannot be added, or added to; {advice}")
-    named = set(names)
-    if named.issuperset(earlier):
-        return names, sources
-    covered, held = set(map(_identity, sources)), dict[str, Source]()
-    staying = []
-    for name in dict.fromkeys([*earlier, *names]):
-        try:
-            files = {_identity(source): source for source in list_sources([name])}
-        except UsageError as error:
-            raise UsageError(f"{error}, and it is an earlier input of this corpus; {advice}") from error
-        new = {identity: source for identity, source in files.items() if identity not in held}
-        if new and (name in named or not covered.issuperset(files)):
-            staying.append(name)
-            held |= new
-    if others := len(set(staying) - named):
-        _log.info("Earlier inputs that stay in the corpus: %s (--replace drops them)", f"{others:,}")
-    # Listed together, so that inputs with the same paths inside them get distinct ids.
-    together = {_identity(source): source for source in reversed(list_sources(staying))}
-    return staying, [together.get(identity, source) for identity, source in held.items()]
-
-
-def _identity(source: Source) -> str:
-    return source.path if is_remote(source.path) else os.path.abspath(source.path)
 
 
 def part_size(sources: Sequence[Source], threads: int) -> int:

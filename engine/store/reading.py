@@ -1,5 +1,6 @@
 """Opening a stored corpus, and checking that it can answer what is asked of it."""
 
+import os
 import shlex
 from collections import Counter
 from collections.abc import Collection, Iterator
@@ -100,7 +101,8 @@ class Store:
         if self.manifest.inputs is None:
             return "pagekin encode INPUT... " + shlex.join(["-o", self.name, "--replace", *flags])
         # One input is enough, as the corpus remembers the others.
-        return shlex.join(["pagekin", "encode", self.manifest.inputs[0], "-o", self.name, *flags])
+        first = next(filter(os.path.exists, self.manifest.sources), self.manifest.sources[0])
+        return shlex.join(["pagekin", "encode", first, "-o", self.name, *flags])
 
     @contextmanager
     def _reporting(self, cure: str) -> Iterator[None]:

@@ -12,7 +12,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import nullcontext
 from contextvars import copy_context
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 from pagekin.engine.encoding.fields import require_fields
 from pagekin.engine.encoding.run import fields_to_read
@@ -25,6 +25,7 @@ from pagekin.engine.settings.progress import stage, watcher
 from pagekin.engine.store import planning
 from pagekin.engine.store.folder import LOCK, Folder, LocalFolder
 from pagekin.engine.store.inputs import is_store, listed
+from pagekin.engine.store.keeping import Keeper, refusal
 from pagekin.engine.store.loading import no_pages
 from pagekin.engine.store.manifest import (
     READING_OPTIONS,
@@ -36,17 +37,22 @@ from pagekin.engine.store.manifest import (
     read_receipt,
     write_manifest,
 )
+from pagekin.engine.store.origins import Origin, origins_of, pack_origins, place_of, unpack_origins
 from pagekin.engine.store.shard import check_sizes
 from pagekin.engine.store.writing import encode_part, is_sound
 from pagekin.kernels.threads import run_each, stop_if_asked
-
-if TYPE_CHECKING:
-    from pagekin.engine.distributed.workers import Workers
 
 # One thread that decompresses a file keeps about this many busy, so larger machines take several parts.
 THREADS_A_PART = 4
 _OWN_FILE = re.compile(r"[0-9a-f]{32}\.(?:shard|receipt|partial)")
 _log = logging.getLogger("pagekin")
+
+
+class Crew(NamedTuple):
+    """Other machines that encode parts, and write them into the folder."""
+
+    threads: int
+    store: Callable[[Folder, Recipe, list[tuple[Part, list[Source]]], Options], list[Part]]
 
 
 class Update:
@@ -57,8 +63,9 @@ class Update:
     ) -> None:
         self.folder, self.features, self.given, self.replace = folder, features, given, replace
         self.reused = 0  # Pages that needed no work.
+        self.replaced = 0  # Stored pages of files that had changed.
 
-    def run(self, inputs: Any, workers: "Workers | None") -> Manifest:
+    def run(self, inputs: Any, workers: Crew | None) -> Manifest:
         inputs = listed(inputs)
         self._check_inputs(inputs)
         sources = planning.files_of(inputs)
@@ -69,26 +76,45 @@ class Update:
         except OSError as error:
             raise PagekinError(f"cannot write {self.folder.name}: {error.strerror or error}") from error
 
-    def _run_locked(self, inputs: Any, sources: list[Source] | None, workers: "Workers | None") -> Manifest:
+    def _run_locked(self, inputs: Any, sources: list[Source] | None, workers: Crew | None) -> Manifest:
         folder, former = self.folder, self._former()
         kept = former if former and former.parts and not self.replace else None
         recipe, options = self._recipe(kept)
         names = None if sources is None else [_name(item) for item in inputs]
+        named: list[tuple[str, str | None]] = [(name, place_of(name)) for name in names or ()]
+        keeper = None
         if kept:
-            names, sources = planning.with_earlier(kept.inputs, names, sources)
+            if kept.inputs is None or names is None or sources is None:
+                raise refusal("pages in memory or from a pipe cannot be added, or added to")
+            keeper = Keeper(folder, kept, names, sources)
+            keeper.sort_parts(recipe, options)
+            named, sources, self.replaced = keeper.inputs, keeper.sources, keeper.replaced
+            self.reused = sum(held.part.pages for held in keeper.held)
         if former is None:
             write_manifest(folder, Manifest(recipe, [], []))
+        encoded: list[tuple[Part, list[Origin]]]
         if sources is None:
             if workers:
                 _log.warning("pages in memory or from a pipe are encoded here, not on the Dask workers")
-            parts = [encode_part(folder, Part("", 0, secrets.token_hex(16)), recipe, inputs, options)]
+            encoded = [(encode_part(folder, Part("", 0, secrets.token_hex(16)), recipe, inputs, options), [])]
         else:
-            parts = self._encode(sources, recipe, options, former.parts if former else [], workers)
-        unusable, skipped = count_reasons(parts)
-        if sum(part.pages for part in parts) == unusable.total():
-            raise no_pages(unusable + skipped)
+            earlier = keeper.live if keeper else _reusable(former)
+            encoded = self._encode(sources, recipe, options, earlier, workers)
+        every = keeper.with_held(encoded) if keeper else encoded
+        parts = [part for part, _ in every]
+        if not any(part.usable for part in parts):
+            raise no_pages(sum(count_reasons(parts), Counter()))
         require_fields(dict.fromkeys(name for part in parts for name in part.found), recipe.fields, options)
-        manifest = Manifest(recipe, names, parts)
+        if keeper:
+            keeper.check_kept(parts)
+        manifest = Manifest(
+            recipe,
+            None if names is None else [name for name, _ in named],
+            parts,
+            place_of(folder.name),
+            [place for _, place in named],
+            [pack_origins(files) if files else None for _, files in every],
+        )
         self._commit(manifest)
         return manifest
 
@@ -152,8 +178,8 @@ class Update:
         recipe: Recipe,
         options: Options,
         former: list[Part],
-        workers: "Workers | None",
-    ) -> list[Part]:
+        workers: Crew | None,
+    ) -> list[tuple[Part, list[Origin]]]:
         folder, sizes = self.folder, self.folder.sizes()
         receipts = (
             read_receipt(folder, name.partition(".")[0]) for name in sizes if name.endswith(".receipt")
@@ -171,15 +197,13 @@ class Update:
             {part.digest: (part, files) for part, files in plan if part.digest not in done}.values()
         )
         if workers:
-            from pagekin.engine.distributed.encoding import store_parts
-
-            encoded = store_parts(workers, folder, recipe, waiting, options)
+            encoded = workers.store(folder, recipe, waiting, options)
         else:
             jobs = [partial(encode_part, folder, part, recipe, files) for part, files in waiting]
             encoded = _run_here(jobs, options)
         done |= {part.digest: part for part in encoded}
-        self.reused = sum(pages for pages, shard, part in before if shard in done[part].shards)
-        return [done[part.digest] for part, _ in plan]
+        self.reused += sum(pages for pages, shard, part in before if shard in done[part].shards)
+        return [(done[part.digest], origins_of(files)) for part, files in plan]
 
     def _commit(self, manifest: Manifest) -> None:
         # Listed first: a file that a later encoder adds must not be taken for one of our leftovers.
@@ -195,6 +219,15 @@ class Update:
         for name in sizes.keys() - {shard.file for shard in manifest.shards}:
             if _OWN_FILE.fullmatch(name):
                 self.folder.remove(name)
+
+
+def _reusable(former: Manifest | None) -> list[Part]:
+    """Not a part whose names now stand for other files, which may well have the same sizes and times."""
+    if former is None:
+        return []
+    firsts = [unpack_origins(packed)[0] if packed else None for packed in former.origins]
+    pairs = zip(former.parts, firsts, strict=True)
+    return [part for part, file in pairs if not file or file.place == place_of(file.path)]
 
 
 def count_reasons(parts: Iterable[Part]) -> tuple[Counter[str], Counter[str]]:

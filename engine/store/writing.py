@@ -73,8 +73,10 @@ def encode_part(
 
 def is_sound(folder: Folder, part: Part, sizes: dict[str, int], strict: bool) -> bool:
     """Whether its shards can stay. A file that could not be read gets another try."""
-    if UNREADABLE in part.unusable or (strict and part.unusable):
-        return False
+    return not (UNREADABLE in part.unusable or (strict and part.unusable)) and is_intact(folder, part, sizes)
+
+
+def is_intact(folder: Folder, part: Part, sizes: dict[str, int]) -> bool:
     try:
         check_sizes(part.shards, sizes)
         for shard in part.shards if folder.is_local else ():

@@ -93,11 +93,10 @@ def test_only_new_and_changed_files_are_encoded(crawl, tmp_path, small_shards, e
     encoded.clear()
     assert pagekin.encode(crawl, store).reused == 103 and not encoded
     write_lines(crawl / "part-05.jsonl", records(5, 20))
-    (crawl / "part-1.jsonl").unlink()
     changed = crawl / "part-2.jsonl"
     changed.write_text(changed.read_text().replace("t1>", "t2>"))
     os.utime(changed, ns=(0, changed.stat().st_mtime_ns + 1))
-    pagekin.encode(crawl, store)
+    assert pagekin.encode(crawl, store).replaced == 30
     assert sorted(encoded) == sorted(row["id"] for row in records(5, 20) + records(2, 30))
     assert loaded(store) == loaded(crawl)
 
@@ -121,9 +120,8 @@ def test_pages_that_cannot_be_read_again_are_not_dropped(crawl, tmp_path, monkey
     pagekin.encode(gone, store)
     expected, lines = loaded(gone), gone.read_bytes()
     gone.unlink()
-    for inputs in (crawl / "part-2.jsonl", ["<p>new</p>"]):
-        with pytest.raises(UsageError, match="--replace"):
-            pagekin.encode(inputs, store)
+    with pytest.raises(UsageError, match="--replace"):
+        pagekin.encode(["<p>new</p>"], store)
     assert loaded(store) == expected
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(lines)))
     assert main(["encode", "-", "-o", str(store), "--replace"]) == 0

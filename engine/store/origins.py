@@ -1,0 +1,59 @@
+"""Which files a stored corpus came from. A name as it was typed does not say, as it depends on the folder."""
+
+import base64
+import json
+import os
+import zlib
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from pagekin.engine.readers.sources import Source, is_remote
+
+
+class Origin(NamedTuple):
+    """A file as it was when it was encoded."""
+
+    path: str  # As it was typed, or found.
+    place: str  # Its real path.
+    size: int
+    mtime: int
+
+    def is_unchanged(self, source: Source) -> bool:
+        would_show = self.mtime or not is_remote(self.path)
+        return bool(would_show) and (self.size, self.mtime) == (source.size, source.mtime)
+
+
+def place_of(name: str) -> str:
+    if is_remote(name):
+        return name
+    return os.path.realpath(name if os.path.lexists(name) else os.path.expanduser(name))
+
+
+def places_of(sources: Iterable[Source]) -> list[str]:
+    """`place_of` each, resolving each folder once."""
+    folder_of, places = cache(os.path.realpath), []
+    for source in sources:
+        folder, name = os.path.split(source.path)
+        is_plain = not (is_remote(source.path) or os.path.islink(source.path))
+        places.append(os.path.join(folder_of(folder), name) if is_plain else place_of(source.path))
+    return places
+
+
+def origins_of(sources: Sequence[Source]) -> list[Origin]:
+    pairs = zip(sources, places_of(sources), strict=True)
+    return [Origin(source.path, place, source.size, source.mtime) for source, place in pairs]
+
+
+def spelling(name: str, place: str | None) -> str:
+    """An earlier input, as it must be named from the current folder."""
+    return name if place is None or place_of(name) == place else place
+
+
+def pack_origins(origins: Sequence[Origin]) -> str:
+    """As one string, which costs a command that only opens the corpus almost nothing."""
+    return base64.b64encode(zlib.compress(json.dumps(list(zip(*origins, strict=True))).encode(), 3)).decode()
+
+
+def unpack_origins(packed: str) -> list[Origin]:
+    return list(map(Origin._make, zip(*json.loads(zlib.decompress(base64.b64decode(packed))), strict=True)))
