@@ -21,7 +21,8 @@ _SETTINGS = (
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("sites", nargs="+", metavar="SITE", help="an address, or a text, CSV or Excel list; - for stdin")
-    add("-o", "--output", required=True, metavar="FILE", help=".warc or .warc.gz")
+    add("-o", "--output", required=True, metavar="FILE", help=".warc or .warc.gz; an earlier one is added to")
+    add("--replace", action="store_true", help="start afresh, and let an output replace a file of pages")
     add("--pages", type=int, metavar="N", help=f"the most pages of a site (default: {Limits.pages})")
     add("--url-field", metavar="FIELD", help="the list's column of addresses (default: found by name)")
     add(
@@ -47,7 +48,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     check_output(arguments.table)
     given = {name: value for name in _SETTINGS if (value := getattr(arguments, name)) is not None}
-    table = fetch(arguments.sites, arguments.output, **given)
+    table = fetch(arguments.sites, arguments.output, replace=arguments.replace, **given)
     write_table(table, arguments.table)
     pages, answered = counted(table["pages"].sum(), "page"), (table["pages"] > 0).sum()
     say(f"Saved {pages} from {answered:,} of {counted(len(table), 'site')} in {arguments.output}")

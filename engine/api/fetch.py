@@ -1,20 +1,22 @@
 """`pagekin.fetch`: save a few pages of each site as WARC."""
 
 import logging
-import os
+from contextlib import closing
 from typing import TYPE_CHECKING
 
+from pagekin.engine.fetch.archive import Archive
 from pagekin.engine.fetch.client import run_to_end
 from pagekin.engine.fetch.crawl import Visit, crawl
 from pagekin.engine.fetch.limits import Limits
 from pagekin.engine.fetch.site import ALREADY_SAVED
 from pagekin.engine.fetch.site_list import addresses_in
-from pagekin.engine.fetch.warc import SUFFIXES, WarcFile
-from pagekin.engine.files.output import PathLike, atomic, check_output
+from pagekin.engine.fetch.warc import SUFFIXES
+from pagekin.engine.files.output import PathLike, as_path, check_output
 from pagekin.engine.readers.lists.reading import ListSource
 from pagekin.engine.settings.errors import PagekinError, UsageError
 from pagekin.engine.settings.options import parse_size
 from pagekin.engine.settings.progress import stage
+from pagekin.engine.settings.tally import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,12 +38,15 @@ def fetch(
     max_page_size: int | str = Limits.max_page_size,
     parallel: int = Limits.parallel,
     user_agent: str = Limits.user_agent,
+    replace: bool = False,
 ) -> "pd.DataFrame":
     """Save up to `pages` pages of each site, breadth first, in `output` (`.warc` or `.warc.gz`).
 
     `sites` holds addresses or the paths of lists of them, or is a table; `url_field` names its column.
     Requests to a host are `delay` seconds apart, and each may take `timeout` seconds. `parallel` hosts are
-    crawled at once. robots.txt is obeyed, and nothing outside a site is asked for.
+    crawled at once. robots.txt is obeyed, and no page outside a site is asked for.
+
+    A file that `fetch` wrote is added to, unless `replace` is true. Its pages are not fetched again.
 
     Returns a row for each address: `site`, `url`, `pages`, `status` and `notes`. Raises `PagekinError`,
     and writes nothing, if no site gave a page.
@@ -56,7 +61,7 @@ def fetch(
         parallel=parallel,
         user_agent=user_agent,
     )
-    name = os.fspath(output).lower()
+    name = as_path(output).lower()
     if not name.endswith(SUFFIXES):
         raise UsageError(f"cannot write {output}: its name must end in {' or '.join(SUFFIXES)}")
     check_output(output, suffixes=None)
@@ -64,11 +69,19 @@ def fetch(
     if not visits:
         raise UsageError("there is no site to fetch")
 
-    with atomic(output) as partial, partial.open("wb") as file:
-        warc = WarcFile(file, compressed=name.endswith(".gz"))
-        with stage("fetch", len(visits)) as done:
-            run_to_end(crawl(visits, limits, warc.add, done))
-        _report(visits)
+    with closing(Archive(output, replace)) as archive:
+        if archive.kept:
+            _log.info("%s has %s already (--replace starts afresh)", output, counted(archive.kept, "page"))
+        try:
+            with stage("fetch", len(visits)) as done:
+                run_to_end(crawl(visits, limits, archive, done))
+        except KeyboardInterrupt:
+            if pages := archive.kept + archive.added:
+                _log.warning(
+                    "%s has %s; run again, with no --replace, to go on", output, counted(pages, "page")
+                )
+            raise
+    _report(visits)
 
     import pandas as pd
 

@@ -24,7 +24,9 @@ T = TypeVar("T")
 
 BUSY = (429, 503)
 FIRST_BACKOFF = 1.0  # Seconds; it doubles with each retry.
+UNKNOWN_PEER = "unknown"
 _GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
+_GZIP_START = b"\x1f\x8b"
 
 
 class Missed(Exception):
@@ -40,14 +42,12 @@ class HostBusy(Missed):
 
 
 class Reply(NamedTuple):
+    url: httpx.URL
     response: httpx.Response  # Closed: only its status, headers and request are of use.
     body: bytes  # Without its content encoding.
     cut_short: bool
     date: datetime
-
-    @property
-    def url(self) -> httpx.URL:
-        return self.response.request.url
+    peer: str | None = None  # The IP address that answered, which may be a proxy's.
 
     @property
     def content_type(self) -> str:
@@ -67,14 +67,19 @@ class HostClient:
     def slow_to(self, delay: float) -> None:
         self._delay = max(self._delay, delay)
 
-    async def get(self, url: httpx.URL, most: int, wanted: Callable[[str], bool]) -> Reply:
-        """Reads up to `most` bytes of a successful reply's body, if its content type is `wanted`."""
+    async def get(
+        self, url: httpx.URL, most: int, wanted: Callable[[str], bool], address: str | None = None
+    ) -> Reply:
+        """Reads up to `most` bytes of a successful reply's body, if its content type is `wanted`.
+
+        With an IP `address`, the host's name is not looked up.
+        """
         wait = 0.0
         for attempt in range(RETRIES + 1):
             if self._refusal:
                 break
             await asyncio.sleep(self._last_ended + max(wait, self._delay) - time.monotonic())
-            reply = await self._request(url, most, wanted)
+            reply = await self._request(url, most, wanted, address)
             if (status := reply.response.status_code) not in BUSY:
                 return reply
             wait = max(retry_after(reply.response.headers), FIRST_BACKOFF * 2**attempt)
@@ -85,14 +90,23 @@ class HostClient:
                 self._refusal = f"HTTP {status} after {RETRIES} retries"
         raise HostBusy(self._refusal)
 
-    async def _request(self, url: httpx.URL, most: int, wanted: Callable[[str], bool]) -> Reply:
+    async def _request(
+        self, url: httpx.URL, most: int, wanted: Callable[[str], bool], address: str | None
+    ) -> Reply:
         date = datetime.now(UTC)
+        exchange = self._http.stream(
+            "GET",
+            url.copy_with(host=address) if address else url,
+            headers={"Host": url.netloc.decode()} if address else None,
+            extensions={"sni_hostname": url.raw_host.decode()} if address else None,
+        )
         try:
             # One deadline for the whole exchange: a server that drips bytes never trips a read timeout.
-            async with asyncio.timeout(self.limits.timeout), self._http.stream("GET", url) as response:
+            async with asyncio.timeout(self.limits.timeout), exchange as response:
+                peer = _peer_of(response)
                 read = response.is_success and wanted(response.headers.get("content-type", ""))
                 body = await _read_body(response, most + 1) if read else b""
-                return Reply(response, body[:most], len(body) > most, date)
+                return Reply(url, response, body[:most], len(body) > most, date, peer)
         except TimeoutError:
             raise Unreachable(f"no whole answer in {self.limits.timeout:g} s") from None
         except (httpx.NetworkError, httpx.ProxyError, OSError) as error:
@@ -103,15 +117,34 @@ class HostClient:
             self._last_ended = time.monotonic()
 
 
+def _peer_of(response: httpx.Response) -> str | None:
+    stream = response.extensions.get("network_stream")
+    try:
+        return str(stream.get_extra_info("server_addr")[0]) if stream else None
+    except (OSError, TypeError):  # It has hung up already.
+        return UNKNOWN_PEER
+
+
 async def _read_body(response: httpx.Response, most: int) -> bytes:
     """Decodes here, because httpx would inflate each chunk whole, whatever its size."""
     coding = response.headers.get("content-encoding", "").strip().lower()
     if coding not in ("", "identity", "gzip", "x-gzip", "deflate"):
         raise Missed("a content encoding that was not asked for")
     inflater = None if coding in ("", "identity") else zlib.decompressobj(_GZIP_OR_ZLIB)
-    body = bytearray()
+    body, waiting = bytearray(), b""
     async for chunk in response.aiter_raw():
-        body += inflater.decompress(chunk, most - len(body)) if inflater else chunk
+        if inflater is None:
+            body += chunk
+        else:
+            waiting += chunk
+        while inflater and waiting and len(body) < most:
+            if inflater.eof:  # Another gzip member may follow. Anything else is padding.
+                if not waiting.startswith(_GZIP_START):
+                    waiting = waiting[:2]
+                    break
+                inflater = zlib.decompressobj(_GZIP_OR_ZLIB)
+            body += inflater.decompress(waiting, most - len(body))
+            waiting = inflater.unused_data
         if len(body) >= most:
             return bytes(body)
     if inflater and response.num_bytes_downloaded and not inflater.eof:

@@ -4,12 +4,12 @@ import asyncio
 import hashlib
 import re
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 from httpx import URL
 
+from pagekin.engine.fetch.archive import Archive
 from pagekin.engine.fetch.client import HostBusy, HostClient, Missed, Reply, Unreachable, host_client
 from pagekin.engine.fetch.limits import Limits
 from pagekin.engine.fetch.links import links_of
@@ -45,8 +45,8 @@ class Visit:
         return "; ".join(notes) if self.pages else ""
 
 
-async def crawl(visits: list[Visit], limits: Limits, save: Callable[[Reply], None], done: Advance) -> None:
-    """Fills in each visit, and hands each page to `save` as it arrives."""
+async def crawl(visits: list[Visit], limits: Limits, archive: Archive, done: Advance) -> None:
+    """Fills in each visit, and adds each page to the archive as it arrives."""
     hosts: dict[str, dict[Scope, list[Visit]]] = defaultdict(lambda: defaultdict(list))
     for visit in visits:
         if urls := start_urls(visit.address):
@@ -63,7 +63,7 @@ async def crawl(visits: list[Visit], limits: Limits, save: Callable[[Reply], Non
         for sites in pending:
             async with host_client(limits) as host:
                 for scope, entries in sites.items():
-                    site = _SiteCrawl(host, scope, entries, save)
+                    site = _SiteCrawl(host, scope, entries, archive)
                     for visit in entries:
                         await site.run(visit)
                         done(1)
@@ -83,11 +83,11 @@ def _may_be_page(content_type: str) -> bool:
 class _SiteCrawl:
     """The entries of one site share this, so that no page is saved twice. Pages are known by their paths."""
 
-    def __init__(self, host: HostClient, scope: Scope, visits: list[Visit], save: Callable[[Reply], None]):
-        self._client = SiteClient(host, scope)
+    def __init__(self, host: HostClient, scope: Scope, visits: list[Visit], archive: Archive):
+        self._client = SiteClient(host, scope, archive.earlier)
         self._limits = host.limits
         self._scope = scope
-        self._save = save
+        self._save = archive.add
         self._tried = {start_urls(visit.address)[0].raw_path for visit in visits}
         self._saved: set[bytes] = set()
         self._contents: set[tuple[bytes, bytes]] = set()

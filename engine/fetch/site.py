@@ -3,10 +3,11 @@
 from collections.abc import Callable, Container
 
 from httpx import URL
-from protego import Protego
 
 from pagekin.engine.fetch.client import HostBusy, HostClient, Missed, Reply, Unreachable
+from pagekin.engine.fetch.elsewhere import Elsewhere
 from pagekin.engine.fetch.limits import LONGEST_WAIT, MOST_REDIRECTS
+from pagekin.engine.fetch.robots import Rules
 from pagekin.engine.fetch.scope import Scope, scope_of, twin_of, web_url
 from pagekin.engine.pages.addresses import parse_address
 from pagekin.engine.settings.options import format_size
@@ -28,12 +29,19 @@ def start_urls(address: str) -> list[URL]:
 
 
 class SiteClient:
-    def __init__(self, host: HostClient, scope: Scope) -> None:
+    """`earlier` gives a page that an earlier run saved, which is not asked for again."""
+
+    def __init__(
+        self, host: HostClient, scope: Scope, earlier: Callable[[URL], Reply | None] = lambda url: None
+    ) -> None:
+        self._earlier = earlier
         self._host = host
         self._scope = scope
-        self._rules: dict[URL, Protego | Missed] = {}  # By the URL of each origin's robots.txt.
+        self._rules: dict[URL, Rules | Missed] = {}  # By the URL of each origin's robots.txt.
 
     async def first_that_answers(self, urls: list[URL]) -> URL:
+        if self._earlier(urls[0]):
+            return urls[0]
         failures = []
         for url in urls:
             try:
@@ -49,11 +57,16 @@ class SiteClient:
         for _ in range(MOST_REDIRECTS + 1):
             if url.raw_path in saved:
                 raise Missed(ALREADY_SAVED)
-            if not (await self._rules_for(url)).can_fetch(str(url), self._host.limits.user_agent):
+            page = self._earlier(url)
+            if not await self._may_use(url, is_saved=page is not None):
                 raise Missed(FORBIDDEN)
+            if page:
+                return page
             reply = await self._host.get(url, most, wanted)
             if reply.response.has_redirect_location:
-                url = self._redirect_of(reply)
+                url = _redirect_of(reply)
+                if scope_of(url) != self._scope:
+                    raise Missed(f"redirects to another site, {url.netloc.decode()}")
             elif not reply.response.is_success:
                 raise Missed(f"HTTP {reply.response.status_code}")
             elif reply.cut_short:
@@ -62,15 +75,15 @@ class SiteClient:
                 return reply
         raise Missed("too many redirects")
 
-    def _redirect_of(self, reply: Reply) -> URL:
-        target = web_url(reply.response.headers["location"], reply.url)
-        if target is None:
-            raise Missed("redirects to something that is not a web address")
-        if scope_of(target) != self._scope:
-            raise Missed(f"redirects to another site, {target.netloc.decode()}")
-        return target
+    async def _may_use(self, url: URL, is_saved: bool) -> bool:
+        try:
+            return (await self._rules_for(url)).allow(str(url))
+        except Missed:
+            if is_saved:  # It still counts when its site no longer answers.
+                return True
+            raise
 
-    async def _rules_for(self, url: URL) -> Protego:
+    async def _rules_for(self, url: URL) -> Rules:
         robots = url.join("/robots.txt")
         if robots not in self._rules:
             try:
@@ -83,27 +96,36 @@ class SiteClient:
             raise rules
         return rules
 
-    async def _read_rules(self, url: URL) -> Protego:
+    async def _read_rules(self, url: URL) -> Rules:
         """As in RFC 9309, a missing file allows everything, and one that cannot be read allows nothing."""
-        for _ in range(MOST_REDIRECTS + 1):
-            reply = await self._host.get(url, ROBOTS_SIZE, lambda content_type: True)
-            if reply.response.is_server_error:
-                raise Missed(f"HTTP {reply.response.status_code}")
-            if not reply.response.has_redirect_location:
-                return self._parse_rules(reply)
-            url = self._redirect_of(reply)
-        return Protego.parse("")  # The RFC counts endless redirects as a missing file.
+        reply, has_left = None, False
+        async with Elsewhere(self._host.limits) as elsewhere:
+            for _ in range(MOST_REDIRECTS + 1):
+                has_left = has_left or scope_of(url) != self._scope
+                if reply and has_left:
+                    reply = await elsewhere.get(url, ROBOTS_SIZE, reply)
+                else:
+                    reply = await self._host.get(url, ROBOTS_SIZE, lambda content_type: True)
+                if reply.response.is_server_error:
+                    raise Missed(f"HTTP {reply.response.status_code}")
+                if not reply.response.has_redirect_location:
+                    return self._parse_rules(reply)
+                url = _redirect_of(reply)
+        return Rules("", self._host.limits.user_agent)  # The RFC counts endless redirects as a missing file.
 
-    def _parse_rules(self, reply: Reply) -> Protego:
-        body = (
-            reply.body.rpartition(b"\n")[0] if reply.cut_short else reply.body
-        )  # Half a rule is another rule.
+    def _parse_rules(self, reply: Reply) -> Rules:
+        # Half a rule is another rule.
+        body = reply.body.rpartition(b"\n")[0] if reply.cut_short else reply.body
         encoding = "utf-16" if body[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-        rules = Protego.parse(body.decode(encoding, errors="replace"))
-        agent = self._host.limits.user_agent
-        rate = rules.request_rate(agent)
-        delay = max(rules.crawl_delay(agent) or 0, rate.seconds / max(rate.requests, 1) if rate else 0)
-        if delay > max(LONGEST_WAIT, self._host.limits.delay):
-            raise Missed(f"asks for {delay:,.0f} s between requests")
-        self._host.slow_to(delay)
+        rules = Rules(body.decode(encoding, errors="replace"), self._host.limits.user_agent)
+        if rules.delay > max(LONGEST_WAIT, self._host.limits.delay):
+            raise Missed(f"asks for {rules.delay:,.0f} s between requests")
+        self._host.slow_to(rules.delay)
         return rules
+
+
+def _redirect_of(reply: Reply) -> URL:
+    target = web_url(reply.response.headers["location"], reply.url)
+    if target is None:
+        raise Missed("redirects to something that is not a web address")
+    return target

@@ -1,12 +1,12 @@
-"""Writing replies as WARC records."""
+"""Replies as WARC records, and back."""
 
-import gzip
 import hashlib
 import io
-from collections.abc import Iterable
-from typing import Any, BinaryIO
+from collections.abc import Iterable, Iterator
+from typing import Any
 
-from fastwarc.warc import WarcRecord, WarcRecordType
+from fastwarc.warc import ArchiveIterator, WarcRecord, WarcRecordType
+from httpx import URL, Response
 
 from pagekin.engine.fetch.client import Reply
 from pagekin.engine.fetch.limits import USER_AGENT
@@ -17,39 +17,56 @@ SUFFIXES = (".warc", ".warc.gz")
 _WIRE_HEADERS = (b"content-encoding", b"transfer-encoding", b"content-length")
 
 
-class WarcFile:
-    """A `warcinfo` record, then a `response` and its `request` for each page."""
+def info_record() -> tuple[str, bytes]:
+    """What each run writes first, and its id."""
+    about = f"software: {USER_AGENT}\r\nformat: WARC File Format 1.1\r\nrobots: obey\r\n"
+    record = _record(WarcRecordType.warcinfo, "application/warc-fields", about.encode())
+    return record.record_id, _serialised(record)
 
-    def __init__(self, file: BinaryIO, compressed: bool) -> None:
-        self._file = file
-        self._compressed = compressed
-        about = f"software: {USER_AGENT}\r\nformat: WARC File Format 1.1\r\nrobots: obey\r\n"
-        record = _record(WarcRecordType.warcinfo, "application/warc-fields", about.encode())
-        self._info_id = record.record_id
-        self._write(record)
 
-    def add(self, reply: Reply) -> None:
-        answer = reply.response
-        headers = [(b"X-Crawler-" * (k.lower() in _WIRE_HEADERS) + k, v) for k, v in answer.headers.raw]
-        headers.append((b"Content-Length", b"%d" % len(reply.body)))
-        status = f"{answer.http_version} {answer.status_code} {answer.reason_phrase}".encode()
-        received = _head(status, headers) + reply.body
-        sent = _head(b"GET %s HTTP/1.1" % reply.url.raw_path, answer.request.headers.raw)
+def is_our_info(record: bytes) -> bool:
+    return record.partition(b"\r\n\r\n")[2].startswith(b"software: pagekin/")
 
-        response = _record(WarcRecordType.response, "application/http; msgtype=response", received)
-        request = _record(WarcRecordType.request, "application/http; msgtype=request", sent)
-        request.headers["WARC-Concurrent-To"] = response.record_id
-        for record, payload in ((response, reply.body), (request, b"")):
-            record.record_date = reply.date
-            record.headers["WARC-Target-URI"] = str(reply.url)
-            record.headers["WARC-Warcinfo-ID"] = self._info_id
-            self._write(record, hashlib.sha1(payload, usedforsecurity=False).digest())
 
-    def _write(self, record: Any, payload_digest: bytes | None = None) -> None:
-        buffer = io.BytesIO()
-        record.write(buffer, checksum_data=True, payload_digest=payload_digest)
-        # One gzip member a record is what lets readers seek.
-        self._file.write(gzip.compress(buffer.getvalue(), 6) if self._compressed else buffer.getvalue())
+def page_records(reply: Reply, info_id: str) -> Iterator[bytes]:
+    """A `response`, and its `request`."""
+    answer = reply.response
+    headers = [(b"X-Crawler-" * (k.lower() in _WIRE_HEADERS) + k, v) for k, v in answer.headers.raw]
+    headers.append((b"Content-Length", b"%d" % len(reply.body)))
+    status = f"{answer.http_version} {answer.status_code} {answer.reason_phrase}".encode()
+    received = _head(status, headers) + reply.body
+    sent = _head(b"GET %s HTTP/1.1" % reply.url.raw_path, answer.request.headers.raw)
+
+    response = _record(WarcRecordType.response, "application/http; msgtype=response", received)
+    request = _record(WarcRecordType.request, "application/http; msgtype=request", sent)
+    request.headers["WARC-Concurrent-To"] = response.record_id
+    for record, payload in ((response, reply.body), (request, b"")):
+        record.record_date = reply.date
+        record.headers["WARC-Target-URI"] = str(reply.url)
+        record.headers["WARC-Warcinfo-ID"] = info_id
+        yield _serialised(record, hashlib.sha1(payload, usedforsecurity=False).digest())
+
+
+def page_url(data: bytes) -> str | None:
+    """Of a `response` record."""
+    record = next(
+        ArchiveIterator(io.BytesIO(data), record_types=WarcRecordType.response, parse_http=False), None
+    )
+    return None if record is None else record.headers.get("WARC-Target-URI")
+
+
+def reply_in(data: bytes) -> Reply:
+    """What `page_records` made this `response` from."""
+    record = next(ArchiveIterator(io.BytesIO(data), parse_http=False))
+    head, _, body = record.reader.read().partition(b"\r\n\r\n")
+    headers = [line.partition(b": ")[::2] for line in head.split(b"\r\n")[1:]]
+    url = URL(record.headers["WARC-Target-URI"])
+    return Reply(url, Response(200, headers=headers), body, False, record.record_date)
+
+
+def _serialised(record: Any, payload_digest: bytes | None = None) -> bytes:
+    record.write(buffer := io.BytesIO(), checksum_data=True, payload_digest=payload_digest)
+    return buffer.getvalue()
 
 
 def _record(kind: Any, content_type: str, block: bytes) -> Any:

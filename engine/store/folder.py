@@ -4,13 +4,13 @@ import mmap
 import os
 import posixpath
 import secrets
-import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from pagekin.engine.files.locking import lock
 from pagekin.engine.readers.remote import file_system_of
 from pagekin.engine.readers.sources import is_remote
 from pagekin.engine.settings.errors import PagekinError, UsageError
@@ -116,7 +116,7 @@ class LocalFolder(Folder):
         busy = PagekinError(f"another pagekin encode is writing to {self.name}; wait for it to finish")
         with open(self.path / LOCK, "ab") as file:
             try:
-                _lock(file.fileno())
+                lock(file.fileno())
                 # The last holder may have removed the file since it was opened here.
                 if not os.path.samestat(os.fstat(file.fileno()), os.stat(self.path / LOCK)):
                     raise busy
@@ -200,15 +200,3 @@ def _as_os_error() -> Iterator[None]:
         raise
     except Exception as error:  # Each file system has errors of its own.
         raise OSError(str(error)) from error
-
-
-def _lock(descriptor: int) -> None:
-    if sys.platform == "win32":
-        import msvcrt
-
-        os.lseek(descriptor, 1 << 20, os.SEEK_SET)  # Past the token, as locked bytes cannot be read.
-        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
-    else:
-        import fcntl
-
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)

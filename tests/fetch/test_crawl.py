@@ -85,7 +85,6 @@ def test_robots_rules_bind_links_and_redirects(serve, crawl):
     ("robots", "reason"),
     [
         (lambda other: reply(status=500), "robots.txt: HTTP 500"),
-        (lambda other: redirect(other.url + "/robots.txt"), "robots.txt: redirects to another site"),
         (lambda other: reply("User-agent: *\nCrawl-delay: 86400"), "asks for 86,400 s between requests"),
         (lambda other: reply(status=429, Retry_After=3600), "HTTP 429, asking for a wait of 3,600 s"),
     ],
@@ -262,3 +261,16 @@ def test_it_works_inside_a_running_event_loop(serve, crawl):
         return crawl(serve({"/": page()}).url)[1]
 
     assert asyncio.run(notebook_cell()) == ["/"]
+
+
+@pytest.mark.parametrize("piece", [1, 1000])
+@pytest.mark.parametrize("padding", [b"", b"\n", bytes(9)])
+def test_every_member_of_a_gzip_body_is_kept(serve, piece, padding):
+    packed = b"".join(map(gzip.compress, [b"<p>one", b"", b"<p>two"])) + padding
+    pieces = [packed[start : start + piece] for start in range(0, len(packed), piece)]
+    chunks = b"".join(b"%x\r\n%s\r\n" % (len(each), each) for each in [*pieces, b""])
+    whole = reply(chunks, Content_Encoding="gzip", Content_Length=None, Transfer_Encoding="chunked")
+    site = serve({"/": whole, "/cut": reply(packed[: -len(padding) - 3], Content_Encoding="gzip")})
+    assert fetch_page(site.url, Limits(delay=0)).body == b"<p>one<p>two"
+    with pytest.raises(PagekinError, match="a broken answer"):
+        fetch_page(site.url + "/cut", Limits(delay=0))
