@@ -31,3 +31,8 @@ def as_html(sequence, classes):
     return (
         f'<html><body class="{names}">' + "".join(f"<t{tag}></t{tag}>" for tag in sequence) + "</body></html>"
     )
+
+
+def in_blocks(sets):
+    """Each item becomes 1 to 11 items that always occur together."""
+    return [[(int(item), unit) for item in items for unit in range(1 + item * 7 % 11)] for items in sets]

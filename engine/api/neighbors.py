@@ -6,22 +6,23 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pagekin.engine.backends.choose import choose_backend
+from pagekin.engine.clustering.members import Members
 from pagekin.engine.encoding.merge import merge_corpora
 from pagekin.engine.encoding.table import with_summaries
-from pagekin.engine.measures.distinct import features_of, make_scorer
-from pagekin.engine.search.nearest import Edges, edges, nearest
+from pagekin.engine.measures.distinct import distinct_pages, features_of, make_scorer
+from pagekin.engine.search.scorer import Edges
 from pagekin.engine.settings.errors import PagekinError, UsageError
 from pagekin.engine.settings.options import READING, SCORING, Options, check_count
 from pagekin.engine.settings.progress import stage
 from pagekin.engine.store.loading import load_corpus
-from pagekin.kernels.arrays import Int32s
+from pagekin.kernels.arrays import Floats, Int32s, Int64s, offsets_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
 OPTIONS = (*READING, *SCORING, "threshold")
 TOP_FOR_A_QUERY = 10
-BANDS = 32  # Each band of rows is scored against the columns from its own start, which skips most mirrors.
+ROWS_A_PART = 1 << 14
 
 
 def neighbors(inputs: Any, *, query: Any = None, top: int | None = None, **options: Any) -> "pd.DataFrame":
@@ -58,8 +59,8 @@ class Neighbors:
         self._columns = np.arange(len(self.corpus.usable), dtype=np.int32)
         if asked is not None:
             self.corpus = merge_corpora(part.only(with_summaries(features)) for part in (self.corpus, asked))
-        self._scorer = make_scorer(self.corpus, self.corpus.usable, options, self.backend)
-        self._queries = np.arange(len(self._columns), self._scorer.size, dtype=np.int32)
+        self._options = options
+        self._queries = np.arange(len(self._columns), len(self.corpus.usable), dtype=np.int32)
         self._fields = {
             name: np.fromiter(self.corpus.field(name), object, len(self.corpus))[self.corpus.usable]
             for name in ("id", "url", *options.keep)
@@ -70,33 +71,43 @@ class Neighbors:
         """At least one part of the table."""
         is_query = len(self._queries) > 0
         rows = self._queries if is_query else self._columns
-        height = max(16, -(-len(rows) // BANDS))
+        done = 0
         with stage("score", len(rows)) as advance:
-            for start in range(0, len(rows), height):
-                band = rows[start : start + height]
-                for page, neighbor, score in (
-                    self._best(band, is_query) if self._top else self._above(band, is_query)
-                ):
-                    self.pairs += len(score)
-                    yield self._table(page, neighbor, score)
-                advance(len(band))
+            for page, neighbor, score in (
+                self._best(rows, is_query) if self._top else self._above(rows, is_query)
+            ):
+                self.pairs += len(score)
+                yield self._table(page, neighbor, score)
+                reached = int(page.max(initial=rows[done]) - rows[0])
+                advance(reached - done)
+                done = reached
+            advance(len(rows) - done)
 
     def _best(self, rows: Int32s, is_query: bool) -> Iterator[Edges]:
+        """Equal pages are searched once, as rows and as columns."""
+        distinct = distinct_pages(self.corpus, self._options, self.backend)
+        page_of = distinct.page_of[self.corpus.usable]
+        copies = Members.of(page_of[self._columns])
+        columns = np.arange(len(copies.sizes), dtype=np.int32)  # They are numbered by their first rows.
         top = min(self._top or 0, len(self._columns))
-        height = max(1, self._scorer.block_cells // (top + 1))
+        asked = top + (not is_query)
+        height = max(
+            1, min(ROWS_A_PART, distinct.scorer.block_cells // (asked * min(asked, copies.sizes.max())))
+        )
         for part in np.split(rows, range(height, len(rows), height)):
-            found, scores = nearest(self._scorer, part, self._columns, top + (not is_query), self._cutoff)
+            pages, inverse = np.unique(page_of[part], return_inverse=True)
+            found, scores = _with_copies(
+                *distinct.scorer.nearest(pages, columns, asked, self._cutoff), copies
+            )
+            found, scores = found[inverse], scores[inverse]
             wanted = (found >= 0) & (found != part[:, None])
             row, rank = np.nonzero(wanted & (wanted.cumsum(axis=1) <= top))
             yield part[row].astype(np.int64), found[row, rank], scores[row, rank]
 
     def _above(self, rows: Int32s, is_query: bool) -> Iterator[Edges]:
-        columns = self._columns if is_query else self._columns[rows[0] :]
-        for row, column, scores in edges(self._scorer, rows, columns, self._cutoff):
-            page, neighbor = rows[row].astype(np.int64), columns[column].astype(np.int64)
-            order = np.lexsort((-scores, page))
-            order = order if is_query else order[page[order] < neighbor[order]]
-            yield page[order], neighbor[order], scores[order]
+        scorer = make_scorer(self.corpus, self.corpus.usable, self._options, self.backend)
+        for row, column, scores in scorer.pairs_above(rows, self._columns, self._cutoff, not is_query):
+            yield rows[row].astype(np.int64), column, scores
 
     def _table(self, page: Any, neighbor: Any, score: Any) -> dict[str, Any]:
         ids, urls = self._fields["id"], self._fields["url"]
@@ -111,3 +122,20 @@ class Neighbors:
             name = f"input_{name}" if name in table else name
             table |= {name: values[page], f"neighbor_{name}": values[neighbor]}
         return table
+
+
+def _with_copies(found: Int64s, scores: Floats, copies: Members) -> tuple[Int64s, Floats]:
+    """The nearest pages from as many nearest distinct ones: best first, ties by position."""
+    top = found.shape[1]
+    counts = np.where(found < 0, 0, np.minimum(copies.sizes[found], top)).ravel()
+    cell = np.repeat(np.arange(found.size), counts)
+    pages = copies.pages[
+        copies.offsets[found.ravel()[cell]] + np.arange(len(cell)) - offsets_of(counts)[cell]
+    ]
+    row, values = cell // top, scores.ravel()[cell]
+    order = np.lexsort((pages, -values, row))
+    rank = np.arange(len(row)) - np.searchsorted(row, row)
+    kept = rank < top
+    found, scores = np.full_like(found, -1), np.zeros_like(scores)
+    found[row[kept], rank[kept]], scores[row[kept], rank[kept]] = pages[order[kept]], values[order[kept]]
+    return found, scores

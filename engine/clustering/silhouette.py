@@ -4,7 +4,6 @@ import numpy as np
 
 from pagekin.engine.clustering.members import Members
 from pagekin.engine.measures.distinct import Distinct
-from pagekin.engine.search.nearest import nearest
 from pagekin.kernels.arrays import Array, Floats, Int32s
 
 SAMPLE = 500
@@ -43,7 +42,7 @@ def _between(distinct: Distinct, labels: Int32s, members: Members, rows: Int32s)
     groups, distances = distinct.partition[outsiders], np.ones(len(rows))
     for group in np.unique(distinct.partition[pages]):
         inside, columns = distinct.partition[pages] == group, outsiders[groups == group]
-        places, scores = nearest(distinct.scorer, pages[inside], columns, 2)
+        places, scores = distinct.scorer.nearest(pages[inside], columns, 2)
         own_first = page_labels[columns[places[:, 0]]] == page_labels[pages[inside]]
         distances[inside] = 1 - np.maximum(np.where(own_first, scores[:, 1], scores[:, 0]), 0)
     return distances

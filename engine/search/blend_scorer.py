@@ -1,12 +1,17 @@
 """What the CPU and CUDA scorers of sets and sequences have in common."""
 
 from abc import abstractmethod
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from pagekin.engine.search.scorer import Scorer, Search
 from pagekin.kernels.arrays import Array, Floats, Int32s
 from pagekin.kernels.pages import RULED_OUT, PageArrays, Stars
+
+if TYPE_CHECKING:
+    from pagekin.kernels.cpu.bundles import Bundles
 
 
 class BlendScorer(Scorer):
@@ -26,6 +31,14 @@ class BlendScorer(Scorer):
     @abstractmethod
     def search_from(self, stars: Stars, threshold: float, partition: Int32s) -> Search:
         """The back end's search, given a head start."""
+
+    @cached_property
+    def bundles(self) -> "Bundles":
+        from pagekin.engine.search.bundles import bundle_sets
+        from pagekin.kernels.cpu.postings import Sets
+
+        every = Sets(self.pages.set_offsets, self.pages.set_items, np.arange(self.size, dtype=np.int32))
+        return bundle_sets(every, self.pages.item_count)[0]
 
     def pairs(self, left: Int32s, right: Int32s, cutoff: float = 0.0) -> Floats:
         return self.combine(left, right, *self.pair_parts(left, right, cutoff))

@@ -2,12 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
+from collections.abc import Iterator
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from pagekin.engine.settings.progress import stage
-from pagekin.kernels.arrays import Floats, Int32s, Int64s
+from pagekin.engine.settings.progress import Advance, stage
+from pagekin.kernels.arrays import Bytes, Floats, Int32s, Int64s
+
+Edges = tuple[Int64s, Int64s, Floats]  # Positions in `rows`, positions in `columns`, and scores.
 
 
 class Share(NamedTuple):
@@ -77,6 +80,36 @@ class Scorer(ABC):
                 scores[start:, start : start + height] = strip.T
                 advance(strip.size - len(strip) * (len(strip) - 1) // 2)
         return scores
+
+    def nearest(self, rows: Int32s, columns: Int32s, top: int, cutoff: float = 0.0) -> tuple[Int64s, Floats]:
+        """Each row's `top` best columns that reach the cutoff, best first, ties by position.
+
+        Returns their positions in `columns`, which has no page twice, and their scores. Both are
+        [rows, top], and padded with -1.
+        """
+        from pagekin.engine.search import by_blocks
+
+        return by_blocks.nearest(self, rows, columns, top, cutoff)
+
+    def pairs_above(
+        self, rows: Int32s, columns: Int32s, cutoff: float, later_only: bool = False
+    ) -> Iterator[Edges]:
+        """Every pair that reaches the cutoff, in parts: by row, and then as in `nearest`.
+
+        With `later_only` both lists are ascending, and a row meets only the pages after it.
+        """
+        from pagekin.engine.search import by_blocks
+
+        return by_blocks.pairs_above(self, rows, columns, cutoff, later_only)
+
+    def mark_near(self, pages: Int32s, cutoff: float, bits: Bytes, advance: Advance) -> None:
+        """Sets bit `j` of `bits[i]`, which is whole 64-bit words, where two different pages reach the cutoff.
+
+        A page's bit for itself may go either way. `advance` is told of the rows that are done.
+        """
+        from pagekin.engine.search import by_blocks
+
+        by_blocks.mark_near(self, pages, cutoff, bits, advance)
 
     @property
     def block_cells(self) -> int:

@@ -11,7 +11,6 @@ from pagekin.engine.encoding.merge import merge_corpora
 from pagekin.engine.files.output import PathLike
 from pagekin.engine.measures.distinct import features_of, make_scorer
 from pagekin.engine.pages.corpus import Corpus
-from pagekin.engine.search.nearest import nearest
 from pagekin.engine.search.set_index import SET_OF_MEASURE, SetIndex
 from pagekin.engine.settings.options import READING, Options
 from pagekin.engine.store.loading import Inputs, load_corpus, no_pages
@@ -100,8 +99,8 @@ class Assigner:
             found, scores = np.full(len(shard), -1), np.zeros(len(shard))
             for start, stop in np.unique(spans[spans[:, 1] > 0], axis=0).tolist():
                 pages = np.flatnonzero(spans[:, 1] == stop).astype(np.int32)
-                places, best = nearest(
-                    scorer, len(exemplars) + pages, np.arange(start, stop, dtype=np.int32), 1
+                places, best = scorer.nearest(
+                    len(exemplars) + pages, np.arange(start, stop, dtype=np.int32), 1
                 )
                 found[shard.usable[pages]], scores[shard.usable[pages]] = start + places[:, 0], best[:, 0]
             yield shard, found, scores

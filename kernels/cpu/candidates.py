@@ -6,6 +6,7 @@ import numpy as np
 
 from pagekin.kernels.arrays import Bytes, Int32s, UInt32s, UInt64s
 from pagekin.kernels.compiling import inline, loop
+from pagekin.kernels.cpu.bundles import CHUNK, add_overlaps
 from pagekin.kernels.cpu.casts import wide
 from pagekin.kernels.cpu.groups import LENGTH, SIZE, Groups, jaccard_bound, structure_bound
 from pagekin.kernels.cpu.pairs import Rule
@@ -17,12 +18,24 @@ from pagekin.kernels.pages import SET_WORDS
 FEW_GROUPS = 4
 
 
+class Whole(NamedTuple):
+    """The groups whose prefix is their whole union. No list parts them, so they meet as rows of bits."""
+
+    queries: Int32s  # Ascending.
+    query_words: UInt32s  # [queries, words]
+    query_needs: Int32s  # Neighbours' overlap is at least their two groups' needs together.
+    targets: Int32s  # Ascending.
+    target_words: UInt32s  # [words, targets]
+    target_needs: Int32s
+    word_weights: Int32s
+
+
 class GroupIndex(NamedTuple):
     levels: Bytes  # [items]
     postings: Postings  # Of the targets' prefixes.
     query_prefixes: Int32s
     target_prefixes: Int32s
-    whole: Int32s  # The targets whose prefix is their whole union, ascending.
+    whole: Whole
 
 
 class Probe(NamedTuple):
@@ -32,11 +45,12 @@ class Probe(NamedTuple):
     overlaps: Int32s  # [groups]: for each of `found`, the most that two members can have in common.
     hits: Int32s  # [groups], all zero between uses
     head: UInt64s  # [1, SET_WORDS]
+    spare: Int32s  # [CHUNK]: overlaps, less what is needed
 
 
 def new_probe(groups: int) -> Probe:
     found, overlaps, hits = np.zeros((3, groups + 1), np.int32)
-    return Probe(found, overlaps, hits, np.zeros((1, SET_WORDS), np.uint64))
+    return Probe(found, overlaps, hits, np.zeros((1, SET_WORDS), np.uint64), np.zeros(CHUNK, np.int32))
 
 
 @inline
@@ -68,10 +82,25 @@ def _look_up(union: UInt32s, last_level: int, index: GroupIndex, start: int, sto
                 probe.found[touched] = target
                 touched += probe.hits[target] == 0
                 probe.hits[target] += 1
-    if last_level == HEAD_LEVEL:
-        for target in index.whole[_first_from(index.whole, start) : _first_from(index.whole, stop)]:
-            probe.found[touched] = target
-            touched += probe.hits[target] == 0
+    return touched
+
+
+@inline
+def _scan_whole(whole: Whole, query: int, start: int, stop: int, probe: Probe, touched: int) -> int:
+    """Also lists the whole targets that the head alone brings near enough. Returns how many are listed."""
+    row, last = _first_from(whole.queries, query), _first_from(whole.targets, stop)
+    for first in range(_first_from(whole.targets, start), last, CHUNK):
+        spare, needs, own = probe.spare[: last - first], whole.target_needs[first:], whole.query_needs[row]
+        for at in range(len(spare)):
+            spare[at] = -own - needs[at]
+        add_overlaps(whole.query_words[row], whole.word_weights, whole.target_words, first, spare)
+        signs = np.int32(-1)
+        for at in range(len(spare)):
+            signs = np.int32(signs & spare[at])
+        for at in range(len(spare) if signs >= 0 else 0):
+            if spare[at] >= 0 and probe.hits[whole.targets[first + at]] == 0:
+                probe.found[touched] = whole.targets[first + at]
+                touched += 1
     return touched
 
 
@@ -93,7 +122,10 @@ def find_candidates(
         return max(0, stop - start)
     union = queries.union_items[queries.union_offsets[query] : queries.union_offsets[query + 1]]
     count, least, most, own = 0, queries.least[query], queries.most[query], index.query_prefixes[query]
-    for at in range(_look_up(union, wide(own[LAST_LEVEL]), index, start, stop, probe)):
+    touched = _look_up(union, wide(own[LAST_LEVEL]), index, start, stop, probe)
+    if own[LAST_LEVEL] == HEAD_LEVEL:
+        touched = _scan_whole(index.whole, query, start, stop, probe, touched)
+    for at in range(touched):
         target = wide(probe.found[at])
         hits, other = probe.hits[target], index.target_prefixes[target]
         probe.hits[target] = 0

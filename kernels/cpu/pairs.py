@@ -49,6 +49,12 @@ class Scratch(NamedTuple):
     work: Int64s  # A count for each of WORK.
 
 
+def least_overlap_share(rule: Rule) -> float:
+    """Neighbours' overlap is at least this share of their two sizes, even if their sequences are equal."""
+    jaccard = max(0.0, (rule.floor - rule.weight) / (1 - rule.weight) - 1e-6) if rule.weight < 1 else 0.0
+    return jaccard / (1 + jaccard)
+
+
 def new_scratch(pages: PageArrays, longest: int) -> Scratch:
     return Scratch(
         np.zeros(pages.item_count, np.uint8),
@@ -139,21 +145,19 @@ def align(pages: PageArrays, a: int, b: int, needed: int, exact: bool, scratch: 
     return lcs_length(tags_a, tags_b, needed, exact, scratch.masks, scratch.carries)
 
 
-@loop
-def settle(pages: PageArrays, a: int, b: int, rule: Rule, exact: bool, scratch: Scratch) -> tuple[int, int]:
-    """The overlap and the LCS, or RULED_OUT for both. Unless `exact`, the LCS is only shown to suffice."""
-    overlap = overlap_of(pages, a, b, scratch.marks)
-    sizes, lengths = (
-        int(pages.set_sizes[a]) + int(pages.set_sizes[b]),
-        length_of(pages, a) + length_of(pages, b),
-    )
-    most = lcs_bound(pages, a, b)
+@inline
+def lcs_if_near(
+    pages: PageArrays, a: int, b: int, overlap: int, rule: Rule, exact: bool, scratch: Scratch
+) -> int:
+    """The LCS, or RULED_OUT. Unless `exact`, it is only shown to suffice."""
+    sizes = int(pages.set_sizes[a]) + int(pages.set_sizes[b])
+    lengths, most = length_of(pages, a) + length_of(pages, b), lcs_bound(pages, a, b)
     if score(rule.weight, overlap, sizes, most, lengths) < rule.floor:
         scratch.work[BY_JACCARD if most else SCORED] += 1
-        return RULED_OUT, RULED_OUT
+        return RULED_OUT
     scratch.work[SCORED] += 1
     if most == 0:
-        return overlap, 0
+        return 0
     too_few, needed = -1, most
     while needed - too_few > 1:
         middle = (too_few + needed) >> 1
@@ -162,7 +166,15 @@ def settle(pages: PageArrays, a: int, b: int, rule: Rule, exact: bool, scratch: 
         else:
             needed = middle
     lcs = align(pages, a, b, needed, exact, scratch)
-    return (overlap, lcs) if lcs >= needed else (RULED_OUT, RULED_OUT)
+    return lcs if lcs >= needed else RULED_OUT
+
+
+@loop
+def settle(pages: PageArrays, a: int, b: int, rule: Rule, exact: bool, scratch: Scratch) -> tuple[int, int]:
+    """The overlap and the LCS, or RULED_OUT for both."""
+    overlap = overlap_of(pages, a, b, scratch.marks)
+    lcs = lcs_if_near(pages, a, b, overlap, rule, exact, scratch)
+    return (RULED_OUT, RULED_OUT) if lcs == RULED_OUT else (overlap, lcs)
 
 
 @kernel

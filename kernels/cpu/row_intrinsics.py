@@ -11,6 +11,7 @@ from pagekin.kernels.intrinsics import I32, I64, address, intrinsic
 from pagekin.kernels.pages import COUNT_BUCKETS, SET_WORDS
 
 PIVOTS = 32
+CELLS_A_ROW = 128
 
 
 def _call(builder: Any, name: str, result: Any, *operands: Any) -> Any:
@@ -57,9 +58,18 @@ def _widest_gap(builder: Any, a: Any, b: Any) -> Any:
     return builder.zext(_call(builder, "vector.reduce.umax", gaps.type.element, gaps), I64)
 
 
+def _sum_gaps(builder: Any, a: Any, b: Any) -> Any:
+    """In the form that LLVM turns into sums of absolute differences of bytes."""
+    wide = ir.VectorType(I32, a.type.count)
+    gaps = builder.sub(builder.zext(a, wide), builder.zext(b, wide))
+    gaps = builder.select(builder.icmp_signed("<", gaps, wide(None)), builder.sub(wide(None), gaps), gaps)
+    return builder.zext(_call(builder, "vector.reduce.add", I32, gaps), I64)
+
+
 _BITS, _COUNTS = ir.VectorType(I64, SET_WORDS), ir.VectorType(ir.IntType(16), COUNT_BUCKETS)
 
 widest_gap = _of_two_rows(ir.VectorType(ir.IntType(16), PIVOTS), _widest_gap)
+byte_distance = _of_two_rows(ir.VectorType(ir.IntType(8), CELLS_A_ROW), _sum_gaps)
 differing_bits = _of_two_rows(_BITS, lambda builder, a, b: _count_bits(builder, builder.xor(a, b)))
 common_bits = _of_two_rows(_BITS, lambda builder, a, b: _count_bits(builder, builder.and_(a, b)))
 count_excess = _of_two_rows(_COUNTS, lambda builder, a, b: _sum_counts(builder, _excess(builder, a, b)))

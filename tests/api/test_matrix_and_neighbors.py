@@ -68,3 +68,17 @@ def test_no_pairs_is_an_empty_table():
     table = pagekin.neighbors(["<p>", "<table><tr><td>"], measure="structure")
     assert list(table) == ["id", "url", "neighbor_id", "neighbor_url", "score"]
     assert table.empty
+
+
+@pytest.mark.parametrize("top", [1, 3, 40])
+def test_equal_pages_are_ranked_by_position_among_others_that_tie(top):
+    kinds = np.random.default_rng(0).integers(8, size=30)
+    pages = [f'<p class="a b{kind % 2} c{kind // 2}">{number}</p>' for number, kind in enumerate(kinds)]
+    scores = pagekin.matrix(pages, measure="style")
+    expected = [
+        (scores.index[page], scores.index[other], row[other])
+        for page, row in enumerate(scores.to_numpy())
+        for other in [other for other in np.argsort(-row, kind="stable") if other != page][:top]
+    ]
+    found = pagekin.neighbors(pages, measure="style", top=top)
+    assert list(zip(found.id, found.neighbor_id, found.score, strict=True)) == expected

@@ -58,3 +58,13 @@ def test_too_many_pages_are_refused_before_any_is_scored():
     with pytest.raises(PagekinError, match="allows 200 distinct pages, not 201"):
         labels(distinct)
     assert not distinct.scorer.blocks
+
+
+@pytest.mark.parametrize("heaviest", [1, 400])
+def test_sketches_change_nothing(monkeypatch, heaviest):
+    rng = np.random.default_rng(0)
+    distinct, *_ = collapsed(scattered_scores(rng, 400), np.where(rng.random(400) < 0.02, heaviest, 1))
+    expected = labels(distinct, threshold=0.9, shared=0.85)
+    monkeypatch.setattr(snn, "SKETCH_FROM", 1)
+    monkeypatch.setattr(snn, "CELL_PAGES", 2)
+    assert max(expected) > 5 and labels(distinct, threshold=0.9, shared=0.85) == expected

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from pagekin.engine.backends.cpu.blend import CpuBlendScorer
-from pagekin.engine.search.nearest import edges, nearest
 from tests import oracles
 from tests.made_pages import families, mutated
 from tests.page_arrays import page_arrays
@@ -84,21 +83,3 @@ def test_sets_wider_than_the_bitsets():
     pages = every(scorer)
     assert np.array_equal(scorer.matrix(pages), expected)
     assert_right_from(scorer.pairs(pages.repeat(12), np.tile(pages, 12), 0.6), expected.ravel(), 0.6)
-
-
-@pytest.mark.parametrize("weight", [0.0, 0.5])
-@pytest.mark.parametrize(("top", "cutoff"), [(1, 0.0), (4, 0.0), (5, 0.8), (200, 0.3)])
-def test_nearest_and_edges_equal_sorting_the_oracle(weight, top, cutoff):
-    sequences, sets = families(5, 60, length=10, items=6)  # Small, so that scores tie.
-    expected = oracles.blend_matrix(sequences, sets, weight)[:25, 20:]
-    scorer = scorer_for(sequences, sets, weight, memory=50_000)
-    rows, columns = every(scorer)[:25], every(scorer)[20:]
-    positions, scores = nearest(scorer, rows, columns, top, cutoff)
-    for row in range(25):
-        best = [j for j in np.argsort(-expected[row], kind="stable") if expected[row, j] >= cutoff - 1e-9][
-            :top
-        ]
-        assert positions[row].tolist() == best + [-1] * (top - len(best))
-        assert scores[row, : len(best)].tolist() == expected[row, best].tolist()
-    found = [pair for i, j, _ in edges(scorer, rows, columns, cutoff) for pair in zip(i, j, strict=True)]
-    assert np.array_equal(found, np.argwhere(expected >= cutoff - 1e-9))

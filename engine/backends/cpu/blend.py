@@ -1,16 +1,17 @@
 """Scores of sets and sequences on the CPU: cuts the work up for the kernels and runs it on threads."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from pagekin.engine.backends.cpu.pool import Pool
 from pagekin.engine.search.blend_scorer import BlendScorer
-from pagekin.engine.search.scorer import Search
-from pagekin.engine.settings.progress import stage
-from pagekin.kernels.arrays import Floats, Int32s
+from pagekin.engine.search.scorer import Edges, Search
+from pagekin.engine.settings.progress import Advance, stage
+from pagekin.kernels.arrays import Bytes, Floats, Int32s, Int64s
 from pagekin.kernels.cpu.lcs_block import lcs_lanes, new_masks
 from pagekin.kernels.cpu.lcs_intrinsics import LANES
 from pagekin.kernels.cpu.pairs import WORK, Rule, Scratch, new_scratch, score_pairs
@@ -18,26 +19,13 @@ from pagekin.kernels.cpu.score_block import Columns, blend_bounds, blend_tile, i
 from pagekin.kernels.pages import RULED_OUT, TOLERANCE, PageArrays, Stars
 from pagekin.kernels.threads import run_each, run_ranges
 
-T = TypeVar("T")
+if TYPE_CHECKING:
+    from pagekin.engine.backends.cpu.indexed import IndexedColumns
+
 TEXT_TAGS_A_PIECE = 1 << 18  # A piece's tags and carries stay in the second-level cache.
 LANE_SPEEDUP = 4  # About how many pairs the lanes align while one is aligned alone.
-
-
-class Pool(Generic[T]):
-    """Working memory, made once for each thread that needs some at the same time."""
-
-    def __init__(self, make: Callable[[], T]) -> None:
-        self._make = make
-        self._idle: list[T] = []
-
-    @contextmanager
-    def borrow(self) -> Iterator[T]:
-        try:
-            item = self._idle.pop()
-        except IndexError:
-            item = self._make()
-        yield item
-        self._idle.append(item)
+INDEX_FROM = 1 << 16  # Pairs. Fewer do not pay for an index, or for compiling its kernels.
+SAMPLED = 128
 
 
 class CpuBlendScorer(BlendScorer):
@@ -47,6 +35,7 @@ class CpuBlendScorer(BlendScorer):
         self._scratch = Pool(lambda: new_scratch(pages, longest))
         self._lane_masks = Pool(lambda: new_masks(pages.symbol_count))
         self._columns: Columns | None = None
+        self._indexed: IndexedColumns | None = None
         self._counting = threading.Lock()
 
     @contextmanager
@@ -120,6 +109,52 @@ class CpuBlendScorer(BlendScorer):
             self._blend_lanes(pages, pages, scores, upper_half=True)
         self.work["pairs scored"] += len(pages) * (len(pages) - 1) // 2
         return scores
+
+    def nearest(self, rows: Int32s, columns: Int32s, top: int, cutoff: float = 0.0) -> tuple[Int64s, Floats]:
+        if len(rows) * len(columns) < INDEX_FROM:
+            return super().nearest(rows, columns, top, cutoff)
+        positions, scores = np.full((len(rows), top), -1), np.full((len(rows), top), float(RULED_OUT))
+        for row, column, found in self._index(columns).best(_pages(rows), top, cutoff):
+            rank = np.arange(len(row)) - np.searchsorted(row, row)
+            positions[row, rank], scores[row, rank] = column, found
+        return positions, scores
+
+    def pairs_above(
+        self, rows: Int32s, columns: Int32s, cutoff: float, later_only: bool = False
+    ) -> Iterator[Edges]:
+        if len(rows) * len(columns) < INDEX_FROM or self._lanes_pay(rows, columns, cutoff):
+            return super().pairs_above(rows, columns, cutoff, later_only)
+        return self._index(columns).best(_pages(rows), len(columns), cutoff, later_only)
+
+    def mark_near(self, pages: Int32s, cutoff: float, bits: Bytes, advance: Advance) -> None:
+        if len(pages) ** 2 < INDEX_FROM or self._lanes_pay(pages, pages, cutoff):
+            super().mark_near(pages, cutoff, bits, advance)
+        elif self.weight == 0:
+            self._index(pages).mark_near(cutoff, bits, advance)
+        else:
+            order, done = np.argsort(pages), 0
+            for row, column, _ in self.pairs_above(pages[order], pages[order], cutoff, later_only=True):
+                for i, j in ((order[row], order[column]), (order[column], order[row])):
+                    np.bitwise_or.at(bits, (i, j >> 3), (1 << (j & 7)).astype(np.uint8))
+                reached = int(row.max(initial=done))
+                advance(reached - done)
+                done = reached
+            advance(len(pages) - done)
+
+    def _lanes_pay(self, rows: Int32s, columns: Int32s, cutoff: float) -> bool:
+        """Whether so many pairs pass their bounds that aligning all of them in lanes is quicker."""
+        if self.weight == 0:
+            return False
+        random = np.random.default_rng(0)
+        bounds = self.bounds(random.choice(rows, SAMPLED), random.choice(columns, SAMPLED))
+        return bool(LANE_SPEEDUP * np.mean(bounds >= cutoff - TOLERANCE) > 1)
+
+    def _index(self, columns: Int32s) -> "IndexedColumns":
+        from pagekin.engine.backends.cpu.indexed import IndexedColumns
+
+        if self._indexed is None or not np.array_equal(self._indexed.columns, columns):
+            self._indexed = IndexedColumns(self, np.array(columns, np.int32), self.scratch)
+        return self._indexed
 
     def search_from(self, stars: Stars, threshold: float, partition: Int32s) -> Search:
         from pagekin.engine.backends.cpu.search import CpuSearch

@@ -6,7 +6,6 @@ import pytest
 from pagekin.engine.backends.cpu.backend import CpuBackend
 from pagekin.engine.clustering.labels import label_pages
 from pagekin.engine.measures.distinct import distinct_pages, features_of, make_scorer
-from pagekin.engine.search.nearest import nearest
 from pagekin.engine.settings.errors import PagekinError
 from pagekin.engine.settings.options import Options
 from pagekin.engine.store.loading import load_corpus
@@ -67,7 +66,7 @@ def test_scores_bounds_and_cutoffs_agree_with_the_oracle(load, family, weight):
     exact = scorer.matrix(everyone)
     np.testing.assert_allclose(exact, expected, atol=1e-12)
     assert (scorer.bounds(everyone, everyone) >= exact).all()
-    np.testing.assert_array_equal(nearest(scorer, everyone, everyone, 4)[1], -np.sort(-exact)[:, :4])
+    np.testing.assert_array_equal(scorer.nearest(everyone, everyone, 4)[1], -np.sort(-exact)[:, :4])
     for cutoff in np.unique(expected)[::7]:
         scores, passing = scorer.block(everyone, everyone, cutoff), expected >= cutoff - 1e-9
         np.testing.assert_array_equal(scores[passing], exact[passing])

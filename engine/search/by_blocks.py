@@ -1,32 +1,54 @@
-"""Exact neighbours, a block at a time."""
+"""Exact neighbours for any measure, selected from blocks of its scores. `Scorer` says what each returns."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from pagekin.engine.search.scorer import Scorer
-from pagekin.kernels.arrays import Bools, Floats, Int32s, Int64s
+from pagekin.engine.search.bounded import Decider
+from pagekin.engine.search.scorer import Edges, Scorer
+from pagekin.engine.settings.progress import Advance
+from pagekin.kernels.arrays import Bools, Bytes, Floats, Int32s, Int64s
 from pagekin.kernels.pages import RULED_OUT, TOLERANCE
 
-Edges = tuple[Int64s, Int64s, Floats]  # Positions in `rows`, positions in `columns`, and scores.
+BANDS = 32  # Each band of rows is scored against the columns from its own start, which skips most mirrors.
 
 
-def edges(scorer: Scorer, rows: Int32s, columns: Int32s, cutoff: float) -> Iterator[Edges]:
-    """Every pair that reaches the cutoff, by row and then by column, in parts."""
-    height = max(1, scorer.block_cells // max(1, len(columns)))
-    for start in range(0, len(rows), height):
-        scores = scorer.block(rows[start : start + height], columns, cutoff)
-        row, column = np.nonzero(scores >= cutoff - TOLERANCE)
-        yield start + row, column, scores[row, column]
+def pairs_above(
+    scorer: Scorer, rows: Int32s, columns: Int32s, cutoff: float, later_only: bool
+) -> Iterator[Edges]:
+    height, band = max(1, scorer.block_cells // max(1, len(columns))), max(16, -(-len(rows) // BANDS))
+    for top in range(0, len(rows), band):
+        first = int(np.searchsorted(columns, rows[top])) if later_only else 0
+        for start in range(top, min(top + band, len(rows)), height):
+            strip = rows[start : min(start + height, top + band)]
+            scores = scorer.block(strip, columns[first:], cutoff)
+            near = scores >= cutoff - TOLERANCE
+            row, column = np.nonzero(near & (strip[:, None] < columns[first:]) if later_only else near)
+            order = np.lexsort((-scores[row, column], row))
+            yield start + row[order], first + column[order], scores[row, column][order]
 
 
-def nearest(
-    scorer: Scorer, rows: Int32s, columns: Int32s, top: int, cutoff: float = 0.0
-) -> tuple[Int64s, Floats]:
-    """Each row's `top` best columns that reach the cutoff, best first, ties by position.
+def mark_near(scorer: Scorer, pages: Int32s, cutoff: float, bits: Bytes, advance: Advance) -> None:
+    """Strips on and above the diagonal are scored, and mirrored. Each starts on a whole byte."""
+    height = 8 * max(1, min(scorer.block_cells // 2 // len(pages), max(64, len(pages) // 16)) // 8)
+    for start in range(0, len(pages), height):
+        near = _near(scorer, pages[start : start + height], pages[start:], cutoff)
+        for strip in (near, np.ascontiguousarray(near.T)):
+            packed = np.packbits(strip, axis=1, bitorder="little")
+            bits[start : start + len(strip), start // 8 : start // 8 + packed.shape[1]] |= packed
+        advance(len(near))
 
-    Returns their positions in `columns` and their scores, both [rows, top] and padded with -1.
-    """
+
+def _near(scorer: Scorer, rows: Int32s, columns: Int32s, cutoff: float) -> Bools:
+    if not isinstance(scorer, Decider):
+        return scorer.block(rows, columns, cutoff) >= cutoff - TOLERANCE
+    near = scorer.bounds(rows, columns) >= cutoff - TOLERANCE
+    row, column = np.nonzero(near)
+    near[row, column] = scorer.decide(rows[row], columns[column], cutoff)
+    return near
+
+
+def nearest(scorer: Scorer, rows: Int32s, columns: Int32s, top: int, cutoff: float) -> tuple[Int64s, Floats]:
     positions = np.full((len(rows), top), -1, np.int64)
     scores = np.full((len(rows), top), float(RULED_OUT))
     height = max(1, scorer.block_cells // max(1, len(columns)))

@@ -1,0 +1,220 @@
+"""Each page's best columns that reach a floor, which rises once enough have been found.
+
+A page walks the lists of its bundles, rarest first. A column that is first met with `left` of the page's
+items to go, and that has `rarer` items of its own behind it, has a Jaccard of at most
+`left / (size + rarer)`. So each list, and the walk, ends early. A walk that grows too long gives way to a
+scan of all columns.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pagekin.kernels.arrays import Floats, Int32s, Int64s, UInt32s
+from pagekin.kernels.compiling import inline, kernel, loop
+from pagekin.kernels.cpu.casts import flag, wide
+from pagekin.kernels.cpu.column_index import COLUMN, RARER, ColumnIndex, all_overlaps
+from pagekin.kernels.cpu.heaps import comes_first, push, replace_top
+from pagekin.kernels.cpu.pairs import (
+    BY_INDEX,
+    BY_JACCARD,
+    SCORED,
+    Rule,
+    Scratch,
+    lcs_bound,
+    lcs_if_near,
+    length_of,
+    may_reach,
+    score,
+)
+from pagekin.kernels.pages import RULED_OUT, PageArrays
+
+# Costs, in entries of a list.
+CANDIDATE_COST = 16
+ALIGNMENT_COST = 1024
+SCANNED_WORDS_AN_ENTRY = 16
+
+BEST, WAITING, VISIT = range(3)
+
+
+class Finder(NamedTuple):
+    """One thread's working memory. Its arrays have an entry a column, unless they say otherwise."""
+
+    counts: Int64s  # [3]: the sizes of the two heaps, and the number of the page's visit
+    floor: Floats  # [1]
+    best_scores: Floats  # A heap, with the worst on top.
+    best: Int32s
+    negated_bounds: Floats  # A heap of the columns that wait to be aligned, with the likeliest on top.
+    waiting: Int32s
+    overlaps: Int32s  # Of those that wait.
+    scanned: Int32s
+    visits: Int64s  # The last visit that met the column.
+    held: Int32s  # [bundles]: the weights of the page's, and else 0
+    row: UInt32s  # [words]
+
+
+class Query(NamedTuple):
+    pages: PageArrays
+    columns: ColumnIndex
+    rule: Rule
+    top: int
+
+
+def new_finder(index: ColumnIndex) -> Finder:
+    columns = len(index.pages)
+    best, waiting, overlaps, scanned = np.zeros((4, columns), np.int32)
+    counts, floor = np.zeros(16, np.int64), np.zeros(16)  # Padded, so that threads share no cache line.
+    heaps = np.zeros(columns), best, np.zeros(columns), waiting
+    held, row = np.zeros(len(index.bundles.weights), np.int32), np.zeros(len(index.words), np.uint32)
+    return Finder(counts, floor, *heaps, overlaps, scanned, np.zeros(columns, np.int64), held, row)
+
+
+@inline
+def _offer(finder: Finder, top: int, value: float, column: int) -> None:
+    size = finder.counts[BEST]
+    if size < top:
+        push(finder.best_scores, finder.best, size, value, column)
+        finder.counts[BEST] += 1
+    elif comes_first(finder.best_scores[0], finder.best[0], value, column):
+        replace_top(finder.best_scores, finder.best, size, value, column)
+    if finder.counts[BEST] == top:
+        finder.floor[0] = finder.best_scores[0]
+
+
+@inline
+def _consider(query: Query, page: int, column: int, overlap: int, finder: Finder, work: Int64s) -> None:
+    """Takes a column whose overlap is known. If that leaves its score open, it waits."""
+    pages, other = query.pages, wide(query.columns.pages[column])
+    sizes = wide(pages.set_sizes[page]) + query.columns.sizes[column]
+    most = lcs_bound(pages, page, other)
+    bound = score(query.rule.weight, overlap, sizes, most, length_of(pages, page) + length_of(pages, other))
+    if bound < finder.floor[0]:
+        work[BY_JACCARD if most else SCORED] += 1
+    elif most:
+        finder.overlaps[column] = overlap
+        push(finder.negated_bounds, finder.waiting, finder.counts[WAITING], -bound, column)
+        finder.counts[WAITING] += 1
+    else:
+        work[SCORED] += 1
+        _offer(finder, query.top, bound, column)
+
+
+@loop
+def _align_likeliest(query: Query, page: int, finder: Finder, scratch: Scratch) -> None:
+    pages, bounds, waiting = query.pages, finder.negated_bounds, finder.waiting
+    if -bounds[0] < finder.floor[0]:
+        scratch.work[BY_JACCARD] += finder.counts[WAITING]
+        finder.counts[WAITING] = 0
+        return
+    column, last = wide(waiting[0]), finder.counts[WAITING] - 1
+    replace_top(bounds, waiting, last, bounds[last], wide(waiting[last]))
+    finder.counts[WAITING] = last
+    other, overlap = wide(query.columns.pages[column]), wide(finder.overlaps[column])
+    rule = Rule(query.rule.weight, finder.floor[0])
+    lcs = lcs_if_near(pages, page, other, overlap, rule, flag(True), scratch)
+    if lcs != RULED_OUT:
+        sizes = wide(pages.set_sizes[page]) + pages.set_sizes[other]
+        lengths = length_of(pages, page) + length_of(pages, other)
+        _offer(finder, query.top, score(rule.weight, overlap, sizes, lcs, lengths), column)
+
+
+@inline
+def _is_hopeless(weight: float, left: int, size: int, rarer: int, floor: float) -> bool:
+    return score(weight, left, size + rarer + left, 0, 0) < floor
+
+
+@loop
+def _walk(query: Query, page: int, first: int, finder: Finder, scratch: Scratch) -> tuple[bool, int]:
+    """Whether the lists have settled every column from `first` on, and how many columns they named."""
+    pages, index, weight = query.pages, query.columns, query.rule.weight
+    bundles, size, visit = index.bundles, wide(pages.set_sizes[page]), finder.counts[VISIT]
+    left = pages.set_offsets[page + 1] - pages.set_offsets[page]
+    budget = (len(index.pages) - first) * (len(index.words) + 8) // SCANNED_WORDS_AN_ENTRY
+    spent = aligned = met = 0
+    for bundle in bundles.members[bundles.offsets[page] : bundles.offsets[page + 1]]:
+        if _is_hopeless(weight, left, size, 0, finder.floor[0]):
+            return True, met
+        for at in range(index.list_offsets[bundle], index.list_offsets[bundle + 1]):
+            if _is_hopeless(weight, left, size, index.entries[at, RARER], finder.floor[0]):
+                break
+            spent += 1
+            if spent > budget:
+                return False, met
+            column = wide(index.entries[at, COLUMN])
+            if column < first or finder.visits[column] == visit:
+                continue
+            finder.visits[column] = visit
+            spent, met, other = spent + CANDIDATE_COST, met + 1, wide(index.pages[column])
+            if may_reach(pages, page, other, Rule(weight, finder.floor[0]), scratch.work):
+                overlap = 0
+                for theirs in bundles.members[bundles.offsets[other] : bundles.offsets[other + 1]]:
+                    overlap += finder.held[theirs]
+                _consider(query, page, column, overlap, finder, scratch.work)
+        left -= bundles.weights[bundle]
+        # An alignment may raise the floor, so aligning keeps pace with the walk.
+        while finder.counts[WAITING] and (
+            finder.counts[BEST] < query.top or aligned * ALIGNMENT_COST < spent
+        ):
+            _align_likeliest(query, page, finder, scratch)
+            aligned += 1
+    return _is_hopeless(weight, 0, size, 0, finder.floor[0]), met
+
+
+@loop
+def _scan(query: Query, page: int, first: int, finder: Finder, scratch: Scratch) -> int:
+    """Takes the columns that the walk has not met, and returns how many it ruled out by their overlap."""
+    index, weight, size = query.columns, query.rule.weight, wide(query.pages.set_sizes[page])
+    all_overlaps(index, page, first, finder.row, finder.scanned)
+    overlaps, sizes, taken = finder.scanned[first:], index.sizes[first:], 0
+    floor, share = -2.0, 0.0
+    for at in range(len(overlaps)):
+        if floor != finder.floor[0]:
+            floor = finder.floor[0]
+            jaccard = max(0.0, (floor - weight) / (1 - weight) - 1e-6) if weight < 1 else 0.0
+            share = jaccard / (1 + jaccard)
+        if overlaps[at] >= share * (size + sizes[at]) and finder.visits[first + at] != finder.counts[VISIT]:
+            _consider(query, page, first + at, wide(overlaps[at]), finder, scratch.work)
+            taken += 1
+    return len(overlaps) - taken
+
+
+@kernel
+def find_best(
+    query: Query, rows: Int32s, finder: Finder, scratch: Scratch, found: tuple[Int64s, Int32s, Floats]
+) -> int:
+    """Each of `rows` is a page, its own column or -1, and the first column that it may have.
+
+    `found` gets how many columns each row has and, end to end, those columns and their scores: best first,
+    ties by column. Returns the rows that were done before it might have overflowed.
+    """
+    counts, columns, scores = found
+    bundles, end = query.columns.bundles, 0
+    for row in range(len(rows)):
+        if end + query.top > len(columns):
+            return row
+        page, own, first = wide(rows[row, 0]), wide(rows[row, 1]), wide(rows[row, 2])
+        finder.floor[0], finder.counts[BEST] = query.rule.floor, 0
+        finder.counts[VISIT] += 1
+        if own >= first:
+            finder.visits[own] = finder.counts[VISIT]
+            _offer(finder, query.top, score(query.rule.weight, 0, 0, 0, 0), own)
+        mine = bundles.members[bundles.offsets[page] : bundles.offsets[page + 1]]
+        for bundle in mine:
+            finder.held[bundle] = bundles.weights[bundle]
+        settled, met = _walk(query, page, first, finder, scratch)
+        for bundle in mine:
+            finder.held[bundle] = 0
+        if settled:
+            scratch.work[BY_INDEX] += len(query.columns.pages) - first - met
+        else:
+            scratch.work[BY_JACCARD] += _scan(query, page, first, finder, scratch) - met
+        while finder.counts[WAITING]:
+            _align_likeliest(query, page, finder, scratch)
+        counts[row] = finder.counts[BEST]
+        for last in range(counts[row] - 1, -1, -1):
+            columns[end + last], scores[end + last] = finder.best[0], finder.best_scores[0]
+            replace_top(
+                finder.best_scores, finder.best, last, finder.best_scores[last], wide(finder.best[last])
+            )
+        end += counts[row]
+    return len(rows)
