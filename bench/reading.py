@@ -1,6 +1,7 @@
 """Reading and encoding each format, against the best library's bare iteration plus encoding from memory."""
 
 import io
+import os
 import random
 import sys
 import tempfile
@@ -195,9 +196,10 @@ def measure_memory(report: Report, folder: Path, quick: bool) -> None:
 
     (folder / "one.jsonl").write_text('{"html": "<p>"}\n')
     base, path = peak(folder / "one.jsonl"), folder / "pages.warc.gz"
-    report.figure(
-        "peak memory, reading ten times as much WARC", peak(*[path] * 10) / peak(path), "x", at_most=1.3
-    )
+    copies = [folder / f"copy-{number}.warc.gz" for number in range(10)]
+    for copy in copies:
+        os.link(path, copy)
+    report.figure("peak memory, reading ten times as much WARC", peak(*copies) / peak(path), "x", at_most=1.3)
     if not quick:
         report.figure("reader memory on every page set", peak(*page_sets()) - base, " MB")
 

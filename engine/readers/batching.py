@@ -1,23 +1,28 @@
 """What the formats share: the open file that they are given, and the builder of their batches."""
 
+import io
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeAlias
+from urllib.parse import unquote
 
 import numpy as np
 
 from pagekin.engine.pages.batch import OK, PageBatch, Rows
 from pagekin.engine.readers.buffers import BufferPool
 from pagekin.engine.readers.decoding.charsets import allows_utf8, encode_text, to_utf8
-from pagekin.engine.readers.decoding.streams import Fault, Stream
-from pagekin.engine.readers.statuses import TOO_LARGE
+from pagekin.engine.readers.decoding.streams import Contents, Fault, Stream, no_contents
+from pagekin.engine.readers.statuses import NOT_HTML, NOT_MODIFIED, REDIRECT, TOO_LARGE
 from pagekin.engine.settings.options import Options, format_size
 from pagekin.kernels.arrays import Bytes, Int64s
 
 BATCH_BYTES = 4 << 20
 BATCH_PAGES = 4096
-DECODED = "decoded"  # In place of a codec: the page is UTF-8 already, whatever it declares.
+DECODED = "decoded"  # In place of a content type: the page is UTF-8 already, whatever it declares.
 HEAD_BYTES = 8192
+_PARTITION = re.compile(r"(?:^|/)(\w+)=([^/]*)(?=/)")
 
 Body: TypeAlias = str | bytes | tuple[int, int] | Fault  # A tuple is a span of the builder's buffer.
 
@@ -46,7 +51,10 @@ class Request:
 
     options: Options
     fields: tuple[str, ...] = ()
-    zstd_contexts: list[Any] = field(default_factory=list)
+    # For a WARC revisit: the URL and markup of the page that has one of these keys.
+    find_original: Callable[[Sequence[str]], tuple[str | None, bytes] | None] = field(
+        default=lambda keys: None
+    )
     buffers: BufferPool = field(default_factory=lambda: BufferPool(2 * BATCH_BYTES))
     # For those of which only the start is ever touched, and which therefore cost little.
     scraps: BufferPool = field(default_factory=lambda: BufferPool(2 * BATCH_BYTES))
@@ -54,6 +62,11 @@ class Request:
     def too_large(self, what: str = "the page") -> Fault:
         limit = format_size(self.options.max_page_size)
         return Fault(TOO_LARGE, f"{what} is over the limit of {limit} a page; --max-page-size raises it")
+
+    def whole(self, stream: Stream) -> bytes | Fault:
+        """All of a file that holds one record."""
+        content = stream.read(self.record_limit + 1)
+        return stream.fault or (content if len(content) <= self.record_limit else self.too_large("the file"))
 
     @property
     def wants_fields(self) -> bool:
@@ -84,6 +97,19 @@ class Opened:
     reopen: Callable[[], Any] | None = None
     codec: str | None = None  # The compression between those bytes and `stream`.
     root: int = 0  # As `Source.root`.
+    beside: Contents = no_contents  # The other files in its folder.
+
+    def seekable(self) -> Callable[[], Any] | Fault:
+        """A way to open it afresh. One that comes through a pipe or a decompressor is held in memory."""
+        if self.reopen and not self.codec:
+            return self.reopen
+        held, limit = io.BytesIO(), self.request.held_limit
+        while held.tell() <= limit and held.write(self.stream.read(1 << 20)):
+            pass
+        if held.tell() > limit:
+            detail = f"when piped or packed it must be held in memory, and it is over {format_size(limit)}"
+            return Fault(TOO_LARGE, f"{detail}; give it as a file of its own")
+        return self.stream.fault or partial(io.BytesIO, held.getvalue())
 
     def builder(self, unit: str = "", buffer: Bytes | None = None) -> "BatchBuilder":
         return BatchBuilder(self.request, self.name, unit, buffer)
@@ -112,17 +138,20 @@ class BatchBuilder:
         self.request, self.source, self.unit = request, source, unit
         self.buffer = np.empty(0, np.uint8) if buffer is None else buffer
         self.limit = request.options.max_page_size
+        self.constants: dict[str, Any] = {"file": source or None}  # Fields that every row of the file has.
+        if request.fields and "=" in source:
+            self.constants |= _partitions(source)
         self._reset()
 
     def _reset(self) -> None:
         self.rows = Rows(fields={name: [] for name in self.request.fields})
         self.positions: list[Any] = []
         self.spans: list[tuple[int, int]] = []
-        self.codecs: list[str | None] = []
+        self.content_types: list[str] = []
         self.extra: list[bytes] = []
         self.size = len(self.buffer)
         self.details: dict[int, str] = {}
-        self.fields_found: dict[str, None] = {"file": None}
+        self.fields_found: dict[str, None] = dict.fromkeys(self.constants)
         self.notes: list[str] = []
         self.lacks_markup = False
 
@@ -130,20 +159,31 @@ class BatchBuilder:
     def full(self) -> bool:
         return self.size - len(self.buffer) >= BATCH_BYTES or len(self.spans) >= BATCH_PAGES
 
+    def skips(self, body: Body | None, http_status: int | None) -> bool:
+        """Counts a record that gets no row, in any format: a redirect, a 304, or what is not a page."""
+        if http_status and http_status // 100 == 3:
+            self.rows.skipped[NOT_MODIFIED if http_status == 304 else REDIRECT] += 1
+            return True
+        if body is None:
+            self.rows.skipped[NOT_HTML] += 1
+        return body is None
+
     def add(
         self,
         position: int | str,
         page_id: str,
         url: str | None,
-        body: Body,
-        codec: str | None = None,
+        body: Body | None,
+        content_type: str = "",
         values: Mapping[str, Any] | None = None,
         http_status: int | None = None,
     ) -> None:
-        """`codec` is what the transport declares for bytes, or DECODED. `values` are the record's fields."""
+        """`content_type` is what the transport declares for bytes, or DECODED. `values` are its fields."""
+        if self.skips(body, http_status) or body is None:
+            return
         rows, status, span = self.rows, OK, (0, 0)
         if isinstance(body, str):
-            body, codec = encode_text(body), DECODED
+            body, content_type = encode_text(body), DECODED
         if isinstance(body, bytes):
             body = self._append(body) if len(body) <= self.limit else self.request.too_large()
         if not isinstance(body, Fault) and body[1] - body[0] > self.limit:
@@ -154,7 +194,7 @@ class BatchBuilder:
             span = body
         self.positions.append(position)
         self.spans.append(span)
-        self.codecs.append(codec)
+        self.content_types.append(content_type)
         rows.ids.append(page_id)
         rows.urls.append(url)
         rows.statuses.append(status)
@@ -163,8 +203,11 @@ class BatchBuilder:
             if values is not None and name in values:
                 self.fields_found[name] = None
                 column.append(values[name])
+            elif name == "http_status" and http_status:
+                self.fields_found[name] = None
+                column.append(http_status)
             else:
-                column.append(self.source or None if name == "file" else None)
+                column.append(self.constants.get(name))
 
     def add_all(
         self,
@@ -172,20 +215,21 @@ class BatchBuilder:
         ids: list[str],
         urls: list[str | None],
         spans: list[tuple[int, int]],
-        codec: str | None,
+        content_type: str,
         columns: Mapping[str, list[Any]],
+        http_statuses: list[int | None] | None = None,
     ) -> None:
         """`add` for many pages that lie in the buffer and are within the limit, with little of the GIL."""
         self.positions += positions
         self.spans += spans
-        self.codecs += [codec] * len(ids)
+        self.content_types += [content_type] * len(ids)
         self.rows.ids += ids
         self.rows.urls += urls
         self.rows.statuses += [OK] * len(ids)
-        self.rows.http_statuses += [None] * len(ids)
+        self.rows.http_statuses += http_statuses or [None] * len(ids)
         self.fields_found.update(dict.fromkeys(columns))
         for name, column in self.rows.fields.items():
-            column += columns.get(name) or [self.source or None if name == "file" else None] * len(ids)
+            column += columns.get(name) or [self.constants.get(name)] * len(ids)
 
     def absorb(self, batch: Batch) -> None:
         """Copies in a finished batch."""
@@ -205,6 +249,7 @@ class BatchBuilder:
                 rows.http_statuses[page],
             )
         self.rows.skipped += rows.skipped
+        self.rows.fields_used += rows.fields_used
         self.notes += batch.notes
         self.fields_found.update(batch.fields_found)
 
@@ -238,17 +283,28 @@ class BatchBuilder:
         classify_text(data, starts, ends, kinds)
         starts[kinds == MARKED_UTF8] += 3
         changed, size = [data], len(data)
-        for page, (kind, codec) in enumerate(zip(kinds.tolist(), self.codecs, strict=True)):
-            if kind in (ASCII, MARKED_UTF8) or (kind == UTF8 and allows_utf8(codec or "")):
+        for page, (kind, declared) in enumerate(zip(kinds.tolist(), self.content_types, strict=True)):
+            if kind in (ASCII, MARKED_UTF8) or (kind == UTF8 and allows_utf8(declared)):
                 continue
             start, end = self.spans[page]
             raw = data[start:end].tobytes()
             # Text with bytes that are not UTF-8 was never decoded after all.
-            markup = raw if codec == DECODED and raw.isascii() else to_utf8(raw, codec or "")
+            markup = raw if declared == DECODED and raw.isascii() else to_utf8(raw, declared)
             starts[page], ends[page] = size, size + len(markup)
             changed.append(np.frombuffer(markup, np.uint8))
             size += len(markup)
         return data if len(changed) == 1 else read_only(np.concatenate(changed))
+
+
+def _partitions(path: str) -> dict[str, Any]:
+    """The fields that a dataset keeps in its folders' names, as in `site=shop/`."""
+    values: dict[str, Any] = {}
+    for name, text in _PARTITION.findall(path):
+        is_number = re.fullmatch(r"0|-?[1-9][0-9]{0,17}", text)
+        values[name] = (
+            None if text == "__HIVE_DEFAULT_PARTITION__" else int(text) if is_number else unquote(text)
+        )
+    return values
 
 
 def read_only(data: Bytes) -> Bytes:

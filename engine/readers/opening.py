@@ -13,14 +13,22 @@ from typing import Any
 from pagekin.engine.pages.batch import OK
 from pagekin.engine.readers.batching import HEAD_BYTES, Opened, Request, Task
 from pagekin.engine.readers.decoding.compression import codec_of, decompressed
-from pagekin.engine.readers.decoding.streams import Fault, Stream, fault_of
-from pagekin.engine.readers.formats.table import ASSET_SUFFIXES, PAGE, format_of, suffix_of
+from pagekin.engine.readers.decoding.streams import Contents, Fault, Stream, fault_of
+from pagekin.engine.readers.formats.table import (
+    ASSET_SUFFIXES,
+    PAGE,
+    SCRAPY_CACHE,
+    Format,
+    format_of,
+    suffix_of,
+)
 from pagekin.engine.readers.sources import STDIN, UNKNOWN_SIZE, Source, is_remote
 from pagekin.engine.readers.statuses import NOT_HTML, TOO_LARGE, UNREADABLE
 from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.options import Options
 
 DEEPEST_NESTING = 6
+SCRAPY_BODY = "response_body"
 
 
 def open_path(path: str) -> Any:
@@ -29,6 +37,24 @@ def open_path(path: str) -> Any:
 
         return open_remote(path)
     return open(path, "rb", buffering=0)
+
+
+def files_beside(path: str, request: Request) -> Contents:
+    def content(name: str) -> bytes | Fault | None:
+        other = (
+            f"{path.rpartition('/')[0]}/{name}"
+            if is_remote(path)
+            else os.path.join(os.path.dirname(path), name)
+        )
+        if path == STDIN or not (is_remote(other) or os.path.isfile(other)):
+            return None
+        try:
+            with open_path(other) as file:
+                return request.whole(Stream(file))
+        except OSError as error:
+            return fault_of(error)
+
+    return content
 
 
 def read_source(source: Source, request: Request) -> Generator[Task, None, None]:
@@ -46,7 +72,9 @@ def read_source(source: Source, request: Request) -> Generator[Task, None, None]
             )
             return
         reopen = None if source.size == UNKNOWN_SIZE else partial(open_path, source.path)
-        yield from read_opened(replace(file, stream=Stream(raw), reopen=reopen))
+        yield from read_opened(
+            replace(file, stream=Stream(raw), reopen=reopen, beside=files_beside(source.path, request))
+        )
 
 
 def gives_pages(path: str) -> bool:
@@ -68,11 +96,17 @@ def read_opened(file: Opened) -> Iterator[Task]:
         yield file.failure(Fault(UNREADABLE, f"it is packed more than {DEEPEST_NESTING} levels deep"))
         return
     head = file.stream.peek(HEAD_BYTES)
-    if codec := codec_of(head):
-        stream = decompressed(file.stream, codec, file.request.zstd_contexts)
+    if file.name.endswith(SCRAPY_BODY) and isinstance(file.beside("response_headers"), bytes):
+        yield from _read_as(SCRAPY_CACHE, file)
+    elif codec := codec_of(head):
+        stream = decompressed(file.stream, codec)
         reopen = None if file.codec else file.reopen
         yield from read_opened(replace(file, stream=stream, codec=codec, reopen=reopen, depth=file.depth + 1))
     elif kind := format_of(head, file.name, file.named) or (PAGE if file.stream.fault and not head else None):
-        yield from import_module(f"pagekin.engine.readers.formats.{kind.module}").read(file)
+        yield from _read_as(kind, file)
     else:
         yield file.skipping(NOT_HTML)
+
+
+def _read_as(kind: Format, file: Opened) -> Iterator[Task]:
+    yield from import_module(f"pagekin.engine.readers.formats.{kind.module}").read(file)

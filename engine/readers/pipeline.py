@@ -1,16 +1,19 @@
 """Reads any mix of inputs on all cores."""
 
 import logging
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 from pagekin.engine.pages.batch import OK, PageBatch
 from pagekin.engine.readers.batching import BATCH_BYTES, BATCH_PAGES, Batch, Request, Task
 from pagekin.engine.readers.formats.pages import read_small_files
-from pagekin.engine.readers.formats.table import names_container
+from pagekin.engine.readers.formats.table import may_hold_warc, names_container
+from pagekin.engine.readers.formats.warc.revisits import Originals
 from pagekin.engine.readers.opening import read_source
 from pagekin.engine.readers.records.memory import read_table, read_values, size_of
 from pagekin.engine.readers.records.reader import list_fields, no_markup
@@ -45,8 +48,23 @@ def read_inputs(
     batch. `fields` go into `rows.fields`; one that no record has is an error at the end, unless the caller
     reads only a part of the input and turns `require_fields` off.
     """
-    request = Request(options, tuple(dict.fromkeys(fields)))
+    if isinstance(inputs, Iterator):
+        # Archives refer to one another, so they are listed first. Any other iterator is left to stream.
+        head = list(islice(inputs, 1))
+        is_archive = (
+            head and isinstance(head[0], str | os.PathLike) and may_hold_warc(str(head[0])[-99:], False)
+        )
+        inputs = [*head, *inputs] if is_archive else chain(head, inputs)
+    originals = Originals(options, partial(_read_archives, () if isinstance(inputs, Iterator) else inputs))
+    request = Request(options, tuple(dict.fromkeys(fields)), originals.find)
     return _read(expand_inputs(inputs), request, work, require_fields)
+
+
+def _read_archives(inputs: Any, request: Request) -> Iterator[Batch]:
+    """Those that can be read again, with no word of their faults."""
+    files = (item for item in expand_inputs(inputs) if isinstance(item, Source) and item.size >= 0)
+    plan = _plan((file for file in files if may_hold_warc(file.path, file.named)), request)
+    return run_in_order((Job(tasks, heavy) for tasks, heavy in plan), request.options.threads)
 
 
 def _read(
@@ -62,7 +80,7 @@ def _read(
                     review.take(findings)
                     yield result
         finally:
-            for pool in (request.zstd_contexts, request.buffers.free, request.scraps.free):
+            for pool in (request.buffers.free, request.scraps.free):
                 pool.clear()
     if require_fields:
         review.check_fields(request.fields)

@@ -5,6 +5,7 @@ import io
 import posixpath
 from typing import IO, Any
 
+from pagekin.engine.readers.by_products import by_products_among
 from pagekin.engine.readers.sources import CORPUS_MANIFEST, UNKNOWN_SIZE, Source, refuse_corpus
 from pagekin.engine.settings.errors import UsageError
 
@@ -40,6 +41,10 @@ def list_remote(url: str) -> list[Source]:
     first, *outer = url.rsplit("::", 1) if "::" in url and "://" in url.split("::")[0] else (url,)
     scheme = first.split("://")[0]
     sources = []
+    if is_folder:
+        inside = {name.removeprefix(path).lstrip("/"): name for name in found}
+        for name in by_products_among(inside, lambda name: system.cat_file(inside[name])):
+            del found[inside[name]]
     for name in sorted(found, key=lambda name: name.split("/")):
         address = "::".join([f"{scheme}://{name}", *outer])
         refuse_corpus(posixpath.dirname(address), posixpath.basename(name) == CORPUS_MANIFEST)

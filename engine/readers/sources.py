@@ -5,11 +5,14 @@ import os
 import re
 import stat
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from operator import attrgetter
 from typing import Any, TypeVar, cast
 
 from pagekin.engine.files.output import PARTIAL_NAME, is_earlier_result
+from pagekin.engine.readers.by_products import FOLDERS, by_products
 from pagekin.engine.settings.errors import UsageError
 
 CORPUS_MANIFEST = "pagekin-corpus.json"
@@ -17,7 +20,6 @@ STDIN = "-"
 UNKNOWN_SIZE = -1
 _LONGEST_PATH = 4096
 _NAME = attrgetter("name")
-_VERSION_CONTROL = (".git", ".hg", ".svn")
 _ARCHIVE = re.compile(r"\.(?:zip|wacz|t[gx]z|tbz2|tzst|tar(?:\.\w+)?)$", re.IGNORECASE)
 _URL = re.compile(r"(?:\w+::)*([a-zA-Z][a-zA-Z0-9+.-]+)://")
 
@@ -61,11 +63,26 @@ def expand_inputs(inputs: Any) -> Iterator[Source | InMemory]:
     if not isinstance(items, Iterable):
         raise _unknown_input(inputs)
     if isinstance(items, Iterator):
-        return (one for index, item in enumerate(items) for one in _expand(item, index, False))
+        return _once(one for index, item in enumerate(items) for one in _expand(item, index, False))
     items = list(items)
     among_markup = any(isinstance(item, str) and "<" in item for item in items)
     expanded = [_expand(item, index, among_markup) for index, item in enumerate(items)]
-    return _told_apart(items, expanded)
+    found = _told_apart(items, expanded)
+    return _once(found) if len(items) > 1 and not isinstance(items[0], Source) else found
+
+
+def _once(items: Iterable[T]) -> Iterator[T]:
+    """Without the files that came before under another name, or in a folder."""
+    seen, real_folder = set(), cache(os.path.realpath)
+    for item in items:
+        if isinstance(item, Source) and item.size >= 0:
+            folder, name = os.path.split(path := item.path)
+            if not is_remote(path):
+                path = os.path.realpath(path) if item.named else os.path.join(real_folder(folder), name)
+            if path in seen:
+                continue
+            seen.add(path)
+        yield item
 
 
 def _told_apart(inputs: Sequence[Any], expanded: Iterable[Iterable[T]]) -> Iterator[T]:
@@ -169,7 +186,7 @@ def _expand_matches(pattern: str, matches: list[str]) -> Iterator[Source]:
     # `**` lists the files of the folders that it matches too.
     paths = [m for m in matches if os.path.exists(m) and not ("**" in pattern and os.path.isdir(m))]
     paths = [path for path in paths if not is_earlier_result(os.stat(path))]
-    return _told_apart(paths, map(_expand_path, paths))
+    return _once(_told_apart(paths, map(_expand_path, paths)))
 
 
 def _as_text(name: str) -> str:
@@ -185,6 +202,22 @@ def refuse_corpus(folder: str, is_corpus: bool) -> None:
         )
 
 
+def _content(folder: str, name: str) -> bytes | None:
+    with suppress(OSError), open(os.path.join(folder, name), "rb") as file:
+        return file.read()
+    return None
+
+
+def _is_read_anyway(link: str, roots: list[str]) -> bool:
+    """Whether a link is a loop, or a second name for what lies in the trees being walked."""
+    target = os.path.join(os.path.realpath(link), "")
+    for tree in (os.path.join(root, "") for root in roots):
+        is_inside = target.startswith(tree) and FOLDERS.isdisjoint(target[len(tree) :].split(os.sep))
+        if (is_inside and os.path.exists(link)) or tree.startswith(target):
+            return True
+    return False
+
+
 def _walk(folder: str, prefix: str, roots: list[str]) -> Iterator[Source]:
     """Depth first, in sorted order. `roots` are the real paths of the trees being walked."""
     try:
@@ -194,7 +227,10 @@ def _walk(folder: str, prefix: str, roots: list[str]) -> Iterator[Source]:
         yield Source(folder, prefix.rstrip("/") or folder)  # Opening it fails too, which gives it a row.
         return
     refuse_corpus(folder, CORPUS_MANIFEST in map(_NAME, entries))
+    left_out = by_products(set(map(_NAME, entries)), partial(_content, folder))
     for entry in entries:
+        if entry.name in left_out or (entry.is_symlink() and _is_read_anyway(entry.path, roots)):
+            continue
         if entry.name[0] == "." and PARTIAL_NAME.match(entry.name):  # Perhaps this very run's output.
             continue
         name = prefix + _as_text(entry.name)
@@ -206,11 +242,7 @@ def _walk(folder: str, prefix: str, roots: list[str]) -> Iterator[Source]:
         if stat.S_ISREG(facts.st_mode):
             if not is_earlier_result(facts):
                 yield Source(entry.path, name, facts.st_size, facts.st_mtime_ns, False)
-        elif stat.S_ISDIR(facts.st_mode) and entry.name not in _VERSION_CONTROL:
+        elif stat.S_ISDIR(facts.st_mode):
             if entry.is_symlink():
-                target = os.path.join(os.path.realpath(entry.path), "")
-                trees = [os.path.join(root, "") for root in roots]
-                if any(target.startswith(tree) or tree.startswith(target) for tree in trees):
-                    continue  # A loop, or a second name for files that are read anyway.
-                roots.append(target)
+                roots.append(os.path.realpath(entry.path))
             yield from _walk(entry.path, name + "/", roots)

@@ -198,7 +198,28 @@ def wacz(pages):
     return zipped(files, zipfile.ZIP_STORED)
 
 
+def burp(pages):
+    def item(page):
+        response = base64.b64encode(http(page["html"])).decode()
+        return (
+            f'<item><url><![CDATA[{page["url"]}]]></url><response base64="true">{response}</response></item>'
+        )
+
+    prologue = '<?xml version="1.0"?>\n<!DOCTYPE items [\n<!ELEMENT items (item*)>\n]>\n'
+    return f'{prologue}<items burpVersion="1">{"".join(map(item, pages))}</items>'
+
+
+def nested(pages):
+    return [{"data": {"id": p["id"], "html": p["html"], "metadata": {"sourceURL": p["url"]}}} for p in pages]
+
+
 WRITERS = {
+    "burp.xml": burp,
+    "nested.jsonl": lambda pages: json_lines(nested(pages)),
+    "nested.parquet": lambda pages: parquet(nested(pages)),
+    "loaders.jsonl": lambda pages: json_lines({key: [value] for key, value in p.items()} for p in pages),
+    "responses.jsonl": lambda pages: json_lines(with_body(pages, "response", lambda b: http(b).decode())),
+    "repr.csv": lambda pages: delimited(with_body(pages, "body", str)),
     "a.jsonl": json_lines,
     "raw.jsonl": lambda pages: json_lines(pages, ensure_ascii=False).rstrip(),
     "windows.jsonl": lambda pages: b"\xef\xbb\xbf" + json_lines(pages).replace(b"\n", b"\r\n\r\n"),

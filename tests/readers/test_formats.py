@@ -28,7 +28,7 @@ def test_the_same_pages_come_out(tmp_path, name, jobs):
     assert rows.column("html") == MARKUP
     if not name.endswith((".zip", ".tar", ".tar.gz")):
         assert rows.column("url") == [page["url"] for page in PAGES]
-    if not any(part in name for part in ("katana", ".arc", ".har")):
+    if not any(part in name for part in ("katana", ".arc", ".har", "burp")):
         assert rows.column("id") == [page["id"] for page in PAGES]
 
 
@@ -47,7 +47,7 @@ def test_a_cut_off_file_keeps_its_whole_pages_and_says_so(tmp_path, name, caplog
     assert "truncated" in rows.column("status")
     assert name in caplog.text
     # These have one block or an index at the end, so a cut takes everything with it.
-    assert good or name.endswith((".parquet", ".bz2", "a.jsonl.zst", "nested.tar"))
+    assert good or name.endswith((".parquet", ".bz2", "a.jsonl.zst", "nested.tar", ".zip", ".wacz"))
 
 
 def test_damage_is_never_a_crash_or_a_hang(tmp_path, name):

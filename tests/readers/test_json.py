@@ -9,7 +9,6 @@ from pagekin.engine.readers.formats.json import lines as lines_module
 from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.options import Options
 from pagekin.engine.store.loading import load_corpus
-from pagekin.kernels.cpu.json_arrays import outer_keys
 from pagekin.kernels.cpu.json_strings import count_newlines
 from tests.readers.crawls import har, har_entry, json_lines, read, save
 from tests.readers.json_oracle import check_lifting
@@ -195,7 +194,8 @@ def test_a_large_object_in_a_folder_is_read_only_if_it_has_a_field_for_markup(tm
         ({"response": {"body": "<p>"}}, 1),
         ({"response.body": "<p>"}, 1),
         ({**dict.fromkeys(map(str, range(2000))), "content": "<p>"}, 1),
-        ({"index": {"body": "<html><body>"}, "about": "html"}, 0),
+        ({"data": {"body": "<html><body>"}}, 1),
+        ({"pageProps": {"body": "<p>A part of a page"}, "about": "html"}, 0),
     ],
 )
 def test_size_does_not_decide_whether_an_object_in_a_folder_is_a_page(tmp_path, record, pages, indent):
@@ -204,26 +204,3 @@ def test_size_does_not_decide_whether_an_object_in_a_folder_is_a_page(tmp_path, 
     rows = read(tmp_path)
     assert rows.column("status") == ["ok"] * 2 * pages
     assert rows.skipped["no_markup_field"] == 2 - 2 * pages
-
-
-def test_outer_keys_are_those_that_json_finds():
-    chance = random.Random(0)
-
-    def text():
-        return "".join(chance.choices('a"\\:{}[],é\n', k=chance.randrange(5)))
-
-    def value(depth):
-        inner = [value(depth - 1) for _ in range(chance.randrange(4) if depth else 0)]
-        return chance.choice([text(), 1, inner, {text(): each for each in inner}])
-
-    def keys(data, room=8):
-        spans = np.empty((room, 2), np.int64)
-        count = outer_keys(np.frombuffer(data, np.uint8), spans)
-        return None if count < 0 else [json.loads(data[start:stop]) for start, stop in spans[:count]]
-
-    for _ in range(500):
-        record = {text(): value(3) for _ in range(chance.randint(1, 4))}
-        data = json.dumps(record, indent=chance.choice([None, 1])).encode()
-        assert keys(data) == list(record) and keys(data + b"\n" + data) == list(record) * 2
-        assert keys(data[: chance.randrange(1, len(data))]) is None
-        assert keys(data + b'["<p>"]') is None and keys(data, len(record) - 1) is None

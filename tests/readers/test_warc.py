@@ -27,8 +27,9 @@ def coded(name):
         http(chunks(BYTES), CHUNKED),
         http(BYTES, CHUNKED),
         http(gzip.compress(BYTES), coded("gzip")),
-        http(gzip.compress(BYTES)[:-3], coded("x-gzip")),
+        http(gzip.compress(BYTES[:9]) + gzip.compress(BYTES[9:]) + b"\n", coded("x-gzip")),
         http(gzip.compress(BYTES)),
+        http(gzip.compress(BYTES)[:-3], coded("x-gzip")),
         http(chunks(gzip.compress(BYTES)), CHUNKED, coded("GZIP")),
         http(zlib.compress(BYTES), coded("deflate")),
         http(zlib.compress(BYTES)[2:-4], coded("deflate")),
@@ -44,7 +45,7 @@ def coded(name):
         http(PAGE.encode("gb18030"), content_type="text/html;\r\n charset=GBK"),
         BYTES,
     ],
-    ids=range(24),
+    ids=range(25),
 )
 def test_bodies_as_servers_send_them(tmp_path, response):
     assert read(save(tmp_path, "a.warc", record(response))).column("html") == [PAGE]
@@ -58,6 +59,7 @@ def test_bodies_as_servers_send_them(tmp_path, response):
         (record(http(b"\0\1\2 garbage", coded("gzip"))), "bad_encoding"),
         (record(http(chunks(BYTES)[:40], CHUNKED)), "truncated"),
         (record(http(BYTES), "WARC-Truncated: length"), "truncated"),
+        (record(http(chunks(BYTES).partition(b"0\r\nTrailer")[0], CHUNKED)), "truncated"),
         (record(b"nonsense"), "bad_record"),
         (record(http(bytes(2 << 20))), "too_large"),
         (record(http(gzip.compress(bytes(8 << 20)), coded("gzip"))), "too_large"),
@@ -67,7 +69,7 @@ def test_bodies_as_servers_send_them(tmp_path, response):
         (record(http(BYTES * 9))[:-100] + b"\n", "damaged"),
         (record(http(BYTES)).replace(b"Content-Length: ", b"Content-Length: 9999999"), "damaged"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 def test_a_bad_record_costs_only_itself(tmp_path, content, status, pack):

@@ -1,8 +1,10 @@
 """Byte streams that can be peeked at, and that remember why they ended instead of raising."""
 
 import io
+import posixpath
 import re
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -22,6 +24,17 @@ class Fault(NamedTuple):
         )
 
 
+Contents: TypeAlias = Callable[[str], bytes | Fault | None]  # A file's bytes by its name; None if absent.
+
+
+def no_contents(name: str) -> None:
+    return None
+
+
+def within(folder: str, contents: Contents, name: str) -> bytes | Fault | None:
+    return contents(posixpath.join(folder, name))
+
+
 class Stream:
     """Reads return all that is asked for, until the end. If that came early, `fault` says why."""
 
@@ -31,6 +44,12 @@ class Stream:
         self.fault: Fault | None = None
         self._ahead = memoryview(b"")
         self._ended = False
+
+    @classmethod
+    def failed(cls, fault: Fault) -> "Stream":
+        stream = cls(io.BytesIO())
+        stream.fault = fault
+        return stream
 
     def peek(self, size: int) -> bytes:
         if len(self._ahead) < size:
@@ -98,7 +117,7 @@ def fault_of(error: Exception) -> Fault:
         raise MemoryError(str(error)) from error
     if isinstance(error, StreamError):
         return error.fault
-    if isinstance(error, EOFError):
+    if isinstance(error, EOFError) or "unexpected end of data" in str(error):
         return Fault(TRUNCATED, str(error) or "the file ends early")
     if isinstance(error, OSError) and error.strerror:
         return Fault(UNREADABLE, error.strerror)

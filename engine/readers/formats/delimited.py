@@ -4,18 +4,20 @@ import csv
 import io
 import itertools
 import re
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
+from pagekin.engine.files.cells import id_text, unguarded
 from pagekin.engine.readers.batching import BATCH_BYTES, BATCH_PAGES, Batch, Opened, Task
 from pagekin.engine.readers.decoding.charsets import decode_text, text_codec
 from pagekin.engine.readers.decoding.streams import AsFile, Fault
-from pagekin.engine.readers.records.reader import Layout, RecordReader, without_markup
+from pagekin.engine.readers.lists.header import HEAD_ROWS, Header, Row, find_header
+from pagekin.engine.readers.records.fields import Layout
+from pagekin.engine.readers.records.reader import RecordReader, requiring_markup, without_markup
 from pagekin.engine.readers.statuses import BAD_RECORD, TRUNCATED
 
-DELIMITERS = ",;\t|"
-HEADER_WITHIN = 50  # Lines.
 _SAMPLE = 256 << 10
 _LONGEST_SKIP = 1 << 30
 _UNDECODED = re.compile("[\udc80-\udcff]")
@@ -32,15 +34,18 @@ class _Lines:
         self.text, self.limit = text, limit
         self.row_size = self.quotes = 0
         self.ended = False
+        self.row: list[str] = []  # The lines of the row at hand.
+        self.again: deque[str] = deque()
 
     def __iter__(self) -> "_Lines":
         return self
 
     def __next__(self) -> str:
-        line = self.text.readline(self.limit + 1 - self.row_size)
+        line = self.again.popleft() if self.again else self.text.readline(self.limit + 1 - self.row_size)
         if not line:
             self.ended = True
             raise StopIteration
+        self.row.append(line)
         self.row_size += len(line)
         self.quotes += line.count('"')
         if self.row_size > self.limit:
@@ -63,69 +68,108 @@ def read(file: Opened) -> Iterator[Task]:
     errors = "surrogateescape" if codec.startswith("utf-8") else "replace"
     # The limit is the process's, so it is only ever raised; _Lines applies our own.
     csv.field_size_limit(max(csv.field_size_limit(), min(file.request.record_limit + 1, 2**31 - 1)))
-    delimiter, header_line, header, layout = _find_header(file, sample.decode(codec, "replace"))
+    header, layout = _find_header(file, sample.decode(codec, "replace"))
     if not layout.html:
-        if any(header) or not file.named:
-            yield without_markup(file, filter(None, header))
+        if any(header.cells) or not file.named:
+            yield without_markup(file, filter(None, header.cells))
         elif file.stream.fault:
             yield file.failure(file.stream.fault)
         return
-    text = io.TextIOWrapper(io.BufferedReader(AsFile(file.stream), _SAMPLE), codec, errors, newline="")
-    for _ in range(header_line):
+    tasks = _tasks(
+        file,
+        io.TextIOWrapper(io.BufferedReader(AsFile(file.stream), _SAMPLE), codec, errors, newline=""),
+        header,
+        layout,
+    )
+    yield from tasks if layout.known else requiring_markup(file, tasks)
+
+
+def _tasks(file: Opened, text: io.TextIOWrapper, header: Header, layout: Layout) -> Iterator[Task]:
+    for _ in range(header.row + 1):
         text.readline(_SAMPLE)
     group: list[Any] = []
     size, first = 0, 1
-    for row in _rows(file, _Lines(text, file.request.record_limit), delimiter, header):
+    for row in _rows(
+        file, _Lines(text, file.request.record_limit), header, header.cells.index(layout.html[0][0])
+    ):
         group.append(row)
         size += sum(map(len, row))
         if size >= BATCH_BYTES or len(group) >= BATCH_PAGES:
-            yield partial(_parse, file, header, layout, group, first)
+            yield partial(_parse, file, header.cells, layout, group, first)
             group, size, first = [], 0, first + len(group)
-    yield partial(_parse, file, header, layout, group, first)
+    yield partial(_parse, file, header.cells, layout, group, first)
 
 
-def _find_header(file: Opened, sample: str) -> tuple[str, int, list[str], Layout]:
-    """The delimiter and row that name the most of markup, URL and id; of those, the first with most cells."""
-    lines = list(itertools.islice(io.StringIO(sample, newline=""), HEADER_WITHIN))
+def _find_header(file: Opened, sample: str) -> tuple[Header, Layout]:
+    """The row that names the most of markup, URL and id; failing that, the first row."""
+    lines = list(itertools.islice(io.StringIO(sample, newline=""), HEAD_ROWS))
     reader = RecordReader(file.builder(), None)
-    best, best_score = (",", 0, [""], reader.layout(())), (False, 0, False)
-    for number, line in enumerate(lines, 1):
-        if "<" in line and best[3].html:  # The pages have begun.
-            break
-        for delimiter in DELIMITERS:
-            cells = [
-                cell.strip()
-                for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            ]
-            layout = reader.layout((cell,) for cell in cells[:2000] if cell)
-            roles = sum(map(bool, (layout.html, layout.url, layout.id)))
-            score = bool(layout.html) and "<" not in line, roles, len(layout.names) > 1
-            if score > best_score or (best[1] == 0 and any(cells)):
-                best, best_score = (delimiter, number, cells, layout), score
-    return best
+
+    def layout_of(row: Row) -> Layout:
+        return reader.layout((cell.strip(),) for cell in row[:2000] if cell.strip())
+
+    def naming(row: Row, below: Sequence[Row]) -> int | None:
+        if any("<" in cell for cell in row):
+            return None
+        layout = layout_of(row)
+        return 8 * bool(layout.html) + 2 * bool(layout.url) + 2 * bool(layout.id) + any(row)
+
+    header = find_header(lines, naming) or Header(0, [], 0)
+    return header, layout_of(header.cells)
 
 
-def _rows(file: Opened, lines: _Lines, delimiter: str, header: list[str]) -> Iterator[list[str] | Fault]:
-    parser = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+def _rows(file: Opened, lines: _Lines, header: Header, markup: int) -> Iterator[list[str] | Fault]:
+    split, width = partial(csv.reader, delimiter=header.delimiter, skipinitialspace=True), len(header.cells)
+    parser = split(lines, strict=True)
     while True:
-        lines.row_size = lines.quotes = 0
+        lines.row, lines.row_size, lines.quotes, lines.ended = [], 0, 0, False
         try:
             row = next(parser, None)
         except (_TooLong, csv.Error):
+            row = None
+        if (row is None or len(lines.row) > 1) and (literal := _with_stray_quote(lines.row, header, markup)):
+            row = literal
+            lines.again.extendleft(reversed(lines.row[1:]))
+        elif lines.row_size > lines.limit:
             fault, ended = file.request.too_large("the row"), lines.skip_row()
             yield fault if ended else fault.without_end()
             if not ended:
                 return
             continue
-        if row is None or lines.ended:
-            if row or file.stream.fault:
+        elif lines.ended:
+            if lines.row or file.stream.fault:
                 yield file.stream.fault or Fault(TRUNCATED, "the file ends within a quoted cell")
             return
-        if any(cell.strip() for cell in row[len(header) :]):
-            yield Fault(BAD_RECORD, f"it has {len(row)} cells, and the header {len(header)}")
+        elif row is None:
+            if len(lines.row) > 1 and not re.search(
+                rf'" +(?:{re.escape(header.delimiter)}|\s*$)', lines.row[-1]
+            ):
+                yield Fault(
+                    BAD_RECORD, f"a stray quote joins {len(lines.row):,} lines from {lines.row[0][:60]!r}"
+                )
+                continue
+            row = next(split(lines.row))
+        if any(cell.strip() for cell in row[width:]):
+            yield Fault(BAD_RECORD, f"it has {len(row)} cells, and the header {width}")
         # Files that were joined repeat their header.
-        elif any(map(str.strip, row)) and [cell[:200].strip(" \ufeff") for cell in row] != header:
+        elif any(map(str.strip, row)) and [cell[:200].strip(" \ufeff") for cell in row] != header.cells:
             yield row
+
+
+def _with_stray_quote(lines: list[str], header: Header, markup: int) -> list[str] | None:
+    """The first line's cells, if one opens with a quote although the writer quotes nothing."""
+
+    def whole_row(line: str) -> list[str] | None:
+        cells = line.rstrip("\r\n").split(header.delimiter)
+        is_whole = (
+            len(cells) == len(header.cells) and "<" in cells[markup] and cells[markup].lstrip()[0] != '"'
+        )
+        return cells if is_whole else None
+
+    cells = whole_row(lines[0]) if lines else None
+    quoted = [i for i, cell in enumerate(cells or ()) if cell.startswith('"') and not cell[1:].endswith('"')]
+    # A quote after the markup may open a cell of several lines, unless the next line is a row too.
+    return cells if quoted and (quoted[0] < markup or len(lines) == 1 or whole_row(lines[1])) else None
 
 
 def _parse(file: Opened, header: list[str], layout: Layout, rows: list[Any], first: int) -> Iterator[Batch]:
@@ -138,6 +182,7 @@ def _parse(file: Opened, header: list[str], layout: Layout, rows: list[Any], fir
             continue
         cells = {name: row[index] if index < len(row) else None for name, index in columns.items()}
         record = {name: _cell(cell, name in markup) for name, cell in cells.items()}
+        record |= {name: id_text(cell) for (name,) in layout.id if isinstance(cell := record[name], str)}
         reader.add_as(layout, record, position)
         if reader.builder.full:
             yield from reader.flush(layout)
@@ -145,6 +190,7 @@ def _parse(file: Opened, header: list[str], layout: Layout, rows: list[Any], fir
 
 
 def _cell(text: str | None, is_markup: bool) -> str | bytes | None:
+    text = text and unguarded(text)
     if text and not text.isascii() and _UNDECODED.search(text):
         raw = text.encode(errors="surrogateescape")
         return raw if is_markup else decode_text(raw)

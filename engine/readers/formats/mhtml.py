@@ -12,11 +12,8 @@ from pagekin.engine.readers.statuses import BAD_RECORD, NO_BODY, NOT_HTML, TRUNC
 
 
 def read(file: Opened) -> Iterator[Task]:
-    content = file.stream.read(file.request.record_limit + 1)
-    if file.stream.fault or len(content) > file.request.record_limit:
-        yield file.failure(file.stream.fault or file.request.too_large("the file"))
-    else:
-        yield partial(_parse, file, content)
+    content = file.request.whole(file.stream)
+    yield file.failure(content) if isinstance(content, Fault) else partial(_parse, file, content)
 
 
 def _parse(file: Opened, content: bytes) -> Iterator[Batch]:

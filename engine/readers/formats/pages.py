@@ -2,6 +2,7 @@
 
 import io
 import os
+import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
@@ -13,18 +14,28 @@ import numpy as np
 from pagekin.engine.readers.batching import HEAD_BYTES, Batch, BatchBuilder, Body, Opened, Request, Task
 from pagekin.engine.readers.decoding.compression import codec_of
 from pagekin.engine.readers.decoding.payloads import unpack
-from pagekin.engine.readers.decoding.streams import Fault, Stream
-from pagekin.engine.readers.formats.table import PAGE, format_of, suffix_of
-from pagekin.engine.readers.opening import read_opened, read_source
+from pagekin.engine.readers.decoding.streams import Contents, Fault, Stream, no_contents, within
+from pagekin.engine.readers.formats.table import PAGE, foreign_kind, format_of, suffix_of
+from pagekin.engine.readers.opening import SCRAPY_BODY, files_beside, read_opened, read_source
 from pagekin.engine.readers.sources import Source
-from pagekin.engine.readers.statuses import NOT_HTML
+from pagekin.engine.readers.statuses import NOT_HTML, REDIRECT, UNKNOWN_FORMAT
 from pagekin.kernels.arrays import Bytes, Int64s, offsets_of
 
-# A document with no note of where it was saved from, which would come before `html`.
-_USUAL_START = re.compile(rb"\s*+(?:<!doctype html[^>]*+>\s*+)?<html[\s>]", re.IGNORECASE)
-_SAVED_FROM = re.compile(rb"<!-- saved from url=\(\d{4}\)(https?://\S+)")
+# A document with no note of where it was saved from, which would come before, in or straight after `html`.
+_USUAL_START = re.compile(
+    rb"\s*+(?:<!doctype html[^>]*+>\s*+)?<html(?:\s++(?!data-sfz|data-scrapbook)[^\s>]*+)*+>(?!\s*+<!--)",
+    re.IGNORECASE,
+)
+_SAVED_FROM = re.compile(
+    rb"<!-- saved from url=\(\d{4}\)(https?://\S+)"  # Browsers.
+    rb"|<!-- Mirrored from (\S+) by HTTrack"
+    rb"|Page saved with SingleFileZ?\s+url: (\S+)"
+    rb"|<!-- Saved from (https?://\S+) at \S+ using monolith"
+    rb'|<html[^>]* data-scrapbook-source="([^"]+)"'
+)
+_MIRRORED_REDIRECT = re.compile(rb'<HTML>\s*<!-- Created by HTTrack(?s:.*)HTTP-EQUIV="Refresh"')
+_BODY_START = re.compile(rb"<(?:title|body)[\s>]", re.IGNORECASE)
 _HOST_FOLDER = re.compile(r"((?:[a-z0-9-]+\.)+[a-z][a-z0-9-]+)(?::\d+)?/", re.IGNORECASE)
-_FIRST_BYTES = 512
 _MANY_FILES = 8  # For fewer, loading the kernel takes longer than it saves.
 SMALL_MEMBER = 1 << 20
 
@@ -36,37 +47,56 @@ class Member(NamedTuple):
     prefix: str
     content: bytes
     fault: Fault | None = None
-    skipped: str | None = None  # Why it was not read.
     root: int = 0  # As `Source.root`.
+    beside: Contents = no_contents
+
+    @classmethod
+    def of(cls, file: Opened, content: bytes | None = None) -> "Member":
+        content = file.stream.read(SMALL_MEMBER + 1) if content is None else content
+        return cls(file.name, file.prefix, content, file.stream.fault, file.root, file.beside)
 
 
-def member_of(archive: Opened, path: str, stream: Stream, reopen: Callable[[], Any] | None = None) -> Opened:
+def member_of(
+    archive: Opened, path: str, stream: Stream, contents: Contents, reopen: Callable[[], Any] | None = None
+) -> Opened:
     """An archive that the user named stands for a folder; one found in a folder, for a subfolder."""
+    beside = partial(within, posixpath.dirname(path), contents)
     path = path.removeprefix("./").lstrip("/")
     prefix = path if archive.named and not archive.root else f"{archive.prefix}/{path}"
-    name = f"{archive.name}/{path}"
-    return Opened(archive.request, stream, name, prefix, False, archive.depth + 1, reopen, root=archive.root)
+    name, depth = f"{archive.name}/{path}", archive.depth + 1
+    reopen = None if stream.fault else reopen
+    return Opened(
+        archive.request, stream, name, prefix, False, depth, reopen, root=archive.root, beside=beside
+    )
 
 
 def read(file: Opened) -> Iterator[Task]:
     markup = file.stream.read(file.request.options.max_page_size + 1)
     builder = BatchBuilder(file.request, "")
-    _add(builder, file, file.stream.fault or markup, markup[:_FIRST_BYTES])
+    _add(builder, file, file.stream.fault or markup, markup[:HEAD_BYTES])
     yield builder.flush
 
 
 def _add(builder: BatchBuilder, file: Opened | Member, body: Body, head: bytes) -> None:
+    if _MIRRORED_REDIRECT.match(head):
+        builder.rows.skipped[REDIRECT] += 1
+        return
+    if kind := foreign_kind(head, file.name):
+        body = Fault(UNKNOWN_FORMAT, f"it is {kind}, which is neither a page nor a crawl that pagekin reads")
     url = _saved_from(head)
-    values = {"file": file.name, "host": None if url else _host_folder(file.name, file.prefix[file.root :])}
-    builder.add(file.name, file.prefix, url, body, None, values)
+    values = {"file": file.name, "host": None if url else host_folder(file.name, file.prefix[file.root :])}
+    builder.add(file.name, file.prefix, url, body, "", values)
 
 
 def _saved_from(head: bytes) -> str | None:
-    match = _SAVED_FROM.search(head.partition(b"<html")[0])
-    return match[1].decode(errors="replace") if match else None
+    match = _SAVED_FROM.search(_BODY_START.split(head, 1)[0])
+    if not match or not match.lastindex:
+        return None
+    url = match[match.lastindex].decode(errors="replace")
+    return url if re.match(r"\w+:(?!\d)", url) else f"https://{url}"  # HTTrack leaves the scheme out.
 
 
-def _host_folder(name: str, prefix: str) -> str | None:
+def host_folder(name: str, prefix: str) -> str | None:
     """wget names the top folder after the host."""
     match = _HOST_FOLDER.match(prefix) if prefix != name else None
     return match[1].lower() if match else None
@@ -81,12 +111,14 @@ def read_small_files(sources: Sequence[Source], request: Request) -> Iterator[Ba
     spans = list(pairwise(offsets.tolist()))
     start, limit = 0, builder.limit
     for index, (source, span) in enumerate(zip(sources, spans, strict=True)):
-        if whole[index] and source.size <= limit and _USUAL_START.match(view, *span):
+        is_usual = whole[index] and source.size <= limit and _USUAL_START.match(view, *span)
+        if is_usual and not source.path.endswith(SCRAPY_BODY):
             continue
         _add_usual(builder, sources[start:index], spans[start:index])
         start = index + 1
         if whole[index]:
-            member = Member(source.path, source.prefix, bytes(view[span[0] : span[1]]), root=source.root)
+            content, beside = bytes(view[span[0] : span[1]]), files_beside(source.path, request)
+            member = Member(source.path, source.prefix, content, None, source.root, beside)
             yield from _add_member(builder, member, source.named, 0, span)
         else:
             yield from _nested(builder, read_source(source, request))
@@ -98,8 +130,8 @@ def _add_usual(builder: BatchBuilder, sources: Sequence[Source], spans: list[tup
     paths, ids = [source.path for source in sources], [source.prefix for source in sources]
     columns: dict[str, list[Any]] = {"file": paths}
     if "host" in builder.request.fields:
-        columns["host"] = [_host_folder(source.path, source.prefix[source.root :]) for source in sources]
-    builder.add_all(paths, ids, [None] * len(ids), spans, None, columns)
+        columns["host"] = [host_folder(source.path, source.prefix[source.root :]) for source in sources]
+    builder.add_all(paths, ids, [None] * len(ids), spans, "", columns)
 
 
 def _fill(paths: list[str], offsets: Int64s, buffer: Bytes) -> list[bool]:
@@ -127,9 +159,7 @@ def _read_into(path: str, buffer: memoryview) -> int:
 def read_members(members: Iterable[Member], archive: Opened) -> Iterator[Batch]:
     builder = BatchBuilder(archive.request, "")
     for member in members:
-        if member.skipped:
-            builder.rows.skipped[member.skipped] += 1
-        elif member.fault:
+        if member.fault:
             _add(builder, member, member.fault, b"")
         else:
             yield from _add_member(builder, member, False, archive.depth + 1, member.content)
@@ -144,16 +174,28 @@ def _add_member(
         body = unpack(content, builder.request)
         content = body if isinstance(body, bytes) else b""
     head = content[:HEAD_BYTES]
-    kind = None if codec_of(head) else format_of(head, name, named)
+    is_packed = codec_of(head) or name.endswith(SCRAPY_BODY)
+    kind = None if is_packed else format_of(head, name, named)
     if kind is PAGE:
-        _add(builder, member, body, head[:_FIRST_BYTES])
+        _add(builder, member, body, head)
         if builder.full:
             yield from builder.flush()
-    elif kind is None and not codec_of(head):
+    elif kind is None and not is_packed:
         builder.rows.skipped[NOT_HTML] += 1
     else:
         reopen = partial(io.BytesIO, content)
-        file = Opened(builder.request, Stream(reopen()), name, prefix, named, depth, reopen, root=member.root)
+        file = Opened(
+            builder.request,
+            Stream(reopen()),
+            name,
+            prefix,
+            named,
+            depth,
+            reopen,
+            None,
+            member.root,
+            member.beside,
+        )
         yield from _nested(builder, read_opened(file))
 
 

@@ -11,10 +11,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pagekin.engine.readers.batching import BATCH_BYTES, Batch, Opened, Task
-from pagekin.engine.readers.decoding.seeking import seekable
 from pagekin.engine.readers.decoding.streams import Fault
 from pagekin.engine.readers.records.arrow import layout_for, read_records
-from pagekin.engine.readers.records.reader import Layout, without_markup
+from pagekin.engine.readers.records.fields import Layout
+from pagekin.engine.readers.records.reader import requiring_markup, without_markup
 from pagekin.engine.readers.statuses import DAMAGED, TRUNCATED
 
 # The stated sizes are those after dictionary encoding, so they can be far too low.
@@ -24,12 +24,18 @@ _MOST_LOST = 1 << 20  # The footer may be damaged too.
 _DICTIONARY_HEADER = re.compile(
     rb"\x15\x04\x15(%s)\x15%s(?:\x15%s\x3c|\x4c)\x15(%s)" % ((rb"[\x80-\xff]*[\0-\x7f]",) * 4)
 )
+# As PyArrow reads a dataset: these are its summaries, logs and checkpoints.
+_NOT_DATA = re.compile(r"(?:^|/)[_.][^/=]*(?:/|$)")
+_SUMMARIES = ("/_metadata", "/_common_metadata")
 _READ_BUFFER = 64 << 10
 _ERRORS = (pa.ArrowException, OSError, UnicodeDecodeError)
 
 
 def read(file: Opened) -> Iterator[Task]:
-    stored = seekable(file)
+    if (not file.named and _NOT_DATA.search(file.prefix[file.root :])) or file.name.endswith(_SUMMARIES):
+        yield file.skipping("dataset_metadata")
+        return
+    stored = file.seekable()
     if isinstance(stored, Fault):
         yield file.failure(stored)
         return
@@ -44,13 +50,8 @@ def read(file: Opened) -> Iterator[Task]:
     if not layout.html:
         yield without_markup(file, layout.names)
         return
-    groups = _RowGroups(file, stored, metadata, layout)
-    runs = list(groups.runs())
-    for numbers, first in runs:
-        if len(runs) >= 2 * file.request.options.threads:
-            yield partial(groups.read, numbers, first)
-        else:  # Too few to share out, so one thread decodes and the others take its batches.
-            yield from groups.tasks(numbers, first)
+    tasks = _RowGroups(file, stored, metadata, layout).shared_out()
+    yield from tasks if layout.known else requiring_markup(file, tasks)
 
 
 @dataclass
@@ -59,6 +60,14 @@ class _RowGroups:
     reopen: Any
     metadata: Any
     layout: Layout
+
+    def shared_out(self) -> Iterator[Task]:
+        runs = list(self.runs())
+        for numbers, first in runs:
+            if len(runs) >= 2 * self.file.request.options.threads:
+                yield partial(self.read, numbers, first)
+            else:  # Too few to share out, so one thread decodes and the others take its batches.
+                yield from self.tasks(numbers, first)
 
     def runs(self) -> Iterator[tuple[range, int]]:
         """Runs of row groups that fill a batch, each with the number of its first row."""

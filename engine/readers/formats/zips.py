@@ -1,168 +1,119 @@
-"""zip and WACZ, read like a folder.
+"""zip and WACZ, read like a folder; and SingleFile's zips, which are a page with its assets."""
 
-`zipfile` reads the directory. Members go through our own streams, since its bzip2 and LZMA ones have no
-bound on what they unpack at once, and since they all share one locked file.
-"""
-
-import struct
-import zipfile
+import sys
+import weakref
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from isal import isal_zlib
+import orjson
 
 from pagekin.engine.readers.batching import BATCH_BYTES, BATCH_PAGES, Batch, Opened, Task
-from pagekin.engine.readers.decoding.compression import decompressed
-from pagekin.engine.readers.decoding.seeking import Window, seekable
-from pagekin.engine.readers.decoding.streams import Fault, Stream, StreamError
+from pagekin.engine.readers.by_products import by_products_among
+from pagekin.engine.readers.decoding.streams import Fault, Stream, fault_of
 from pagekin.engine.readers.formats.pages import SMALL_MEMBER, Member, member_of, read_members
 from pagekin.engine.readers.opening import read_opened
 from pagekin.engine.readers.statuses import DAMAGED, TRUNCATED, UNREADABLE
 from pagekin.engine.settings.errors import UsageError
 
-_LOCAL_HEADER = struct.Struct("<4s2xHH4xIIIHH")
-_LOCAL_MAGIC = b"PK\x03\x04"
-_CODECS = {
-    zipfile.ZIP_DEFLATED: "deflate",
-    zipfile.ZIP_BZIP2: "bzip2",
-    zipfile.ZIP_LZMA: "xz",
-    93: "zstd",
-    95: "xz",
-}
-_ENCRYPTED, _SIZES_FOLLOW, _UTF8_NAME = 1, 8, 0x800
+# The one from Python 3.14 bounds what it unpacks at once, and seeks in stored members.
+if sys.version_info >= (3, 14):
+    from zipfile import ZipFile, ZipInfo
+else:
+    from backports.zstd.zipfile import ZipFile, ZipInfo
+
+_UTF8_NAME = 0x800
+
+
+class _Archive:
+    def __init__(self, file: Opened, raw: Any) -> None:
+        weakref.finalize(self, raw.close)  # Tasks use it after the last of them was drawn.
+        self.file, self.zip = file, ZipFile(raw)
+        self.entries = [(_path_of(entry), entry) for entry in self.zip.infolist() if not entry.is_dir()]
+        self.by_path = dict(self.entries)
+
+    def open(self, entry: ZipInfo) -> Any:
+        return self.zip.open(entry)
+
+    def stream(self, entry: ZipInfo) -> Stream:
+        try:
+            return Stream(self.open(entry))
+        except RuntimeError:  # How the library refuses both.
+            return Stream.failed(Fault(UNREADABLE, "it is encrypted, or packed by an unknown method"))
+        except Exception as error:
+            return Stream.failed(fault_of(error))
+
+    def content(self, path: str) -> bytes | Fault | None:
+        return self.file.request.whole(self.stream(self.by_path[path])) if path in self.by_path else None
+
+    def member(self, path: str, entry: ZipInfo, reopen: Callable[[], Any] | None = None) -> Opened:
+        return member_of(self.file, path, self.stream(entry), self.content, reopen)
+
+    def read_small(self, entries: Sequence[tuple[str, ZipInfo]]) -> Iterator[Batch]:
+        return read_members((Member.of(self.member(*entry)) for entry in entries), self.file)
+
+
+def _path_of(entry: ZipInfo) -> str:
+    name = entry.filename.replace("\\", "/")
+    with suppress(UnicodeError):  # Most tools write UTF-8 without saying so.
+        name = name if entry.flag_bits & _UTF8_NAME else name.encode("cp437").decode()
+    return name
 
 
 def read(file: Opened) -> Iterator[Task]:
-    reopen = seekable(file)
+    is_zip, reopen = file.stream.peek(2) == b"PK", file.seekable()
     if isinstance(reopen, Fault):
         yield file.failure(reopen)
         return
-    with reopen() as raw:
-        entries, fault = _directory(raw)
-    names = {entry.filename for entry in entries}
-    if file.named and ("xl/workbook.xml" in names or {"mimetype", "content.xml"} <= names):
+    try:
+        archive = _Archive(file, reopen())
+    except Exception as error:  # A damaged directory fails in many ways.
+        detail = f"the zip file's directory is lost: {fault_of(error).detail}"
+        yield file.failure(Fault(TRUNCATED if is_zip else DAMAGED, detail))
+        return
+    paths = set(archive.by_path)
+    if file.named and ("xl/workbook.xml" in paths or {"mimetype", "content.xml"} <= paths):
         raise UsageError(f"{file.name} is a spreadsheet or an office document; save its pages as CSV")
-    if "datapackage.json" in names and any(name.startswith("archive/") for name in names):
-        entries = [
-            entry for entry in entries if entry.filename.startswith("archive/")
-        ]  # WACZ, less its indexes.
-    group: list[zipfile.ZipInfo] = []
+    if _saved_from(archive, ""):
+        yield partial(_read_single_file, archive)
+        return
+    if "datapackage.json" in paths and any(path.startswith("archive/") for path in paths):
+        paths = {path for path in paths if path.startswith("archive/")}  # WACZ, less its indexes.
+    paths -= by_products_among(paths, archive.content)
+    group: list[tuple[str, ZipInfo]] = []
     size = 0
-    for entry in sorted(entries, key=lambda entry: entry.filename.split("/")):
+    for path, entry in sorted((e for e in archive.entries if e[0] in paths), key=lambda e: e[0].split("/")):
         is_large = entry.file_size > SMALL_MEMBER
         if group and (is_large or size >= BATCH_BYTES or len(group) >= BATCH_PAGES):
-            yield partial(_read_small, file, reopen, group)
+            yield partial(archive.read_small, group)
             group, size = [], 0
-        if is_large:
-            yield from _read_large(file, reopen, entry)
+        if is_large:  # If it is stored, it can be read by ranges like any other file.
+            by_ranges = None if entry.compress_type else partial(archive.open, entry)
+            yield from read_opened(archive.member(path, entry, by_ranges))
         else:
-            group.append(entry)
+            group.append((path, entry))
             size += entry.file_size
     if group:
-        yield partial(_read_small, file, reopen, group)
-    if fault:
-        yield file.failure(fault)
+        yield partial(archive.read_small, group)
 
 
-def _directory(raw: Any) -> tuple[list[zipfile.ZipInfo], Fault | None]:
-    fault = None
-    try:
-        with zipfile.ZipFile(raw) as archive:
-            entries = archive.infolist()
-    except (zipfile.BadZipFile, OSError, ValueError, NotImplementedError, struct.error) as error:
-        entries = list(_salvage(raw))
-        fault = Fault(TRUNCATED if entries else DAMAGED, f"the zip file's directory is lost: {error}")
-    for entry in entries:
-        if not entry.flag_bits & _UTF8_NAME:  # Most tools write UTF-8 without saying so.
-            entry.filename = _name(entry.filename.encode("cp437", "replace"), entry.filename)
-        entry.filename = entry.filename.replace("\\", "/")
-    return [entry for entry in entries if not entry.filename.endswith("/")], fault
+def _saved_from(archive: _Archive, folder: str) -> str | None:
+    """The URL in SingleFile's manifest."""
+    manifest = archive.content(f"{folder}manifest.json") if f"{folder}index.html" in archive.by_path else None
+    with suppress(ValueError, TypeError, KeyError):
+        return str(orjson.loads(manifest)["originalUrl"]) if isinstance(manifest, bytes) else None
+    return None
 
 
-def _name(raw: bytes, otherwise: str) -> str:
-    try:
-        return raw.decode() if raw.decode("cp437") == otherwise else otherwise
-    except UnicodeDecodeError:
-        return otherwise
-
-
-def _salvage(raw: Any) -> Iterator[zipfile.ZipInfo]:
-    """The members that their own headers describe, from the start of the file."""
-    offset = 0
-    while fields := _local_header(raw, offset):
-        flags, method, crc, packed, size, name_size, extra_size = fields
-        if flags & _SIZES_FOLLOW:
-            return
-        entry = zipfile.ZipInfo(
-            raw.read(name_size).decode("utf-8" if flags & _UTF8_NAME else "cp437", "replace")
-        )
-        entry.header_offset, entry.flag_bits, entry.compress_type = offset, flags, method
-        entry.CRC, entry.compress_size, entry.file_size = crc, packed, size
-        yield entry
-        offset += _LOCAL_HEADER.size + name_size + extra_size + packed
-
-
-def _local_header(raw: Any, offset: int) -> tuple[int, ...] | None:
-    if not 0 <= offset < 1 << 48:
-        return None
-    raw.seek(offset)
-    header = raw.read(_LOCAL_HEADER.size)
-    is_whole = len(header) == _LOCAL_HEADER.size and header.startswith(_LOCAL_MAGIC)
-    return _LOCAL_HEADER.unpack(header)[1:] if is_whole else None
-
-
-class _Content:
-    """A member's bytes, checked against its size and CRC."""
-
-    def __init__(self, raw: Any, entry: zipfile.ZipInfo) -> None:
-        self.entry, self.left, self.crc = entry, entry.file_size, 0
-        fields = _local_header(raw, entry.header_offset)
-        self.start = entry.header_offset + _LOCAL_HEADER.size + sum(fields[-2:]) if fields else 0
-        self.stream = Stream(Window(raw, self.start, entry.compress_size))
-        self.fault = None if fields else Fault(DAMAGED, "its header is missing")
-        if entry.flag_bits & _ENCRYPTED:
-            self.fault = Fault(UNREADABLE, "it is encrypted")
-        elif entry.compress_type == zipfile.ZIP_LZMA:  # With this header it is an .lzma file.
-            self.stream.unread(self.stream.read(9)[4:] + b"\xff" * 8)
-        elif entry.compress_type and entry.compress_type not in _CODECS:
-            self.fault = Fault(UNREADABLE, f"its compression method, {entry.compress_type}, is not supported")
-        if entry.compress_type in _CODECS:
-            self.stream = decompressed(self.stream, _CODECS[entry.compress_type])
-
-    def readinto(self, buffer: memoryview) -> int:
-        if self.fault:
-            raise StreamError(self.fault)
-        count = self.stream.readinto(buffer[: self.left])
-        self.left, self.crc = self.left - count, isal_zlib.crc32(buffer[:count], self.crc)
-        if self.left and not count:
-            raise StreamError(self.stream.fault or Fault(TRUNCATED, "the archive ends within this file"))
-        if not count and self.crc != self.entry.CRC:
-            raise StreamError(Fault(DAMAGED, "its checksum is wrong"))
-        return count
-
-
-def _read_small(
-    file: Opened, reopen: Callable[[], Any], entries: Sequence[zipfile.ZipInfo]
-) -> Iterator[Batch]:
-    def members(raw: Any) -> Iterator[Member]:
-        for entry in entries:
-            member = member_of(file, entry.filename, Stream(_Content(raw, entry)))
-            content = member.stream.read(entry.file_size + 1)
-            yield Member(member.name, member.prefix, content, member.stream.fault, root=member.root)
-
-    with reopen() as raw:
-        yield from read_members(members(raw), file)
-
-
-def _read_large(file: Opened, reopen: Callable[[], Any], entry: zipfile.ZipInfo) -> Iterator[Task]:
-    with reopen() as raw:
-        content = _Content(raw, entry)
-
-        def window() -> Window:
-            return Window(reopen(), content.start, entry.file_size, owns=True)
-
-        is_stored = entry.compress_type == zipfile.ZIP_STORED and not content.fault
-        # A stored member is a file within a file, and can be read by ranges like any other.
-        stream = content.stream if is_stored else Stream(content)
-        yield from read_opened(member_of(file, entry.filename, stream, window if is_stored else None))
+def _read_single_file(archive: _Archive) -> Iterator[Batch]:
+    builder = archive.file.builder()
+    for folder in (
+        path.removesuffix("index.html") for path in archive.by_path if path.endswith("index.html")
+    ):
+        if "frames/" in folder:
+            builder.rows.skipped["frame"] += 1
+        elif url := _saved_from(archive, folder):
+            page_id = f"{archive.file.prefix}/{folder}".rstrip("/")
+            builder.add(folder, page_id, url, archive.content(f"{folder}index.html") or b"")
+    yield from builder.flush()

@@ -14,15 +14,16 @@ from pagekin.engine.readers.batching import (
     DECODED,
     Batch,
     BatchBuilder,
-    Body,
     Request,
     Task,
 )
 from pagekin.engine.readers.decoding.charsets import decode_text
-from pagekin.engine.readers.records.reader import Layout, Path, RecordReader, no_markup
+from pagekin.engine.readers.records.fields import Layout, Path
+from pagekin.engine.readers.records.reader import NOT_WRAPPED, OPENS_WITH_TAG, RecordReader, no_markup
+from pagekin.engine.readers.records.responses import Content
 from pagekin.kernels.arrays import Int64s
 
-_MARKUP_FIRST = re.compile(rb"(?:\xef\xbb\xbf)?[\t\n\r -~]{0,255}?<")
+_MARKUP_FIRST = re.compile(NOT_WRAPPED + rb"(?:\xef\xbb\xbf)?[\t\n\r -~]{0,255}?<")
 _TEXT = {pa.string(): np.int32, pa.large_string(): np.int64}
 _OFFSETS = {**_TEXT, pa.binary(): np.int32, pa.large_binary(): np.int64}
 
@@ -91,9 +92,9 @@ class _ColumnReader(RecordReader):
         super().__init__(builder, prefix)
         self.view, self.is_text = builder.buffer.data, is_text
 
-    def span_of(self, value: Any) -> tuple[Body, str | None] | None:
+    def span_of(self, value: Any) -> Content | None:
         if type(value) is slice and _MARKUP_FIRST.match(self.view, value.start, value.stop):
-            return (value.start, value.stop), DECODED if self.is_text else None
+            return Content((value.start, value.stop), DECODED if self.is_text else "")
         return None
 
     def restore(self, value: Any) -> Any:
@@ -107,7 +108,8 @@ def read_records(
 ) -> Iterator[Batch]:
     if not len(records):
         return
-    markup, buffer, columns = _column(records, layout.html[0]), None, {}
+    markup, buffer = _column(records, layout.html[0]), None
+    columns: dict[Path, list[Any]] = {}
     if markup.type in _OFFSETS:
         _, raw_offsets, raw_data = markup.buffers()
         offsets: Int64s = np.frombuffer(raw_offsets, _OFFSETS[markup.type], markup.offset + len(markup) + 1)
@@ -117,8 +119,12 @@ def read_records(
         absent = markup.is_null().to_pylist() if markup.null_count else [False] * len(markup)
         spans = zip(ends, ends[1:], absent, strict=False)
         columns[layout.html[0]] = [None if null else slice(a, b) if b > a else "" for a, b, null in spans]
-        if all(columns[layout.html[0]]):  # No row falls back on another column.
-            layout = layout._replace(html=layout.html[:1])
+        pages = (
+            page and OPENS_WITH_TAG.match(buffer.data, page.start, page.stop)
+            for page in columns[layout.html[0]]
+        )
+        if len(layout.html) > 1 and layout.known and all(pages):  # No row falls back on another column.
+            layout = layout._replace(html=layout.html[:1], known=1)
     columns |= {path: _values(_column(records, path)) for path in layout.paths if path not in columns}
     reader = _ColumnReader(BatchBuilder(request, source, "row", buffer), prefix, markup.type in _TEXT)
     yield from reader.add_columns(layout, columns, range(first, first + len(records)))

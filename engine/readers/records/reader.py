@@ -1,113 +1,62 @@
-"""Records with named fields, from JSON, tables or memory: which field is what, and what it holds."""
+"""From records with named fields, in JSON, tables or memory, to rows."""
 
+import ast
 import binascii
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import lru_cache, partial
-from typing import Any, NamedTuple, TypeAlias
+from contextlib import suppress
+from functools import partial
+from typing import Any
 
-from pagekin.engine.readers.batching import DECODED, Batch, BatchBuilder, Body, Opened, Task
+from pagekin.engine.readers.batching import DECODED, Batch, BatchBuilder, Body, Opened, Request, Task
+from pagekin.engine.readers.decoding.charsets import encode_text
 from pagekin.engine.readers.decoding.payloads import unpack
 from pagekin.engine.readers.decoding.streams import Fault
 from pagekin.engine.readers.formats.table import is_asset_type
-from pagekin.engine.readers.statuses import BAD_RECORD, NO_BODY, NO_MARKUP_FIELD, NOT_HTML
+from pagekin.engine.readers.records.fields import (
+    Layout,
+    Path,
+    Paths,
+    as_http_status,
+    layout_of,
+    name_of,
+    paths_of,
+    unwrapped,
+    value_at,
+)
+from pagekin.engine.readers.records.responses import EXCHANGE, Content, read_exchange, shortfall
+from pagekin.engine.readers.statuses import BAD_RECORD, NO_BODY, NO_MARKUP_FIELD
 from pagekin.engine.settings.errors import UsageError
 
-Path: TypeAlias = tuple[Any, ...]  # The keys that lead to a field.
-
-# In order of preference. Letter case, spaces, hyphens and underscores do not count.
-HTML_NAMES = (
-    *("html", "raw_html", "html_content", "html_zlib", "page_source", "markup", "response.body", "body"),
-    *(
-        "response_body",
-        "http_response_body",
-        "browser_html",
-        "raw_content",
-        "response.content.text",
-        "content",
-    ),
-)
-URL_NAMES = (
-    *("url", "request.endpoint", "request.url", "response.url", "page_url", "final_url", "uri", "target_uri"),
-    *("warc_target_uri", "address", "link"),
-)
-ID_NAMES = ("id", "record_id", "page_id", "doc_id", "warc_record_id", "_id")
-TYPE_NAMES = ("content_type", "response.headers.content_type", "headers.content_type", "mime_type", "mime")
 MOST_FIELDS_LISTED = 40
-_DEEPEST_FIELD = 4
-_TEXT = (str, bytes)
+# Before a page that can be used where it lies there is no status line, no request, and no `b'` of Python's.
+NOT_WRAPPED = rb"""(?!\s*(?:HTTP/|https?://|[A-Z]{3,7} \S+ HTTP/)|b['"])"""
+OPENS_WITH_TAG = re.compile(rb"(?:\xef\xbb\xbf)?\s*+<(?:[!?]|[a-zA-Z][\w:-]*+[\s/>])")
+_HOLDS_DOCUMENT = re.compile(rb"(?i)<(?:!doctype\s+html|html|body)[\s>]")
 _CRAWL_NAME = re.compile(r"\.(?:jsonl|ndjson|jl|parquet)(?:\.\w+)?$", re.IGNORECASE)
-_BASE64 = re.compile(r"(?:[A-Za-z0-9+/]++(?:\r?\n)?)++={0,2}\s*")
+_BASE64 = re.compile(r"(?:data:[^,]*;base64,)?((?:[\w+/-]++(?:\r?\n)?)++)={0,2}\s*", re.ASCII)
+_NOT_URL_SAFE = str.maketrans("-_", "+/")
 
 
-class Layout(NamedTuple):
-    """Where records of one shape keep what. A role's fields are in order of preference."""
-
-    html: tuple[Path, ...]
-    url: tuple[Path, ...]
-    id: tuple[Path, ...]
-    content_type: tuple[Path, ...]
-    kept: tuple[tuple[str, Path], ...]
-    names: dict[str, None]
-
-    @property
-    def paths(self) -> list[Path]:
-        kept = (path for _, path in self.kept)
-        return list(dict.fromkeys((*self.html, *self.url, *self.id, *self.content_type, *kept)))
+def from_base64(text: str, request: Request) -> bytes | Fault | None:
+    """None unless the text is a page or a response in base64."""
+    match = None if "<" in text else _BASE64.fullmatch(text)
+    with suppress(binascii.Error):
+        body = (
+            unpack(binascii.a2b_base64(match[1].translate(_NOT_URL_SAFE) + "=="), request) if match else b""
+        )
+        if isinstance(body, Fault) or b"<" in body or EXCHANGE.match(body):
+            return body
+    return None
 
 
-def plain_name(name: str) -> str:
-    return re.sub(r"[\s_-]+", "", name).casefold()
-
-
-@lru_cache(maxsize=1024)
-def layout_of(paths: tuple[Path, ...], overrides: tuple[str | None, ...], kept: tuple[str, ...]) -> Layout:
-    """`overrides` are the user's names for the markup, the URL and the id."""
-    exact: dict[str, Path] = {}
-    loose: dict[str, Path] = {}
-    for path in paths:
-        name = ".".join(map(str, path))
-        exact.setdefault(name, path)
-        loose.setdefault(plain_name(name), path)
-
-    def find(names: Iterable[str]) -> tuple[Path, ...]:
-        found = (exact.get(name) or loose.get(plain_name(name)) for name in names)
-        return tuple(dict.fromkeys(path for path in found if path))
-
-    roles = zip((*overrides, None), (HTML_NAMES, URL_NAMES, ID_NAMES, TYPE_NAMES), strict=True)
-    html, url, page_id, content_type = (find([chosen] if chosen else usual) for chosen, usual in roles)
-    kept_paths = tuple((name, path) for name in kept for path in find([name]))
-    chosen_names = [name for name in overrides if name and find([name])]
-    return Layout(html, url, page_id, content_type, kept_paths, dict.fromkeys([*exact, *chosen_names]))
-
-
-def paths_of(record: Mapping[Any, Any], above: Path = ()) -> list[Path]:
-    paths = []
-    for key, value in record.items():
-        paths.append((*above, key))
-        if isinstance(value, dict) and len(above) < _DEEPEST_FIELD:
-            paths += paths_of(value, (*above, key))
-    return paths
-
-
-def value_at(record: Any, path: Path) -> Any:
-    for key in path:
-        record = record.get(key) if isinstance(record, dict) else None
-    return record
-
-
-def _first(record: dict[Any, Any], paths: tuple[Path, ...]) -> Any:
-    """The first value that is there and not empty; failing that, an empty text if there is one."""
-    found = None
+def _first(record: dict[Any, Any], paths: Paths) -> tuple[Any, Path]:
+    """The first value that is there and not empty, and its path."""
     for path in paths:
         value = record[path[0]] if len(path) == 1 else value_at(record, path)
-        if isinstance(value, _TEXT):
-            if value:
-                return value
-            found = value
-        elif value is not None:
-            return value
-    return found
+        if value is not None and (not isinstance(value, str | bytes | list) or value):
+            return value, path
+    return None, ()
 
 
 def pick_fields(
@@ -123,9 +72,9 @@ def pick_fields(
     layout = layout_of(tuple((name,) for name in fields), overrides, builder.request.fields)
     builder.fields_found.update(layout.names)
     if options.id_field and layout.id:
-        page_id = str(restore(_first(fields, layout.id)) or "")
+        page_id = str(restore(_first(fields, layout.id)[0]) or "")
     if options.url_field and layout.url:
-        url = str(restore(_first(fields, layout.url)) or "")
+        url = str(restore(_first(fields, layout.url)[0]) or "")
     return page_id, url, {name: restore(fields[path[0]]) for name, path in layout.kept}
 
 
@@ -138,29 +87,30 @@ class RecordReader:
         self.overrides = options.html_field, options.url_field, options.id_field
         self.flat_layouts: dict[Path, Layout] = {}
         self.has_markup = False
+        self.used: dict[tuple[str, Path], None] = {}  # Roles, with the fields that gave them a value.
 
     def layout(self, paths: Iterable[Path]) -> Layout:
         layout = layout_of(tuple(paths), self.overrides, self.builder.request.fields)
         self.builder.fields_found.update(layout.names)
-        self.has_markup |= bool(layout.html)
+        self.has_markup |= layout.known > 0
         return layout
 
     def restore(self, value: Any) -> Any:
         """The value that a stand-in stands for."""
         return value
 
-    def span_of(self, value: Any) -> tuple[Body, str | None] | None:
-        """Where the builder's buffer holds a stand-in's markup, and its codec, if it can be used as it is."""
+    def span_of(self, value: Any) -> Content | None:
+        """Where the builder's buffer holds a stand-in's markup, if it can be used as it is."""
         return None
 
     def add(self, record: Any, position: int, extent: Mapping[str, Any] | None = None) -> None:
         """`extent` holds fields that the format adds, such as `offset`; the record's own come first."""
-        if not isinstance(record, dict):
+        if not isinstance(record := unwrapped(record), dict):
             if isinstance(record, str | bytes):
                 self.has_markup = self.has_markup or "<" in str(self.restore(record)[:1024])
                 return self.builder.add(position, f"{self.prefix}{position}", None, self.restore(record))
             return self.fail(position, Fault(BAD_RECORD, "it is not an object with fields"), extent)
-        if dict in map(type, record.values()):
+        if not {dict, list}.isdisjoint(map(type, record.values())):
             layout = self.layout(paths_of(record))
         elif (known := self.flat_layouts.get(keys := tuple(record))) is not None:
             layout = known
@@ -171,21 +121,25 @@ class RecordReader:
     def add_as(
         self, layout: Layout, record: Any, position: int | str, extent: Mapping[str, Any] | None = None
     ) -> None:
-        content_type = _first(record, layout.content_type) if layout.content_type else None
-        content_type = content_type if isinstance(content_type, str) else ""
-        if content_type and is_asset_type(content_type):
-            self.builder.rows.skipped[NOT_HTML] += 1
+        status = self._status(record, layout.status) if layout.status else None
+        media = self._text(_first(record, layout.content_type)[0]) or "" if layout.content_type else ""
+        if self.builder.skips(None if media and is_asset_type(media) else b"", status):
             return
-        value = _first(record, layout.html)
-        body, codec = self.span_of(value) or self._body(self.restore(value), layout)
-        if codec is None and content_type:
-            codec = content_type
+        body, content_type, own_status, own_url = self._markup(record, layout)
+        if (layout.length or status == 206) and not own_status and not isinstance(body, Fault | None):
+            paths = {b"content-length": layout.length, b"content-range": layout.range}
+
+            def header(name: bytes) -> str:
+                return self._text(_first(record, paths.get(name, ()))[0]) or ""
+
+            body = shortfall(status, header, self._bytes(body), True) or body
         values = extent
         if layout.kept:
-            values = {name: self.restore(_first(record, (path,))) for name, path in layout.kept}
+            values = {name: self.restore(value_at(record, path)) for name, path in layout.kept}
             values = {**extent, **values} if extent else values
-        page_id = self._text(_first(record, layout.id)) or f"{self.prefix}{position}"
-        self.builder.add(position, page_id, self._text(_first(record, layout.url)), body, codec, values)
+        page_id = self._role("id", record, layout.id) or f"{self.prefix}{position}"
+        url = self._role("URL", record, layout.url) or own_url
+        self.builder.add(position, page_id, url, body, content_type or media, values, own_status or status)
 
     def fail(self, position: int, fault: Fault, extent: Mapping[str, Any] | None = None) -> None:
         self.builder.add(position, f"{self.prefix}{position}", None, fault, values=extent)
@@ -194,9 +148,7 @@ class RecordReader:
         self, layout: Layout, columns: dict[Path, list[Any]], positions: Iterable[int | str]
     ) -> Iterator[Batch]:
         """Reads a table that has a column for each of the layout's paths."""
-        html, url, page_id, content_type = (tuple((path,) for path in role) for role in layout[:4])
-        kept = tuple((name, (path,)) for name, path in layout.kept)
-        flat = Layout(html, url, page_id, content_type, kept, layout.names)
+        flat = layout.flattened()
         for position, values in zip(positions, zip(*columns.values(), strict=True), strict=True):
             self.add_as(flat, dict(zip(columns, values, strict=True)), position)
             if self.builder.full:
@@ -205,13 +157,27 @@ class RecordReader:
 
     def flush(self, layout: Layout | None = None) -> Iterator[Batch]:
         """`layout` is the table's, when all records have the same."""
-        self.builder.lacks_markup = not (self.has_markup or layout)
+        self.builder.lacks_markup = not (self.has_markup or (layout and layout.known))
         self.builder.fields_found.update(layout.names if layout else ())
+        self.builder.rows.fields_used.update((role, name_of(path)) for role, path in self.used)
         self.flat_layouts.clear()
         return self.builder.flush()
 
+    def _role(self, role: str, record: Any, paths: Paths) -> str | None:
+        value, path = _first(record, paths)
+        if path:
+            self.used[role, path] = None
+        return self._text(value[0] if role == "URL" and type(value) is list else value)
+
+    def _status(self, record: Any, paths: Paths) -> int | None:
+        for path in paths:
+            if status := as_http_status(value_at(record, path)):
+                self.used["HTTP status", path] = None
+                return status
+        return None
+
     def _text(self, value: Any) -> str | None:
-        value = self.restore(value)
+        value = unwrapped(self.restore(value))
         if value is None or isinstance(value, str):
             return value or None
         if isinstance(value, bytes):
@@ -219,24 +185,57 @@ class RecordReader:
         # A column of whole numbers turns to floats as soon as one is missing.
         return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
-    def _body(self, value: Any, layout: Layout) -> tuple[Body, str | None]:
+    def _bytes(self, body: Body | None) -> bytes | memoryview:
+        if isinstance(body, Fault | None):
+            return b""
+        if isinstance(body, tuple):
+            return self.builder.buffer.data[body[0] : body[1]]
+        return encode_text(body) if isinstance(body, str) else body
+
+    def _markup(self, record: Any, layout: Layout) -> Content:
+        """From the first field that holds markup: a `body` may be plain text, beside an HTML `content`."""
+        best = Content(Fault(NO_BODY, "its markup is null" if layout.known else "it has no field for markup"))
+        best_path: Path = ()
+        best_rank = 0
+        for number, path in enumerate(layout.html):
+            if (value := value_at(record, path)) is None:
+                continue
+            content = self.span_of(value) or self._content(self.restore(value))
+            head = self._bytes(content.body)[:2048]
+            if not content.status and len(layout.html) == layout.known == 1:
+                is_markup = True
+            else:
+                is_whole = bool(content.status or _HOLDS_DOCUMENT.search(head))
+                is_markup = is_whole or bool(OPENS_WITH_TAG.match(head))
+                self.has_markup |= is_whole
+            if is_markup:
+                self.used["markup", path] = None
+                return content
+            if number < layout.known and (rank := 1 + (content.body != b"")) > best_rank:
+                best, best_path, best_rank = content, path, rank
+        if best_path:
+            self.used["markup", best_path] = None
+        return best
+
+    def _content(self, value: Any) -> Content:
         request = self.builder.request
         if isinstance(value, list) and value and all(isinstance(part, str) for part in value):
-            value = "".join(value)  # Scrapy's item loaders wrap every value in a list.
+            value = "".join(value)
+        if isinstance(value, str) and value[:2] in ("b'", 'b"') and value[-1] == value[1]:
+            with suppress(
+                ValueError, SyntaxError
+            ):  # What `str` makes of bytes, on their way into CSV or JSON.
+                value = ast.literal_eval(value)
         if isinstance(value, str):
-            if "<" not in value and _BASE64.fullmatch(value):
-                try:
-                    body = unpack(binascii.a2b_base64(value), request)
-                except binascii.Error:
-                    return value, DECODED
-                if isinstance(body, Fault) or b"<" in body:
-                    return body, None
-            return value, DECODED
-        if isinstance(value, bytes | bytearray | memoryview):
-            return unpack(bytes(value), request), None
-        if value is None:
-            return Fault(NO_BODY, "its markup is null" if layout.html else "it has no field for markup"), None
-        return Fault(BAD_RECORD, f"its markup is {type(value).__name__}, not text"), None
+            body = from_base64(value, request)
+            is_text, body = body is None, encode_text(value) if body is None else body
+        elif isinstance(value := unwrapped(value), bytes | bytearray | memoryview):
+            is_text, body = False, unpack(bytes(value), request)
+        else:
+            return Content(Fault(BAD_RECORD, f"its markup is {type(value).__name__}, not text"))
+        if isinstance(body, bytes) and EXCHANGE.match(body):
+            return read_exchange(body, request, is_text)
+        return Content(body, DECODED if is_text else "")
 
 
 def list_fields(names: Iterable[str]) -> str:

@@ -1,16 +1,22 @@
-"""HAR, as browsers' developer tools and proxies save it."""
+"""HAR, as browsers' developer tools, proxies and Playwright save it."""
 
 import binascii
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from pagekin.engine.readers.batching import DECODED, Batch, Body
+from pagekin.engine.readers.batching import DECODED, Batch
+from pagekin.engine.readers.decoding.charsets import encode_text
 from pagekin.engine.readers.decoding.payloads import unpack
 from pagekin.engine.readers.decoding.streams import Fault
 from pagekin.engine.readers.formats.json.records import ElementReader
 from pagekin.engine.readers.formats.table import is_asset_type, is_page
-from pagekin.engine.readers.records.reader import paths_of, pick_fields, value_at
-from pagekin.engine.readers.statuses import BAD_ENCODING, BAD_RECORD, NO_BODY, NOT_HTML, REDIRECT
+from pagekin.engine.readers.records.fields import as_http_status, paths_of, value_at
+from pagekin.engine.readers.records.reader import from_base64, pick_fields
+from pagekin.engine.readers.records.responses import shortfall
+from pagekin.engine.readers.statuses import BAD_ENCODING, BAD_RECORD, NO_BODY
+
+_FILE_BESIDE = re.compile(r"(?:\w[\w.-]*/)*\w[\w.-]*")  # Never one above the HAR's own folder.
 
 
 class HarReader(ElementReader):
@@ -24,50 +30,52 @@ class HarReader(ElementReader):
         if not isinstance(response, dict):
             return self.fail(position, Fault(BAD_RECORD, "the entry has no response"), extent)
         content = response["content"] if isinstance(response.get("content"), dict) else {}
-        status, content_type = response.get("status"), self._header(response, "content-type")
+        status, headers = as_http_status(response.get("status")), self._headers(response)
+        content_type = headers.get(b"content-type", "")
         media_type = str(self.restore(content.get("mimeType")) or content_type)
-        skipped = self.builder.rows.skipped
-        if status in (300, 301, 302, 303, 307, 308):
-            skipped[REDIRECT] += 1
+        if self.builder.skips(None if is_asset_type(media_type) else b"", status):
             return
-        if is_asset_type(media_type):
-            skipped[NOT_HTML] += 1
+        body, is_text = self._stored(content, headers.get(b"content-encoding", ""))
+        if isinstance(body, bytes):
+            # Browsers cut long bodies off, and `size` is that of the whole one, decoded.
+            stated = {b"content-length": str(content.get("size"))}
+            body = (
+                shortfall(status, lambda name: headers.get(name, ""), body, True)
+                or shortfall(None, lambda name: stated.get(name, ""), body, True)
+                or body
+            )
+        if not is_page(media_type, body[:1024] if isinstance(body, bytes) else b""):
+            self.builder.skips(None, status)
             return
-        body, head = self._content(content, self._header(response, "content-encoding"))
-        if not is_page(media_type, head):
-            skipped[NOT_HTML] += 1
-            return
-        codec = DECODED
-        if content.get("encoding") == "base64":
-            codec = f"{content_type}; {media_type}"
         page_id, url, values = "", self._text(value_at(record, ("request", "url"))) or "", None
         if self.builder.request.wants_fields:
             own = {".".join(path): value_at(record, path) for path in paths_of(record)}
             usual = {"http_status": status, "content_type": media_type, "date": record.get("startedDateTime")}
             fields = {**(extent or {}), **usual, **own}
             page_id, url, values = pick_fields(self.builder, fields, "", url, self.restore)
-        page_id = page_id or f"{self.prefix}{position}"
-        self.builder.add(position, page_id, url or None, body, codec or None, values)
+        declared = DECODED if is_text else f"{content_type}; {media_type}"
+        self.builder.add(
+            position, page_id or f"{self.prefix}{position}", url or None, body, declared, values, status
+        )
 
-    def _header(self, response: dict[str, Any], name: str) -> str:
-        headers = response.get("headers")
-        for header in headers if isinstance(headers, list) else ():
-            if isinstance(header, dict) and str(header.get("name")).lower() == name:
-                return str(self.restore(header.get("value")))
-        return ""
+    def _headers(self, response: dict[str, Any]) -> dict[bytes, str]:
+        listed = response["headers"] if isinstance(response.get("headers"), list) else []
+        pairs = ((each.get("name"), each.get("value")) for each in reversed(listed) if isinstance(each, dict))
+        return {encode_text(str(name)).lower(): str(self.restore(value)) for name, value in pairs}
 
-    def _content(self, content: dict[str, Any], codings: str) -> tuple[Body, bytes]:
-        """The body, and its first bytes."""
-        text = self.restore(content.get("text"))
+    def _stored(self, content: dict[str, Any], codings: str) -> tuple[bytes | Fault, bool]:
+        """The body, and whether it was text."""
+        text, attached = self.restore(content.get("text")), str(content.get("_file") or "")
         if not isinstance(text, str) or not text:
-            return Fault(NO_BODY, "the entry was saved without its content"), b""
+            stored = self.file.beside(attached) if _FILE_BESIDE.fullmatch(attached) else None
+            return stored or Fault(NO_BODY, "the entry was saved without its content"), False
         if content.get("encoding") != "base64":
-            return text, text[:1024].encode(errors="replace")
+            unmarked = from_base64(text, self.builder.request)
+            return unmarked or encode_text(text), unmarked is None
         try:
-            body = unpack(binascii.a2b_base64(text), self.builder.request, codings)
+            return unpack(binascii.a2b_base64(text), self.builder.request, codings), False
         except ValueError as error:
-            body = Fault(BAD_ENCODING, f"the content is not base64: {error}")
-        return body, body[:1024] if isinstance(body, bytes) else b""
+            return Fault(BAD_ENCODING, f"the content is not base64: {error}"), False
 
     def flush(self, layout: Any = None) -> Iterator[Batch]:
         self.has_markup = True

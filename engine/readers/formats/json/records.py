@@ -10,15 +10,18 @@ from typing import Any
 import numpy as np
 import orjson
 
-from pagekin.engine.readers.batching import DECODED, Batch, Body, Opened
+from pagekin.engine.readers.batching import DECODED, Batch, Opened
 from pagekin.engine.readers.decoding.charsets import decode_text
 from pagekin.engine.readers.decoding.streams import Fault
-from pagekin.engine.readers.records.reader import Path, RecordReader
+from pagekin.engine.readers.records.fields import Paths, as_http_status
+from pagekin.engine.readers.records.reader import NOT_WRAPPED, OPENS_WITH_TAG, RecordReader
+from pagekin.engine.readers.records.responses import Content
 from pagekin.engine.readers.statuses import BAD_RECORD, TRUNCATED
 from pagekin.kernels.arrays import Bytes
 from pagekin.kernels.cpu.json_strings import LONG, lift_strings
 
-_MARKUP_SOON = re.compile(rb"[^<]{0,255}<")
+_MARKUP_SOON = re.compile(NOT_WRAPPED + rb"[^<]{0,255}<")
+_FIRST_KEY = re.compile(rb'\{"[^"]+":')
 _DIGITS_ALIKE = bytes.maketrans(b"123456789,[", b"000000000::")
 _WIDE_INTEGER = b":" + b"0" * 19  # orjson would make it a float.
 
@@ -41,6 +44,8 @@ class LineReader(RecordReader):
             record, extent = reader.parse(index), None
             if wants_extent:
                 extent = {"offset": offset + starts[index], "length": starts[index + 1] - starts[index]}
+            if type(record) is Fault and reader.add_joined(index, line + index):
+                continue
             if type(record) is Fault:
                 if index == newlines and (fault or _is_cut_off(data[starts[index] :].tobytes(), record)):
                     record, fault = fault or Fault(TRUNCATED, "the file ends within this line"), None
@@ -58,6 +63,7 @@ class LineReader(RecordReader):
         spans, lines = np.empty(len(data) // LONG + 1, np.int64), np.empty((newlines + 2, 2), np.int64)
         count, lifted = lift_strings(data, text, rest, spans, lines)
         super().__init__(file.builder(self.unit, text[: spans[lifted]]), file.prefix)
+        self.file = file
         self.data, self.text, self.rest = data.data, text.data, rest[: lines[count, 1]].tobytes()
         self.spans: list[int] = spans[: lifted + 1].tolist()
         self.line_starts, self.rest_starts = lines[: count + 1].T.tolist()
@@ -82,25 +88,39 @@ class LineReader(RecordReader):
         if dict in set(map(type, chain.from_iterable(map(dict.values, records)))):
             return 0
         layout = self.layout((key,) for key in shapes.pop())
-        if not layout.html or layout.content_type or len(layout.url) > 1 or len(layout.id) > 1:
+        if not layout.known or layout.content_type or layout.length:
             return 0
 
-        def column(paths: tuple[Path, ...]) -> list[Any]:
+        def column(paths: Paths) -> list[Any]:
             return list(map(itemgetter(paths[0][0]), records)) if paths else [None] * len(records)
 
         spans = list(filter(None, map(self._span, column(layout.html))))
         limit, text = self.builder.limit, self.text
-        if len(spans) < len(records) or not all(
-            b - a <= limit and _MARKUP_SOON.match(text, a, b) for a, b in spans
-        ):
+        is_page = (_MARKUP_SOON if len(layout.html) == 1 else OPENS_WITH_TAG).match
+        if len(spans) < len(records) or not all(b - a <= limit and is_page(text, a, b) for a, b in spans):
             return 0
+        statuses = list(map(as_http_status, column(layout.status))) if layout.status else None
+        if statuses and any(code and (code == 206 or code // 100 == 3) for code in set(statuses)):
+            return 0
+        roles = {"markup": layout.html, "id": layout.id, "URL": layout.url, "HTTP status": layout.status}
+        if (len(layout.status) > 1 and not all(statuses or ())) or any(
+            len(paths) > 1 and not all(column(paths)) for paths in (layout.id, layout.url)
+        ):
+            return 0  # Some records need a later field.
+        if list in map(type, column(layout.url)):
+            return 0
+        for role, paths in roles.items():
+            if any(statuses or () if role == "HTTP status" else column(paths)):
+                self.used[role, paths[0]] = None
         positions = range(first, first + len(records))
         ids = [
             own or f"{self.prefix}{at}"
             for at, own in zip(positions, self._texts(column(layout.id)), strict=True)
         ]
         kept = {name: list(map(self.restore, column((path,)))) for name, path in layout.kept}
-        self.builder.add_all(positions, ids, self._texts(column(layout.url)), spans, DECODED, kept)
+        if statuses and any(statuses) and "http_status" in self.builder.request.fields:
+            kept.setdefault("http_status", statuses)
+        self.builder.add_all(positions, ids, self._texts(column(layout.url)), spans, DECODED, kept, statuses)
         return len(records)
 
     def _texts(self, values: list[Any]) -> list[str | None]:
@@ -116,11 +136,22 @@ class LineReader(RecordReader):
             self.lifted = False
         line = bytes(self.data[self.line_starts[index] : self.line_starts[index + 1]])
         line = line.removeprefix(b"\xef\xbb\xbf").strip(b" \t\r\n\x1e")
-        try:
-            # Python's own parser takes what Python's own writer gives: NaN, and lone surrogates.
-            return json.loads(decode_text(line), strict=False) if line else ...
-        except (ValueError, RecursionError) as error:
-            return Fault(BAD_RECORD, f"it is not JSON: {str(error).replace('line 1 ', '')}")
+        return _loaded(line) if line else ...
+
+    def add_joined(self, index: int, line: int) -> bool:
+        """Reads a bad line on which a crawl was stopped and the next one began, if that is what it is."""
+        text = bytes(self.data[self.line_starts[index] : self.line_starts[index + 1]]).strip()
+        key = _FIRST_KEY.match(text)
+        parts = [_loaded(key[0] + part) for part in text.split(key[0])[1:]] if key else []
+        if len(parts) < 2 or type(parts[-1]) is Fault:
+            return False
+        for number, part in enumerate(parts, 1):
+            position: Any = f"{line}.{number}"
+            if type(part) is Fault:
+                self.fail(position, Fault(TRUNCATED, "the record breaks off, and another starts on its line"))
+            else:
+                self.add(part, position)
+        return True
 
     def _span(self, value: Any) -> tuple[int, int] | None:
         if self.lifted and type(value) is str and value[:1] == "\0":
@@ -128,9 +159,9 @@ class LineReader(RecordReader):
             return self.spans[number], self.spans[number + 1]
         return None
 
-    def span_of(self, value: Any) -> tuple[Body, str | None] | None:
+    def span_of(self, value: Any) -> Content | None:
         span = self._span(value)
-        return (span, DECODED) if span and _MARKUP_SOON.match(self.text, *span) else None
+        return Content(span, DECODED) if span and _MARKUP_SOON.match(self.text, *span) else None
 
     def restore(self, value: Any, depth: int = 0) -> Any:
         if type(value) is str:
@@ -141,6 +172,14 @@ class LineReader(RecordReader):
         if isinstance(value, dict):
             return {key: self.restore(item, depth + 1) for key, item in value.items()}
         return [self.restore(item, depth + 1) for item in value] if isinstance(value, list) else value
+
+
+def _loaded(line: bytes) -> Any:
+    try:
+        # Python's own parser takes what Python's own writer gives: NaN, and lone surrogates.
+        return json.loads(decode_text(line), strict=False)
+    except (ValueError, RecursionError) as error:
+        return Fault(BAD_RECORD, f"it is not JSON: {str(error).replace('line 1 ', '')}")
 
 
 def _is_cut_off(last_line: bytes, fault: Fault) -> bool:

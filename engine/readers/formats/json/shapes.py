@@ -1,12 +1,13 @@
 """JSON in its several shapes: lines, an array, an array inside an object, indented objects, and HAR."""
 
 import codecs
-import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
+import orjson
 
 from pagekin.engine.readers.batching import Opened, Task
 from pagekin.engine.readers.decoding.charsets import marked_codec
@@ -14,26 +15,19 @@ from pagekin.engine.readers.decoding.streams import STEP, Stream, StreamError
 from pagekin.engine.readers.formats.json.har import HarReader
 from pagekin.engine.readers.formats.json.lines import read_lines
 from pagekin.engine.readers.formats.json.records import ElementReader, LineReader
-from pagekin.engine.readers.formats.table import suffix_of
-from pagekin.engine.readers.records.reader import HTML_NAMES, plain_name, requiring_markup
+from pagekin.engine.readers.formats.table import HOLDS_PAGES, suffix_of
+from pagekin.engine.readers.records.fields import HTML_NAMES, plain_name
+from pagekin.engine.readers.records.reader import requiring_markup
 from pagekin.engine.readers.statuses import NO_MARKUP_FIELD
-from pagekin.kernels.cpu.json_arrays import (
-    ARRAYS_CLOSED,
-    DEPTH,
-    IN_ARRAY,
-    STATE_SIZE,
-    break_records,
-    outer_keys,
-)
+from pagekin.kernels.cpu.json_arrays import ARRAYS, CLOSE_ARRAY, DEPTH, LAST, STATE_SIZE, break_records
 
 _SAMPLE = 4 << 20
 _MOST_TOKENS = 200_000
 _TOKEN = re.compile(rb'"((?:[^"\\]++|\\.)*+)"?(\s*+:)?|[\[\]{}]', re.DOTALL)
-_SPREAD_OUT = re.compile(rb'\s*+(?:\[\s*+[{"\]]|\{[ \t\r]*\n\s*+")')
+_SPREAD_OUT = re.compile(rb'\s*+(?:(?:\[\s*+)++[{"\]]|\{[ \t\r]*\n\s*+")')
 _PREAMBLE = re.compile(rb"(?:[ \t]*(?://|#|```).*\n)+")
 _OPENS_VALUE = re.compile(rb"\s*+[\[{]")
 _COSTLY_FROM = 256 << 10
-_MOST_KEYS = 1024
 _FIRST_KEYS = {plain_name(name).partition(".")[0] for name in HTML_NAMES}
 _HAR_ENTRIES = [b"log", b"entries"]
 
@@ -53,10 +47,20 @@ def read(file: Opened) -> Iterator[Task]:
     if not start and not file.named and suffix_of(file.name) == ".json" and _is_large_asset(file):
         return iter([file.skipping(NO_MARKUP_FIELD)])
     file.stream.skip(start)
-    stream = Stream(_AsLines(file.stream, one_array=start > 0))
-    stream.position = file.stream.position
-    file = replace(file, stream=stream, reopen=None)
-    return read_lines(file, HarReader) if is_har else requiring_markup(file, read_lines(file, ElementReader))
+    lines = _AsLines(file.stream, one_array=start > 0)
+    file = replace(file, stream=Stream(lines), reopen=None)
+    file.stream.position = lines.stream.position
+    tasks = read_lines(file, HarReader) if is_har else requiring_markup(file, read_lines(file, ElementReader))
+    return chain(tasks, _note_open_arrays(file, lines))
+
+
+def _note_open_arrays(file: Opened, lines: "_AsLines") -> Iterator[Task]:
+    if lines.state[ARRAYS] and lines.state[LAST] == CLOSE_ARRAY and not file.stream.fault:
+        builder = file.builder()
+        builder.notes.append(
+            f"{file.name} has an array that never closes, as if a stopped crawl was run again"
+        )
+        yield builder.flush
 
 
 def _is_large_asset(file: Opened) -> bool:
@@ -64,14 +68,13 @@ def _is_large_asset(file: Opened) -> bool:
     text = file.stream.peek(2 * _SAMPLE)
     if not _COSTLY_FROM < len(text) < 2 * _SAMPLE or file.stream.fault or file.request.options.html_field:
         return False
-    spans = np.empty((_MOST_KEYS, 2), np.int64)
-    if (count := outer_keys(np.frombuffer(text, np.uint8), spans)) < 0:
-        return False
     try:
-        keys = [json.loads(text[start:stop]) for start, stop in spans[:count].tolist()]
-    except ValueError:
+        keys = orjson.loads(text).keys()
+    except (ValueError, AttributeError):
         return False
-    return _FIRST_KEYS.isdisjoint(plain_name(key).partition(".")[0] for key in keys)
+    return _FIRST_KEYS.isdisjoint(
+        plain_name(key).partition(".")[0] for key in keys
+    ) and not HOLDS_PAGES.search(text)
 
 
 def _is_lines(file: Opened) -> bool:
@@ -124,13 +127,13 @@ class _AsLines:
 
     def readinto(self, buffer: memoryview) -> int:
         state = self.state
-        if self.one_array and state[ARRAYS_CLOSED]:
+        if self.one_array and state[LAST] == CLOSE_ARRAY and not (state[ARRAYS] or state[DEPTH]):
             return 0
         if count := self.stream.readinto(buffer):
             return break_records(np.frombuffer(buffer[:count], np.uint8), state, self.one_array)
         if self.stream.fault:
             raise StreamError(self.stream.fault)
-        if state[IN_ARRAY] or state[DEPTH]:
+        if state[DEPTH] or (state[ARRAYS] and state[LAST] != CLOSE_ARRAY):
             raise EOFError("the file ends within an array or an object")
         return 0
 

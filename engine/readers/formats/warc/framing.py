@@ -7,10 +7,10 @@ from typing import NamedTuple
 from pagekin.engine.readers.batching import BATCH_BYTES, BATCH_PAGES, Request
 from pagekin.engine.readers.decoding.compression import Members
 from pagekin.engine.readers.decoding.streams import Fault, Stream
+from pagekin.engine.readers.records.responses import LONGEST_HEADER, header_end
 from pagekin.engine.readers.statuses import DAMAGED, TRUNCATED
 from pagekin.kernels.arrays import Bytes
 
-LONGEST_HEADER = 256 << 10
 ENDS_WITHIN = Fault(TRUNCATED, "the file ends within this record")
 _USUAL_HEADER = 1536
 _SPARE = 1 << 20  # Room for the record that crosses the end of a block.
@@ -21,7 +21,6 @@ _ARC_HEADER = re.compile(_ARC_LINE)
 _WARC_START = re.compile(_WARC_LINE)
 _NEXT_RECORD = {False: re.compile(rb"\n(?=%s)" % _WARC_LINE), True: re.compile(rb"\n(?=%s)" % _ARC_LINE)}
 _BLANK = re.compile(rb"[\r\n\0 \t]*")
-_BLANK_LINE = re.compile(rb"\n\r?\n")
 _LENGTH = re.compile(rb"\ncontent-length:[ \t]*(\d{1,18})[ \t]*\r?\n")
 
 
@@ -45,15 +44,6 @@ class Block(NamedTuple):
 
 def starts_record(head: bytes, is_arc: bool) -> bool:
     return bool((_ARC_HEADER if is_arc else _WARC_START).match(head))
-
-
-def header_end(data: bytes) -> int:
-    """The index after the blank line that ends WARC or HTTP headers, or 0."""
-    usual = data.find(b"\r\n\r\n")
-    if usual >= 0 and data.count(b"\n", 0, usual) == data.count(b"\r\n", 0, usual):
-        return usual + 4
-    match = _BLANK_LINE.search(data)
-    return match.end() if match else 0
 
 
 class Framer:
