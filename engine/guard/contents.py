@@ -14,6 +14,9 @@ _PACKED = re.compile(
     rb"PK\x03\x04|(?s:.{257})ustar|\s*WARC/\d|filedesc://"
     rb'|pagekin shard\n|\{\s*"format": "pagekin corpus"'
 )
+_CONTROL = re.compile(
+    rb"[\x01-\x08\x0e-\x1a]"
+)  # Not text. Some compressions, such as Brotli, have no signature.
 _TAG = re.compile(rb"(?:<|\\u003[cC])(?:!(?i:doctype)|[a-zA-Z][\w-]{0,40}(?:[\s>/]|\\))")
 _BASE64_CELL = re.compile(rb"[\"',;|\t\n]([A-Za-z0-9+/]{4}){5,32}")
 _ZLIB_STARTS = (b"\x78\x01", b"\x78\x5e", b"\x78\x9c", b"\x78\xda")
@@ -28,6 +31,8 @@ def holds_pages(path: str) -> bool:
         if not head:
             return False
         if _PACKED.match(head) or _is_compressed(head):
+            return True
+        if _CONTROL.search(head) and not head.startswith(PARQUET):
             return True
         file.seek(0)
         if (

@@ -19,12 +19,15 @@ def guard_output(output: PathLike | None, *inputs: object, replace: bool = False
         return
     advice = "write elsewhere, or give --replace (in Python, replace=True)"
     target = os.stat(output)
-    for role, facts in _files_behind(inputs):
-        if os.path.samestat(target, facts):
-            raise UsageError(f"cannot write {output}: it is also {role}; {advice}")
+    names = list(_names_among(inputs))
+    if any(_is_file(name, target) for name in names):
+        raise UsageError(f"cannot write {output}: it is also an input; {advice}")
+    for name in names:
+        if any(_is_file(source, target) for source in _sources_of(name)):
+            raise UsageError(f"cannot write {output}: it is a source of the corpus in {name}; {advice}")
     try:
         if holds_pages(os.fspath(output)):
-            raise UsageError(f"cannot write {output}: it holds pages, which would be lost; {advice}")
+            raise UsageError(f"cannot write {output}: it holds pages or packed data; {advice}")
     except OSError as error:
         reason = error.strerror or error
         raise UsageError(f"cannot tell whether {output} holds pages ({reason}); {advice}") from error
@@ -49,26 +52,22 @@ def check_apart(outputs: Iterable[PathLike]) -> None:
             raise UsageError(f"cannot write {inner}: it is inside another output, which is replaced whole")
 
 
-def _files_behind(inputs: Iterable[object]) -> Iterator[tuple[str, os.stat_result]]:
-    """Each input that is a file, and the sources of each stored corpus, with what a message calls it."""
+def _names_among(inputs: Iterable[object]) -> Iterator[str]:
     for given in inputs:
         if isinstance(given, list | tuple | set | frozenset):
-            yield from _files_behind(given)
+            yield from _names_among(given)
         elif isinstance(given, str | os.PathLike):
-            with suppress(OSError, ValueError):  # Markup, an address, or a name that the readers will report.
-                yield "an input", os.fstat(0) if given == "-" else _stat(given)
-            for source in _sources_of(given):
-                with suppress(OSError):
-                    yield f"a source of the corpus in {os.fspath(given)}", _stat(source)
+            yield os.fsdecode(given)
 
 
-def _stat(name: PathLike) -> os.stat_result:
-    return os.stat(
-        name if os.path.lexists(name) else os.path.expanduser(os.fspath(name).removeprefix("file://"))
-    )
+def _is_file(name: str, target: os.stat_result) -> bool:
+    path = name if os.path.lexists(name) else os.path.expanduser(name.removeprefix("file://"))
+    with suppress(OSError, ValueError):  # Markup, an address, or a name that the readers will report.
+        return os.path.samestat(os.fstat(0) if name == "-" else os.stat(path), target)
+    return False
 
 
-def _sources_of(name: PathLike) -> list[str]:
+def _sources_of(name: str) -> list[str]:
     if os.path.isfile(name):
         return []
     from pagekin.engine.store.inputs import stored_sources

@@ -3,10 +3,11 @@
 import base64
 import json
 import os
-import zlib
 from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
+
+from isal import isal_zlib as zlib
 
 from pagekin.engine.readers.sources import Source, is_remote
 
@@ -32,11 +33,14 @@ def place_of(name: str) -> str:
 
 def places_of(sources: Iterable[Source]) -> list[str]:
     """`place_of` each, resolving each folder once."""
-    folder_of, places = cache(os.path.realpath), []
+    folder_of, places = cache(lambda folder: os.path.join(os.path.realpath(folder), "")), []
     for source in sources:
-        folder, name = os.path.split(source.path)
-        is_plain = not (is_remote(source.path) or os.path.islink(source.path))
-        places.append(os.path.join(folder_of(folder), name) if is_plain else place_of(source.path))
+        path = source.path
+        if is_remote(path) or os.path.islink(path):
+            places.append(place_of(path))
+        else:  # os.path.split and join would take most of the time.
+            name = max(path.rfind("/"), path.rfind(os.sep)) + 1
+            places.append(folder_of(path[:name]) + path[name:])
     return places
 
 
@@ -52,7 +56,7 @@ def spelling(name: str, place: str | None) -> str:
 
 def pack_origins(origins: Sequence[Origin]) -> str:
     """As one string, which costs a command that only opens the corpus almost nothing."""
-    return base64.b64encode(zlib.compress(json.dumps(list(zip(*origins, strict=True))).encode(), 3)).decode()
+    return base64.b64encode(zlib.compress(json.dumps(list(zip(*origins, strict=True))).encode())).decode()
 
 
 def unpack_origins(packed: str) -> list[Origin]:

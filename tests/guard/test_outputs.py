@@ -58,6 +58,7 @@ CRAWLS = {
     "appended.jsonl": lines(RESULT) + CRAWL,
     "wide.csv": f"url,odd\nu,{PAGE}\n".encode("utf-16"),
     "gzip.jsonl": gzip.compress(CRAWL),
+    "no signature": zlib.compress(CRAWL * 9 + bytes(range(256)), wbits=-15),
     "zip.npz": zipped(CRAWL),
     "odd field.parquet": pd.DataFrame({"odd": [{"inner": PAGE}]}).to_parquet(),
     "bytes.parquet": pd.DataFrame({"odd": [gzip.compress(PAGE.encode())]}).to_parquet(),
