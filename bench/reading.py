@@ -69,6 +69,7 @@ def write_files(pages: list[dict], folder: Path) -> None:
     (folder / "pages.jsonl").write_bytes(lines)
     (folder / "pages.jsonl.gz").write_bytes(igzip.compress(lines))
     (folder / "pages.jsonl.zst").write_bytes(zstandard.compress(lines))
+    (folder / "pages.json").write_bytes(orjson.dumps(pages))
     records = warc_records(pages)
     (folder / "pages.warc").write_bytes(b"".join(records))
     (folder / "pages.warc.gz").write_bytes(b"".join(map(igzip.compress, records)))
@@ -85,6 +86,14 @@ def iterate_json(path: Path) -> None:
 
 def iterate_arrow_json(path: Path) -> None:
     pyarrow.json.read_json(path, pyarrow.json.ReadOptions(use_threads=False, block_size=8 << 20))
+
+
+def iterate_ijson(path: Path) -> None:
+    import ijson
+
+    with path.open("rb") as file:
+        for _ in ijson.items(file, "item"):
+            pass
 
 
 def iterate_fastwarc(path: Path) -> None:
@@ -116,6 +125,7 @@ PEERS = {
     "pages.jsonl": JSON_PEERS,
     "pages.jsonl.gz": JSON_PEERS,
     "pages.jsonl.zst": JSON_PEERS,
+    "pages.json": {"ijson": iterate_ijson},
     "pages.warc": WARC_PEERS,
     "pages.warc.gz": WARC_PEERS,
     "pages.warc.zst": {"fastwarc": iterate_fastwarc},

@@ -55,6 +55,7 @@ class Request:
     find_original: Callable[[Sequence[str]], tuple[str | None, bytes] | None] = field(
         default=lambda keys: None
     )
+    zstd_contexts: list[Any] = field(default_factory=list)
     buffers: BufferPool = field(default_factory=lambda: BufferPool(2 * BATCH_BYTES))
     # For those of which only the start is ever touched, and which therefore cost little.
     scraps: BufferPool = field(default_factory=lambda: BufferPool(2 * BATCH_BYTES))
@@ -159,14 +160,10 @@ class BatchBuilder:
     def full(self) -> bool:
         return self.size - len(self.buffer) >= BATCH_BYTES or len(self.spans) >= BATCH_PAGES
 
-    def skips(self, body: Body | None, http_status: int | None) -> bool:
-        """Counts a record that gets no row, in any format: a redirect, a 304, or what is not a page."""
-        if http_status and http_status // 100 == 3:
-            self.rows.skipped[NOT_MODIFIED if http_status == 304 else REDIRECT] += 1
-            return True
-        if body is None:
-            self.rows.skipped[NOT_HTML] += 1
-        return body is None
+    def skip(self, http_status: int | None) -> None:
+        """Counts a response that gets no row, in any format: a redirect, a 304, or what is not a page."""
+        is_redirect = http_status and http_status // 100 == 3
+        self.rows.skipped[NOT_MODIFIED if http_status == 304 else REDIRECT if is_redirect else NOT_HTML] += 1
 
     def add(
         self,
@@ -179,8 +176,8 @@ class BatchBuilder:
         http_status: int | None = None,
     ) -> None:
         """`content_type` is what the transport declares for bytes, or DECODED. `values` are its fields."""
-        if self.skips(body, http_status) or body is None:
-            return
+        if body is None or (http_status and http_status // 100 == 3):
+            return self.skip(http_status)
         rows, status, span = self.rows, OK, (0, 0)
         if isinstance(body, str):
             body, content_type = encode_text(body), DECODED

@@ -99,7 +99,7 @@ def read_opened(file: Opened) -> Iterator[Task]:
     if file.name.endswith(SCRAPY_BODY) and isinstance(file.beside("response_headers"), bytes):
         yield from _read_as(SCRAPY_CACHE, file)
     elif codec := codec_of(head):
-        stream = decompressed(file.stream, codec)
+        stream = decompressed(file.stream, codec, file.request.zstd_contexts)
         reopen = None if file.codec else file.reopen
         yield from read_opened(replace(file, stream=stream, codec=codec, reopen=reopen, depth=file.depth + 1))
     elif kind := format_of(head, file.name, file.named) or (PAGE if file.stream.fault and not head else None):

@@ -12,7 +12,7 @@ from operator import attrgetter
 from typing import Any, TypeVar, cast
 
 from pagekin.engine.files.output import PARTIAL_NAME, is_earlier_result
-from pagekin.engine.readers.by_products import FOLDERS, by_products
+from pagekin.engine.readers.by_products import FOLDERS, by_products, by_products_among
 from pagekin.engine.settings.errors import UsageError
 
 CORPUS_MANIFEST = "pagekin-corpus.json"
@@ -186,6 +186,9 @@ def _expand_matches(pattern: str, matches: list[str]) -> Iterator[Source]:
     # `**` lists the files of the folders that it matches too.
     paths = [m for m in matches if os.path.exists(m) and not ("**" in pattern and os.path.isdir(m))]
     paths = [path for path in paths if not is_earlier_result(os.stat(path))]
+    if not any(folder in pattern for folder in FOLDERS):
+        left_out = by_products_among(paths, partial(_content, ""))
+        paths = [path for path in paths if path not in left_out] or paths
     return _once(_told_apart(paths, map(_expand_path, paths)))
 
 

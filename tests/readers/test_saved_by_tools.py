@@ -150,6 +150,12 @@ def test_a_parquet_dataset(tree):
     assert sorted(zip(rows.column("year"), rows.column("site"), strict=True)) == [(2024, "a b"), (2025, None)]
 
 
+def test_a_pattern_leaves_out_scratch_files_unless_it_names_them(tmp_path):
+    for name in ("p.parquet", "_temporary/p.parquet"):
+        save(tmp_path, name, parquet([{"html": PAGE}]))
+    assert len(read(f"{tmp_path}/**/*.parquet")) == len(read(f"{tmp_path}/_temporary/*")) == 1
+
+
 def test_a_file_named_twice_is_read_once(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     save(tmp_path, "crawl/a.jsonl", json_lines([{"html": PAGE}]))

@@ -9,12 +9,28 @@ from typing import Any
 
 from pagekin.engine.readers.batching import BATCH_BYTES, BATCH_PAGES, Batch, Opened, Task
 from pagekin.engine.readers.by_products import by_products_among
-from pagekin.engine.readers.decoding.streams import STEP, AsFile, Fault, Stream, no_contents
+from pagekin.engine.readers.decoding.streams import STEP, Fault, Stream, no_contents
 from pagekin.engine.readers.formats.pages import SMALL_MEMBER, Member, member_of, read_members
 from pagekin.engine.readers.opening import read_opened
 from pagekin.engine.readers.statuses import DAMAGED, TRUNCATED
 
-_BLOCK = 32 << 10
+
+class _Forward:
+    """Seeks only forward, which is all that one pass needs. The library's own stream mode copies thrice."""
+
+    def __init__(self, stream: Stream) -> None:
+        self.stream, self.read = stream, stream.read
+
+    def tell(self) -> int:
+        return self.stream.position
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, position: int) -> None:
+        if position < self.tell():
+            raise tarfile.ReadError("a member's size is negative")
+        self.stream.skip(position - self.tell())
 
 
 class _StrictEntry(tarfile.TarInfo):
@@ -31,12 +47,12 @@ class _StrictEntry(tarfile.TarInfo):
 
 
 def read(file: Opened) -> Iterator[Task]:
-    source: Any = AsFile(file.stream)
+    source: Any = _Forward(file.stream)
     group: list[tuple[str, bytes]] = []
     size, fault = 0, None
     try:
-        with tarfile.open(
-            None, "r|", source, _BLOCK, tarinfo=_StrictEntry, encoding="utf-8", errors="backslashreplace"
+        with tarfile.TarFile(
+            fileobj=source, tarinfo=_StrictEntry, encoding="utf-8", errors="backslashreplace"
         ) as archive:
             while entry := archive.next():
                 archive.members.clear()  # type: ignore[attr-defined]
@@ -52,7 +68,7 @@ def read(file: Opened) -> Iterator[Task]:
                     yield partial(_read_small, file, group)
                     group, size = [], 0
                 if not is_large:
-                    group.append((entry.name, content.read()))
+                    group.append((entry.name, content.read(entry.size)))
                     size += entry.size
                 elif not by_products_among([entry.name], no_contents):
                     yield from read_opened(member_of(file, entry.name, Stream(content), no_contents))

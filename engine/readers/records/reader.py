@@ -35,6 +35,9 @@ OPENS_WITH_TAG = re.compile(rb"(?:\xef\xbb\xbf)?\s*+<(?:[!?]|[a-zA-Z][\w:-]*+[\s
 _HOLDS_DOCUMENT = re.compile(rb"(?i)<(?:!doctype\s+html|html|body)[\s>]")
 _CRAWL_NAME = re.compile(r"\.(?:jsonl|ndjson|jl|parquet)(?:\.\w+)?$", re.IGNORECASE)
 _BASE64 = re.compile(r"(?:data:[^,]*;base64,)?((?:[\w+/-]++(?:\r?\n)?)++)={0,2}\s*", re.ASCII)
+_NULL, _ABSENT = (
+    Content(Fault(NO_BODY, why)) for why in ("its markup is null", "it has no field for markup")
+)
 _NOT_URL_SAFE = str.maketrans("-_", "+/")
 
 
@@ -123,8 +126,8 @@ class RecordReader:
     ) -> None:
         status = self._status(record, layout.status) if layout.status else None
         media = self._text(_first(record, layout.content_type)[0]) or "" if layout.content_type else ""
-        if self.builder.skips(None if media and is_asset_type(media) else b"", status):
-            return
+        if media and is_asset_type(media):
+            return self.builder.skip(status)
         body, content_type, own_status, own_url = self._markup(record, layout)
         if (layout.length or status == 206) and not own_status and not isinstance(body, Fault | None):
             paths = {b"content-length": layout.length, b"content-range": layout.range}
@@ -164,6 +167,9 @@ class RecordReader:
         return self.builder.flush()
 
     def _role(self, role: str, record: Any, paths: Paths) -> str | None:
+        if len(paths) == 1 == len(paths[0]) and type(value := record[paths[0][0]]) is str and value >= "\1":
+            self.used[role, paths[0]] = None  # The usual case: short text, and so no stand-in.
+            return value
         value, path = _first(record, paths)
         if path:
             self.used[role, path] = None
@@ -194,17 +200,17 @@ class RecordReader:
 
     def _markup(self, record: Any, layout: Layout) -> Content:
         """From the first field that holds markup: a `body` may be plain text, beside an HTML `content`."""
-        best = Content(Fault(NO_BODY, "its markup is null" if layout.known else "it has no field for markup"))
+        best = _NULL if layout.known else _ABSENT
         best_path: Path = ()
         best_rank = 0
         for number, path in enumerate(layout.html):
             if (value := value_at(record, path)) is None:
                 continue
             content = self.span_of(value) or self._content(self.restore(value))
-            head = self._bytes(content.body)[:2048]
             if not content.status and len(layout.html) == layout.known == 1:
                 is_markup = True
             else:
+                head = self._bytes(content.body)[:2048]
                 is_whole = bool(content.status or _HOLDS_DOCUMENT.search(head))
                 is_markup = is_whole or bool(OPENS_WITH_TAG.match(head))
                 self.has_markup |= is_whole

@@ -18,7 +18,7 @@ _STATUS_LINE = re.compile(rb"\s*HTTP/[\d.]+ +(\d{3})", re.IGNORECASE)
 _LATER_STATUS_LINE = re.compile(rb"HTTP/[\d.]+ +\d{3}\b")
 _BLANK_LINE = re.compile(rb"\n\r?\n")
 _FIELD = re.compile(r"\n([^\s:]+):[ \t]*(.*(?:\n[ \t].*)*)")
-_VALUE = re.compile(rb"[ \t]*+(.*+(?:\n[ \t].*+)*+)")
+_FOLD, _LAST_LINE = re.compile(rb"\r?\n"), re.compile(rb"\n(?![ \t])")  # A value may go on in indented lines.
 _WHOLE_RANGE = re.compile(r"bytes 0-(\d{1,18})/(\d{1,18})")
 _CLOSING_URL = re.compile(rb"\n\n\n(https?://\S+)\s*\Z")  # As httpx ends its files.
 _OPENS_DOCUMENT = re.compile(rb"(?is).{0,2048}?<(?:html|!doctype)")
@@ -32,9 +32,14 @@ class Headers(NamedTuple):
     lowered: bytes
 
     def get(self, name: bytes) -> str:
-        at = self.lowered.find(b"\n%s:" % name)
-        match = _VALUE.match(self.raw, at + len(name) + 2) if at >= 0 else None
-        return match[1].replace(b"\r\n", b"").decode(errors="backslashreplace").strip() if match else ""
+        raw, lowered = self
+        if (at := lowered.find(b"\n" + name + b":")) < 0:
+            return ""
+        at += len(name) + 2
+        end = raw.find(b"\n", at)
+        if end > 0 and raw[end + 1 : end + 2] not in (b" ", b"\t"):
+            return raw[at:end].decode("utf-8", "backslashreplace").strip()
+        return _FOLD.sub(b"", _LAST_LINE.split(raw[at:], 1)[0]).decode("utf-8", "backslashreplace").strip()
 
     def fields(self, prefix: str = "") -> dict[str, str]:
         found = _FIELD.findall(self.raw.decode(errors="backslashreplace"))
@@ -64,7 +69,7 @@ class Response:
                 break
         self.view, self.start, self.end = view, start + size, end
         self.status = status if size else None
-        self.headers = Headers(head[first:size], head[first:size].lower())
+        self.headers = Headers(raw := head[first:size], raw.lower())
 
     def body(self, request: Request, content_type: str, is_text: bool = False) -> Body | None:
         """The page, as a span of the view if it needs no decoding. None for what is not a page."""
@@ -72,8 +77,9 @@ class Response:
             return None
         sent, headers, is_html = self.view[self.start : self.end], self.headers, says_html(content_type)
         body: Body = self.start, self.end
-        head = bytes(sent[:1024])
-        codings, transfer = headers.get(b"content-encoding"), headers.get(b"transfer-encoding").lower()
+        head, codings, transfer = bytes(sent[:1024]), "", ""
+        if b"-encoding:" in headers.lowered:
+            codings, transfer = headers.get(b"content-encoding"), headers.get(b"transfer-encoding").lower()
         if transfer or codings or codec_of(head):
             body = dechunk(bytes(sent)) if "chunked" in transfer else bytes(sent)
             # A download such as a .tar.gz is not a page in disguise.

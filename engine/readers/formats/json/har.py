@@ -33,8 +33,8 @@ class HarReader(ElementReader):
         status, headers = as_http_status(response.get("status")), self._headers(response)
         content_type = headers.get(b"content-type", "")
         media_type = str(self.restore(content.get("mimeType")) or content_type)
-        if self.builder.skips(None if is_asset_type(media_type) else b"", status):
-            return
+        if is_asset_type(media_type):
+            return self.builder.skip(status)
         body, is_text = self._stored(content, headers.get(b"content-encoding", ""))
         if isinstance(body, bytes):
             # Browsers cut long bodies off, and `size` is that of the whole one, decoded.
@@ -45,8 +45,7 @@ class HarReader(ElementReader):
                 or body
             )
         if not is_page(media_type, body[:1024] if isinstance(body, bytes) else b""):
-            self.builder.skips(None, status)
-            return
+            return self.builder.skip(status)
         page_id, url, values = "", self._text(value_at(record, ("request", "url"))) or "", None
         if self.builder.request.wants_fields:
             own = {".".join(path): value_at(record, path) for path in paths_of(record)}

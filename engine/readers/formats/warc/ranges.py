@@ -8,12 +8,12 @@ import io
 import itertools
 from collections.abc import Iterator
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 from pagekin.engine.readers.batching import BATCH_BYTES, Batch, Opened, Task
-from pagekin.engine.readers.decoding.compression import MAGIC, decompressed, read_dictionary
+from pagekin.engine.readers.decoding.compression import MAGIC, decompressed, read_dictionary, zstd_context
 from pagekin.engine.readers.decoding.streams import Stream
 from pagekin.engine.readers.formats.warc.framing import Block, Framer, starts_record
 from pagekin.engine.readers.formats.warc.records import read_block
@@ -94,6 +94,7 @@ class _MemberRanges:
     file: Opened
     is_arc: bool
     dictionary: Any = None
+    contexts: list[Any] = field(default_factory=list)
 
     def survey(self) -> tuple[int, int] | None:
         """Where the members start, and the bytes of them that fill a batch. None for one long stream."""
@@ -113,7 +114,8 @@ class _MemberRanges:
         return first, min(BATCH_BYTES, max(4096, BATCH_BYTES * (consumed - first) // produced))
 
     def _open(self, raw: Any, start: int, stop: int) -> Stream:
-        stream = decompressed(_stream_at(raw, start), self.file.codec or "", self.dictionary)
+        contexts = [zstd_context(self.dictionary)] if self.dictionary else self.contexts
+        stream = decompressed(_stream_at(raw, start), self.file.codec or "", contexts)
         stream.file.boundaries, stream.file.stop = {0: start}, stop
         return stream
 

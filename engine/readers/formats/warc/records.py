@@ -17,6 +17,9 @@ def read_block(file: Opened, block: Block, members: Mapping[int, int] | None) ->
     """`members` maps places in the stream to places in the file; None if they are the same."""
     builder, view = file.builder("byte", block.data), block.data.data
     for frame in block.frames:
+        if b"\nwarc-type: request\r" in frame.lowered and not frame.fault:  # Half of a crawl's records.
+            builder.rows.skipped["request"] += 1
+            continue
         warc = Headers(frame.header, frame.lowered)
         record_type = warc.get(b"warc-type").lower()
         if record_type in ("response", "resource", "revisit") or frame.fault:
@@ -55,8 +58,8 @@ def _add(
         body, status = frame.fault, None if status and status // 100 == 3 else status  # Damage has a row.
     else:
         body = _body(builder, frame, response, content_type)
-    if builder.skips(body, status):
-        return
+    if body is None:
+        return builder.skip(status)
     offset, length = _extent(frame, members)
     position, record_id, values = (
         frame.offset if offset is None else offset,
