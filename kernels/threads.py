@@ -4,6 +4,7 @@ Kernels and codecs release the GIL, so plain threads do. Unlike Numba's own thre
 work, let Ctrl-C through between pieces, and are safe to use from several callers at once.
 
 `run_in_order` is the scheduler, and `run_each` and `run_ranges` are its forms for a known amount of work.
+`in_background` starts a single call.
 """
 
 import contextvars
@@ -11,7 +12,9 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
@@ -61,6 +64,33 @@ def run_each(work: Callable[[int], T], count: int, jobs: int) -> list[T]:
         del errors[1:]  # They may only have followed from the first.
         raise errors.pop()
     return results
+
+
+def in_background(call: Callable[[], T], after: "Future[Any] | None" = None) -> "Future[T]":
+    """Starts one call without waiting for it, as for an upload. It may be told to run `after` another."""
+    outcome: Future[T] = Future()
+
+    def run(earlier: "list[Future[Any]]") -> None:
+        wait(earlier)
+        earlier.clear()  # Its result may be large.
+        try:
+            outcome.set_result(call())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    _start(partial(run, [after] if after else []))
+    return outcome
+
+
+def _start(work: Callable[[], None]) -> threading.Thread:
+    thread = threading.Thread(
+        target=contextvars.copy_context().run, args=(work,), name="pagekin", daemon=True
+    )
+    try:
+        thread.start()
+    except RuntimeError as error:  # How Python says that a thread's stack did not fit.
+        raise MemoryError(str(error)) from error
+    return thread
 
 
 def stop_if_asked() -> None:
@@ -165,15 +195,11 @@ class _Crew(Generic[T]):
         if self.idle:
             self.can_draw.notify()
         elif len(self.workers) < self.threads:
-            run = contextvars.copy_context().run
-            worker = threading.Thread(target=run, args=(self._work,), name="pagekin", daemon=True)
             try:
-                worker.start()
-            except RuntimeError as error:  # No room for its stack. Those that run can do all the work.
+                self.workers.append(_start(self._work))
+            except MemoryError:  # Those that run can do all the work.
                 if not self.workers:
-                    raise MemoryError(str(error)) from error
-            else:
-                self.workers.append(worker)
+                    raise
 
     def _choose(self) -> Job[T] | None:
         far_ahead = self.pending >= RESULTS_AHEAD * self.threads

@@ -7,7 +7,7 @@ import time
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, Future, wait
+from concurrent.futures import CancelledError, wait
 from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import cycle, repeat
@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 
 from pagekin.engine.settings.errors import PagekinError, UsageError
 from pagekin.engine.settings.version import __version__
+from pagekin.kernels.threads import in_background
 
 T = TypeVar("T")
 
@@ -78,15 +79,7 @@ class Workers:
 
     def _wait(self, call: Callable[[], T]) -> T:
         """Dask waits for ever when no worker is left, so it waits on a thread while this one watches."""
-        outcome: Future[T] = Future()
-
-        def fetch() -> None:
-            try:
-                outcome.set_result(call())
-            except BaseException as error:
-                outcome.set_exception(error)
-
-        threading.Thread(target=fetch, name="pagekin", daemon=True).start()
+        outcome = in_background(call)
         last_seen = time.monotonic()
         while not wait([outcome], 0.5).done:
             if self.alive():

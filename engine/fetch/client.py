@@ -7,7 +7,7 @@ import ssl
 import time
 import zlib
 from collections.abc import AsyncIterator, Callable, Coroutine
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import wait
 from contextlib import asynccontextmanager
 from contextvars import copy_context
 from datetime import UTC, datetime
@@ -19,6 +19,7 @@ import httpx
 
 from pagekin.engine.fetch.limits import LONGEST_WAIT, RETRIES, Limits
 from pagekin.engine.settings.errors import PagekinError
+from pagekin.kernels.threads import in_background
 
 T = TypeVar("T")
 
@@ -216,11 +217,10 @@ def run_to_end(work: Coroutine[Any, Any, T]) -> T:
 def _run_in_thread(work: Coroutine[Any, Any, T]) -> T:
     loop = asyncio.new_event_loop()
     task = loop.create_task(work, context=copy_context())
+    outcome = in_background(lambda: loop.run_until_complete(task))
     try:
-        with ThreadPoolExecutor(1) as pool:
-            try:
-                return pool.submit(loop.run_until_complete, task).result()
-            finally:
-                loop.call_soon_threadsafe(task.cancel)  # So that an interrupt stops the requests.
+        return outcome.result()
     finally:
+        loop.call_soon_threadsafe(task.cancel)  # So that an interrupt stops the requests.
+        wait([outcome])
         loop.close()

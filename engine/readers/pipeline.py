@@ -23,7 +23,7 @@ from pagekin.engine.settings.options import Options
 from pagekin.engine.settings.progress import Advance, stage
 from pagekin.kernels.threads import Job, run_in_order
 
-__all__ = ["Source", "list_sources", "read_inputs"]
+__all__ = ["Source", "list_sources", "originals_among", "read_inputs"]
 
 T = TypeVar("T")
 
@@ -41,12 +41,14 @@ def read_inputs(
     fields: Sequence[str] = (),
     *,
     require_fields: bool = True,
+    originals: Originals | None = None,
 ) -> Iterator[T]:
     """Calls `work` on batches of pages from several threads, and yields its results in input order.
 
     A batch has no rows when it only counts skipped records. `work` may change statuses, and may keep the
     batch. `fields` go into `rows.fields`; one that no record has is an error at the end, unless the caller
-    reads only a part of the input and turns `require_fields` off.
+    reads only a part of the input and turns `require_fields` off. Such a caller gives the `originals_among`
+    the whole input too, for WARC revisits.
     """
     if isinstance(inputs, Iterator):
         # Archives refer to one another, so they are listed first. Any other iterator is left to stream.
@@ -55,9 +57,13 @@ def read_inputs(
             head and isinstance(head[0], str | os.PathLike) and may_hold_warc(str(head[0])[-99:], False)
         )
         inputs = [*head, *inputs] if is_archive else chain(head, inputs)
-    originals = Originals(options, partial(_read_archives, () if isinstance(inputs, Iterator) else inputs))
+    originals = originals or originals_among(() if isinstance(inputs, Iterator) else inputs, options)
     request = Request(options, tuple(dict.fromkeys(fields)), originals.find)
     return _read(expand_inputs(inputs), request, work, require_fields)
+
+
+def originals_among(inputs: Any, options: Options) -> Originals:
+    return Originals(options, partial(_read_archives, inputs))
 
 
 def _read_archives(inputs: Any, request: Request) -> Iterator[Batch]:

@@ -18,6 +18,7 @@ from pagekin.engine.encoding.fields import require_fields
 from pagekin.engine.encoding.run import fields_to_read
 from pagekin.engine.encoding.versions import VERSIONS
 from pagekin.engine.files.container import DamageError
+from pagekin.engine.readers.pipeline import originals_among, read_inputs
 from pagekin.engine.readers.sources import CORPUS_MANIFEST, Source
 from pagekin.engine.settings.errors import PagekinError, UsageError
 from pagekin.engine.settings.options import Options
@@ -199,7 +200,8 @@ class Update:
         if workers:
             encoded = workers.store(folder, recipe, waiting, options)
         else:
-            jobs = [partial(encode_part, folder, part, recipe, files) for part, files in waiting]
+            read = partial(read_inputs, originals=originals_among(sources, options))
+            jobs = [partial(encode_part, folder, part, recipe, files, read=read) for part, files in waiting]
             encoded = _run_here(jobs, options)
         done |= {part.digest: part for part in encoded}
         self.reused += sum(pages for pages, shard, part in before if shard in done[part].shards)

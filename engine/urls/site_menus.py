@@ -15,7 +15,9 @@ from pagekin.engine.pages.addresses import clean_url
 from pagekin.engine.pages.hosts import host_of
 from pagekin.engine.readers.decoding.charsets import to_utf8
 from pagekin.engine.readers.lists.reading import Column, ListSource, read_list, source_name
+from pagekin.engine.readers.pipeline import read_inputs
 from pagekin.engine.settings.errors import PagekinError, UsageError
+from pagekin.engine.settings.options import Options
 from pagekin.engine.settings.progress import stage
 from pagekin.engine.urls.categories import HEADER, ROOT, keywords_of
 from pagekin.engine.urls.navigation import Link, categories_in, without_repeats
@@ -114,11 +116,17 @@ def _navigation_page(site: dict[str, str], home: str, folder: Path) -> tuple[str
     if site["file"]:
         if (path := _saved(site["file"], folder)) is None:
             raise PagekinError(f"there is no saved page {site['file']!r}")
-        return clean_url(navigation) or home, to_utf8(path.read_bytes())
+        return clean_url(navigation) or home, _saved_markup(path)
     from pagekin.engine.fetch.page import fetch_page
 
     url, body, content_type = fetch_page(navigation or site["home"])
     return url, to_utf8(body, content_type)
+
+
+def _saved_markup(path: Path) -> bytes:
+    """As any command reads it: a page that was saved as UTF-8 keeps its old `meta` tag."""
+    pages = read_inputs(path, Options(jobs=1), lambda batch: batch.markup(0) if batch.rows else b"")
+    return next(filter(None, pages), b"")
 
 
 def _saved(name: str, folder: Path) -> Path | None:

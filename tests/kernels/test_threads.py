@@ -3,7 +3,15 @@ import time
 
 import pytest
 
-from pagekin.kernels.threads import RESULTS_AHEAD, RESULTS_WAITING, Job, run_each, run_in_order, stop_if_asked
+from pagekin.kernels.threads import (
+    RESULTS_AHEAD,
+    RESULTS_WAITING,
+    Job,
+    in_background,
+    run_each,
+    run_in_order,
+    stop_if_asked,
+)
 
 
 def test_each_call_runs_once_with_all_threads_at_work():
@@ -15,6 +23,15 @@ def test_each_call_runs_once_with_all_threads_at_work():
         return index * index
 
     assert run_each(work, 100, 4) == [index * index for index in range(100)]
+
+
+def test_a_background_call_waits_for_the_one_before():
+    go, order = threading.Event(), []
+    first = in_background(lambda: order.append(go.wait(60)))
+    second = in_background(lambda: order.append("second") or 1 / 0, after=first)
+    time.sleep(0.01)
+    go.set()
+    assert isinstance(second.exception(60), ZeroDivisionError) and order == [True, "second"]
 
 
 def test_a_failure_stops_long_work_and_waits_for_it():

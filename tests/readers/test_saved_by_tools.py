@@ -8,6 +8,7 @@ import plistlib
 import brotli
 import pytest
 
+import pagekin
 from pagekin.engine.settings.errors import UsageError
 from tests.readers.crawls import har, har_entry, http, json_lines, parquet, read, record, save, tarred, zipped
 
@@ -190,6 +191,14 @@ def test_a_revisit_at_another_url_is_its_original(tmp_path, jobs):
         found = [(url, "ok", PAGE) for url in ("by-digest", "by-date", "by-id")]
         assert pages_of(rows) == [*found, ("orphan", "no_body", ""), (URL, "ok", PAGE)]
         assert rows.skipped == {"revisit": 2}
+
+
+def test_a_stored_revisit_finds_its_original_in_another_part(tmp_path, monkeypatch):
+    monkeypatch.setattr("pagekin.engine.store.planning.PART_FILES", 1)
+    save(tmp_path, "crawl/a.warc", record(RESPONSE, url=URL, id="<first>"))
+    save(tmp_path, "crawl/b.warc", revisit("again", "WARC-Refers-To: <first>"))
+    pagekin.encode(tmp_path / "crawl", tmp_path / "corpus")
+    assert pagekin.cluster(tmp_path / "corpus").labels.tolist() == [0, 0]
 
 
 @pytest.mark.parametrize(

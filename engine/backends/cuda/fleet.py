@@ -3,8 +3,9 @@
 import gc
 import logging
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future, wait
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
@@ -16,7 +17,7 @@ from pagekin.engine.settings.errors import PagekinError
 from pagekin.engine.settings.options import format_size
 from pagekin.kernels.arrays import Array, offsets_of
 from pagekin.kernels.pages import PageArrays
-from pagekin.kernels.threads import run_each
+from pagekin.kernels.threads import in_background, run_each
 
 T = TypeVar("T")
 
@@ -81,26 +82,26 @@ class Fleet:
             return
         failed = threading.Event()
 
-        def uploads(device: Device, uploader: ThreadPoolExecutor) -> Iterator[tuple[Future[Window], Job]]:
-            while not failed.is_set():
-                with drawing:
-                    pair = next(pending, None)
-                if pair is None:
-                    return
-                yield uploader.submit(self._upload, device, *pair), Job(*pair)
-
         def serve(number: int) -> None:
-            with ThreadPoolExecutor(1, "pagekin") as uploader:
-                try:
-                    coming = uploads(self.devices[number], uploader)
-                    current = next(coming, None)
-                    while current:
-                        following = next(coming, None)
+            """The next pair is uploaded while the device works on this one."""
+            current: tuple[Future[Window], Job] | None = None
+            upload = None
+            try:
+                while not failed.is_set():
+                    with drawing:
+                        pair = next(pending, None)
+                    if pair is not None:
+                        upload = in_background(partial(self._upload, self.devices[number], *pair), upload)
+                    if current:
                         _run(work, *current)
-                        current = following
-                except BaseException:
-                    failed.set()
-                    raise
+                    if pair is None or upload is None:
+                        return
+                    current = upload, Job(*pair)
+            except BaseException:
+                failed.set()
+                raise
+            finally:
+                wait([upload] if upload else [])
 
         run_each(serve, count, count)
 
@@ -115,9 +116,7 @@ class Fleet:
         self._cuts = np.array(cuts)
         self.slabs = [range(start, stop) for start, stop in pairwise(cuts)]
         if len(self.slabs) == 1:  # It stays on the devices, and starts on its way while the host prepares.
-            uploader = ThreadPoolExecutor(len(self.devices), "pagekin")
-            self._resident = [uploader.submit(self._upload, device, 0, 0) for device in self.devices]
-            uploader.shutdown(wait=False)
+            self._resident = [in_background(partial(self._upload, device, 0, 0)) for device in self.devices]
 
     def _upload(self, device: Device, first: int, second: int) -> Window:
         with device.active(uploading=True):

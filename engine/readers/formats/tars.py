@@ -59,7 +59,7 @@ def read(file: Opened) -> Iterator[Task]:
                 if entry.islnk() or entry.issym() or entry.issparse():
                     yield file.skipping("sparse" if entry.issparse() else "link")
                     continue
-                if not (content := archive.extractfile(entry)):
+                if not entry.isreg():
                     continue
                 # Files that belong together share a folder, so a batch ends with its folder where it can.
                 room = 4 if group and posixpath.dirname(group[-1][0]) == posixpath.dirname(entry.name) else 1
@@ -68,10 +68,13 @@ def read(file: Opened) -> Iterator[Task]:
                     yield partial(_read_small, file, group)
                     group, size = [], 0
                 if not is_large:
-                    group.append((entry.name, content.read(entry.size)))
-                    size += entry.size
+                    if len(data := file.stream.read(entry.size)) == entry.size:  # Or the next header fails.
+                        group.append((entry.name, data))
+                        size += entry.size
                 elif not by_products_among([entry.name], no_contents):
-                    yield from read_opened(member_of(file, entry.name, Stream(content), no_contents))
+                    yield from read_opened(
+                        member_of(file, entry.name, Stream(archive.extractfile(entry)), no_contents)
+                    )
         file.stream.skip(4 * STEP)  # The compression's checksum comes last.
     except (tarfile.TarError, ValueError, IndexError, RecursionError) as error:
         is_cut_off = any(word in str(error) for word in ("unexpected end", "truncated", "empty"))

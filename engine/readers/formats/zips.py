@@ -4,16 +4,13 @@ import sys
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from copy import copy
 from functools import partial
 from typing import Any
 
 import orjson
-from isal.isal_zlib import crc32
 
 from pagekin.engine.readers.batching import BATCH_BYTES, BATCH_PAGES, Batch, Opened, Task
 from pagekin.engine.readers.by_products import by_products_among
-from pagekin.engine.readers.decoding.compression import DECOMPRESSORS
 from pagekin.engine.readers.decoding.streams import Fault, Stream, fault_of
 from pagekin.engine.readers.formats.pages import SMALL_MEMBER, Member, member_of, read_members
 from pagekin.engine.readers.opening import read_opened
@@ -22,9 +19,9 @@ from pagekin.engine.settings.errors import UsageError
 
 # The one from Python 3.14 bounds what it unpacks at once, and seeks in stored members.
 if sys.version_info >= (3, 14):
-    from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
+    from zipfile import ZIP_STORED, ZipFile, ZipInfo
 else:
-    from backports.zstd.zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
+    from backports.zstd.zipfile import ZIP_STORED, ZipFile, ZipInfo
 
 _UTF8_NAME = 0x800
 
@@ -54,19 +51,7 @@ class _Archive:
         return member_of(self.file, path, self.stream(entry), self.content, reopen)
 
     def read_small(self, entries: Sequence[tuple[str, ZipInfo]]) -> Iterator[Batch]:
-        return read_members((self._small(*entry) for entry in entries), self.file)
-
-    def _small(self, path: str, entry: ZipInfo) -> Member:
-        """ISA-L inflates twice as fast as the library's zlib. Anything amiss is left for that to report."""
-        if entry.compress_type == ZIP_DEFLATED and entry.compress_size <= 2 * SMALL_MEMBER:
-            packed = copy(entry)
-            packed.compress_type, packed.file_size = ZIP_STORED, entry.compress_size
-            del packed.CRC
-            with suppress(Exception), self.open(packed) as stored:
-                content = DECOMPRESSORS["deflate"]().decompress(stored.read(), entry.file_size + 1)
-                if crc32(content) == entry.CRC:
-                    return Member.of(member_of(self.file, path, Stream(None), self.content), content)
-        return Member.of(self.member(path, entry))
+        return read_members((Member.of(self.member(*entry)) for entry in entries), self.file)
 
 
 def _path_of(entry: ZipInfo) -> str:
