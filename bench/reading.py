@@ -162,7 +162,7 @@ def compare_formats(report: Report, pages: list[dict], folder: Path) -> None:
             lambda: [len(encode_batch(batch, FEATURES, Options())) for batch in batches],
             *(partial(read_and_encode, path, jobs, len(pages)) for jobs in (1, cores)),
         ]
-        *iterating, encoding, one, every = best_in_turns(works, 4)
+        *iterating, encoding, one, every = best_in_turns(works, 6)
         bare = dict(zip(peers, iterating, strict=True))
         speeds = {f"{peer} MB/s": round(megabytes / seconds) for peer, seconds in bare.items()}
         speeds |= {"encoding MB/s": round(megabytes / encoding), "ours MB/s": round(megabytes / one)}

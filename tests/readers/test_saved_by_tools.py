@@ -57,6 +57,12 @@ def test_a_saved_exchange_in_a_file_or_a_field(tmp_path, name):
             assert pages_of(read([{"response": {"raw": value}}])) == [(url, "ok", PAGE)]
 
 
+@pytest.mark.parametrize("codec", ["utf-8-sig", "utf-16"])
+def test_an_exchange_with_a_byte_order_mark(tmp_path, codec):
+    path = save(tmp_path, "a.txt", (REQUEST + RESPONSE).decode().encode(codec))
+    assert pages_of(read(path)) == [(URL, "ok", PAGE)]
+
+
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 @pytest.mark.parametrize(("coding", "code"), [("br", brotli.compress), ("gzip", gzip.compress), ("", bytes)])
 def test_scrapys_cache(tree, pack, coding, code):

@@ -24,7 +24,7 @@ _SINGLE_FILE = rb"(?i:\s*+(?:<!doctype[^>]*+>\s*+)?<html data-sfz\b)"
 ZAP_RULE = rb"==== \d+ ==========\r?\n"  # Between the messages that it exports.
 EXCHANGE_START = (
     rb"\s*+(?:(?P<url>https?://\S++)\s++)?"
-    rb"(?:[A-Z]{3,7} (?P<target>\S++) HTTP/[\d.]++\r?\n|(?=HTTP/[\d.]++ ++\d{3}\b))"
+    rb"(?:[A-Z]{3,7} (?P<target>\S++) HTTP/[\d.]++[ \t\r]*+\n|(?=HTTP/[\d.]++ ++\d{3}\b))"
 )
 
 FORMATS = (
