@@ -3,13 +3,13 @@
 import hashlib
 import io
 from collections.abc import Iterable, Iterator
-from typing import Any
 
-from fastwarc.warc import ArchiveIterator, WarcRecord, WarcRecordType
+from fastwarc.warc import ArchiveIterator, WarcRecordType
 from httpx import URL, Response
 
 from pagekin.engine.fetch.client import Reply
 from pagekin.engine.fetch.limits import USER_AGENT
+from pagekin.engine.files.warc import new_record, serialised
 
 SUFFIXES = (".warc", ".warc.gz")
 
@@ -20,8 +20,8 @@ _WIRE_HEADERS = (b"content-encoding", b"transfer-encoding", b"content-length")
 def info_record() -> tuple[str, bytes]:
     """What each run writes first, and its id."""
     about = f"software: {USER_AGENT}\r\nformat: WARC File Format 1.1\r\nrobots: obey\r\n"
-    record = _record(WarcRecordType.warcinfo, "application/warc-fields", about.encode())
-    return record.record_id, _serialised(record)
+    record = new_record(WarcRecordType.warcinfo, "application/warc-fields", about.encode())
+    return record.record_id, serialised(record)
 
 
 def is_our_info(record: bytes) -> bool:
@@ -37,14 +37,14 @@ def page_records(reply: Reply, info_id: str) -> Iterator[bytes]:
     received = _head(status, headers) + reply.body
     sent = _head(b"GET %s HTTP/1.1" % reply.url.raw_path, answer.request.headers.raw)
 
-    response = _record(WarcRecordType.response, "application/http; msgtype=response", received)
-    request = _record(WarcRecordType.request, "application/http; msgtype=request", sent)
+    response = new_record(WarcRecordType.response, "application/http; msgtype=response", received)
+    request = new_record(WarcRecordType.request, "application/http; msgtype=request", sent)
     request.headers["WARC-Concurrent-To"] = response.record_id
     for record, payload in ((response, reply.body), (request, b"")):
         record.record_date = reply.date
         record.headers["WARC-Target-URI"] = str(reply.url)
         record.headers["WARC-Warcinfo-ID"] = info_id
-        yield _serialised(record, hashlib.sha1(payload, usedforsecurity=False).digest())
+        yield serialised(record, hashlib.sha1(payload, usedforsecurity=False).digest())
 
 
 def page_url(data: bytes) -> str | None:
@@ -62,19 +62,6 @@ def reply_in(data: bytes) -> Reply:
     headers = [line.partition(b": ")[::2] for line in head.split(b"\r\n")[1:]]
     url = URL(record.headers["WARC-Target-URI"])
     return Reply(url, Response(200, headers=headers), body, False, record.record_date)
-
-
-def _serialised(record: Any, payload_digest: bytes | None = None) -> bytes:
-    record.write(buffer := io.BytesIO(), checksum_data=True, payload_digest=payload_digest)
-    return buffer.getvalue()
-
-
-def _record(kind: Any, content_type: str, block: bytes) -> Any:
-    record = WarcRecord()
-    record.init_headers(kind)
-    record.headers["Content-Type"] = content_type
-    record.set_bytes_payload(block)
-    return record
 
 
 def _head(first_line: bytes, headers: Iterable[tuple[bytes, bytes]]) -> bytes:

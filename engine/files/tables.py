@@ -38,7 +38,7 @@ def write_chunks(chunks: Iterable[Columns], path: PathLike | None) -> None:
                     writer.write(zip(*cells, strict=True))
     else:
         with atomic(path) as partial:
-            (_write_parquet if suffix == ".parquet" else _write_json_lines)(chunks, partial)
+            (write_parquet if suffix == ".parquet" else _write_json_lines)(chunks, partial)
 
 
 def write_grid(corner: str, names: Sequence[str], strips: Iterable[Any], path: PathLike | None) -> None:
@@ -102,21 +102,24 @@ class _DelimitedWriter:
         self._file.write("".join([line[:-2] + "\n" for line in lines]))
 
 
-def _write_json_lines(chunks: Iterable[Columns], path: Path) -> None:
+def json_line(row: Mapping[str, Any]) -> bytes:
     import orjson
 
+    try:
+        return orjson.dumps(row, default=str) + b"\n"
+    except TypeError:  # A lone surrogate or a huge integer.
+        return _as_json(row).encode(errors="backslashreplace") + b"\n"
+
+
+def _write_json_lines(chunks: Iterable[Columns], path: Path) -> None:
     with path.open("wb") as file:
         for chunk in chunks:
             for values in zip(*(_values(chunk[name]) for name in chunk), strict=True):
-                row = dict(zip(chunk, values, strict=True))
-                try:
-                    file.write(orjson.dumps(row, default=str) + b"\n")
-                except TypeError:  # A lone surrogate or a huge integer.
-                    file.write(_as_json(row).encode(errors="backslashreplace") + b"\n")
+                file.write(json_line(dict(zip(chunk, values, strict=True))))
 
 
-def _write_parquet(chunks: Iterable[Columns], path: Path) -> None:
-    """Parts wait in a temporary file, because a column's type is known only once all of them are seen."""
+def write_parquet(chunks: Iterable[Columns], path: Path) -> None:
+    """Parts wait in a temporary file, as the columns and their types are known only at the end."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -149,11 +152,16 @@ def _write_parquet(chunks: Iterable[Columns], path: Path) -> None:
             schemas.append(table.schema)
             with pa.ipc.new_stream(spool, table.schema) as stream:
                 stream.write_table(table)
-        schema = pa.schema([(fields[0].name, widest(fields)) for fields in zip(*schemas, strict=True)])
+        names = dict.fromkeys(name for part in schemas for name in part.names)
+        schema = pa.schema(
+            [(name, widest(part.field(name) for part in schemas if name in part.names)) for name in names]
+        )
         spool.seek(0)
         with pq.ParquetWriter(path, schema, compression="zstd") as writer:
             for _ in schemas:
-                columns = zip(pa.ipc.open_stream(spool).read_all().columns, schema.types, strict=True)
+                part = pa.ipc.open_stream(spool).read_all()
+                found = (part[name] if name in part.column_names else pa.nulls(len(part)) for name in names)
+                columns = zip(found, schema.types, strict=True)
                 arrays = [
                     as_text(column.to_pylist()) if kind == pa.string() != column.type else column.cast(kind)
                     for column, kind in columns

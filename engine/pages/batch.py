@@ -8,6 +8,9 @@ from pagekin.engine.settings.tally import count_details, count_rows
 from pagekin.kernels.arrays import Bytes, Int64s
 
 OK = "ok"
+# Ask a reader for this field to get each page's whole record: a dict of its fields, a WARC or ARC record's
+# header and content as two `bytes`, or None where the format has no such thing.
+WHOLE_RECORD = "\0whole record"
 
 
 def is_error(http_status: int | None) -> bool:

@@ -42,13 +42,14 @@ def read_inputs(
     *,
     require_fields: bool = True,
     originals: Originals | None = None,
+    quiet: bool = False,
 ) -> Iterator[T]:
     """Calls `work` on batches of pages from several threads, and yields its results in input order.
 
     A batch has no rows when it only counts skipped records. `work` may change statuses, and may keep the
     batch. `fields` go into `rows.fields`; one that no record has is an error at the end, unless the caller
     reads only a part of the input and turns `require_fields` off. Such a caller gives the `originals_among`
-    the whole input too, for WARC revisits.
+    the whole input too, for WARC revisits. A second reading is `quiet`, as the first gave the warnings.
     """
     if isinstance(inputs, Iterator):
         # Archives refer to one another, so they are listed first. Any other iterator is left to stream.
@@ -59,7 +60,8 @@ def read_inputs(
         inputs = [*head, *inputs] if is_archive else chain(head, inputs)
     originals = originals or originals_among(() if isinstance(inputs, Iterator) else inputs, options)
     request = Request(options, tuple(dict.fromkeys(fields)), originals.find)
-    return _read(expand_inputs(inputs), request, work, require_fields)
+    review = _Review(options, MOST_WARNINGS + 1 if quiet else 0)
+    return _read(expand_inputs(inputs), request, work, review, require_fields)
 
 
 def originals_among(inputs: Any, options: Options) -> Originals:
@@ -74,9 +76,12 @@ def _read_archives(inputs: Any, request: Request) -> Iterator[Batch]:
 
 
 def _read(
-    items: Iterable[Source | InMemory], request: Request, work: Callable[[PageBatch], T], require_fields: bool
+    items: Iterable[Source | InMemory],
+    request: Request,
+    work: Callable[[PageBatch], T],
+    review: "_Review",
+    require_fields: bool,
 ) -> Iterator[T]:
-    review = _Review(request.options)
     with stage("read and encode") as advance:
         run = partial(_run, work, advance)
         jobs = (Job((partial(run, task) for task in tasks), heavy) for tasks, heavy in _plan(items, request))

@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
+from pagekin.engine.pages.batch import WHOLE_RECORD
+
 Path: TypeAlias = tuple[Any, ...]  # The keys that lead to a field.
 Paths: TypeAlias = tuple[Path, ...]
 
@@ -43,13 +45,14 @@ class Layout(NamedTuple):
     status: Paths
     length: Paths  # The header Content-Length.
     range: Paths  # The header Content-Range.
+    whole: Paths  # Every field at the top, if the whole record is asked for.
     kept: tuple[tuple[str, Path], ...]
     names: dict[str, None]
     known: int  # So many of `html` are known to be markup by their names; the rest have to show it.
 
     @property
     def roles(self) -> tuple[Paths, ...]:
-        return self[:7]
+        return self[:8]
 
     @property
     def paths(self) -> list[Path]:
@@ -59,7 +62,7 @@ class Layout(NamedTuple):
     def flattened(self) -> "Layout":
         """For records that have each path as a key."""
         roles: Any = (tuple((path,) for path in role) for role in self.roles)
-        return Layout._make([*roles, tuple((name, (path,)) for name, path in self.kept), *self[8:]])
+        return Layout._make([*roles, tuple((name, (path,)) for name, path in self.kept), *self[9:]])
 
 
 def plain_name(name: str) -> str:
@@ -98,6 +101,7 @@ def layout_of(paths: Paths, overrides: tuple[str | None, ...], kept: tuple[str, 
         find([*STATUS_NAMES, *_nested(loose, STATUS_NAMES, near)]),
         find(f"{holder}.content_length" for holder in _HEADER_HOLDERS),
         find(f"{holder}.content_range" for holder in _HEADER_HOLDERS),
+        tuple(path for path in paths if len(path) == 1) if WHOLE_RECORD in kept else (),
         tuple((name, path) for name in kept for path in find([name])),
         dict.fromkeys([*exact, *(name for name in overrides if name and find([name]))]),
         len(known),

@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+from pagekin.engine.pages.batch import WHOLE_RECORD
 from pagekin.engine.readers.batching import DECODED, Batch, BatchBuilder, Body, Opened, Request, Task
 from pagekin.engine.readers.decoding.charsets import encode_text
 from pagekin.engine.readers.decoding.payloads import unpack
@@ -140,6 +141,9 @@ class RecordReader:
         if layout.kept:
             values = {name: self.restore(value_at(record, path)) for name, path in layout.kept}
             values = {**extent, **values} if extent else values
+        if layout.whole:
+            whole = {name_of(path): self.restore(value_at(record, path)) for path in layout.whole}
+            values = {**(values or {}), WHOLE_RECORD: whole}
         page_id = self._role("id", record, layout.id) or f"{self.prefix}{position}"
         url = self._role("URL", record, layout.url) or own_url
         self.builder.add(position, page_id, url, body, content_type or media, values, own_status or status)

@@ -88,7 +88,7 @@ class LineReader(RecordReader):
         if dict in set(map(type, chain.from_iterable(map(dict.values, records)))):
             return 0
         layout = self.layout((key,) for key in shapes.pop())
-        if not layout.known or layout.content_type or layout.length:
+        if not layout.known or layout.content_type or layout.length or layout.whole:
             return 0
 
         def column(paths: Paths) -> list[Any]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from pagekin.engine.pages.batch import WHOLE_RECORD
 from pagekin.engine.readers.batching import DECODED, Batch, BatchBuilder, Body, Opened
 from pagekin.engine.readers.decoding.streams import Fault
 from pagekin.engine.readers.formats.table import is_asset_type, says_html
@@ -76,6 +77,8 @@ def _add(
             **record,
         }
         record_id, url, values = pick_fields(builder, fields, record_id, url)
+        if WHOLE_RECORD in builder.request.fields and not is_revisit:
+            values[WHOLE_RECORD] = frame.header, bytes(response.view[frame.start : frame.end])
     builder.add(
         position, record_id or f"{file.prefix}:{position}", url or None, body, declared, values, status
     )
