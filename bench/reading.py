@@ -92,7 +92,7 @@ def iterate_ijson(path: Path) -> None:
     import ijson
 
     with path.open("rb") as file:
-        for _ in ijson.items(file, "item"):
+        for _ in ijson.items(file, "item", buf_size=1 << 20):
             pass
 
 
