@@ -6,13 +6,14 @@ The manuals are Debian's packages python3-doc and rust-doc; PAGEKIN_MANUALS name
 import csv
 import itertools
 import os
+import random
 import statistics
 import sys
 import tempfile
 from functools import partial
 from pathlib import Path
 
-from bench.harness import DATA, Report, best_in_turns, parser, run_process
+from bench.harness import DATA, Report, best_in_turns, parser, read_pages, run_process
 from pagekin import urls
 
 MANUALS = Path(os.environ.get("PAGEKIN_MANUALS", "/usr/share/doc"))
@@ -32,7 +33,7 @@ SITES = (
         "li.chapter-item",
     ),
 )
-PARTS = ("quality", "sweeps", "taxonomy", "speed", "memory")
+PARTS = ("quality", "unknown", "sweeps", "taxonomy", "speed", "memory")
 
 
 def read(name: str) -> list[dict[str, str]]:
@@ -67,7 +68,7 @@ def quality(report: Report, quick: bool) -> None:
     from sklearn.model_selection import LeaveOneGroupOut, StratifiedKFold
 
     shuffles = 1 if quick else 3
-    targets = [("webkb-4class", 0.77), ("webkb-all", 0.68), ("domains-by-topic", None)]
+    targets = [("webkb-4class", 0.81), ("webkb-all", 0.68), ("domains-by-topic", None)]
     for name, target in targets[:1] if quick else targets:
         rows = read(name)
         folds = [StratifiedKFold(4, shuffle=True, random_state=seed) for seed in range(shuffles)]
@@ -81,9 +82,28 @@ def quality(report: Report, quick: bool) -> None:
             report.figure(
                 f"{name}, one university left out, linear, macro-F1",
                 mean_f1(rows, 1, **by_site),
+                at_least=0.68 if name == "webkb-4class" else None,
                 ngram=mean_f1(rows, 1, method="ngram", **by_site),
                 tfidf_svm=peer_f1(rows, LeaveOneGroupOut(), sites),
             )
+
+
+def unknown(report: Report, quick: bool) -> None:
+    """Each quarter of the page types is kept from training in turn, with a quarter of the others' URLs."""
+    for name in ("page-types", "forums", "blogs")[: 1 if quick else None]:
+        pages = [(page["url"], page["label"]) for page in read_pages(DATA / f"{name}.jsonl.zst")]
+        random.Random(0).shuffle(pages)
+        types = sorted({label for _, label in pages})
+        novel, familiar = [], []
+        for fold in range(4):
+            known = [page for page in pages if page[1] not in types[fold::4]]
+            model = urls.train(known[len(known) // 4 :])
+            familiar += list(model.is_unknown([url for url, _ in known[: len(known) // 4]]))
+            novel += list(model.is_unknown([url for url, label in pages if label in types[fold::4]]))
+        share = statistics.fmean
+        report.figure(
+            f"{name}, URLs of unlearnt types called unknown", share(novel), of_learnt_types=share(familiar)
+        )
 
 
 def sweeps(report: Report, quick: bool) -> None:
@@ -113,13 +133,23 @@ def taxonomy(report: Report, quick: bool) -> None:
             for line in lines.values()
             if len(line) > 3 and line[-1].url not in known
         }
-        result = urls.evaluate(list(unseen.items()), model=table)
-        details = {
-            "parent_accuracy": result.parent_accuracy,
-            "urls": len(unseen),
-            "categories": len(table) - 1,
-        }
-        report.figure(f"taxonomy of {name}, label accuracy", result.accuracy, **details)
+        # The contents hold the answers, so they are no part of the crawl.
+        folder = (MANUALS / contents).parent
+        crawl = [
+            {"url": home + file.relative_to(folder).as_posix(), "html": file.read_bytes()}
+            for file in sorted(folder.rglob("*.html"))
+            if file.name not in ("contents.html", "print.html")
+        ]
+        by_paths, result = (
+            urls.evaluate(list(unseen.items()), model=model) for model in (table, urls.taxonomy(table, crawl))
+        )
+        details = {"without_crawl": by_paths.accuracy, "urls": len(unseen), "categories": len(table) - 1}
+        report.figure(
+            f"taxonomy of {name}, label accuracy",
+            result.accuracy,
+            at_least=max(0.9, by_paths.accuracy),
+            **details,
+        )
 
 
 def distinct_urls(count: int):
@@ -164,7 +194,7 @@ def main() -> None:
     options.add_argument("--only", choices=PARTS, action="append", help="run this part; may be repeated")
     arguments = options.parse_args()
     report = Report("urls")
-    for part in (quality, sweeps, taxonomy, speed, memory):
+    for part in (quality, unknown, sweeps, taxonomy, speed, memory):
         if part.__name__ in (arguments.only or PARTS):
             part(report, arguments.quick)
 

@@ -11,6 +11,7 @@ from pagekin.engine.files.output import check_output
 from pagekin.engine.files.tables import write_table
 from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.urls.settings import (
+    CRAWL_OPTIONS,
     DEFAULT_FOLDS,
     DEFAULT_METHOD,
     DEFAULT_N,
@@ -51,15 +52,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--folds", type=int, metavar="K", help=f"the number of folds (default: {DEFAULT_FOLDS})"
     )
     folds.add_argument(
-        "--group-by", metavar="FIELD", help="hold out each value of this field whole, such as 'host'"
+        "--group-by", metavar="FIELD", help="hold out each value of this field whole, such as 'site'"
     )
     folds.add_argument("--seed", type=int, metavar="N", help="picks the shuffle (default: 0)")
     _add_training(evaluate)
 
-    taxonomy = action("taxonomy", "build a category table from sites' navigation pages")
+    taxonomy = action("taxonomy", "build a category table from sites' navigation pages, or from a crawl")
     taxonomy.add_argument(
-        "sites", metavar="SITES", help="a table: id, name, home URL, navigation URL, selector"
+        "sites",
+        metavar="SITES",
+        help="a table: id, name, home URL, navigation URL, selector; a category table; or the crawl",
     )
+    taxonomy.add_argument(
+        "crawl", metavar="INPUT", nargs="*", help="a crawl, for its breadcrumbs and lists of links"
+    )
+    add_options(taxonomy, "reading", CRAWL_OPTIONS)
     add_output(taxonomy)
     taxonomy.add_argument(
         "--strict", action="store_true", help="fail on the first site that gives no category"
@@ -83,6 +90,8 @@ def run(arguments: argparse.Namespace) -> None:
     given = {
         name: value for name, value in vars(arguments).items() if name not in ("command", "action", "json")
     }
+    if arguments.action == "taxonomy":
+        given["crawl"] = given["crawl"] or None
     if arguments.action == "evaluate":
         output = given.pop("output")
         del given["replace"]
@@ -109,7 +118,11 @@ def _totals(result: "Evaluation") -> dict[str, Any]:
 
 def _print_json(result: "Evaluation") -> None:
     tables = {"classes": result.classes.to_dict("records"), "confusion": result.confusion.to_dict("index")}
-    print(json.dumps({**_totals(result), "left_out": result.left_out, **tables}, indent=2))
+    print(
+        json.dumps(
+            {**_totals(result), "unknown": result.unknown, "left_out": result.left_out, **tables}, indent=2
+        )
+    )
 
 
 def _print_tables(result: "Evaluation") -> None:
@@ -126,3 +139,4 @@ def _print_tables(result: "Evaluation") -> None:
     names = {"macro_f1": "macro-F1", "accuracy": label, "parent_accuracy": "parent accuracy"}
     for name, value in _totals(result).items():
         say(f"{names[name]}: {value:.3f}", sys.stdout)
+    say(f"unknown: {result.unknown:,}", sys.stdout)

@@ -1,12 +1,14 @@
 """The functions of `pagekin.urls`."""
 
 import logging
+import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from pagekin.engine.api.frames import list_index, page_frame
 from pagekin.engine.files.output import PathLike, check_model_output, check_output
 from pagekin.engine.files.tables import write_chunks, write_table
+from pagekin.engine.guard.contents import holds_pages
 from pagekin.engine.guard.outputs import guard_output
 from pagekin.engine.readers.lists.reading import ListSource
 from pagekin.engine.settings.errors import UsageError
@@ -15,7 +17,7 @@ from pagekin.engine.settings.progress import stage
 from pagekin.engine.urls.evaluation import Evaluation, cross_validate, score_model, score_taxonomy
 from pagekin.engine.urls.examples import read_examples
 from pagekin.engine.urls.labelling import labelled_chunks, open_model
-from pagekin.engine.urls.settings import Settings
+from pagekin.engine.urls.settings import CRAWL_OPTIONS, Settings
 from pagekin.engine.urls.taxonomy import Taxonomy
 
 if TYPE_CHECKING:
@@ -38,15 +40,15 @@ def train(
     label_field: str | None = None,
 ) -> "UrlClassifier":
     """Fit a model to a list of labelled URLs, and save it if `output` is given."""
+    from pagekin.engine.urls.calibration import fit_calibrated
     from pagekin.engine.urls.estimator import UrlClassifier
-    from pagekin.engine.urls.training import fit_calibrated
 
     settings = Settings.of(method, n, path_weight)
     check_model_output(output)
     guard_output(output, inputs, replace=replace)
     examples = read_examples(inputs, url_field, label_field)
     with stage("train"):
-        classifier = UrlClassifier._of(fit_calibrated(examples.urls, examples.labels, settings))
+        classifier = UrlClassifier._of(fit_calibrated(examples.urls, examples.typed_labels(), settings))
     if output is not None:
         classifier.save(output, replace=replace)
     _log.info("Trained on %s URLs in %d classes", f"{len(examples.urls):,}", len(classifier.classes_))
@@ -65,19 +67,24 @@ def classify(
 ) -> "pd.DataFrame | None":
     """A row for each row of the list: `url, label, score, status`, then any kept columns.
 
+    A URL unlike any that the model learned has the status `unknown`.
     A taxonomy adds `path` and `out_of_scope`. With `output`, rows stream to that file in bounded memory,
     and nothing is returned.
     """
     options = Options.of({"keep": keep, "jobs": jobs}, ("keep", "jobs"))
     check_output(output)
     guard_output(output, model, inputs, replace=replace)
-    chunks = labelled_chunks(open_model(model), inputs, url_field, options.keep, options.threads)
+    opened = open_model(model)
+    chunks = labelled_chunks(opened, inputs, url_field, options.keep, options.threads)
     if output is not None:
         write_chunks(chunks, output)
         return None
     import pandas as pd
 
     table = pd.concat([pd.DataFrame(chunk) for chunk in chunks], ignore_index=True)
+    if not isinstance(opened, Taxonomy) and not isinstance(opened.classes[0], str):
+        kind = pd.array(opened.classes).dtype  # One that can be missing, where some are.
+        table["label"] = table["label"].astype(kind if table["label"].isna().any() else kind.numpy_dtype)
     return page_frame(table, list_index(inputs, len(table)))
 
 
@@ -116,21 +123,42 @@ def evaluate(
 
 
 def taxonomy(
-    sites: ListSource, *, output: PathLike | None = None, replace: bool = False, strict: bool = False
+    sites: ListSource | None = None,
+    crawl: Any = None,
+    *,
+    output: PathLike | None = None,
+    replace: bool = False,
+    strict: bool = False,
+    **options: Any,
 ) -> "pd.DataFrame":
     """The category table `id, pid, url, host, keywords, label` of the listed sites' navigation pages.
 
-    A page that is not saved is downloaded. A site that fails is a warning, or with `strict` an error.
+    A page that is neither saved nor in `crawl` is downloaded. A site that fails is a warning, or with
+    `strict` an error. A `crawl` adds the column `kind`, and a row for each page that breadcrumbs or a
+    category's page put under a category. `sites` may then be a category table, or left out.
     """
     import pandas as pd
 
     from pagekin.engine.urls.site_menus import category_table
 
     check_output(output)
-    guard_output(output, sites, replace=replace)
-    table = category_table(sites, strict)
+    settings = Options.of({**options, "strict": strict}, ("strict", *CRAWL_OPTIONS))
+    if isinstance(sites, str | os.PathLike) and _is_crawl(os.fspath(sites)):
+        sites, crawl = None, [sites, *(crawl if isinstance(crawl, list | tuple) else filter(None, [crawl]))]
+    if sites is None and crawl is None:
+        raise UsageError("give a list of sites, a crawl, or both")
+    if crawl is None and (given := [name for name, value in options.items() if value is not None]):
+        raise UsageError(f"{given[0]} applies to a crawl, and none is given")
+    guard_output(output, sites, crawl, replace=replace)
+    table = category_table(sites, crawl, settings)
     if output is not None:
         write_table(table, output)
-    roots = table["pid"].count(-1)
-    _log.info("Sites: %d; categories: %d", roots, len(table["pid"]) - roots)
-    return pd.DataFrame(table)
+    roots, pages = table["pid"].count(-1), table["id"].count(None)
+    _log.info("Sites: %d; categories: %d", roots, len(table["pid"]) - roots - pages)
+    if pages:
+        _log.info("Pages placed from the crawl: %s", f"{pages:,}")
+    return pd.DataFrame(table | {"id": pd.array(table["id"])} if pages else table)
+
+
+def _is_crawl(path: str) -> bool:
+    return holds_pages(path) if os.path.isfile(path) else os.path.isdir(path) or "*" in path

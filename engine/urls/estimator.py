@@ -12,12 +12,12 @@ from pagekin.engine.files.output import PathLike, as_path, check_model_output
 from pagekin.engine.guard.outputs import guard_output
 from pagekin.engine.readers.lists.reading import read_list
 from pagekin.engine.settings.errors import UsageError
-from pagekin.engine.urls.model import Model
+from pagekin.engine.urls.calibration import fit_calibrated
+from pagekin.engine.urls.model import Model, Verdicts
 from pagekin.engine.urls.model_file import load_model, save_model
 from pagekin.engine.urls.settings import DEFAULT_METHOD, Settings
 from pagekin.engine.urls.text import UrlText, url_text
-from pagekin.engine.urls.training import fit_calibrated
-from pagekin.kernels.arrays import Array, Floats
+from pagekin.kernels.arrays import Array, Bools, Floats
 from pagekin.kernels.threads import usable_cores
 
 
@@ -49,13 +49,17 @@ class UrlClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self._holding(fit_calibrated(urls, labels, settings))
 
     def predict(self, X: Iterable[Any]) -> Array:
-        winners = self._sums(X).argmax(axis=1)
+        """Always one of `classes_`, as scikit-learn expects; `is_unknown` says which not to trust."""
+        winners = self._judge(X).winners
         return np.asarray(self.classes_[winners])
 
     def predict_proba(self, X: Iterable[Any]) -> Floats:
         """A row for each URL, and a column for each of `classes_`."""
-        sums = self._sums(X)
-        return self.model_.probabilities(sums)
+        return self._judge(X).chances
+
+    def is_unknown(self, X: Iterable[Any]) -> Bools:
+        """Whether each URL is unlike any that the model learned."""
+        return self._judge(X).unknown
 
     def save(self, path: PathLike, *, replace: bool = False) -> None:
         check_is_fitted(self)
@@ -79,9 +83,9 @@ class UrlClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.classes_ = np.array(model.classes)
         return self
 
-    def _sums(self, X: Iterable[Any]) -> Floats:
+    def _judge(self, X: Iterable[Any]) -> Verdicts:
         check_is_fitted(self)
-        return self.model_.sums(_texts(X), usable_cores())
+        return self.model_.judge(_texts(X), usable_cores())
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

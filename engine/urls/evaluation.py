@@ -9,14 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from pagekin.engine.files.cells import cell_text
+from pagekin.engine.files.cells import cell_text, id_text
 from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.progress import stage
+from pagekin.engine.urls.calibration import fit_calibrated
 from pagekin.engine.urls.examples import Examples
 from pagekin.engine.urls.model import Model
 from pagekin.engine.urls.settings import DEFAULT_FOLDS, Settings
 from pagekin.engine.urls.taxonomy import UNKNOWN, Taxonomy
-from pagekin.engine.urls.training import fit, number_classes
+from pagekin.engine.urls.text import UrlText
+from pagekin.engine.urls.training import number_classes
 from pagekin.kernels.arrays import Int64s
 from pagekin.kernels.threads import usable_cores
 
@@ -33,6 +35,7 @@ class Evaluation:
     classes: Any  # A DataFrame: label, precision, recall, f1, urls.
     confusion: Any  # A DataFrame of counts: a row for each true label, a column for each predicted one.
     left_out: int  # Rows with no URL or no label.
+    unknown: int = 0  # URLs that were given no class. They count as misses.
 
 
 def score(
@@ -53,7 +56,9 @@ def score(
     )
     confusion = pd.DataFrame(counts, pd.Index(labels, name="true"), pd.Index(list(places), name="predicted"))
     accuracy = float(right.sum() / len(truth))
-    return Evaluation(float(f1.mean()), accuracy, parent_accuracy, classes, confusion, left_out)
+    return Evaluation(
+        float(f1.mean()), accuracy, parent_accuracy, classes, confusion, left_out, predicted.count(UNKNOWN)
+    )
 
 
 def cross_validate(examples: Examples, settings: Settings, folds: int | None, seed: int) -> Evaluation:
@@ -69,9 +74,9 @@ def cross_validate(examples: Examples, settings: Settings, folds: int | None, se
             seen, held = np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)
             if len(left := {labels[row] for row in seen}) == 1:
                 raise UsageError(f"with one fold held out, only the class {left.pop()!r} is left to train on")
-            model = fit([urls[row] for row in seen], [labels[row] for row in seen], settings)
-            for row, winner in zip(held, model.sums([urls[row] for row in held]).argmax(axis=1), strict=True):
-                predicted[row] = model.classes[winner]
+            model = fit_calibrated([urls[row] for row in seen], [labels[row] for row in seen], settings)
+            for row, label in zip(held, _predict(model, [urls[row] for row in held]), strict=True):
+                predicted[row] = label
             advance(1)
     return score(labels, predicted, examples.left_out)
 
@@ -127,10 +132,14 @@ def _folds_by_group(labels: list[str], groups: list[str], folds: int | None, see
 
 def score_model(model: Model, examples: Examples) -> Evaluation:
     """Labels are compared as text, as a list holds nothing else."""
-    classes = [cell_text(label) for label in model.classes]
-    _warn_of_unknown(set(examples.labels) - set(classes))
-    winners = model.sums(examples.urls, usable_cores()).argmax(axis=1)
-    return score(examples.labels, [classes[winner] for winner in winners], examples.left_out)
+    _warn_of_unknown(set(examples.labels) - {id_text(cell_text(label)) for label in model.classes})
+    return score(examples.labels, _predict(model, examples.urls), examples.left_out)
+
+
+def _predict(model: Model, urls: Sequence[UrlText]) -> list[str]:
+    names = [*(id_text(cell_text(label)) for label in model.classes), UNKNOWN]
+    verdicts = model.judge(urls, usable_cores())
+    return [names[winner] for winner in np.where(verdicts.unknown, -1, verdicts.winners)]
 
 
 def score_taxonomy(taxonomy: Taxonomy, examples: Examples) -> Evaluation:

@@ -2,9 +2,11 @@
 
 import logging
 from collections import defaultdict
+from contextlib import suppress
 from itertools import repeat
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from pagekin.engine.files.cells import cell_text
 from pagekin.engine.pages.corpus import DERIVED_FIELDS
 from pagekin.engine.readers.lists.reading import URLS, Column, ListSource, read_list, source_name
 from pagekin.engine.settings.errors import UsageError
@@ -33,6 +35,16 @@ class Examples(NamedTuple):
     groups: list[str] | None
     parents: list[str] | None  # Each label's parent in a taxonomy, where the list says.
     left_out: int
+    labels_are_text: bool  # The list says so, as a frame or JSON can and CSV cannot.
+
+    def typed_labels(self) -> list[Any]:
+        """As numbers or truth values if every label is one as pandas writes it; `007` is text."""
+        for kind in () if self.labels_are_text else (int, float, {"True": True, "False": False}.get):
+            with suppress(ValueError):
+                typed = {label: kind(label) for label in set(self.labels)}
+                if all(cell_text(value) == label for label, value in typed.items()):
+                    return [typed[label] for label in self.labels]
+        return self.labels
 
 
 def read_examples(
@@ -59,7 +71,14 @@ def read_examples(
     groups = kept.get("group")
     if group_by in DERIVED_FIELDS:
         groups = [own or url.host for own, url in zip(groups or repeat(""), usable.values(), strict=False)]
-    return Examples(list(usable.values()), kept["label"], groups, kept.get("parent"), len(rows) - len(usable))
+    return Examples(
+        list(usable.values()),
+        kept["label"],
+        groups,
+        kept.get("parent"),
+        len(rows) - len(usable),
+        "label" in rows.texts,
+    )
 
 
 def _warn_of_spellings(labels: list[str]) -> None:

@@ -45,29 +45,39 @@ def labelled_chunks(
     size = (
         CHUNK_ROWS if isinstance(model, Taxonomy) else min(CHUNK_ROWS, 1 + _MOST_SUMS // len(model.classes))
     )
-    total, unusable, first_line = 0, 0, 0
+    total = unusable = abstained = first_line = 0
     with stage("classify") as advance:
         for rows in stream_list(source, [URLS.named(url_field), *kept], size):
             texts = [url_text(url) for url in rows["url"]]
             results = _placed(model, texts) if isinstance(model, Taxonomy) else _predicted(model, texts, jobs)
-            statuses = [OK if text else NOT_A_URL for text in texts]
+            unknown = results.pop("unknown", [False] * len(rows))
+            statuses = [
+                (UNKNOWN if odd else OK) if text else NOT_A_URL
+                for text, odd in zip(texts, unknown, strict=True)
+            ]
+            abstained += sum(unknown)
             if count := statuses.count(NOT_A_URL):
                 first_line = first_line or rows.lines[statuses.index(NOT_A_URL)]
             total, unusable = total + len(rows), unusable + count
             yield {"url": rows["url"], **results, "status": statuses, **{c.name: rows[c.name] for c in kept}}
             advance(len(rows))
     _log.info("Classified %s of %s rows", f"{total - unusable:,}", f"{total:,}")
+    if abstained:
+        _log.info("%s unknown: unlike any URL that the model learned", f"{abstained:,}")
     if unusable:
         _log.warning("%s with the status %r, the first on line %d", f"{unusable:,}", NOT_A_URL, first_line)
 
 
 def _predicted(model: Model, texts: list[UrlText | None], jobs: int) -> dict[str, Any]:
     usable = np.fromiter(map(bool, texts), bool, len(texts))
-    sums = model.sums([text for text in texts if text], jobs)
+    verdicts = model.judge([text for text in texts if text], jobs)
     labels, scores = np.full(len(texts), None, object), np.full(len(texts), np.nan)
-    labels[usable] = np.array(model.classes, object)[sums.argmax(axis=1)]
-    scores[usable] = model.probabilities(sums).max(axis=1).round(4)
-    return {"label": labels.tolist(), "score": scores}
+    unknown = np.zeros(len(texts), bool)
+    labels[usable] = np.array(model.classes, object)[verdicts.winners]
+    scores[usable], unknown[usable] = verdicts.chances.max(axis=1).round(4), verdicts.unknown
+    # A word among numbers would turn the whole column into text for whoever reads the table.
+    labels[unknown], scores[unknown] = UNKNOWN if isinstance(model.classes[0], str) else None, np.nan
+    return {"label": labels.tolist(), "score": scores, "unknown": unknown.tolist()}
 
 
 def _placed(taxonomy: Taxonomy, texts: list[UrlText | None]) -> dict[str, Any]:

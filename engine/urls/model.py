@@ -1,6 +1,7 @@
 """A trained model. Either method comes down to a weight for each feature and class."""
 
 import itertools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +12,7 @@ import numpy as np
 from pagekin.engine.urls.settings import Settings
 from pagekin.engine.urls.text import UrlText
 from pagekin.kernels import ngrams
-from pagekin.kernels.arrays import Array, Floats, Int32s, Int64s, UInt32s, UInt64s, offsets_of
+from pagekin.kernels.arrays import Array, Bools, Floats, Int32s, Int64s, UInt32s, UInt64s, offsets_of
 from pagekin.kernels.threads import run_each
 
 _PIECE_URLS = 512  # Their features stay in the processor's cache.
@@ -48,6 +49,12 @@ def features_of(urls: Packed, settings: Settings, training: bool = False) -> Fea
     return Features(keys[: offsets[-1]], values[: offsets[-1]], offsets)
 
 
+class Verdicts(NamedTuple):
+    chances: Floats  # A row for each URL and a column for each class.
+    winners: Int64s
+    unknown: Bools  # The URL is unlike those that its best class was learnt from.
+
+
 @dataclass(frozen=True)
 class Model:
     settings: Settings
@@ -56,6 +63,9 @@ class Model:
     weights: Array  # float32, a row for each key and a column for each class.
     biases: Floats
     sharpness: float = 1.0  # Scales the sums so that their softmax is a fair probability.
+    least_evidence: float = -math.inf  # A URL with less is unknown.
+    hosts: frozenset[str] = frozenset()  # Those that it was trained on.
+    elsewhere: "Model | None" = None  # Judges the URLs of any other host.
 
     @cached_property
     def _slots(self) -> Int32s:
@@ -75,7 +85,27 @@ class Model:
         run_each(add, -(-len(urls) // _PIECE_URLS), jobs)
         return sums
 
-    def probabilities(self, sums: Floats) -> Floats:
-        powers: Floats = np.exp((sums - sums.max(axis=1, keepdims=True)) * self.sharpness)
-        powers /= powers.sum(axis=1, keepdims=True)
-        return powers
+    def evidence(self, urls: Sequence[UrlText], sums: Floats, jobs: int = 1) -> Floats:
+        """For the best class: the SVM's margin, or the language model's gain a character. 0 is none."""
+        if self.settings.method != "ngram":
+            return np.asarray(sums.max(axis=1))
+        # Of the path alone, as a known host would vouch for any path.
+        of_paths = self.sums([UrlText("", url.path, "") for url in urls], jobs) - self.biases
+        return np.asarray(
+            of_paths[np.arange(len(urls)), sums.argmax(axis=1)] / [len(url.path) for url in urls]
+        )
+
+    def judge(self, urls: Sequence[UrlText], jobs: int = 1) -> Verdicts:
+        if self.elsewhere is None:
+            return self._judge_alone(urls, jobs)
+        known = np.fromiter((url.host in self.hosts for url in urls), bool, len(urls))
+        here = self._judge_alone(list(itertools.compress(urls, known.tolist())), jobs)
+        there = self.elsewhere.judge(list(itertools.compress(urls, (~known).tolist())), jobs)
+        order = np.argsort(np.argsort(~known, kind="stable"))
+        return Verdicts(*(np.concatenate(parts)[order] for parts in zip(here, there, strict=True)))
+
+    def _judge_alone(self, urls: Sequence[UrlText], jobs: int) -> Verdicts:
+        sums = self.sums(urls, jobs)
+        chances = np.exp((sums - sums.max(axis=1, keepdims=True)) * self.sharpness)
+        chances /= chances.sum(axis=1, keepdims=True)
+        return Verdicts(chances, sums.argmax(axis=1), self.evidence(urls, sums, jobs) < self.least_evidence)

@@ -1,5 +1,6 @@
 """A URL model on disk."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -12,19 +13,27 @@ from pagekin.engine.urls.model import Model
 from pagekin.engine.urls.settings import Settings
 from pagekin.kernels.arrays import Array
 
-FORMAT = Format("URL model", 1)
+FORMAT = Format("URL model", 2)  # Version 1 has one set of weights, and never says unknown.
+_ELSEWHERE = "elsewhere."
+_ARRAYS = ("keys", "weights", "biases")
 
 
 def save_model(model: Model, path: PathLike) -> None:
     ngram = model.settings.method == "ngram"
-    header = {
+    header: dict[str, Any] = {
         "method": model.settings.method,
         "n": model.settings.n if ngram else None,
         "path_weight": model.settings.path_weight if ngram else None,
         "classes": model.classes,
-        "sharpness": model.sharpness,
+        "hosts": sorted(model.hosts),
     }
-    FORMAT.save(path, header, {"keys": model.keys, "weights": model.weights, "biases": model.biases})
+    arrays: dict[str, Array] = {}
+    for prefix, part in (("", model), (_ELSEWHERE, model.elsewhere)):
+        if part is not None:
+            least = part.least_evidence if math.isfinite(part.least_evidence) else None
+            header |= {f"{prefix}sharpness": part.sharpness, f"{prefix}least_evidence": least}
+            arrays |= {prefix + name: getattr(part, name) for name in _ARRAYS}
+    FORMAT.save(path, header, arrays)
 
 
 def is_model_file(path: PathLike) -> bool:
@@ -43,14 +52,18 @@ def load_model(path: PathLike) -> Model:
     return FORMAT.load(path, _build)
 
 
-def _build(header: dict[str, Any], arrays: dict[str, Array]) -> Model:
+def _build(header: dict[str, Any], arrays: dict[str, Array], prefix: str = "") -> Model:
+    least = header.get(f"{prefix}least_evidence")
     model = Model(
         Settings.of(header["method"], header["n"], header["path_weight"]),
         list(header["classes"]),
-        np.array(arrays["keys"], np.uint64),
-        np.array(arrays["weights"], np.float32, order="C"),
-        np.array(arrays["biases"], np.float64),
-        float(header["sharpness"]),
+        np.array(arrays[f"{prefix}keys"], np.uint64),
+        np.array(arrays[f"{prefix}weights"], np.float32, order="C"),
+        np.array(arrays[f"{prefix}biases"], np.float64),
+        float(header[f"{prefix}sharpness"]),
+        -math.inf if least is None else float(least),
+        frozenset(() if prefix else header.get("hosts", ())),
+        _build(header, arrays, _ELSEWHERE) if not prefix and f"{_ELSEWHERE}sharpness" in header else None,
     )
     _check(model)
     return model

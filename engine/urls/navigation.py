@@ -18,7 +18,7 @@ class Link:
 
 def categories_in(page: Element, blocks: list[Element], base: str) -> list[Link]:
     """A block's first link is a category, and its other links and inner blocks are the children."""
-    base = _resolve(base, next(iter(page.xpath("//base/@href")), "")) or base
+    base = base_of(page, base)
     owners = {block: block for block in blocks}
     for block in blocks:
         if (sublist := _list_after(block)) is not None:
@@ -29,8 +29,8 @@ def categories_in(page: Element, blocks: list[Element], base: str) -> list[Link]
     for anchor in page.iter("a"):
         around = [owners[element] for element in (anchor, *anchor.iterancestors()) if element in owners]
         href = anchor.get("href", "").strip()
-        url = "" if href.startswith("#") or not href else _resolve(base, href)
-        label = _label(anchor)
+        url = "" if href.startswith("#") or not href else resolve(base, href)
+        label = label_of(anchor)
         if not around or not (url or (any(map(str.isalnum, label)) and around[0] not in heads)):
             continue
         link = Link(label, url)
@@ -69,7 +69,11 @@ def _list_after(block: Element) -> Element | None:
     return after if after.tag in _LISTS or wraps_list else None
 
 
-def _resolve(base: str, href: str) -> str:
+def base_of(page: Element, url: str) -> str:
+    return resolve(url, next(iter(page.xpath("//base/@href")), "")) or url
+
+
+def resolve(base: str, href: str) -> str:
     try:
         url = urljoin(base, href.strip())
     except ValueError:
@@ -77,7 +81,7 @@ def _resolve(base: str, href: str) -> str:
     return (url.lower().startswith(("http://", "https://")) and clean_url(url)) or ""
 
 
-def _label(anchor: Element) -> str:
+def label_of(anchor: Element) -> str:
     shown = "".join(
         anchor.xpath(".//text()[not(parent::*[@aria-hidden='true' or self::style or self::script])]")
     )

@@ -7,6 +7,7 @@ from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.options import check_count
 
 METHODS = ("linear", "ngram")
+CRAWL_OPTIONS = ("html_field", "url_field", "max_page_size", "jobs")
 DEFAULT_METHOD = "linear"
 DEFAULT_N, DEFAULT_PATH_WEIGHT, DEFAULT_FOLDS = 4, 1.5, 4
 _LONGEST_N, _HEAVIEST_PATH = 64, 1000

@@ -1,6 +1,5 @@
 """Fitting a model to labelled URLs."""
 
-import dataclasses
 import warnings
 from collections.abc import Sequence
 from typing import Any
@@ -12,11 +11,10 @@ from pagekin.engine.urls.model import Model, Packed, features_of
 from pagekin.engine.urls.settings import Settings
 from pagekin.engine.urls.text import UrlText
 from pagekin.kernels.arrays import Array, Floats, Int64s, UInt64s
-from pagekin.kernels.ngrams import GRAM, HOST, KIND_SHIFT, PLACE
+from pagekin.kernels.ngrams import FORM, GRAM, HOST, KIND_SHIFT, PLACE
 
-_COST = 0.5  # The SVM's C.
-_HOSTLESS_WEIGHT = 0.3
-_HELD_OUT_EVERY = 4
+_COST, _COST_ELSEWHERE = 0.5, 0.03  # The SVM's C.
+_BALANCE_ELSEWHERE = 0.75  # Equal weights for classes favour the small ones too much where evidence is thin.
 _TIE_BREAK = 1e-9
 
 
@@ -31,8 +29,8 @@ def number_classes(labels: Sequence[Any]) -> tuple[list[Any], Int64s]:
     return classes, np.array([numbers[label] for label in labels], np.int64)
 
 
-def fit(urls: Sequence[UrlText], labels: Sequence[Any], settings: Settings) -> Model:
-    """A model whose labels are final, and whose probabilities are not yet calibrated."""
+def fit(urls: Sequence[UrlText], labels: Sequence[Any], settings: Settings, elsewhere: bool = False) -> Model:
+    """One set of weights, not yet calibrated: for the hosts of `urls`, or for those `elsewhere`."""
     from scipy import sparse
 
     classes, targets = number_classes(labels)
@@ -41,8 +39,11 @@ def fit(urls: Sequence[UrlText], labels: Sequence[Any], settings: Settings) -> M
     matrix = sparse.csr_matrix((features.values, columns, features.offsets), (len(urls), len(keys)))
     del features, columns
     matrix.sum_duplicates()
-    learn = _count_grams if settings.method == "ngram" else _fit_svm
-    weights, biases = learn(urls, matrix, keys >> np.uint64(KIND_SHIFT), targets)
+    kinds = keys >> np.uint64(KIND_SHIFT)
+    if settings.method == "ngram":
+        weights, biases = _count_grams(urls, matrix, kinds, targets)
+    else:
+        weights, biases = _fit_svm(urls, matrix, kinds, targets, elsewhere)
     used = weights.any(axis=1)
     return Model(settings, classes, keys[used], np.ascontiguousarray(weights[used], np.float32), biases)
 
@@ -67,67 +68,37 @@ def _count_grams(
     return weights, np.bincount(targets) / len(targets) * _TIE_BREAK  # With no evidence, the largest class.
 
 
-def _fit_svm(urls: Sequence[UrlText], matrix: Any, kinds: Array, targets: Int64s) -> tuple[Floats, Floats]:
-    from scipy import sparse
+def _fit_svm(
+    urls: Sequence[UrlText], matrix: Any, kinds: Array, targets: Int64s, elsewhere: bool
+) -> tuple[Floats, Floats]:
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.svm import LinearSVC
 
-    # Most of a host's n-grams are endings such as `.com`, so the rare ones count for more.
-    rarity = 1 + np.log((1 + len(urls)) / (1 + np.bincount(matrix.indices, minlength=len(kinds))))
-    of_host = kinds == HOST
-    scales = np.where(
-        of_host, rarity / np.average(rarity[of_host], weights=matrix.sum(axis=0).A1[of_host]), 1
-    )
+    rarity = 1 + np.log((1 + len(targets)) / (1 + np.bincount(matrix.indices, minlength=len(kinds))))
+    if elsewhere:
+        # What most URLs have is a habit of their sites, such as `/users/`, and misleads on another.
+        # Hosts' names teach something only where many differ, as in a list of domains.
+        variety = len({url.host for url in urls}) / len(urls)
+        scales = rarity * np.select([kinds == PLACE, kinds == HOST, kinds == FORM], [0, variety, 0.5], 1)
+    else:
+        # Most of a host's n-grams are endings such as `.com`, so the rare ones count for more.
+        of_host = kinds == HOST
+        usual = np.average(rarity[of_host], weights=matrix.sum(axis=0).A1[of_host])
+        scales = np.where(of_host, rarity / usual, 1)
     matrix.data *= scales[matrix.indices]
-
-    # Each URL is also learnt without its host, so that paths carry over to sites that were never seen.
-    with_path = np.flatnonzero([url.path != "/" or bool(url.query) for url in urls])
-    hostless = matrix[with_path]
-    hostless.data *= ~np.isin(kinds, (HOST, PLACE))[hostless.indices]
-    hostless.eliminate_zeros()
+    matrix.eliminate_zeros()
 
     sizes = np.bincount(targets)
-    balance = (len(targets) / (len(sizes) * sizes))[targets]
-    svm = LinearSVC(C=_COST, dual=True, tol=0.05, max_iter=300, random_state=0)
+    balance = sizes[targets] ** -(_BALANCE_ELSEWHERE if elsewhere else 1.0)
+    svm = LinearSVC(
+        C=_COST_ELSEWHERE if elsewhere else _COST, dual=True, tol=0.05, max_iter=300, random_state=0
+    )
     with warnings.catch_warnings():
         # Rare classes have large weights and settle slowly, long after the labels have.
         warnings.simplefilter("ignore", ConvergenceWarning)
         warnings.filterwarnings("ignore", "The number of unique classes")
-        svm.fit(
-            sparse.vstack([matrix, hostless], "csr"),
-            np.concatenate([targets, targets[with_path]]),
-            np.concatenate([balance, balance[with_path] * _HOSTLESS_WEIGHT]),
-        )
+        svm.fit(matrix, targets, balance / balance.mean())
     weights, biases = svm.coef_.T * scales[:, None], svm.intercept_
     if len(sizes) == 2:
         return np.hstack([-weights, weights]), np.concatenate([-biases, biases])
     return weights, biases
-
-
-def fit_calibrated(urls: Sequence[UrlText], labels: Sequence[Any], settings: Settings) -> Model:
-    """A model of all the URLs, with the sharpness that suits a second model on URLs held out from it."""
-    model = fit(urls, labels, settings)
-    targets = number_classes(labels)[1]
-    held_out: set[UrlText] = set()
-    rng = np.random.default_rng(0)
-    for target in range(len(model.classes)):
-        members = list(dict.fromkeys(urls[row] for row in rng.permutation(np.flatnonzero(targets == target))))
-        held_out.update(members[1::_HELD_OUT_EVERY])
-    held = np.array([url in held_out for url in urls])
-    if not held.any() or len(set(targets[~held])) < len(model.classes):
-        return model
-    trial = fit([urls[row] for row in np.flatnonzero(~held).tolist()], targets[~held].tolist(), settings)
-    sums = trial.sums([urls[row] for row in np.flatnonzero(held).tolist()])
-    return dataclasses.replace(model, sharpness=_best_sharpness(sums, targets[held]))
-
-
-def _best_sharpness(sums: Floats, targets: Int64s) -> float:
-    """Temperature scaling. One imagined mistake keeps a few easy URLs from proving certainty."""
-    from scipy.optimize import minimize_scalar
-    from scipy.special import log_softmax
-
-    def loss(log_sharpness: float) -> float:
-        logs = log_softmax(sums * np.exp(log_sharpness), axis=1)
-        return float(-logs[np.arange(len(targets)), targets].sum() - logs.mean())
-
-    return float(np.exp(minimize_scalar(loss, bounds=(-12, 5), method="bounded").x))

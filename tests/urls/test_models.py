@@ -6,6 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
@@ -19,6 +20,7 @@ from pagekin.kernels import ngrams
 from tests.urls.made_urls import labelled
 
 METHODS = ["linear", "ngram"]
+SCORES_IN_1_0_0 = {"linear": [0.6971, 0.953, 0.8359], "ngram": [0.8088, 0.9675, 0.4359]}
 
 
 def paper_scores(training, host, path, n, weight):
@@ -75,8 +77,40 @@ def test_paths_carry_over_to_a_new_site(method, classes):
         (url.replace("site", "other"), label) for url, label in labelled(1500, seed=1) if label in classes
     ]
     result = urls.classify(model, [url for url, _ in fresh], jobs=2)
-    assert (result["label"] == [label for _, label in fresh]).mean() > (0.99 if method == "linear" else 0.8)
+    right = model.predict([url for url, _ in fresh]) == [label for _, label in fresh]
+    assert right.mean() > (0.99 if method == "linear" else 0.8)
+    assert (result["status"][right] == "unknown").mean() < (0.02 if method == "linear" else 0.1)
     assert result.equals(urls.classify(model, [url for url, _ in fresh], jobs=1))
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_url_unlike_any_that_was_learned_is_unknown(tmp_path, method):
+    # To a language model, a profile's random name is as strange as any other path.
+    known, fresh = (
+        [row for row in labelled(300, seed) if method == "linear" or row[1] != "profile"] for seed in (0, 1)
+    )
+    urls.train(known, method=method, output=tmp_path / "model")
+    odd = ["site1.example/feed.xml", "elsewhere.org/robots.txt"]
+    result = urls.classify(tmp_path / "model", odd + [url for url, _ in fresh])
+    assert result["label"][:2].tolist() == result["status"][:2].tolist() == ["unknown"] * 2
+    assert result["score"][:2].isna().all() and (result["status"][2:] == "ok").mean() > 0.97
+    scored = urls.evaluate([*known[:3], (odd[0], "article")], model=tmp_path / "model")
+    assert (scored.unknown, scored.accuracy) == (1, 0.75)
+
+
+@pytest.mark.parametrize("names", [[0, 1, 2], [0.5, 1.0, 2.5], ["0", "1", "2"], ["007", "1", "2"]])
+def test_labels_keep_their_type(tmp_path, names):
+    frame = pd.DataFrame({"url": [url for url, _ in labelled()], "label": names * 30})
+    assert urls.classify(urls.train(frame), frame)["label"].equals(frame["label"])
+
+
+def test_clusters_stay_numbers_through_csv_beside_an_unknown_url(tmp_path):
+    frame = pd.DataFrame({"url": [url for url, _ in labelled()], "label": [0, 1, 2] * 30})
+    frame.to_csv(tmp_path / "clusters.csv")
+    model, asked = urls.train(tmp_path / "clusters.csv"), [*frame["url"][:3], "site1.example/feed.xml"]
+    urls.classify(model, asked, output=tmp_path / "out.csv")
+    for table in (urls.classify(model, asked), pd.read_csv(tmp_path / "out.csv")):
+        assert table["label"][:3].tolist() == [0, 1, 2] and pd.isna(table["label"][3])
 
 
 def test_the_value_of_a_query_parameter_counts():
@@ -134,16 +168,16 @@ def test_a_version_1_file_still_means_what_it_did(method):
     """The fixtures are `urls.train(labelled(6), method=method)`. A changed feature key fails here."""
     stored = urls.UrlClassifier.load(Path(__file__).with_name(f"{method}-1.model"))
     fresh = [url for url, _ in labelled(seed=1)]
-    now = urls.train(labelled(6), method=method)
-    assert set(stored.model_.keys) == set(now.model_.keys)
-    assert stored.predict_proba(fresh) == pytest.approx(now.predict_proba(fresh), abs=0.05)
+    assert set(stored.model_.keys) == set(urls.train(labelled(6), method=method).model_.keys)
+    assert stored.predict_proba(fresh[:3]).max(axis=1) == pytest.approx(SCORES_IN_1_0_0[method], abs=1e-4)
+    assert set(urls.classify(stored, [*fresh, "other.org/feed.xml"])["status"]) == {"ok"}
 
 
 def test_damaged_and_newer_files(tmp_path):
     path = tmp_path / "model.npz"
     urls.train(labelled(6), output=path)
     whole, arrays = path.read_bytes(), dict(np.load(path))
-    newer = json.dumps({**json.loads(arrays["header"].tobytes()), "version": 2}).encode()
+    newer = json.dumps({**json.loads(arrays["header"].tobytes()), "version": 99}).encode()
     changes = [
         ({"header": np.frombuffer(newer, np.uint8)}, "upgrade"),
         ({"weights": arrays["weights"][:-1]}, "damaged"),

@@ -29,6 +29,7 @@ class ListRows:
 
     columns: dict[str, list[str]]
     lines: list[int]  # Each row's line in the file, from 1, for messages.
+    texts: frozenset[str] = frozenset()  # The columns that the source itself types as text.
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -62,6 +63,7 @@ def stream_list(
         if not table.has_header and start > 1:
             _log.info("%s: the rows start after line %d", name, head[start - 1][0])
         url_place = next((places[c.name] for c in columns if c.holds_urls and c.name in places), None)
+        texts = frozenset(key for key, place in places.items() if place in table.texts)
         records = itertools.chain(head[start:], table.records)
         rows = _fitted(records, width, url_place or 0, table.delimiter, name)
         if url_place is not None and isinstance(source, str | os.PathLike):  # A frame keeps a row a row.
@@ -72,7 +74,7 @@ def stream_list(
             taken |= {
                 c.name: list(map(id_text, taken[c.name])) for c in columns if c.holds_ids and c.name in taken
             }
-            yield ListRows(taken, [number for number, _ in chunk])
+            yield ListRows(taken, [number for number, _ in chunk], texts)
             if not (chunk := list(itertools.islice(rows, chunk_rows))):
                 return
 

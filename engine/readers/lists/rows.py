@@ -32,6 +32,7 @@ class Table(NamedTuple):
     records: Records
     has_header: bool = True  # The first row is known to be one, as in Parquet.
     delimiter: str | None = None
+    texts: frozenset[int] = frozenset()  # The columns that the source itself types as text, as CSV cannot.
 
 
 def source_name(source: ListSource) -> str:
@@ -94,8 +95,15 @@ def _held(parts: Iterable[AnyStr], name: str, what: str) -> Iterator[AnyStr]:
         yield part
 
 
-def _texts(rows: Iterable[Iterable[Any]], first: int = 0) -> Records:
-    return enumerate(([cell_text(value) for value in row] for row in rows), first)
+def _as_text(rows: Iterable[tuple[int, Iterable[Any]]]) -> Records:
+    return ((number, [cell_text(value) for value in row]) for number, row in rows)
+
+
+def _typed(header: Iterable[Any], rows: Iterable[tuple[int, Sequence[Any]]]) -> Table:
+    rows = iter(rows)
+    head = list(itertools.islice(rows, HEAD_ROWS))
+    texts = frozenset(i for _, row in head for i, value in enumerate(row) if isinstance(value, str))
+    return Table(_as_text(itertools.chain([(0, header)], head, rows)), texts=texts)
 
 
 def _json_values(lines: Iterator[str], name: str, first: int) -> Iterator[tuple[int, Any]]:
@@ -114,7 +122,7 @@ def _from_parquet(file: Any) -> Table:
 
     table = pq.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
     batches = (zip(*(c.to_pylist() for c in batch.columns), strict=True) for batch in table.iter_batches(512))
-    return Table(_texts(itertools.chain([table.schema_arrow.names], itertools.chain.from_iterable(batches))))
+    return _typed(table.schema_arrow.names, enumerate(itertools.chain.from_iterable(batches), 1))
 
 
 def _from_excel(file: Any, name: str) -> Table:
@@ -125,7 +133,7 @@ def _from_excel(file: Any, name: str) -> Table:
 
     def records(sheet: Any) -> Records:
         sheet.reset_dimensions()  # Some programs state a size that cuts the sheet short.
-        return _as_typed(_texts(sheet.iter_rows(values_only=True), 1))
+        return _as_typed(_as_text(enumerate(sheet.iter_rows(values_only=True), 1)))
 
     with warnings.catch_warnings(action="ignore"):  # About styles, which are not read.
         sheets = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets
@@ -146,19 +154,18 @@ def _from_objects(source: Any, names: Sequence[str]) -> Table:
     columns = [cells for _, cells in table.items()]
     if any(isinstance(cells, str) for cells in columns) or len(set(map(len, columns))) > 1:
         raise UsageError("a dict must hold columns, all of one length")
-    return Table(_texts(itertools.chain([table.keys()], zip(*columns, strict=True))))
+    return _typed(table.keys(), enumerate(zip(*columns, strict=True), 1))
 
 
 def _from_values(values: Iterator[tuple[int, Any]], names: Sequence[str]) -> Table:
     head = list(itertools.islice(values, HEAD_ROWS))
     keys = list({key: None for _, value in head if isinstance(value, Mapping) for key in value})
 
-    def cells(value: Any) -> list[str]:
+    def cells(value: Any) -> Sequence[Any]:
         if isinstance(value, Mapping):
-            return [cell_text(value.get(key)) for key in keys]
-        several = isinstance(value, tuple | list) or getattr(value, "ndim", 0) > 0
-        return [cell_text(cell) for cell in value] if several else [cell_text(value)]
+            return [value.get(key) for key in keys]
+        return list(value) if isinstance(value, tuple | list) or getattr(value, "ndim", 0) > 0 else [value]
 
     width = max((len(cells(value)) for _, value in head), default=len(names))
-    records = ((number, cells(value)) for number, value in itertools.chain(head, values))
-    return Table(itertools.chain([(0, [str(key) for key in keys] or list(names[:width]))], records))
+    rows = ((number, cells(value)) for number, value in itertools.chain(head, values))
+    return _typed(keys or names[:width], rows)
