@@ -14,7 +14,7 @@ from pagekin.engine.search.scorer import Edges
 from pagekin.engine.settings.errors import PagekinError, UsageError
 from pagekin.engine.settings.options import READING, SCORING, Options, check_count
 from pagekin.engine.settings.progress import stage
-from pagekin.engine.store.loading import load_corpus
+from pagekin.engine.store.loading import load_corpus, with_stored_rules
 from pagekin.kernels.arrays import Floats, Int32s, Int64s, offsets_of
 
 if TYPE_CHECKING:
@@ -48,6 +48,7 @@ class Neighbors:
             TOP_FOR_A_QUERY if query is not None and top is None and options.threshold is None else top
         )
         self._cutoff = 0.0 if self._top and options.threshold is None else options.cut
+        options = with_stored_rules(options, inputs, query)
         self.backend, features = choose_backend(options), features_of(options)
         try:
             asked = None if query is None else load_corpus(query, features, options.replace(keep=()))

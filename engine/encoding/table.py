@@ -10,6 +10,9 @@ ENCODERS = {
     "tags": SCANNER,  # Tokens: the sequence of start tags.
     "classes": SCANNER,  # Tokens: a set.
     "layout": SCANNER,  # Tokens: a set.
+    "salience": SCANNER,  # Ragged: uint16, one for each of the page's named layout tokens.
+    "title": SCANNER,  # Ragged: the start of the `title` element's source.
+    "signs": SCANNER,  # uint8 [pages, 1]: the bits of `pages.signs`.
     "vector": "pagekin.engine.encoding.pagetovec.encode",  # int8 [pages, 512].
     "hub_counts": "pagekin.engine.encoding.pagetovec.encode",  # float32 [pages, k].
     "tree": "pagekin.engine.encoding.tree",  # Tokens: labels in preorder.
@@ -18,6 +21,7 @@ ENCODERS = {
     "text": "pagekin.engine.encoding.content",  # Ragged: the visible text, as UTF-8.
 }
 SETS = ("classes", "layout")
+LAYOUT_COMPANIONS = ("salience", "title", "signs")  # Pages encoded by version 1 of layout have none of these.
 
 # Fixed-width summaries, which come with the feature that they summarise.
 SUMMARIES = {"tags": ("tag_bits", "tag_counts"), "classes": ("class_bits",), "layout": ("layout_bits",)}

@@ -23,9 +23,12 @@ def take_tokens(tokens: Tokens, rows: Array) -> Tokens:
     return Tokens(runs.offsets, renumbered[runs.values], np.array(tokens.hashes[used]), *names)
 
 
-def _take_runs(runs: Ragged, rows: Array) -> Ragged:
-    lengths = runs.offsets[rows + 1] - runs.offsets[rows]
+def take_spans(values: Array, starts: Array, lengths: Array) -> Ragged:
     offsets = offsets_of(lengths)
-    positions = np.repeat(runs.offsets[rows] - offsets[:-1], lengths)
+    positions = np.repeat(starts - offsets[:-1], lengths)
     positions += np.arange(offsets[-1])
-    return Ragged(offsets, np.array(runs.values[positions]))
+    return Ragged(offsets, np.array(values[positions]))
+
+
+def _take_runs(runs: Ragged, rows: Array) -> Ragged:
+    return take_spans(runs.values, runs.offsets[rows], runs.offsets[rows + 1] - runs.offsets[rows])

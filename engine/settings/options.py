@@ -26,6 +26,8 @@ SNN_THRESHOLD = 0.7
 READING = ("html_field", "url_field", "id_field", "keep", "max_page_size", "strict", "jobs")
 SCORING = ("measure", "weight", "compressor", "content", "boilerplate", "backend", "devices", "memory")
 CLUSTERING = ("threshold", "min_samples", "algorithm", "shared", "linkage", "clusters", "solver", "group_by")
+# A call that gives one of these gets the clusters that it names. Any other gets page types.
+NAMING_A_METHOD = ("measure", "threshold", "algorithm")
 
 # The options that only some measures or algorithms read.
 READERS = {
@@ -73,6 +75,10 @@ class Options:
 
     scheduler: Any = None  # A Dask scheduler's address, or a Client.
 
+    # No keyword sets these two.
+    layout_version: int | None = None  # That of the stored pages with which new ones are compared.
+    page_types: bool = False  # Whether clustering goes on from families to the types in them.
+
     @classmethod
     def of(cls, given: Mapping[str, Any], allowed: Collection[str]) -> "Options":
         """Options from a function's keywords, of which it takes only `allowed`, and none in vain."""
@@ -82,7 +88,7 @@ class Options:
                 hint = f"did you mean {close[0]!r}?" if close else f"the options are {', '.join(allowed)}"
                 raise UsageError(f"unknown option {name!r}; {hint}")
         chosen = {name: value for name, value in given.items() if value is not None}
-        options = cls(**chosen)
+        options = cls(**chosen, page_types=chosen.keys().isdisjoint(NAMING_A_METHOD))
         # With no measure to choose, the keywords go straight to PageToVec.
         options._check_read([name for name in chosen if name != "boilerplate" or "measure" in allowed])
         return options

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from pagekin.engine.readers.sources import CORPUS_MANIFEST, is_remote
 from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.store.folder import folder_at
-from pagekin.engine.store.origins import unpack_origins
+from pagekin.engine.store.origins import place_of, unpack_origins
 
 if TYPE_CHECKING:
     from pagekin.engine.store.reading import Store
@@ -56,9 +56,17 @@ def split_inputs(inputs: Any) -> "tuple[list[Any], list[Store]]":
     from pagekin.engine.store.reading import Store
 
     runs: list[Any] = []
+    opened: set[str] = set()
     for stored, pairs in groupby(zip(kinds, inputs, strict=True), lambda pair: pair[0]):
         items = [item for _, item in pairs]
-        runs += [Store(folder_at(os.fsdecode(item))) for item in items] if stored else [items]
+        if not stored:
+            runs.append(items)
+        for name in map(os.fsdecode, items if stored else ()):
+            if (
+                place := place_of(name)
+            ) not in opened:  # As with a file, one that is named twice is read once.
+                opened.add(place)
+                runs.append(Store(folder_at(name)))
     return runs, [run for run in runs if isinstance(run, Store)]
 
 

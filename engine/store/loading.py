@@ -1,16 +1,20 @@
 """From whatever the user gave, stored or raw, to a corpus."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import chain
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from pagekin.engine.encoding.merge import merge_corpora
 from pagekin.engine.encoding.run import encode_inputs, fields_to_read
+from pagekin.engine.encoding.versions import layout_version, versions_of
 from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.settings.errors import PagekinError
 from pagekin.engine.settings.options import Options
-from pagekin.engine.store.inputs import split_inputs
+from pagekin.engine.store.inputs import is_store, split_inputs
+
+if TYPE_CHECKING:
+    from pagekin.engine.store.reading import Store
 
 T = TypeVar("T")
 
@@ -28,6 +32,12 @@ def load_corpus(
     return corpus
 
 
+def with_stored_rules(options: Options, *inputs: Any) -> Options:
+    """Options that encode new pages as the stored corpora among `inputs` were. No iterator is used up."""
+    named = [each for given in inputs for each in (given if isinstance(given, list | tuple) else [given])]
+    return Inputs([each for each in named if is_store(each)]).with_stored_rules(options)
+
+
 class Inputs:
     """Stored corpora and raw inputs, in any mix. `encode` is what becomes of the raw ones."""
 
@@ -35,9 +45,15 @@ class Inputs:
         self._runs, self.stores = split_inputs(inputs)
         self._encode = encode
 
+    def with_stored_rules(self, options: Options) -> Options:
+        """Unless the options name a version of layout, they get the oldest that the stored corpora hold."""
+        versions = [store.recipe.features["layout"] for store in self.stores]
+        return options.replace(layout_version=options.layout_version or min(versions, default=None))
+
     def load(self, features: Iterable[str], options: Options, fields: Iterable[str] = ()) -> Corpus:
+        features = tuple(features)
         shards = self.each_shard(features, options, fields, lambda shard: shard)
-        if len(self.stores) < len(self._runs):
+        if len(self.stores) < len(self._runs) or self._of_other_rules(features, options):
             return merge_corpora(shards)
         if sum(len(store.manifest.shards) for store in self.stores) == 1:
             (corpus,) = shards  # It has one table of names already, so its arrays can stay mapped.
@@ -51,19 +67,38 @@ class Inputs:
     def each_shard(
         self, features: Iterable[str], options: Options, fields: Iterable[str], work: Callable[[Corpus], T]
     ) -> Iterator[T]:
-        """`work` of each shard, in order. Every input is checked before any is read."""
-        features, fields = tuple(dict.fromkeys(features)), fields_to_read(options, fields)
+        """`work` of each shard, in order. Every input is checked before any is read.
+
+        Features that came with version 2 of layout are left out where the pages are of version 1.
+        """
+        options = self.with_stored_rules(options)
+        names, fields = tuple(versions_of(features, options)), fields_to_read(options, fields)
         for store in self.stores:
-            store.require(features, fields, options)
+            store.require(names, fields, options)
             if len(self.stores) == len(self._runs):
                 store.refuse_unused(options)
-        results: list[Iterator[T]] = [
-            map(work, run.shards(features, fields, options.strict))
-            if any(run is store for store in self.stores)
-            else self._encode(run, features, options, fields, work, not self.stores)
-            for run in self._runs
-        ]
+
+        def shards_of(run: Any) -> Iterator[T]:
+            if not any(run is store for store in self.stores):
+                return self._encode(run, names, options, fields, work, not self.stores)
+            if run not in self._of_other_rules(names, options):
+                return map(work, run.shards(names, fields, options.strict))
+            as_stored = options.replace(**run.recipe.options)
+            return self._encode(
+                run.raw_inputs(layout_version(options)), names, as_stored, fields, work, False
+            )
+
+        results = [shards_of(run) for run in self._runs]
         return results[0] if len(results) == 1 else chain.from_iterable(results)
+
+    def _of_other_rules(self, features: Collection[str], options: Options) -> "list[Store]":
+        """The stored corpora whose layout cannot be compared with what these options encode."""
+        version = layout_version(self.with_stored_rules(options))
+        return [
+            store
+            for store in self.stores
+            if "layout" in features and store.recipe.features["layout"] != version
+        ]
 
 
 def require_pages(corpus: Corpus) -> None:

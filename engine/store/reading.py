@@ -16,6 +16,8 @@ from pagekin.engine.settings.options import Options
 from pagekin.engine.settings.progress import stage
 from pagekin.engine.store.folder import Folder
 from pagekin.engine.store.manifest import EXTRA_FEATURES, READING_OPTIONS, read_manifest
+from pagekin.engine.store.origins import origins_of, unpack_origins
+from pagekin.engine.store.planning import files_of
 from pagekin.engine.store.shard import block_lengths, check_sizes, read_shard
 
 
@@ -47,13 +49,10 @@ class Store:
                 f"the corpus in {self.name} holds no {lacks}; to add that, run: {self._command(*flags)}"
             )
         for name in features:
-            if (version := self.recipe.features[name]) != VERSIONS[name]:
-                cure = (
-                    "upgrade pagekin, or run" if version > VERSIONS[name] else "to bring it up to date, run"
-                )
+            if (version := self.recipe.features.get(name, 0)) > VERSIONS[name]:
                 raise PagekinError(
-                    f"the corpus in {self.name} holds version {version} of {name}, and this pagekin uses "
-                    f"version {VERSIONS[name]}; {cure}: {self._command()}"
+                    f"the corpus in {self.name} holds version {version} of {name}, "
+                    f"and this pagekin reads up to {VERSIONS[name]}; upgrade pagekin"
                 )
         if set(features) & set(EXTRA_FEATURES["vectors"]):
             stored, asked = _keywords(self.recipe.options["boilerplate"]), _keywords(options.boilerplate)
@@ -62,6 +61,21 @@ class Store:
                     f"the vectors in {self.name} were made with {stored}, and this run uses {asked}; "
                     "give the same --boilerplate to both, or encode it again with --replace"
                 )
+
+    def raw_inputs(self, layout_version: int) -> list[str]:
+        """Its own inputs, to be encoded by another version of layout. They must be as they were."""
+        files = [
+            file for packed in self.manifest.origins for file in (unpack_origins(packed) if packed else ())
+        ]
+        if files and all(map(os.path.exists, self.manifest.sources)):
+            sources = files_of(self.manifest.sources) or []
+            if [file[1:] for file in origins_of(sources)] == [file[1:] for file in files]:
+                return self.manifest.sources
+        raise PagekinError(
+            f"the corpus in {self.name} holds version {self.recipe.features['layout']} of layout, and is "
+            f"compared here with pages of version {layout_version}; give its crawl files in its place, or "
+            "make the older of the two again ('pagekin encode --replace' or 'pagekin cluster --save')"
+        )
 
     def refuse_unused(self, options: Options) -> None:
         for name in READING_OPTIONS:

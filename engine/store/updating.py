@@ -16,7 +16,8 @@ from typing import Any, NamedTuple
 
 from pagekin.engine.encoding.fields import require_fields
 from pagekin.engine.encoding.run import fields_to_read
-from pagekin.engine.encoding.versions import VERSIONS
+from pagekin.engine.encoding.table import LAYOUT_COMPANIONS
+from pagekin.engine.encoding.versions import VERSIONS, versions_of
 from pagekin.engine.files.container import DamageError
 from pagekin.engine.readers.pipeline import originals_among, read_inputs
 from pagekin.engine.readers.sources import CORPUS_MANIFEST, Source
@@ -158,9 +159,9 @@ class Update:
 
     def _recipe(self, kept: Manifest | None) -> tuple[Recipe, Options]:
         before = kept.recipe if kept else Recipe({}, [], {})
-        options = Options(**before.options | self.given)
-        wanted = {*USUAL_FEATURES, *before.features, *self.features}
-        if unknown := wanted - set(VERSIONS):
+        options = Options(**before.options | self.given, layout_version=before.features.get("layout"))
+        wanted = {*USUAL_FEATURES, *LAYOUT_COMPANIONS, *before.features, *self.features}
+        if unknown := {name for name in wanted if before.features.get(name, 0) > VERSIONS.get(name, 0)}:
             raise PagekinError(f"{self.folder.name} holds {min(unknown)}, which needs a newer pagekin")
         if options.boilerplate is not None and "vector" not in wanted:
             raise UsageError("boilerplate applies to vectors; add --features vectors")
@@ -168,7 +169,7 @@ class Update:
         settings["max_page_size"] = int(options.max_page_size)
         settings["boilerplate"] = None if options.boilerplate is None else sorted(set(options.boilerplate))
         fields = sorted(fields_to_read(options, [*before.fields, "host"]))
-        recipe = Recipe({name: VERSIONS[name] for name in VERSIONS if name in wanted}, fields, settings)
+        recipe = Recipe(versions_of(filter(wanted.__contains__, VERSIONS), options), fields, settings)
         if kept and recipe != before:
             _log.info("The features, fields or options have changed, so every file is encoded again.")
         return recipe, options

@@ -132,14 +132,14 @@ def test_vectors_need_the_boilerplate_that_made_them(crawl, tmp_path):
     assert loaded(stored) == loaded(crawl)
 
 
-def test_two_definitions_of_a_feature_never_meet(crawl, tmp_path, monkeypatch):
+def test_a_later_definition_of_a_feature_is_refused(crawl, tmp_path, monkeypatch):
     stored = pagekin.encode(crawl, tmp_path / "store")
-    monkeypatch.setitem(VERSIONS, "layout", VERSIONS["layout"] + 1)
+    monkeypatch.setitem(VERSIONS, "classes", VERSIONS["classes"] - 1)
     assert loaded(stored, ["tags"]) == loaded(crawl, ["tags"])
-    with pytest.raises(PagekinError, match=r"holds version \d+ of layout"):
-        loaded(stored, ["layout"])
-    assert pagekin.encode(crawl, stored).reused == 0
-    assert loaded(stored) == loaded(crawl)
+    with pytest.raises(PagekinError, match=r"holds version \d+ of classes.*upgrade pagekin"):
+        loaded(stored, ["classes"])
+    with pytest.raises(PagekinError, match="needs a newer pagekin"):
+        pagekin.encode(crawl, stored)
 
 
 def test_reading_options_still_count(crawl, tmp_path, caplog):

@@ -1,46 +1,81 @@
-"""Tags, classes and layout tokens for a batch of pages."""
+"""Tags, classes and layout for a batch of pages, with what comes of the same scan."""
 
 from collections.abc import Collection
 
 import numpy as np
 
-from pagekin.engine.encoding.scanner.interning import new_table, tokens_of
+from pagekin.engine.encoding.scanner.interning import FULL, new_table, tokens_of
 from pagekin.engine.encoding.scanner.layout import new_layout
 from pagekin.engine.encoding.scanner.nesting import new_stack
 from pagekin.engine.encoding.scanner.references import decoded_size
-from pagekin.engine.encoding.scanner.rules import ALL_RULES
-from pagekin.engine.encoding.scanner.scan import OPENED, Outputs, Workspace, scan
+from pagekin.engine.encoding.scanner.rules import RULES_OF_VERSION
+from pagekin.engine.encoding.scanner.scan import FINDING, MOST_DEPTH, OPENED, Outputs, Workspace, scan
 from pagekin.engine.encoding.scanner.sniffing import STATUSES
+from pagekin.engine.encoding.scanner.weighing import Saliences
+from pagekin.engine.encoding.table import LAYOUT_COMPANIONS
+from pagekin.engine.encoding.versions import layout_version
 from pagekin.engine.pages.batch import OK, PageBatch
-from pagekin.engine.pages.features import Tokens
+from pagekin.engine.pages.features import Feature, Ragged
+from pagekin.engine.pages.subset import take_spans
 from pagekin.engine.settings.options import Options
+from pagekin.kernels.arrays import Array
 
-FEATURES = Outputs._fields
-# Real pages fit the first guess at the room needed. As no batch holds more names than a few a byte,
-# it is scanned again only a fixed number of times.
+FEATURES = ("tags", "classes", "layout")
+# Real pages fit the first guess at the room needed. As no page may hold more than so many names, a batch is
+# scanned again only a few times.
 BYTES_AN_ENTRY, LEAST_ENTRIES, VALUES_AN_ENTRY, GROWTH = 128, 1024, 16, 4
+MOST_FIRST_ENTRIES = 1 << 17
+TITLE_BYTES = 160
 
 
 def encode(
-    batch: PageBatch, names: Collection[str], options: Options, rules: int = ALL_RULES
-) -> dict[str, Tokens]:
-    """The features `names` for every row. Input that is not a page gets a status, and empty features."""
-    sizes = batch.ends - batch.starts
-    offsets = np.zeros((len(FEATURES), len(sizes) + 1), np.int64)
-    statuses = np.empty(len(sizes), np.uint8)
-    decoded, spelled = np.empty((2, decoded_size(int(sizes.max(initial=0)))), np.uint8)
-    room = int(sizes.sum()) // BYTES_AN_ENTRY + LEAST_ENTRIES
-    while True:
-        rooms = {name: room if name in names else 0 for name in FEATURES}
-        out = Outputs(*(new_table(entries, entries * VALUES_AN_ENTRY) for entries in rooms.values()))
-        depths = rooms["layout"] + 1
-        layout, opened = new_layout(rules, rooms["layout"]), np.empty(depths, OPENED)
-        opened[0] = 0
-        work = Workspace(layout, *new_stack(depths), opened, decoded, spelled)
-        if scan(batch.data, batch.starts, batch.ends, out, work, offsets, statuses):
-            break
-        room *= GROWTH
-    for page in np.flatnonzero(statuses).tolist():
+    batch: PageBatch, names: Collection[str], options: Options, without: int = 0
+) -> dict[str, Feature]:
+    """The features `names` for every row. Input that is not a page gets a status, and empty features.
+
+    `without` holds rules of `layout` to leave out, for the benchmark that shows what each is worth.
+    """
+    wanted = {"layout" if name in LAYOUT_COMPANIONS else name for name in names}
+    out, findings = _scanned(batch, wanted, RULES_OF_VERSION[layout_version(options)] & ~without)
+    for page in np.flatnonzero(findings["status"]).tolist():
         if batch.rows.statuses[page] == OK:
-            batch.rows.statuses[page] = STATUSES[statuses[page]]
-    return {name: tokens_of(out[i], offsets[i]) for i, name in enumerate(FEATURES) if name in names}
+            batch.rows.statuses[page] = STATUSES[findings["status"][page]]
+
+    def feature(name: str) -> Feature:
+        if name == "signs":
+            return findings["signs"][:, None].copy()
+        if name == "title":
+            lengths = np.minimum(findings["title_stop"] - findings["title_start"], TITLE_BYTES)
+            return take_spans(batch.data, batch.starts + findings["title_start"], lengths)
+        offsets = np.append(0, findings[name])
+        if name == "salience":
+            return Ragged(offsets, out.saliences.values[: offsets[-1]].copy())
+        return tokens_of(getattr(out, name), offsets)
+
+    return {name: feature(name) for name in names}
+
+
+def _scanned(batch: PageBatch, wanted: set[str], rules: int) -> tuple[Outputs, Array]:
+    """Scans until all fits. Only what ran out of room grows, so that memory follows what the pages hold."""
+    sizes = batch.ends - batch.starts
+    decoded, spelled = np.empty((2, decoded_size(int(sizes.max(initial=0)))), np.uint8)
+    first = min(int(sizes.sum()) // BYTES_AN_ENTRY, MOST_FIRST_ENTRIES) + LEAST_ENTRIES
+    rooms = [first * (name in wanted) for name in (*FEATURES, "layout")]  # The last is for parts and labels.
+    depths = rooms[-1] + 1
+    while True:
+        tags, classes, layout = (new_table(room, room * VALUES_AN_ENTRY) for room in rooms[:-1])
+        saliences = Saliences(np.zeros(1, np.int64), np.empty(len(layout.values), np.uint16))
+        parts, opened, findings = (
+            new_layout(rules, rooms[-1]),
+            np.empty(depths, OPENED),
+            np.zeros(len(sizes), FINDING),
+        )
+        opened[0] = 0
+        out = Outputs(tags, classes, layout, saliences)
+        work = Workspace(parts, *new_stack(depths), opened, decoded, spelled)
+        if scan(batch.data, batch.starts, batch.ends, out, work, findings):
+            return out, findings
+        full = [bool(table.state[FULL]) for table in (tags, classes, layout, parts.known)]
+        rooms = [room * GROWTH if is_full else room for room, is_full in zip(rooms, full, strict=True)]
+        depths = depths if any(full) else min(depths * GROWTH, MOST_DEPTH + 1)
+        del tags, classes, layout, saliences, parts, out, work  # Before the larger ones are made.

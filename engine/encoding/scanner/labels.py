@@ -2,19 +2,20 @@
 
 import numpy as np
 
-from pagekin.engine.encoding.scanner import class_names
-from pagekin.engine.encoding.scanner.class_names import meaning_of_words, naming_class, write_shape
+from pagekin.engine.encoding.scanner import words
+from pagekin.engine.encoding.scanner.class_names import naming_class, write_shape
 from pagekin.engine.encoding.scanner.elements import KIND, NAMES
 from pagekin.engine.encoding.scanner.interning import Table, extend_name, find
 from pagekin.engine.encoding.scanner.intrinsics import ORIGIN
 from pagekin.engine.encoding.scanner.keys import text_key
-from pagekin.engine.encoding.scanner.rules import GENERATED_NAMES, UTILITY_CLASSES
 from pagekin.engine.encoding.scanner.tokenizer import Span, write_lower
+from pagekin.engine.encoding.scanner.words import meaning_of_words
 from pagekin.kernels.arrays import Bytes
 from pagekin.kernels.compiling import loop
 
 ROLE_BITS = 12
 CLASSED, PROSE, MARGIN, EDGE, MAIN, UNSEEN, WHOLE, LINK, TITLE, DECLARES = (1 << bit for bit in range(10))
+ENDS_PAGE = 1 << 10  # The page has shown its content by the time that this closes.
 _HEADINGS = "h1 h2 h3 h4 h5 h6"
 _ELEMENTS = {
     PROSE: f"""a b big blockquote br center code del em figcaption figure font hr i iframe img li ol p pre s
@@ -27,6 +28,7 @@ _ELEMENTS = {
     LINK: "a",
     TITLE: _HEADINGS,
     DECLARES: "link meta",
+    ENDS_PAGE: "article footer main",
 }
 ROLES = np.zeros(len(NAMES), np.int64)
 for _role, _names in _ELEMENTS.items():
@@ -46,12 +48,13 @@ def read_label(
     roles, length = int(ROLES[kind]), write_lower(tag, out)
     start, stop = span
     if source == FROM_CLASS:
-        start, stop = naming_class(text, start, stop, rules & UTILITY_CLASSES != 0)
+        start, stop = naming_class(text, start, stop, rules)
     meanings = 0 if source == FROM_DECLARATION else meaning_of_words(text, start, stop)
-    roles |= (MARGIN if meanings & class_names.MARGIN else 0) | (EDGE if meanings & class_names.EDGE else 0)
+    roles |= (MARGIN if meanings & words.MARGIN else 0) | (EDGE if meanings & words.EDGE else 0)
+    roles |= ENDS_PAGE if meanings & words.FOOT else 0
     if stop > start and source != FROM_ID:
         out[length] = _DOT if source == FROM_CLASS else _OPEN
-        length = write_shape(text, start, stop, rules & GENERATED_NAMES != 0, out, length + 1)
+        length = write_shape(text, start, stop, rules, out, length + 1)
         if source == FROM_CLASS:
             roles = roles & ~PROSE | CLASSED
         else:

@@ -1,16 +1,5 @@
-"""The tokens of the `layout` measure. docs/layout.md gives the rules, and what each is worth.
+"""The parts of a page, noted as the scan meets its elements. `weighing` makes tokens of them."""
 
-A token's name has one of two forms:
-
-- `parent > child`, with labels such as `div`, `div.post` or `li.item-*`. At the top the parent is `body`.
-- `meta[og:type]` or `link[canonical]`, for what a page declares.
-
-A token of weight `w` is in the set under `w` hashes, so the plain Jaccard of two sets is their weighted
-Jaccard. The first has the name, and the rest follow it with none. Tokens come in the order that the page
-first has them.
-"""
-
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -19,11 +8,8 @@ from pagekin.engine.encoding.scanner.elements import BLOCK, KIND, TRAITS
 from pagekin.engine.encoding.scanner.interning import (
     FULL,
     Table,
-    append,
-    extend_name,
     find,
     new_table,
-    unnamed,
 )
 from pagekin.engine.encoding.scanner.intrinsics import byte_at, mix, word_of
 from pagekin.engine.encoding.scanner.keys import MULTIPLIER, pair_key, text_key
@@ -31,13 +17,13 @@ from pagekin.engine.encoding.scanner.labels import (
     CLASSED,
     DECLARES,
     EDGE,
+    ENDS_PAGE,
     FROM_CLASS,
     FROM_DECLARATION,
     FROM_ID,
     LINK,
     MAIN,
     MARGIN,
-    PROSE,
     ROLE_BITS,
     ROLES,
     TITLE,
@@ -49,18 +35,13 @@ from pagekin.engine.encoding.scanner.references import HASH
 from pagekin.engine.encoding.scanner.rules import (
     DECLARATIONS,
     DRAWN_WHOLE,
-    LIGHT_MARGINS,
-    LIGHT_PROSE,
-    LINKED_TITLE,
-    SHARED_WEIGHT,
     SKIP_UNSEEN,
 )
 from pagekin.engine.encoding.scanner.tokenizer import Span, find_attribute
 from pagekin.kernels.arrays import Array, Bytes, Int64s
-from pagekin.kernels.compiling import inline, loop
+from pagekin.kernels.compiling import inline
 
-FULL_WEIGHT, TITLE_WEIGHT, DECLARATION_WEIGHT = 8, 32, 2
-LIGHT = 0.25
+ELEMENT_MASS = 20  # An element counts as this many bytes of text.
 
 # A part is the first element of a page to have its label, its parent's label, and its place in a margin
 # or out of one. Part 0 is the body.
@@ -72,14 +53,18 @@ PART = np.dtype(
         ("branches", np.int64),  # The parts with a class whose parent this is.
         ("breadth", np.float64),  # The product of its ancestors' branches.
         ("token", np.int64),
+        ("mass", np.int64),  # Of its elements and their own text; once weighed, of the parts in it too.
     ]
 )
 # What `add_element` last gave for a spelling inside a part. Most elements repeat one just before them, and
 # this is small enough for the fastest cache. A clash only costs the look-ups that it would have saved.
 RECENT = np.dtype([("key", np.int64), ("part", np.int64)])
 RECENT_SLOTS = 512
-BODY, HIDDEN = 0, -1
-PARTS, TITLE_PART = range(2)  # The cells of `Layout.state`.
+# The children of an element are *inside* a part. `~part` says that they are not parts, though their
+# text counts for that part; `LEFT_OUT` says that nothing of them counts.
+BODY, LEFT_OUT = 0, -(1 << 30)
+# The cells of `Layout.state`: the parts so far, the linked title, and whether the page has had its main part.
+PARTS, TITLE_PART, ENDED = range(3)
 
 _META = KIND["meta"]
 # As plain numbers, each would compile its own `find_attribute`.
@@ -89,9 +74,8 @@ _BODY, _ARROW = np.frombuffer(b"body", np.uint8), np.frombuffer(b" > ", np.uint8
 
 class Layout(NamedTuple):
     rules: int
-    known: (
-        Table  # Labels by name; an element's spelling, noting its label; a pair of labels, noting its part.
-    )
+    # Labels by name; an element's spelling, noting its label; a pair of labels, noting its part.
+    known: Table
     state: Int64s
     parts: Array
     recent: Array
@@ -99,8 +83,8 @@ class Layout(NamedTuple):
 
 def new_layout(rules: int, room: int) -> Layout:
     parts = np.empty(room + 1, PART)
-    parts[BODY] = (0, 0, BODY, 0, 1.0, 0)
-    return Layout(rules, new_table(2 * room, 0), np.zeros(2, np.int64), parts, np.zeros(RECENT_SLOTS, RECENT))
+    parts[BODY] = (0, 0, BODY, 0, 1.0, 0, 0)
+    return Layout(rules, new_table(2 * room, 0), np.zeros(3, np.int64), parts, np.zeros(RECENT_SLOTS, RECENT))
 
 
 class Tag(NamedTuple):
@@ -154,7 +138,7 @@ def add_element(
     if pair["last_page"] != number:
         if state[PARTS] + 1 == len(parts):
             known.state[FULL] = 1
-            return HIDDEN
+            return LEFT_OUT
         state[PARTS] += 1
         pair["last_page"] = number
         pair["note"] = state[PARTS]
@@ -162,7 +146,8 @@ def add_element(
         made["label"] = label
         made["roles"] = roles
         made["parent"] = parent
-        made["branches"] = 0
+        made["branches"] = made["mass"] = 0
+        state[ENDED] |= roles & ENDS_PAGE
         parts[parent]["branches"] += roles & CLASSED
     part = int(pair["note"])
 
@@ -172,53 +157,17 @@ def add_element(
             return part  # Unremembered, as the next link like it may lead away.
         state[TITLE_PART] = part
     last["key"] = key_here
-    last["part"] = HIDDEN if roles & WHOLE and rules & DRAWN_WHOLE else part
+    last["part"] = ~part if roles & WHOLE and rules & DRAWN_WHOLE else part
     return int(last["part"])
 
 
-@loop
-def finish_page(layout: Layout, tokens: Table) -> None:
-    """Weighs the page's parts and adds them to its set."""
-    rules, known, state, parts, _ = layout
-    labels = known.entries
-    for index in range(1, state[PARTS] + 1):
-        part = parts[index]
-        parent, roles = parts[part["parent"]], part["roles"]
-        part["breadth"] = parent["breadth"] * max(parent["branches"], 1)
-        share = 1 / math.sqrt(math.sqrt(part["breadth"])) if rules & SHARED_WEIGHT else 1.0
-        if roles & PROSE and rules & LIGHT_PROSE:
-            share *= LIGHT
-        if roles & MARGIN and rules & LIGHT_MARGINS:
-            share *= LIGHT
-        weight = max(1, int(FULL_WEIGHT * share + 0.5))
-        if index == state[TITLE_PART] and rules & LINKED_TITLE:
-            weight += TITLE_WEIGHT
-        declared = roles & DECLARES and rules & DECLARATIONS
-        outer, inner = parent["label"], part["label"]
-        entry, new = find(tokens, pair_key(labels[outer]["key"], labels[inner]["key"]))
-        if new and inner:
-            if not declared:
-                parent_name = known.names[labels[max(outer - 1, 0)]["name_end"] : labels[outer]["name_end"]]
-                extend_name(tokens, parent_name if outer else _BODY)
-                extend_name(tokens, _ARROW)
-            extend_name(tokens, known.names[labels[inner - 1]["name_end"] : labels[inner]["name_end"]])
-        part["token"] = entry
-        token = tokens.entries[entry]  # A part in a margin and one outside it may share a token.
-        token["weight"] = max(token["weight"], DECLARATION_WEIGHT if declared else weight)
-    for index in range(1, state[PARTS] + 1):
-        _add_token(tokens, parts[index]["token"])
-    state[PARTS] = state[TITLE_PART] = parts[BODY]["branches"] = 0
+@inline
+def add_mass(layout: Layout, inside: int, mass: int) -> None:
+    if inside != LEFT_OUT:
+        layout.parts[max(inside, ~inside)]["mass"] += mass
 
 
 @inline
-def _add_token(tokens: Table, entry: int) -> None:
-    """Adds it once for each unit of its weight, which is then spent."""
-    token = tokens.entries[entry]
-    key, weight = token["key"], token["weight"]
-    token["weight"] = 0
-    append(tokens, entry, weight > 0)
-    for copy in range(1, weight):
-        if not tokens.entries[entry]["note"]:  # Each copy notes the next, so none is looked up.
-            tokens.entries[entry]["note"] = unnamed(tokens, key ^ copy)
-        entry = tokens.entries[entry]["note"]
-        append(tokens, entry, True)
+def start_page(layout: Layout) -> None:
+    body = layout.parts[BODY]
+    layout.state[PARTS] = layout.state[TITLE_PART] = layout.state[ENDED] = body["branches"] = body["mass"] = 0

@@ -1,4 +1,4 @@
-"""The rules of the `layout` measure, as bits, so that a benchmark can show what each is worth."""
+"""The rules of the `layout` measure, as bits: stored data names a version, and a benchmark leaves one out."""
 
 SKIP_UNSEEN = 1 << 0
 DRAWN_WHOLE = 1 << 1
@@ -9,4 +9,10 @@ LIGHT_MARGINS = 1 << 5
 SHARED_WEIGHT = 1 << 6
 LINKED_TITLE = 1 << 7
 DECLARATIONS = 1 << 8
-ALL_RULES = (1 << 9) - 1
+
+BUILD_HASHES = 1 << 9
+ADDED_MARKUP = 1 << 10
+STREAMED_CONTENT = 1 << 11
+SHELL_IDENTITY = 1 << 12
+
+RULES_OF_VERSION = {1: (1 << 9) - 1, 2: (1 << 13) - 1}

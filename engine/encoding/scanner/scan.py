@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pagekin.engine.encoding.scanner.additions import CARRIES, judge_addition
 from pagekin.engine.encoding.scanner.elements import IMPLIED, KIND, RAW_TEXT, TRAITS, kind_of
 from pagekin.engine.encoding.scanner.interning import (
     FULL,
@@ -16,7 +17,18 @@ from pagekin.engine.encoding.scanner.interning import (
 )
 from pagekin.engine.encoding.scanner.intrinsics import ORIGIN, WORD, byte_at, word_at
 from pagekin.engine.encoding.scanner.keys import name_key, text_key
-from pagekin.engine.encoding.scanner.layout import HIDDEN, Layout, Tag, add_element, finish_page
+from pagekin.engine.encoding.scanner.layout import (
+    BODY,
+    ELEMENT_MASS,
+    ENDED,
+    LEFT_OUT,
+    PARTS,
+    Layout,
+    Tag,
+    add_element,
+    add_mass,
+    start_page,
+)
 from pagekin.engine.encoding.scanner.nesting import (
     close_to,
     depth_after_end,
@@ -25,10 +37,22 @@ from pagekin.engine.encoding.scanner.nesting import (
     stays_open,
 )
 from pagekin.engine.encoding.scanner.references import decode, seek_ampersand
-from pagekin.engine.encoding.scanner.sniffing import NO_TAGS, PAGE, sniff
+from pagekin.engine.encoding.scanner.rules import ADDED_MARKUP, SHELL_IDENTITY, STREAMED_CONTENT
+from pagekin.engine.encoding.scanner.sniffing import NO_TAGS, PAGE, TOO_COMPLEX, sniff
+from pagekin.engine.encoding.scanner.streaming import (
+    BOUNDARY,
+    NO_PLACE,
+    PLACE,
+    SEGMENT,
+    ends_fallback,
+    streaming_mark,
+    swap_place,
+)
+from pagekin.engine.encoding.scanner.thin_pages import MOST_PARTS, signs_of_thin
 from pagekin.engine.encoding.scanner.tokenizer import (
     GREATER,
     SLASH,
+    Span,
     is_letter,
     read_attributes,
     seek_less,
@@ -38,13 +62,42 @@ from pagekin.engine.encoding.scanner.tokenizer import (
     skip_raw_text,
     write_lower,
 )
+from pagekin.engine.encoding.scanner.weighing import Saliences, add_parts, add_shell_identity
+from pagekin.engine.pages.signs import SHELL
 from pagekin.kernels.arrays import Array, Bytes, Int64s
 from pagekin.kernels.compiling import inline, kernel, loop
 
-# For an open element: its name and a `>` as a word, their length, and the part that its children are in.
-OPENED = np.dtype([("ending", np.int64), ("length", np.int32), ("part", np.int32)])
+# For an open element: its name and a `>` as a word, their length, the part that its children are inside, that
+# part again while they are a fallback that is left out, and whether they belong in an article.
+OPENED = np.dtype(
+    [
+        ("ending", np.int64),
+        ("length", np.int16),
+        ("in_article", np.int16),
+        ("part", np.int32),
+        ("resumed", np.int64),
+    ]
+)
 NO_ENDING = 1  # For a name too long for a word: its length is 0, and no empty text is this word.
-_ARTICLE = KIND["article"]
+# What the scan finds of a page. The counts are of the batch's values up to the page's end.
+FINDING = np.dtype(
+    [
+        *(
+            (name, np.int64)
+            for name in ("tags", "classes", "layout", "salience", "title_start", "title_stop")
+        ),
+        ("status", np.uint8),
+        ("signs", np.uint8),
+    ],
+    align=True,
+)
+# A page past one of these is too complex: its tables would take many times its own size.
+MOST_DEPTH, MOST_NAMES = 1 << 20, 1 << 18
+LOOKS_A_BYTE = 4  # Looking ahead for added markup stops at this many times the page's size, to stay linear.
+_NO_ROOM = 255  # In place of a status, when the stack is too small.
+_ARTICLE, _DIV, _SVG, _TEMPLATE, _TITLE = (
+    KIND[name] for name in ["article", "div", "svg", "template", "title"]
+)
 
 
 class Outputs(NamedTuple):
@@ -53,6 +106,7 @@ class Outputs(NamedTuple):
     tags: Table
     classes: Table
     layout: Table
+    saliences: Saliences
 
 
 class Workspace(NamedTuple):
@@ -65,20 +119,30 @@ class Workspace(NamedTuple):
 
 
 @kernel
-def scan(
-    data: Bytes, starts: Int64s, ends: Int64s, out: Outputs, work: Workspace, offsets: Int64s, statuses: Bytes
-) -> bool:
-    """Fills `out`, `offsets[feature, page + 1]` and `statuses[page]`. False if it ran out of room."""
+def scan(data: Bytes, starts: Int64s, ends: Int64s, out: Outputs, work: Workspace, findings: Array) -> bool:
+    """Fills `out` and `findings[page]`. False if it ran out of room: a table is then `FULL`, or the stack."""
+    tags, classes, layout, saliences = out
     for number in range(len(starts)):
-        page = data[starts[number] : ends[number]]
+        page, found = data[starts[number] : ends[number]], findings[number]
+        before = tags.state[VALUES], classes.state[VALUES], layout.state[VALUES]
         status = sniff(page)
-        if status == PAGE and not _scan_page(page, number, out, work):
-            status = NO_TAGS
-        statuses[number] = status
-        for feature, table in enumerate(out):
-            offsets[feature, number + 1] = table.state[VALUES]
-            if table.state[FULL] or work.layout.known.state[FULL]:
-                return False
+        if status == PAGE:
+            status, title = _scan_page(page, number, out, work)
+            found["title_start"], found["title_stop"] = title
+        if status == PAGE and len(layout.values) and add_parts(work.layout, layout, saliences) <= MOST_PARTS:
+            found["signs"] = signs_of_thin(page)
+            if found["signs"] & SHELL and work.layout.rules & SHELL_IDENTITY:
+                title = found["title_start"], found["title_stop"]
+                add_shell_identity(page, title, work.layout.rules, layout, saliences, before[2], work.spelled)
+        if status == TOO_COMPLEX:
+            tags.state[VALUES], classes.state[VALUES], layout.state[VALUES] = before
+        found["status"], found["salience"] = status, saliences.used[0]
+        found["tags"], found["classes"] = tags.state[VALUES], classes.state[VALUES]
+        found["layout"] = layout.state[VALUES]
+        if status == _NO_ROOM or tags.state[FULL] or classes.state[FULL] or layout.state[FULL]:
+            return False
+        if work.layout.known.state[FULL]:
+            return False
     return True
 
 
@@ -95,23 +159,29 @@ def _add_classes(table: Table, text: Bytes, start: int, end: int, number: int) -
 
 
 @inline
-def _note_opened(opened: Array, page: Bytes, name: int, name_stop: int, part: int) -> None:
+def _note_opened(opened: Array, page: Bytes, name: int, name_stop: int, part: int, in_article: bool) -> None:
     length = name_stop - name
     fits = length < WORD
     opened["ending"] = word_at(page, name, name_stop) | GREATER << 8 * length if fits else NO_ENDING
     opened["length"] = length + 1 if fits else 0
-    opened["part"] = part
+    opened["part"] = opened["resumed"] = part
+    opened["in_article"] = in_article
 
 
 @loop
-def _scan_page(page: Bytes, number: int, out: Outputs, work: Workspace) -> bool:
-    """Whether the page has a start tag."""
+def _scan_page(page: Bytes, number: int, out: Outputs, work: Workspace) -> tuple[int, Span]:
+    """The page's status, and the text of its first `title`."""
     layout, stack, innermost, opened, decoded, spelled = work
     want_layout = len(out.layout.values) > 0
     at = depth = ORIGIN
-    any_tag = False
+    status, title = NO_TAGS, (ORIGIN, ORIGIN)
+    looks_left = LOOKS_A_BYTE * len(page) if layout.rules & ADDED_MARKUP else 0
+    classes_before = out.classes.state[VALUES]
+    start_page(layout)
+    opened[0]["part"] = BODY
     while True:
         less = seek_less(page, at)
+        add_mass(layout, opened[depth]["part"], less - at)
         if less == len(page):
             break
         closing = byte_at(page, less + 1) == SLASH
@@ -123,6 +193,8 @@ def _scan_page(page: Bytes, number: int, out: Outputs, work: Workspace) -> bool:
                 depth = close_to(stack, innermost, depth, depth - 1)
                 continue
         if not is_letter(byte_at(page, name)):
+            if ends_fallback(page, less):
+                opened[depth]["part"] = opened[depth]["resumed"]
             at = skip_other_markup(page, less)
             continue
         name_stop = seek_tag_name_end(page, name)
@@ -138,7 +210,7 @@ def _scan_page(page: Bytes, number: int, out: Outputs, work: Workspace) -> bool:
             depth = close_to(stack, innermost, depth, depth_after_end(stack, innermost, depth, key, kind))
             continue
 
-        any_tag = True
+        status = PAGE
         traits = TRAITS[kind]
         if len(out.tags.values) and not traits & IMPLIED:
             entry, new = find(out.tags, key)
@@ -152,18 +224,40 @@ def _scan_page(page: Bytes, number: int, out: Outputs, work: Workspace) -> bool:
             _add_classes(out.classes, text, start, stop, number)
         if want_layout and not traits & IMPLIED:
             depth = close_to(stack, innermost, depth, depth_for_start(stack, innermost, depth, kind))
-            part = int(opened[depth]["part"])
-            if part != HIDDEN:
+            outer = opened[depth]
+            part, in_article = int(outer["part"]), outer["in_article"] != 0
+            is_part = part >= 0
+            mark = streaming_mark(page, own_id) if layout.rules & STREAMED_CONTENT else 0
+            if is_part and kind == _TEMPLATE and (mark == BOUNDARY or mark == PLACE):  # noqa: SIM109
+                swap_place(layout.known, page, number, own_id, part << 1 | in_article)
+                outer["part"] = LEFT_OUT if mark == BOUNDARY else part
+                part, is_part = LEFT_OUT, False
+            elif mark == SEGMENT:
+                place = swap_place(layout.known, page, number, own_id, ORIGIN + NO_PLACE)
+                if place != NO_PLACE:
+                    part, in_article, is_part = place >> 1, place & 1 != 0, False
+            elif is_part and looks_left > 0 and (not depth or (own_id[0] and kind == _DIV)) and CARRIES[kind]:
+                after_end = layout.state[ENDED] != 0
+                added, looked = judge_addition(page, name_stop, at, key, kind, not depth, after_end)
+                looks_left -= looked
+                if added:
+                    part, is_part = LEFT_OUT, False
+            if is_part:
                 tag = Tag((name, name_stop), key, kind, own_id, text, (start, stop))
-                part = add_element(layout, page, number, tag, part, innermost[_ARTICLE] > 0, spelled)
+                part = add_element(layout, page, number, tag, part, in_article, spelled)
+                add_mass(layout, part, ELEMENT_MASS)
             if stays_open(innermost, traits, self_closing):
                 if depth + 1 == len(stack):
-                    out.layout.state[FULL] = 1
+                    status = TOO_COMPLEX if depth >= MOST_DEPTH else _NO_ROOM
                     break
                 depth = open_element(stack, innermost, depth, key, kind)
-                _note_opened(opened[depth], page, name, name_stop, part)
+                _note_opened(opened[depth], page, name, name_stop, part, in_article or kind == _ARTICLE)
+        if max(layout.state[PARTS], out.classes.state[VALUES] - classes_before) > MOST_NAMES:
+            status = TOO_COMPLEX
+            break
         if traits & RAW_TEXT and not self_closing:
             at = skip_raw_text(page, at, kind, name, name_stop)
+            if kind == _TITLE and not title[1] and not innermost[_SVG]:
+                title = greater + 1, at
     close_to(stack, innermost, depth, ORIGIN)
-    finish_page(layout, out.layout)
-    return any_tag
+    return status, title

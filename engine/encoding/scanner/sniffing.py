@@ -6,8 +6,8 @@ from pagekin.engine.pages.batch import OK
 from pagekin.kernels.arrays import Bytes
 from pagekin.kernels.compiling import loop
 
-STATUSES = (OK, "empty", "binary", "no_tags")
-PAGE, EMPTY, BINARY, NO_TAGS = range(4)
+STATUSES = (OK, "empty", "binary", "no_tags", "too_complex")
+PAGE, EMPTY, BINARY, NO_TAGS, TOO_COMPLEX = range(5)
 
 HEADER_BYTES, HEADER_CONTROLS = 32, 3  # A format's magic number and lengths.
 SAMPLE_BYTES, SAMPLE_CONTROLS = 1024, 20  # A tenth of compressed data is control bytes.

@@ -16,8 +16,8 @@ def batch_of(pages):
     return PageBatch(rows, data, offsets[:-1], offsets[1:], "test", list(range(count)))
 
 
-def scan(pages, names=FEATURES):
-    return encode(batch_of(pages), names, Options())
+def scan(pages, names=FEATURES, version=None):
+    return encode(batch_of(pages), names, Options(layout_version=version))
 
 
 def names_in(page, feature):

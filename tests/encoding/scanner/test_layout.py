@@ -21,7 +21,7 @@ def score(first, second):
 
 def test_layout_equals_the_oracles():
     pages = soup.pages(5, 2500)
-    found = scan(pages, ["layout"])["layout"]
+    found = scan(pages, ["layout"], 1)["layout"]
     for number, page in enumerate(pages):
         assert Counter(found.names(number)) == oracle.layout(page), page
 
