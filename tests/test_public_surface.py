@@ -78,7 +78,11 @@ def columns():
 def surface():
     return {
         "python": dict(names(pagekin, "pagekin")),
-        "options": {field.name: repr(field.default) for field in dataclasses.fields(Options)},
+        "options": {
+            field.name: repr(field.default)
+            for field in dataclasses.fields(Options)
+            if field.name not in ("layout_version", "page_types")
+        },
         "measures": {name: [measure.threshold, measure.weight] for name, measure in MEASURES.items()},
         "flags": dict(flags(build_parser(list(COMMANDS)))),
         "columns": columns(),

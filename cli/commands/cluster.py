@@ -2,6 +2,8 @@
 
 import argparse
 import time
+from collections.abc import Sequence
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from pagekin.cli.arguments import add_inputs, add_options, add_output, given_options
@@ -10,9 +12,15 @@ from pagekin.engine.settings.options import CLUSTERING, READING, SCORING, Option
 from pagekin.engine.settings.tally import counted
 
 if TYPE_CHECKING:
-    from pagekin.engine.api.result import Clustering
+    from pagekin.engine.api.result import Clustering, Summary
 
 CLUSTERS_SHOWN = 10
+NOUNS = {
+    "error": "error page",
+    "redirect": "redirect stub",
+    "challenge": "bot challenge",
+    "shell": "empty shell",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,7 +33,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--stats", metavar="FILE", help="also write times and counts of work, as .json")
     auto = "the least score of neighbours, or auto for what sweep suggests (default: the measure's own)"
     add_options(parser, "clustering", CLUSTERING, threshold=auto)
-    add_options(parser, "scoring", (*SCORING, "scheduler"))
+    measure = "cluster by this measure alone (default: page types, within families found by layout)"
+    add_options(parser, "scoring", (*SCORING, "scheduler"), measure=measure)
     add_options(parser, "reading", READING)
 
 
@@ -37,7 +46,7 @@ def run(arguments: argparse.Namespace) -> None:
     _check_outputs(arguments, Options.of(options, OPTIONS))
     result = cluster(arguments.inputs, describe=bool(arguments.templates or arguments.report), **options)
     started = time.perf_counter()
-    write_table(result.sample(arguments.sample) if arguments.sample else result._columns(), arguments.output)
+    write_table(result.sample(arguments.sample) if arguments.sample else result.columns(), arguments.output)
     if arguments.templates:
         write_table(result.templates, arguments.templates)
     if arguments.save:
@@ -45,9 +54,10 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.report:
         result.report(arguments.report, replace=arguments.replace)
     seconds = {**result.seconds, "write": time.perf_counter() - started}
+    summary = result.summary()
     if arguments.stats:
-        _write_stats(result, seconds, arguments.stats)
-    _summarise(result, seconds)
+        _write_stats(result, summary, seconds, arguments.stats)
+    _summarise(result, summary, seconds)
 
 
 def _check_outputs(arguments: argparse.Namespace, options: Options) -> None:
@@ -67,42 +77,39 @@ def _check_outputs(arguments: argparse.Namespace, options: Options) -> None:
         check_save_folder(arguments.save, options)
 
 
-def _write_stats(result: "Clustering", seconds: dict[str, float], path: str) -> None:
+def _write_stats(result: "Clustering", summary: "Summary", seconds: dict[str, float], path: str) -> None:
     import json
 
     from pagekin.engine.files.output import write_text
 
-    counts = {
-        "pages": len(result.labels),
-        "distinct": result._grouping.distinct.scorer.size,
-        "clusters": len(result.sizes),
-    }
+    counts = {"pages": summary.pages, "distinct": summary.distinct, "clusters": len(result.sizes)}
     method = {"threshold": result.threshold, "backend": result.backend, "solver": result.solver}
     write_text(
         json.dumps({**counts, **method, "seconds": seconds, "work": result.work}, indent=1) + "\n", path
     )
 
 
-def _summarise(result: "Clustering", seconds: dict[str, float]) -> None:
-    grouping, sizes = result._grouping, result.sizes.tolist()
-    rows, alone = grouping.corpus.rows, len(grouping.corpus.usable) - sum(sizes)
+def _summarise(result: "Clustering", summary: "Summary", seconds: dict[str, float]) -> None:
+    sizes = result.sizes.tolist()
+    families = f" of {summary.families:,} famil{'y' if summary.families == 1 else 'ies'}"
     say(
-        f"{counted(len(rows), 'page')}: {sum(sizes):,} in {counted(len(sizes), 'cluster')}, {alone:,} in none"
+        f"{counted(summary.pages, 'page')}: {sum(sizes):,} in {counted(len(sizes), 'cluster')}"
+        f"{families * (summary.families < len(sizes))}, {summary.unclustered:,} in none"
     )
+    if summary.noted:
+        say("Not content: " + ", ".join(counted(count, NOUNS[note]) for note, count in summary.noted.items()))
     if sizes:
         say()
-        examples = (rows.urls[row] or rows.ids[row] for row in result.representatives[:CLUSTERS_SHOWN])
-        show_table(
-            ("cluster", "pages", "representative"), zip(range(len(sizes)), sizes, examples, strict=False)
-        )
+        columns: dict[str, Sequence[object]] = {
+            "cluster": range(len(sizes)),
+            "pages": sizes,
+            "representative": summary.examples,
+        }
+        columns |= {"note": summary.notes} if any(summary.notes[:CLUSTERS_SHOWN]) else {}
+        show_table(list(columns), islice(zip(*columns.values(), strict=True), CLUSTERS_SHOWN))
         if len(sizes) > CLUSTERS_SHOWN:
             say(f"... and {len(sizes) - CLUSTERS_SHOWN:,} more")
     say()
-    cut = "" if result.threshold is None else f" at {result.threshold:g}"
-    algorithm = grouping.options.algorithm
-    say(
-        f"Method: {grouping.options.measure}{cut}, {algorithm}"
-        + f" ({result.solver})" * (result.solver != algorithm)
-    )
+    say(f"Method: {summary.method}")
     say(f"Back end: {result.backend}")
     say("Time: " + ", ".join(f"{name} {taken:.2f} s" for name, taken in seconds.items()))

@@ -1,5 +1,6 @@
 """`pagekin.cluster`."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -8,14 +9,14 @@ from pagekin.engine.api.result import DESCRIBING_FEATURES, Clustering
 from pagekin.engine.backends.base import Backend
 from pagekin.engine.backends.choose import choose_backend
 from pagekin.engine.backends.cpu.backend import CpuBackend
-from pagekin.engine.clustering.labels import label_pages
 from pagekin.engine.distributed.workers import Workers, connected
-from pagekin.engine.measures.distinct import Distinct, distinct_pages, features_of
+from pagekin.engine.measures.distinct import distinct_pages, features_of
 from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.options import CLUSTERING, READING, SCORING, Options
 from pagekin.engine.settings.progress import stage, timed_stages
-from pagekin.engine.store.loading import load_corpus
-from pagekin.kernels.arrays import Int32s
+from pagekin.engine.store.inputs import listed
+from pagekin.engine.store.loading import load_corpus, with_stored_rules
+from pagekin.engine.templates.grouping import Grouping, group_pages, method_features
 
 OPTIONS = (*READING, *SCORING, *CLUSTERING, "scheduler")
 
@@ -25,6 +26,7 @@ def cluster(inputs: Any, *, describe: bool = True, **options: Any) -> Clustering
 
     `inputs` is a path, a string of markup, a record, a DataFrame, a corpus, or a list of those. The options
     are the command line's, such as `measure`, `threshold`, `min_samples`, `group_by`, `keep` and `backend`.
+    With no `measure`, `threshold` or `algorithm`, the clusters are page types: see docs/page-types.md.
 
     The result's `pages` has a row for each input page, and its `templates` one for each cluster. With
     `describe=False` only what the measure reads is encoded, which saves time and memory on a large crawl
@@ -34,22 +36,35 @@ def cluster(inputs: Any, *, describe: bool = True, **options: Any) -> Clustering
     """
     settings = Options.of(options, OPTIONS)
     with timed_stages() as seconds, connected(settings.scheduler) as workers:
-        settings = settings.replace(scheduler=None)
-        features = (*features_of(settings), *(DESCRIBING_FEATURES if describe else ()))
-        if workers:
-            return _cluster_on(workers, inputs, features, settings, seconds)
-        backend = choose_backend(settings)
-        corpus = load_corpus(inputs, features, settings)
-        with stage("index"):
-            distinct = distinct_pages(corpus, settings, backend)
-        labels, settings, solver = _label(distinct, settings, backend)
-        index = input_index(inputs, len(corpus), settings)
-        return Clustering(corpus, distinct, labels, settings, backend, solver, seconds, index)
+        pages = listed(inputs)
+        settings = with_stored_rules(settings, pages).replace(scheduler=None)
+        features = (
+            *features_of(settings),
+            *method_features(settings),
+            *(DESCRIBING_FEATURES if describe else ()),
+        )
+        grouping, backend, solver = (
+            _cluster_on(workers, pages, features, settings)
+            if workers
+            else _cluster_here(pages, features, settings)
+        )
+        return Clustering(
+            grouping, backend, solver, seconds, input_index(inputs, len(grouping.corpus), settings)
+        )
+
+
+def _cluster_here(inputs: Any, features: tuple[str, ...], settings: Options) -> tuple[Grouping, Backend, str]:
+    backend = choose_backend(settings)
+    corpus = load_corpus(inputs, features, settings)
+    with stage("index"):
+        distinct = distinct_pages(corpus, settings, backend)
+    grouping, solver = group_pages(corpus, distinct, settings, backend)
+    return grouping, backend, solver
 
 
 def _cluster_on(
-    workers: Workers, inputs: Any, features: tuple[str, ...], settings: Options, seconds: dict[str, float]
-) -> Clustering:
+    workers: Workers, inputs: Any, features: tuple[str, ...], settings: Options
+) -> tuple[Grouping, Backend, str]:
     """The workers encode and search. Describing the result takes few pairs, which this machine scores."""
     from pagekin.engine.distributed.encoding import encode_on_workers
     from pagekin.engine.distributed.search import choose_crew, spread
@@ -66,16 +81,5 @@ def _cluster_on(
     with stage("index"):
         distinct = distinct_pages(corpus, settings, backend)
     with spread(workers, crew, corpus, distinct) as searched:
-        labels, settings, solver = _label(searched, settings, backend)
-    index = input_index(inputs, len(corpus), settings)
-    return Clustering(corpus, distinct, labels, settings, backend, solver, seconds, index)
-
-
-def _label(distinct: Distinct, settings: Options, backend: Backend) -> tuple[Int32s, Options, str]:
-    if settings.threshold == "auto":
-        from pagekin.engine.clustering.thresholds import suggest_threshold
-
-        settings = settings.replace(threshold=suggest_threshold(distinct, settings, backend))
-    with stage("cluster"):
-        labels, solver = label_pages(distinct, settings, backend)
-    return labels, settings, solver
+        grouping, solver = group_pages(corpus, searched, settings, backend)
+    return replace(grouping, distinct=distinct), backend, solver

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from pagekin.engine.api.cluster import OPTIONS, cluster
 from pagekin.engine.api.frames import rows_read
 from pagekin.engine.settings.errors import UsageError
-from pagekin.engine.settings.options import Options
+from pagekin.engine.settings.options import NAMING_A_METHOD, Options
 
 
 class TemplateClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
@@ -22,11 +22,11 @@ class TemplateClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     def __init__(
         self,
         *,
-        measure: str = Options.measure,
+        measure: str | None = None,
         threshold: float | str | None = None,
         weight: float | None = None,
         min_samples: int = Options.min_samples,
-        algorithm: str = Options.algorithm,
+        algorithm: str | None = None,
         shared: float = Options.shared,
         linkage: str = Options.linkage,
         clusters: int | None = None,
@@ -77,7 +77,8 @@ class TemplateClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         given = {
             name: value
             for name, value in self.get_params().items()
-            if not (isinstance(value, str | int | float) and value == getattr(Options, name))
+            if name in NAMING_A_METHOD
+            or not (isinstance(value, str | int | float) and value == getattr(Options, name))
         }
         if isinstance(self.jobs, Integral) and self.jobs < 0:  # As in scikit-learn, -1 is all cores.
             given["jobs"] = max(1, Options().threads + 1 + int(self.jobs))

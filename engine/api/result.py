@@ -3,17 +3,16 @@
 from collections import Counter
 from collections.abc import Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pagekin.engine.api.frames import page_frame
 from pagekin.engine.backends.base import Backend
 from pagekin.engine.files.output import PathLike
 from pagekin.engine.guard.outputs import guard_output
-from pagekin.engine.measures.distinct import Distinct
-from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.settings.errors import UsageError
-from pagekin.engine.settings.options import Options, check_count
+from pagekin.engine.settings.options import check_count
 from pagekin.engine.templates.grouping import Grouping
+from pagekin.engine.templates.notes import count_noted_pages
 from pagekin.engine.templates.page_table import page_columns
 from pagekin.engine.templates.spread import fill_up, spread_pages
 from pagekin.kernels.arrays import Int32s, Int64s
@@ -24,7 +23,18 @@ if TYPE_CHECKING:
     from pagekin.engine.templates.describe import Description
 
 # What `templates` and `report` read, whatever the measure.
-DESCRIBING_FEATURES = ("layout", "classes", "tags")
+DESCRIBING_FEATURES = ("layout", "classes", "tags", "title", "signs")
+
+
+class Summary(NamedTuple):
+    pages: int
+    distinct: int  #: Usable pages, with those that are equal to the measure counted once.
+    unclustered: int  #: Usable pages in no cluster.
+    families: int
+    noted: Counter[str]  #: Pages that are errors, redirect stubs, bot challenges or empty shells, by note.
+    notes: list[str]  #: By cluster; empty for most.
+    examples: list[str]  #: By cluster: its representative's URL, or else its id.
+    method: str
 
 
 class Clustering:
@@ -38,22 +48,18 @@ class Clustering:
 
     def __init__(
         self,
-        corpus: Corpus,
-        distinct: Distinct,
-        labels: Int32s,
-        options: Options,
+        grouping: Grouping,
         backend: Backend,
         solver: str,
         seconds: Mapping[str, float],
         index: "pd.Index | None" = None,
     ) -> None:
-        self._index = index
-        self.labels = labels
+        self._grouping, self._index = grouping, index
+        self.labels = grouping.labels
         self.backend = backend.description
         self.solver = solver
         self.seconds = seconds
-        self.work = distinct.scorer.work.copy()
-        self._grouping = Grouping(corpus, distinct, labels, options)
+        self.work = grouping.distinct.scorer.work.copy()
 
     @property
     def threshold(self) -> float | None:
@@ -71,7 +77,21 @@ class Clustering:
         """For each cluster, the row of the page whose structure best covers the others."""
         return self._grouping.representative_rows
 
-    def _columns(self) -> dict[str, Any]:
+    def summary(self) -> Summary:
+        """The counts that the command prints."""
+        grouping, rows = self._grouping, self._grouping.corpus.rows
+        return Summary(
+            len(self.labels),
+            grouping.distinct.scorer.size,
+            grouping.unclustered,
+            len(set(grouping.families.tolist())),
+            count_noted_pages(grouping.corpus, self.labels, grouping.notes),
+            grouping.notes,
+            [rows.urls[row] or rows.ids[row] for row in self.representatives.tolist()],
+            grouping.method + f" ({self.solver})" * (self.solver != grouping.options.algorithm),
+        )
+
+    def columns(self) -> dict[str, Any]:
         """`pages` as lists and arrays, without the cost of importing pandas."""
         grouping = self._grouping
         return page_columns(
@@ -81,7 +101,7 @@ class Clustering:
     @cached_property
     def pages(self) -> "pd.DataFrame":
         """A row for each input page, in input order."""
-        return page_frame(self._columns(), self._index)
+        return page_frame(self.columns(), self._index)
 
     @cached_property
     def templates(self) -> "pd.DataFrame":

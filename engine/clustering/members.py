@@ -8,7 +8,7 @@ from pagekin.kernels.arrays import Array, Bools, Int32s, Int64s, offsets_of
 
 
 class Members(NamedTuple):
-    """Cluster `c` is `pages[offsets[c]:offsets[c + 1]]`, ascending and never empty."""
+    """Cluster `c` is `pages[offsets[c]:offsets[c + 1]]`, ascending."""
 
     offsets: Int64s
     pages: Int32s

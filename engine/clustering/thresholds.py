@@ -8,8 +8,10 @@ import numpy as np
 
 from pagekin.engine.backends.base import Backend
 from pagekin.engine.clustering.labels import label_pages
+from pagekin.engine.clustering.page_types import find_page_types
 from pagekin.engine.clustering.silhouette import silhouette
 from pagekin.engine.measures.distinct import Distinct
+from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.options import Options
 from pagekin.kernels.arrays import Int32s, Int64s
@@ -31,26 +33,46 @@ class Sweep:
 
     def __init__(
         self,
+        corpus: Corpus,
         distinct: Distinct,
         options: Options,
         backend: Backend,
         thresholds: Sequence[float] | None = None,
     ) -> None:
-        self.distinct, self.options, self.backend = distinct, options, backend
+        self.corpus, self.distinct, self.options, self.backend = corpus, distinct, options, backend
         self.default = options.replace(threshold=None).cut
         around = (round(self.default + STEP * step, 6) for step in range(-STEPS_EACH_WAY, STEPS_EACH_WAY + 1))
         self.thresholds = sorted(set(thresholds or [value for value in around if 0 < value < 1]))
         self._usable = distinct.page_of >= 0
+        self._labelings: dict[float, Int32s] = {}
         self._outcomes: dict[float, Outcome] = {}
 
     def outcome(self, threshold: float) -> Outcome:
         if threshold not in self._outcomes:
-            labels, _ = label_pages(self.distinct, self.options.replace(threshold=threshold), self.backend)
+            labels = self._labels(threshold)
             self._outcomes[threshold] = Outcome(labels[self._usable], silhouette(self.distinct, labels))
         return self._outcomes[threshold]
 
     def suggestion(self) -> float:
-        """The best silhouette, after a charge for leaving the default. Ties go to the nearest to it."""
+        """The threshold that best gives the page types; for a measure that has none, the best silhouette."""
+        has_types = self.options.measure == "layout" and "salience" in self.corpus.features
+        return self._most_like_page_types() if has_types else self._by_silhouette()
+
+    def _most_like_page_types(self) -> float:
+        families = self._labels(self.default)
+        types = find_page_types(self.corpus, self.distinct, families, self.options).labels[self._usable]
+        nearest_first = sorted(self.thresholds, key=lambda value: round(abs(value - self.default), 9))
+        return max(nearest_first, key=lambda value: _agreement(self._labels(value)[self._usable], types))
+
+    def _labels(self, threshold: float) -> Int32s:
+        """By row."""
+        if threshold not in self._labelings:
+            options = self.options.replace(threshold=threshold)
+            self._labelings[threshold], _ = label_pages(self.distinct, options, self.backend)
+        return self._labelings[threshold]
+
+    def _by_silhouette(self) -> float:
+        """After a charge for leaving the default. Ties go to the nearest to it."""
         charges = {value: round(CHARGE * abs(value - self.default), 9) for value in self.thresholds}
         best, chosen = -np.inf, self.default
         for threshold in sorted(charges, key=charges.__getitem__):
@@ -98,9 +120,18 @@ class Sweep:
         return truth
 
 
-def suggest_threshold(distinct: Distinct, options: Options, backend: Backend) -> float:
-    """What `sweep` suggests, without trying the thresholds that are too far from the default to win."""
-    return Sweep(distinct, options, backend).suggestion()
+def _agreement(first: Int32s, second: Int32s) -> float:
+    """The adjusted Rand index. scikit-learn's would cost a second of importing."""
+
+    def pairs(labels: Int64s) -> float:
+        sizes = np.unique(labels, return_counts=True)[1]
+        return float((sizes * (sizes - 1)).sum() / 2)
+
+    left, right = _strays_apart(first), _strays_apart(second)
+    mine, theirs = pairs(left), pairs(right)
+    by_chance = mine * theirs / max(pairs(np.zeros_like(left)), 1)
+    room = (mine + theirs) / 2 - by_chance
+    return (pairs(left * 2 * len(left) + right) - by_chance) / room if room else 1.0
 
 
 def _strays_apart(labels: Int32s) -> Int64s:

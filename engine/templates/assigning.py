@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from pagekin.engine.backends.choose import choose_backend
+from pagekin.engine.clustering.profiles import TypeIndex, page_parts
 from pagekin.engine.encoding.merge import merge_corpora
 from pagekin.engine.files.output import PathLike
 from pagekin.engine.measures.distinct import features_of, make_scorer
@@ -16,7 +17,7 @@ from pagekin.engine.settings.options import READING, Options
 from pagekin.engine.store.loading import Inputs, load_corpus, no_pages
 from pagekin.engine.templates.page_table import page_columns
 from pagekin.engine.templates.saved import group_names, open_templates
-from pagekin.kernels.arrays import Array, Floats, Int64s
+from pagekin.kernels.arrays import Array, Floats, Int32s, Int64s
 from pagekin.kernels.pages import TOLERANCE
 
 T = TypeVar("T")
@@ -26,6 +27,13 @@ ASSIGNING = ("threshold", "backend", "devices", "memory")
 LEAST_SHARD, LEAST_NCD_SHARD = 4096, 256
 
 
+class _Matches(NamedTuple):
+    shard: Corpus  # With no features.
+    nearest: Int32s  # The template of each row's nearest exemplar, or -1.
+    fitting: Int32s  # The template that it gets if its score is high enough, or -1.
+    scores: Floats
+
+
 class Assigner:
     def __init__(self, folder: PathLike, given: dict[str, Any]) -> None:
         asked = Options.of(given, (*READING, *ASSIGNING))
@@ -33,31 +41,47 @@ class Assigner:
         self.options = asked.replace(**self.saved.options)
         if asked.threshold is not None:
             self.options = self.options.replace(threshold=asked.cut)
+        types = self.saved.types
+        self._types = None if types is None else TypeIndex(types.profiles, types.families)
         self.counts: Counter[str] = Counter()  # Pages so far: assigned and unassigned.
 
     def tables(self, inputs: Any) -> Iterator[dict[str, Any]]:
         """The result in parts, in input order. Only a few shards' features are in memory at a time."""
         indexed = self.options.measure in SET_OF_MEASURE and self.options.backend != "cuda"
         reasons: Counter[str] = Counter()
-        for shard, exemplars, scores in self._by_index(inputs) if indexed else self._by_scorer(inputs):
+        for shard, nearest, fitting, scores in self._by_index(inputs) if indexed else self._by_scorer(inputs):
             shard.rows.tally()
             if not len(shard.usable):
                 reasons += Counter(shard.rows.statuses) + shard.rows.skipped
             if len(shard):
-                yield self._table(shard, exemplars, scores)
+                yield self._table(shard, nearest, fitting, scores)
         if not self.counts["assigned"] + self.counts["unassigned"]:
             raise no_pages(reasons)
 
-    def _table(self, shard: Corpus, exemplars: Array, scores: Floats) -> dict[str, Any]:
-        closest = np.append(self.saved.clusters, -1).astype(np.int32)[exemplars]
+    def _table(self, shard: Corpus, nearest: Int32s, fitting: Int32s, scores: Floats) -> dict[str, Any]:
+        closest = np.where(fitting < 0, nearest, fitting)
         scores = np.where(closest < 0, np.nan, scores)
-        labels = np.where(scores >= self.options.cut - TOLERANCE, closest, -1)
+        labels = np.where(scores >= self.options.cut - TOLERANCE, fitting, -1)
         assigned, usable = int((labels >= 0).sum()), len(shard.usable)
         self.counts.update(assigned=assigned, unassigned=usable - assigned)
         none = np.empty(0, np.int32)
         return page_columns(
             shard, labels, self.saved.sizes, none, self.options.keep, nearest=closest, score=scores
         )
+
+    def _matches(self, shard: Corpus, exemplars: Array, scores: Floats) -> _Matches:
+        """The nearest exemplar gives a page its family, and the profiles its type in that family."""
+        nearest = np.append(self.saved.clusters, -1).astype(np.int32)[exemplars]
+        fitting = nearest.copy()
+        if self._types is not None and self.saved.types is not None:
+            rows = np.flatnonzero(nearest >= 0)
+            rows = rows[self._types.counts[self.saved.families[nearest[rows]]] > 1]
+            if len(rows):
+                found, _ = self._types.fit(
+                    page_parts(shard.tokens("layout")), rows, self.saved.families[nearest[rows]]
+                )
+                fitting[rows] = self.saved.types.clusters[found]
+        return _Matches(Corpus(shard.rows, {}), nearest, fitting, scores)
 
     def _each_shard(self, inputs: Any, work: Callable[[Corpus], T]) -> Iterator[T]:
         options, features = self.options, features_of(self.options)
@@ -73,18 +97,18 @@ class Assigner:
             spans[shard.usable] = [self.saved.spans.get(groups[row], (0, 0)) for row in shard.usable.tolist()]
         return spans
 
-    def _by_index(self, inputs: Any) -> Iterator[tuple[Corpus, Array, Floats]]:
+    def _by_index(self, inputs: Any) -> Iterator[_Matches]:
         """The threads that encode also look pages up."""
         feature = SET_OF_MEASURE[self.options.measure]
         index = SetIndex(self.saved.exemplars.tokens(feature))
 
-        def look_up(shard: Corpus) -> tuple[Corpus, Array, Floats]:
+        def look_up(shard: Corpus) -> _Matches:
             found, scores = index.nearest(shard.tokens(feature), self._spans(shard), 1, self.options.threads)
-            return Corpus(shard.rows, {}), found[:, 0], scores[:, 0]
+            return self._matches(shard, found[:, 0], scores[:, 0])
 
         return self._each_shard(inputs, look_up)
 
-    def _by_scorer(self, inputs: Any) -> Iterator[tuple[Corpus, Array, Floats]]:
+    def _by_scorer(self, inputs: Any) -> Iterator[_Matches]:
         backend, exemplars = choose_backend(self.options), self.saved.exemplars
 
         def scored_part(shard: Corpus) -> Corpus:
@@ -92,7 +116,7 @@ class Assigner:
 
         least = LEAST_NCD_SHARD if self.options.measure == "ncd" else LEAST_SHARD
         for shards in _gathered(self._each_shard(inputs, scored_part), max(least, len(exemplars))):
-            shard = merge_corpora(Corpus(part.rows, {}) for part in shards)
+            shard = merge_corpora(part.only(() if self._types is None else ("layout",)) for part in shards)
             both = merge_corpora([exemplars, *shards])
             scorer = make_scorer(both, both.usable, self.options, backend)
             spans = self._spans(shard)[shard.usable]
@@ -103,7 +127,7 @@ class Assigner:
                     len(exemplars) + pages, np.arange(start, stop, dtype=np.int32), 1
                 )
                 found[shard.usable[pages]], scores[shard.usable[pages]] = start + places[:, 0], best[:, 0]
-            yield shard, found, scores
+            yield self._matches(shard, found, scores)
 
 
 def _gathered(shards: Iterable[Corpus], pages: int) -> Iterator[list[Corpus]]:

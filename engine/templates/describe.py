@@ -1,6 +1,6 @@
 """What each template is like: cohesion, URLs, traits and nearest templates."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import cached_property
 from typing import Any
 
@@ -13,12 +13,15 @@ from pagekin.engine.search.set_index import SET_OF_MEASURE, SetIndex
 from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.progress import stage
 from pagekin.engine.templates.grouping import Grouping
+from pagekin.engine.templates.notes import spaced, title_of
 from pagekin.engine.templates.url_patterns import url_patterns
 from pagekin.kernels.arrays import Floats, Int32s
 from pagekin.kernels.cpu.traits import traits
 
 LISTED = 5  # Hosts, URL patterns, classes and tags, for each template.
 NEAREST = 3
+TITLES, TITLES_READ = 3, 30
+SIBLINGS = 8  # The largest of a template's siblings show what the frame is.
 SHORTLIST = 8  # Where a measure has no index, it scores this many of the nearest by layout.
 
 
@@ -81,7 +84,39 @@ class Description:
             self._traits[feature] = traits(
                 tokens.offsets, tokens.values, len(tokens.hashes), rows.pages, rows.offsets, LISTED
             )
-        return [tokens.name(token) for token in self._traits[feature][cluster].tolist() if token >= 0]
+        found = [token for token in self._traits[feature][cluster].tolist() if token >= 0]
+        siblings = self._siblings[cluster]
+        if feature == "classes" and len(siblings):
+            held = Counter(token for row in siblings.tolist() for token in tokens.row(row).tolist())
+            found = [token for token in found if 2 * held[token] <= len(siblings)]
+        return list(map(tokens.name, found))
+
+    @cached_property
+    def _siblings(self) -> list[Int32s]:
+        """For each template, the representatives of the others on its host, or else in its family.
+
+        What most of those have too is the frame.
+        """
+        grouping, rows = self.grouping, self.grouping.representative_rows
+        hosts = [host_of(grouping.corpus.rows.urls[row]) for row in rows.tolist()]
+        kin: dict[object, list[int]] = defaultdict(list)
+        keys = [host or family for host, family in zip(hosts, grouping.families.tolist(), strict=True)]
+        for cluster, key in enumerate(keys):
+            kin[key].append(cluster)
+        return [
+            rows[[other for other in kin[key][: SIBLINGS + 1] if other != at][:SIBLINGS]]
+            for at, key in enumerate(keys)
+        ]
+
+    def titles(self, cluster: int) -> list[str]:
+        """The commonest titles among some of a template's pages, the representative's first among equals."""
+        grouping = self.grouping
+        rows = [
+            grouping.representative_rows[cluster],
+            *spaced(grouping.rows.of_cluster(cluster), TITLES_READ),
+        ]
+        counts = Counter(filter(None, (title_of(grouping.corpus, row) for row in dict.fromkeys(rows))))
+        return [title for title, _ in counts.most_common(TITLES)]
 
     def addresses(self, cluster: int) -> tuple[list[tuple[str, int]], list[tuple[str, int]]]:
         """All of a template's hosts and URL patterns, each with its pages, the commonest first."""
@@ -121,4 +156,7 @@ class Description:
                 "tags": [self.traits("tags", cluster) for cluster in clusters],
                 "nearest": [[other for other, _ in listed] for listed in nearest],
                 "nearest_scores": [[round(score, 6) for _, score in listed] for listed in nearest],
+                "family": grouping.families,
+                "titles": [self.titles(cluster) for cluster in clusters],
+                "note": grouping.notes,
             }

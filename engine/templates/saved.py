@@ -8,7 +8,7 @@ import numpy as np
 
 from pagekin.engine.encoding.summaries import summarise
 from pagekin.engine.encoding.table import SUMMARIES
-from pagekin.engine.encoding.versions import VERSIONS
+from pagekin.engine.encoding.versions import VERSIONS, versions_of
 from pagekin.engine.files.container import DamageError, Format, pack_arrays, reporting_damage, unpack_arrays
 from pagekin.engine.files.output import PathLike, as_path, atomic, check_parent
 from pagekin.engine.measures.distinct import features_of
@@ -22,10 +22,19 @@ from pagekin.engine.settings.progress import stage
 from pagekin.engine.templates.grouping import Grouping
 from pagekin.engine.templates.spread import exemplars
 from pagekin.kernels.arrays import Array, Int32s, Int64s
+from pagekin.kernels.cpu.profiles import Profiles
 
-FORMAT = Format("templates", 1)
+FORMAT = Format("templates", 2)
 MANIFEST, EXEMPLARS = "templates.json", "exemplars.npz"
 SAVED_OPTIONS = ("measure", "weight", "compressor", "content", "boilerplate", "group_by")
+
+
+class SavedTypes(NamedTuple):
+    """The page types of the default method, by ascending family."""
+
+    profiles: Profiles
+    families: Int32s
+    clusters: Int32s  # -1 for a type that had too few pages to be a template.
 
 
 class SavedTemplates(NamedTuple):
@@ -34,6 +43,8 @@ class SavedTemplates(NamedTuple):
     exemplars: Corpus  # By group, then by template.
     clusters: Int32s  # By exemplar.
     spans: dict[str, tuple[int, int]]  # Each group's exemplars.
+    families: Int32s  # By template.
+    types: SavedTypes | None
 
 
 def group_names(corpus: Corpus, field: str | None) -> list[str]:
@@ -77,17 +88,27 @@ def save_templates(grouping: Grouping, path: PathLike) -> None:
             feature = take_feature(corpus.feature(name), rows)
             parts = {"": feature} if isinstance(feature, np.ndarray) else feature._asdict()
             arrays |= {f"{name}.{part}": array for part, array in parts.items()}
+        if grouping.types is not None:
+            profiles, arrays["types.families"], arrays["types.clusters"] = grouping.types.profiles()
+            arrays |= {f"types.{part}": array for part, array in profiles._asdict().items()}
         packed = pack_arrays(arrays)
         groups = group_names(corpus, options.group_by)
         templates = [
-            {"cluster": cluster, "size": size, "group": groups[row], "representative": corpus.rows.ids[row]}
+            {
+                "cluster": cluster,
+                "family": int(grouping.families[cluster]),
+                "size": size,
+                "group": groups[row],
+                "representative": corpus.rows.ids[row],
+                "note": grouping.notes[cluster],
+            }
             for cluster, (size, row) in enumerate(
                 zip(grouping.sizes.tolist(), grouping.representative_rows.tolist(), strict=True)
             )
         ]
         manifest = {
             "options": {name: getattr(options, name) for name in SAVED_OPTIONS} | {"threshold": options.cut},
-            "features": {name: VERSIONS[name] for name in features_of(options)},
+            "features": versions_of(features_of(options), options),
             "exemplars_sha256": hashlib.sha256(packed).hexdigest(),
             "templates": templates,
         }
@@ -133,11 +154,8 @@ def _read(folder: Path, manifest: dict[str, Any]) -> SavedTemplates:
     _require(isinstance(options["threshold"], int | float), "its threshold is not a number")
     features: dict[str, Feature] = {}
     for name in features_of(Options(**options)):
-        if manifest["features"][name] != VERSIONS[name]:
-            raise PagekinError(
-                f"the templates in {folder} hold another version of {name} than this pagekin uses; "
-                f"assign with pagekin {manifest['pagekin']}, or save them again"
-            )
+        if manifest["features"][name] > VERSIONS[name]:
+            raise PagekinError(f"the templates in {folder} hold a later version of {name}; upgrade pagekin")
         features[name] = feature = _feature(arrays, name, len(clusters))
         if name in SUMMARIES and isinstance(feature, Tokens):
             features |= summarise(name, feature)
@@ -149,7 +167,26 @@ def _read(folder: Path, manifest: dict[str, Any]) -> SavedTemplates:
         spans[group] = start, exemplar + 1
     rows = Rows([""] * len(clusters), [None] * len(clusters), [OK] * len(clusters))
     sizes = np.array([template["size"] for template in templates], np.int64)
-    return SavedTemplates(options, sizes, Corpus(rows, features), clusters, spans)
+    families = np.array([template.get("family", template["cluster"]) for template in templates], np.int32)
+    options["layout_version"] = manifest["features"].get("layout")
+    types = _types(arrays, families) if "types.keys" in arrays else None
+    return SavedTemplates(options, sizes, Corpus(rows, features), clusters, spans, families, types)
+
+
+def _types(arrays: dict[str, Array], families: Int32s) -> SavedTypes:
+    profiles = Profiles(
+        *(np.ascontiguousarray(arrays[f"types.{part}"], np.int64) for part in Profiles._fields)
+    )
+    types = SavedTypes(profiles, arrays["types.families"], arrays["types.clusters"])
+    for column in (profiles.keys, profiles.holders, profiles.salience):
+        _runs(profiles.offsets, column, len(types.families))
+    _require(profiles.weights.shape == types.clusters.shape == types.families.shape, "its types have changed")
+    _require(
+        (profiles.weights > 0).all() and (types.clusters < len(families)).all(), "its types have changed"
+    )
+    in_order = (np.diff(types.families, prepend=0) >= 0).all()
+    _require(in_order and np.isin(families, types.families).all(), "its families have changed")
+    return types
 
 
 def _feature(arrays: dict[str, Array], name: str, rows: int) -> Feature:

@@ -9,6 +9,7 @@ from urllib.parse import unquote
 # A word is part of the pattern when it repeats in this share of the URLs. Where many words take one place,
 # as names of categories do, a popular one is still just a value, so more is asked.
 FIXED_SHARE, MANY_WORDS, FIXED_SHARE_OF_MANY = 0.1, 8, 0.4
+FIXED_SHARE_OF_ENDS = 0.8
 
 _PATH_AND_QUERY = re.compile(r"\s*(?:(?:[a-zA-Z][a-zA-Z0-9+.-]*:)?//[^/?#]*)?([^?#]*)(?:\?([^#]*))?")
 _NUMBER = re.compile(r"\d+")
@@ -16,6 +17,7 @@ _IDENTIFIER = re.compile(
     r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{12,}", re.I
 )
 _EXTENSION = re.compile(r"\.(?:[sx]?html?|php|aspx?|jsp|cfm|cgi|xml|do)$", re.I)
+_PREFIX, _SUFFIX = re.compile(r"[^-_.:]+[-_.:](?=.)"), re.compile(r"(?<=.)[-_.][^-_.]+$")
 
 Words = Sequence[str]
 
@@ -83,14 +85,43 @@ def _names(words: Words, wildcard: str) -> dict[str, str]:
     counts, variety = Counter(map(shapes.__getitem__, words)), Counter(shapes.values())
     least = max(2, len(words) * (FIXED_SHARE_OF_MANY if len(counts) > MANY_WORDS else FIXED_SHARE))
     rare = {shape for shape, count in counts.items() if count < least and shape and not _is_code(shape)}
-    names = {}
-    for word, shape in shapes.items():
-        if shape in rare and len(rare) > 1:
-            extension = _EXTENSION.search(word) if "." in word else None
-            names[word] = wildcard + extension[0] if extension else wildcard
-        else:  # Digits that never vary belong to the word: `v2`.
-            names[word] = shape if variety[shape] > 1 or _is_code(shape) else unquote(word)
+    # Digits that never vary belong to the word: `v2`.
+    names = {
+        word: shape if variety[shape] > 1 or _is_code(shape) else unquote(word)
+        for word, shape in shapes.items()
+    }
+    if len(rare) > 1:
+        varying = _with_fixed_ends(rare, wildcard)
+        names |= {word: varying[shape] for word, shape in shapes.items() if shape in rare}
     return names
+
+
+def _with_fixed_ends(words: set[str], wildcard: str) -> dict[str, str]:
+    """The wildcard for each word, between any prefix and suffix that recur: `struct.{slug}.html`."""
+    pieces = {word: _ends(word) for word in words}
+    prefixes, suffixes = (Counter(found[end] for found in pieces.values()) for end in (0, 1))
+
+    def kept(end: str, counts: Counter[str]) -> str:
+        # Titles often start alike, as in `how-to-`, so a hyphen must be on nearly all to count.
+        is_label = "." in end or ":" in end
+        least = max(2, FIXED_SHARE * len(words)) if is_label else max(3, FIXED_SHARE_OF_ENDS * len(words))
+        return end if counts[end] >= least else ""
+
+    patterns = {}
+    for word, (prefix, suffix, extension) in pieces.items():
+        prefix, suffix = kept(prefix, prefixes), kept(suffix, suffixes)
+        if len(prefix + suffix + extension) >= len(word):  # Something must be left to vary.
+            suffix = ""
+        patterns[word] = prefix + wildcard + suffix + extension
+    return patterns
+
+
+def _ends(word: str) -> tuple[str, str, str]:
+    """Its prefix, its suffix and its extension, any of which may be empty."""
+    stem = _EXTENSION.sub("", word)
+    prefix = match[0] if (match := _PREFIX.match(stem)) else ""
+    suffix = match[0] if (match := _SUFFIX.search(stem)) else ""
+    return prefix, suffix, word[len(stem) :]
 
 
 def _is_code(shape: str) -> bool:

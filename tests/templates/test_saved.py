@@ -85,14 +85,14 @@ def test_what_is_not_templates(tmp_path):
             open_templates(path)
 
 
-def test_another_definition_of_the_measure(saved):
-    edit_manifest(saved, features={"layout": 0})
-    with pytest.raises(PagekinError, match="another version of layout"):
+def test_a_later_definition_of_the_measure(saved):
+    edit_manifest(saved, features={"layout": 99})
+    with pytest.raises(PagekinError, match="later version of layout; upgrade"):
         open_templates(saved)
 
 
 def test_a_newer_version(saved):
-    edit_manifest(saved, version=2)
+    edit_manifest(saved, version=99)
     with pytest.raises(PagekinError, match="upgrade pagekin"):
         open_templates(saved)
 

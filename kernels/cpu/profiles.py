@@ -1,0 +1,130 @@
+"""Profiles of groups of pages: for each part, how many of the pages hold it and how salient it is there.
+
+A named layout token `parent > child` gives two parts: itself, and its label `child`. The label weighs far
+more, so an element that has only moved, as one does after an unclosed tag, is hardly new. A part is known by
+a 64-bit key, which is odd for a label.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pagekin.kernels.arrays import Array, Bytes, Int32s, Int64s, UInt32s
+from pagekin.kernels.compiling import inline, kernel
+
+MOST_TOKENS = 2048  # Of a page, in its own order. Later ones have next to no salience, and tables stay small.
+LABEL_WEIGHT = 10
+SEEN = 64  # What `seen_level` gives for a part that a group knows well.
+SEEN_FROM = 10  # A group knows a part well if one in this many of its pages holds it.
+USUAL_FROM = 3  # A part is usual, to a degree, if over one in this many of the pages hold it.
+_SPACE, _ARROW = b" >"
+_ODD = 0x9E3779B97F4A7C15 - 2**64
+
+
+class PageParts(NamedTuple):
+    offsets: Int64s  # [rows + 1], into tokens
+    tokens: UInt32s
+    token_keys: Int64s  # By token; even.
+    label_keys: Int64s  # By token; odd, or 0 for a token with no name, which only repeats another.
+
+
+class Profiles(NamedTuple):
+    offsets: Int64s  # [groups + 1], into the next three
+    keys: Int64s
+    holders: Int64s  # The weight of the pages that hold the part.
+    salience: Int64s  # Summed over those pages, by their weight.
+    weights: Int64s  # [groups]: of all the group's pages.
+
+
+@inline
+def scrambled(key: int) -> int:
+    key = (key ^ key >> 32 & 0xFFFFFFFF) * _ODD
+    return key ^ key >> 29 & 0x7FFFFFFFF
+
+
+@inline
+def seen_level(holders: int, weight: int) -> int:
+    """From 0 for a part that no page of the group holds, to `SEEN`."""
+    return min(SEEN, SEEN * SEEN_FROM * holders // weight)
+
+
+@inline
+def usual_salience(holders: int, salience: int, weight: int) -> int:
+    """A part's mean salience, scaled from nothing where a third of the pages hold it to all where all do."""
+    return int((salience / weight) * (max(0, USUAL_FROM * holders - weight) / weight))
+
+
+@inline
+def slot_of(slots: Int32s, mask: int, keys: Int64s, key: int) -> int:
+    """The slot that holds one more than the key's place in `keys`, else the empty slot where it belongs."""
+    slot = key >> 8 & mask
+    while slots[slot] and keys[slots[slot] - 1] != key:
+        slot = slot + 1 & mask
+    return slot
+
+
+@kernel
+def find_label_keys(name_offsets: Int64s, names: Bytes, keys: Int64s) -> None:
+    for token in range(len(keys)):
+        key = 0
+        for at in range(name_offsets[token], name_offsets[token + 1]):
+            is_arrow = names[at] == _ARROW and at > name_offsets[token] and names[at - 1] == _SPACE
+            key = 0 if is_arrow else (key + names[at]) * _ODD
+        keys[token] = scrambled(key) | 1 if name_offsets[token + 1] > name_offsets[token] else 0
+
+
+@kernel
+def digest_pages(parts: PageParts, starts: Int64s, salience: Array, rows: Int32s, digests: Int64s) -> None:
+    """A number for each row that depends on its tokens and their salience, and not on any other row."""
+    for place in range(len(rows)):
+        row, digest = rows[place], 0
+        named = starts[row]
+        for at in range(parts.offsets[row], parts.offsets[row + 1]):
+            if parts.label_keys[parts.tokens[at]] and named < starts[row + 1]:
+                digest += scrambled(parts.token_keys[parts.tokens[at]] + salience[named])
+                named += 1
+        digests[place] = digest
+
+
+@kernel
+def tally_profiles(
+    parts: PageParts,
+    starts: Int64s,
+    salience: Array,
+    rows: Int32s,
+    weights: Int64s,
+    groups: Int64s,
+    out: Profiles,
+) -> None:
+    """Group `g` is `rows[groups[g]:groups[g + 1]]`. `out` is zeroed, with room for two parts a named token.
+
+    Row `r` has its saliences at `salience[starts[r]:starts[r + 1]]`.
+    """
+    slots, last_holder = np.zeros(4 * len(out.keys) + 2, np.int32), np.zeros(len(out.keys), np.int32)
+    used = 0
+    for group in range(len(groups) - 1):
+        named, mask = 0, 1
+        for place in range(groups[group], groups[group + 1]):
+            named += min(starts[rows[place] + 1] - starts[rows[place]], MOST_TOKENS)
+        while mask < 4 * named - 1:
+            mask = 2 * mask + 1
+        for slot in range(mask + 1):
+            slots[slot] = 0
+        for place in range(groups[group], groups[group + 1]):
+            row, weight = rows[place], weights[place]
+            named, stop = starts[row], min(starts[row + 1], starts[row] + MOST_TOKENS)
+            out.weights[group] += weight
+            for at in range(parts.offsets[row], parts.offsets[row + 1]):
+                token = parts.tokens[at]
+                if parts.label_keys[token] and named < stop:
+                    for key in (parts.token_keys[token], parts.label_keys[token]):
+                        slot = slot_of(slots, mask, out.keys, key)
+                        if not slots[slot]:
+                            out.keys[used] = key
+                            slots[slot] = used = used + 1
+                        part = slots[slot] - 1
+                        out.holders[part] += weight * (last_holder[part] != place + 1)
+                        out.salience[part] += weight * salience[named] * (LABEL_WEIGHT if key & 1 else 1)
+                        last_holder[part] = place + 1
+                    named += 1
+        out.offsets[group + 1] = used
