@@ -1,4 +1,4 @@
-"""All-pairs LCS and Jaccard on real pages, beside RapidFuzz and SciPy. Each result is checked."""
+"""The all-pairs tasks of `pagekin bench` on real pages, checked and timed beside RapidFuzz and SciPy."""
 
 import numpy as np
 from rapidfuzz import process
@@ -6,8 +6,7 @@ from rapidfuzz.distance import Indel
 
 from bench import peers
 from bench.harness import Report, best_seconds, page_sets, parser
-from pagekin.engine.backends.cpu.backend import CpuBackend
-from pagekin.engine.measures.distinct import make_scorer
+from pagekin.engine.api.bench import in_random_order, scoring_tasks
 from pagekin.engine.settings.options import Options
 from pagekin.engine.store.loading import load_corpus
 
@@ -15,40 +14,30 @@ from pagekin.engine.store.loading import load_corpus
 def main() -> None:
     quick = parser(__doc__).parse_args().quick
     report, corpus = Report("all_pairs"), load_corpus(page_sets(), ("tags", "classes"), Options())
-    shuffled = np.random.default_rng(0).permutation(corpus.usable)
 
-    def ours(measure: str, rows: np.ndarray, jobs: int | None) -> np.ndarray:
-        options = Options(measure=measure, jobs=jobs)
-        scorer = make_scorer(corpus, rows, options, CpuBackend(options))
-        return scorer.matrix(np.arange(len(rows), dtype=np.int32))
+    def task(name, jobs=None):
+        return next(t for t in scoring_tasks(corpus, Options(backend="cpu", jobs=jobs)) if name in t.name)
 
-    rows = shuffled[: 200 if quick else 1000]
+    rows, lcs = in_random_order(corpus)[: 200 if quick else 1000], task("LCS")
     texts = peers.as_strings(corpus.tokens("tags").row(row).tolist() for row in rows)
 
     def rapidfuzz() -> np.ndarray:
         return process.cdist(texts, texts, scorer=Indel.normalized_similarity, workers=-1, dtype=np.float64)
 
-    assert np.allclose(ours("structure", rows, None), rapidfuzz(), rtol=0, atol=1e-12)
-    seconds, peer = best_seconds(lambda: ours("structure", rows, None)), best_seconds(rapidfuzz, 2)
-    rate = sum(map(len, texts)) ** 2 / 2 / seconds / 1e9
-    report.figure(
-        "LCS against RapidFuzz cdist, all cores",
-        peer / seconds,
-        "x",
-        at_least=3,
-        pages=len(rows),
-        G_cells_a_second=round(rate),
-    )
+    cells, scores = lcs.run(len(rows))
+    assert np.allclose(scores, rapidfuzz(), rtol=0, atol=1e-12)
+    seconds, peer = best_seconds(lambda: lcs.run(len(rows))), best_seconds(rapidfuzz, 2)
+    details = {"pages": len(rows), "G_cells_a_second": round(cells / seconds / 1e9)}
+    report.figure("LCS against RapidFuzz cdist, all cores", peer / seconds, "x", at_least=3, **details)
 
-    rows = shuffled[: 2000 if quick else None]
+    rows = in_random_order(corpus)[: 2000 if quick else None]
     matrix = peers.incidence(corpus.tokens("classes").row(row).tolist() for row in rows)
-    assert np.array_equal(ours("style", rows, 1), peers.sparse_jaccard(matrix))
-    product, whole = (
-        best_seconds(lambda: matrix @ matrix.T),
-        best_seconds(lambda: peers.sparse_jaccard(matrix), 2),
-    )
+    assert np.array_equal(task("Jaccard").run(len(rows))[1], peers.sparse_jaccard(matrix))
+    product = best_seconds(lambda: matrix @ matrix.T)
+    whole = best_seconds(lambda: peers.sparse_jaccard(matrix), 2)
     for jobs, cores in ((1, "one core"), (None, "all cores")):
-        seconds = best_seconds(lambda jobs=jobs: ours("style", rows, jobs))
+        jaccard = task("Jaccard", jobs)
+        seconds = best_seconds(lambda jaccard=jaccard: jaccard.run(len(rows)))
         report.figure(
             f"Jaccard on {cores} against SciPy's bare sparse product",
             product / seconds,

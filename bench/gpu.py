@@ -12,19 +12,20 @@ import numpy as np
 
 from bench import gpu_ceilings
 from bench.gpu_pages import SHAPES, arrays_for, made_pages, made_planes, tag_pool
-from bench.harness import Report, best_seconds, parser
+from bench.harness import Report, best_seconds, choose_cache_if_bare, parser
 from pagekin.engine.backends.choose import NoGpuError, open_gpu
 from pagekin.engine.backends.cpu.backend import CpuBackend
 from pagekin.engine.backends.cuda.backend import CudaBackend
 from pagekin.engine.backends.cuda.batches import block_runs, load_runs
 from pagekin.engine.backends.cuda.devices import upload
+from pagekin.engine.backends.cuda.grid import Grid
+from pagekin.engine.backends.cuda.overlaps import Overlaps, whole_tiles
 from pagekin.engine.backends.cuda.self_check import as_tokens
-from pagekin.engine.backends.cuda.sweep import Sweep
 from pagekin.engine.backends.cuda.window import Window
+from pagekin.engine.benchmark.tasks import all_pairs, time_task, top_k
 from pagekin.engine.clustering.dbscan import solve_stream
 from pagekin.engine.settings.options import Options
 from pagekin.kernels.arrays import offsets_of
-from pagekin.kernels.cuda.layout import JOIN, Goal
 
 SECONDS = 450
 THRESHOLD = 0.8
@@ -36,14 +37,16 @@ class Sizes(NamedTuple):
     tags: int
     long_tags: int
     lcs_side: int
-    sifted: int
+    jaccard_side: int
+    ranked: int
+    task_seconds: float
     steps: int
     crawl: int
 
 
-FULL = Sizes(3000, 5, 1000, 150_000, 2048, 200_000, 20_000, 500_000)
-QUICK = Sizes(600, 2, 1000, 20_000, 512, 30_000, 2000, 20_000)
-EMULATED = Sizes(70, 1, 40, 300, 32, 100, 2, 100)
+FULL = Sizes(3000, 5, 1000, 150_000, 2048, 16_384, 100_000, 3, 20_000, 500_000)
+QUICK = Sizes(600, 2, 1000, 20_000, 512, 4096, 10_000, 0.5, 2000, 20_000)
+EMULATED = Sizes(70, 1, 40, 3100, 32, 64, 20, 0, 2, 100)
 
 
 class Bench:
@@ -62,10 +65,20 @@ class Bench:
             made_pages("zipf", count, self.sizes.tags, noise=0.2),
             np.arange(min(count, 400), dtype=np.int32),
         )
+        every = np.arange(count, dtype=np.int32)
         in_tiles = CudaBackend(self.gpu.devices, self.gpu.options.replace(memory=2048 * count))
 
         def results(scorer):
-            return [scorer.block(some, some), *(labels(scorer, min_samples) for min_samples in (2, 6))]
+            bits, few = np.zeros((len(some), 8 * -(-len(some) // 64)), np.uint8), some[::8]
+            scorer.mark_near(some, THRESHOLD, bits, lambda done: None)
+            pairs = np.hstack([np.stack(part) for part in scorer.pairs_above(few, every, THRESHOLD)])
+            return [
+                scorer.block(some, some),
+                *scorer.nearest(few, every, 5),
+                bits,
+                pairs,
+                *(labels(scorer, min_samples) for min_samples in (2, 6)),
+            ]
 
         for weight in (0.0, 0.5, 1.0, None):
             data = made_planes(count) if weight is None else arrays_for(weight, *made)
@@ -75,7 +88,7 @@ class Bench:
 
             expected, runs = results(scorer(self.cpu)), [self.gpu] * repeats + [in_tiles] * (repeats // 2)
             wrong = sum(
-                int((a != b).sum())
+                int((a != b).sum()) if a.shape == b.shape else b.size
                 for run in runs
                 for a, b in zip(results(scorer(run)), expected, strict=True)
             )
@@ -127,37 +140,65 @@ class Bench:
             details = {"of_measured_ceiling": rate / ceiling, "times_all_cpu_cores": rate / cpu}
             self.report.figure(f"LCS, {what}", rate / 1e12, " T cells/s", at_least=target, **details)
 
-    def jaccard_rate(self):
-        """Unrelated sets of one size, so that every pair reaches the bitsets and none gets past them."""
-        count, device, random = self.sizes.sifted, self.device, np.random.default_rng(0)
-        items = np.arange(200) * 50 + random.integers(50, size=(count, 200))
-        pages = arrays_for(0.0, None, as_tokens(np.arange(count + 1) * 200, items.astype(np.uint32).ravel()))
-        every, scorer = np.arange(count, dtype=np.int32), self.gpu.blend_scorer(pages, 0.0)
-        on_cpu, few = self.cpu.blend_scorer(pages, 0.0), every[: 16 * self.cpu.jobs]
-        cpu = len(few) * count / best_seconds(lambda: on_cpu.block(few, every))
-        ceiling = self.ceiling(gpu_ceilings.popcount_arithmetic, np.uint64) * 64 * gpu_ceilings.CHAINS / 1024
-        standing, method = (
-            scorer.search(THRESHOLD, 0 * every).standing(np.arange(count)),
-            scorer.method(THRESHOLD)(),
+    def long_lcs_rate(self):
+        """As many long pairs as fill the device, from page numbers on the host to scores on the host."""
+        count, length, random = (
+            min(self.device.blocks, 2048),
+            self.sizes.long_tags // 9,
+            np.random.default_rng(0),
         )
+        offsets, left = np.arange(count + 1) * length, np.arange(count, dtype=np.int32)
+        scorer = self.gpu.blend_scorer(
+            arrays_for(1.0, as_tokens(offsets, tag_pool(random, offsets[-1])), None), 1.0
+        )
+        seconds = best_seconds(lambda: scorer.pairs(left, np.roll(left, 1)))
+        self.report.figure(f"LCS, pairs of {length:,} tags", count * length**2 / seconds / 1e12, " T cells/s")
+
+    def jaccard_rate(self):
+        """Random halves of 1,024 items. Bits are already on the device, and the overlaps stay there."""
+        side, device = self.sizes.jaccard_side, self.device
+        held = np.random.default_rng(0).random((side, 1024)) < 0.5
+        sets = as_tokens(offsets_of(held.sum(axis=1)), np.nonzero(held)[1].astype(np.uint32))
+        pages, every = arrays_for(0.0, None, sets), np.arange(side, dtype=np.int32)
+        on_cpu, few = self.cpu.blend_scorer(pages, 0.0), every[: 16 * self.cpu.jobs]
+        cpu = len(few) * side / best_seconds(lambda: on_cpu.block(few, every))
+        ceiling = self.ceiling(gpu_ceilings.popcount_arithmetic, np.uint64) * 64 * gpu_ceilings.CHAINS / 1024
+        scorer = self.gpu.blend_scorer(pages, 0.0)
         with device.active():
-            window, ordered = (
-                Window(device, pages, [range(count)]),
-                np.argsort(standing.place).astype(np.int32),
+            overlaps = Overlaps(device, scorer.bundles, every, 1 << 30, self.cpu.jobs)
+            out = device.empty(side * whole_tiles(side), np.int32)
+            product = overlaps.prepare(every, out)
+            seconds = best_seconds(lambda: (overlaps.multiply(product), device.read(out[:1])), 5)
+            last = device.read(out[(side - 1) * product.stride :])[:side]
+            grid = Grid(Window(device, pages, [range(side)]), scorer.method(THRESHOLD)(), every, side)
+            listing = best_seconds(lambda: list(grid.pairs_above(every, False)))
+        self.agree("the product", int((last != (held & held[-1]).sum(axis=1)).sum()))
+        rate = side**2 / seconds
+        details = {"times_popcount_ceiling": rate / ceiling, "times_all_cpu_cores": rate / cpu}
+        self.report.figure("exact overlaps of 1,024 items", rate, " pairs/s", at_least=2e11, **details)
+        self.report.figure("the same, with scores and selection", side**2 / listing, " pairs/s")
+
+    def tasks(self):
+        """Those of `pagekin bench`, copies included. `auto`'s estimates can be set from these."""
+        count = self.sizes.ranked
+        made = made_pages("giant", count, self.sizes.tags)
+        sets, sequences, both = (arrays_for(weight, *made) for weight in (0.0, 1.0, 0.5))
+
+        def tasks_on(backend):
+            side, lengths = min(count, self.sizes.jaccard_side), np.diff(sequences.tag_offsets)
+            return [
+                all_pairs("all-pairs Jaccard", lambda _: backend.blend_scorer(sets, 0.0), side),
+                all_pairs("all-pairs LCS", lambda _: backend.blend_scorer(sequences, 1.0), side, lengths),
+                top_k(lambda _: backend.blend_scorer(sets, 0.0), count)._replace(name="top K of sets"),
+                top_k(lambda _: backend.blend_scorer(both, 0.5), count)._replace(name="top K by blend"),
+            ]
+
+        for on_gpu, on_cpu in zip(tasks_on(self.gpu), tasks_on(self.cpu), strict=True):
+            ours, theirs = (time_task(task, self.sizes.task_seconds) for task in (on_gpu, on_cpu))
+            self.agree(on_gpu.name, int(ours.digest != theirs.digest))
+            self.report.figure(
+                on_gpu.name, ours.rate, f" {on_gpu.unit}/s", times_all_cpu_cores=ours.rate / theirs.rate
             )
-            sweep = Sweep(window, method, standing, ordered, ordered)
-            goal = Goal(
-                JOIN,
-                0.0,
-                method.cutoff,
-                upload(device, np.int64, every),
-                upload(device, np.int64, standing.group),
-            )
-            scorer.work.clear()
-            seconds = best_seconds(lambda: sweep.run(goal), 3)
-        rate = scorer.work["pairs sifted"] / 3 / seconds
-        details = {"of_measured_ceiling": rate / ceiling, "times_all_cpu_cores_exact_jaccard": rate / cpu}
-        self.report.figure("1,024-bit Jaccard filter", rate, " pairs/s", at_least=5e10, **details)
 
     def ceiling(self, kernel, kind):
         """Steps a second, over all threads."""
@@ -233,9 +274,18 @@ def main(words=None):
             gpu = open_gpu(options)
         except NoGpuError as reason:
             raise SystemExit(f"nothing was measured: {reason}") from None
+        gpu.check_every_job()
         bench = Bench(gpu, QUICK if arguments.quick else FULL, Report("gpu"))
         bench.report.figure("devices", len(gpu.devices), card=gpu.description, cpu_threads=bench.cpu.jobs)
-    for part in (bench.parity, bench.lcs_rates, bench.jaccard_rate, bench.cuml, bench.crawls):
+    for part in (
+        bench.parity,
+        bench.lcs_rates,
+        bench.long_lcs_rate,
+        bench.jaccard_rate,
+        bench.tasks,
+        bench.cuml,
+        bench.crawls,
+    ):
         try:
             part()
         except TimeoutError:
@@ -247,4 +297,5 @@ def main(words=None):
 
 
 if __name__ == "__main__":
+    choose_cache_if_bare()
     main()

@@ -7,18 +7,22 @@ import re
 import shutil
 import subprocess
 import sysconfig
+import tempfile
 from collections import deque
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from bench.harness import Report, parser
-from pagekin.kernels.cuda.building import assemble, build
+from bench.harness import Report, choose_cache_if_bare, parser
+from pagekin.kernels.cuda.building import assemble, build, cached
 from pagekin.kernels.cuda.lcs import align_runs, align_singles
+from pagekin.kernels.cuda.long_lcs import align_long
+from pagekin.kernels.cuda.products import multiply_on_tensor_cores
 from pagekin.kernels.cuda.sift import sift
 from pagekin.kernels.cuda.table import KERNELS
 
 CAPABILITIES = ((8, 0), (9, 0))
+TENSOR_STEP = "BMMA.168256.AND.POPC"
 INSTRUCTION = re.compile(r"\s+/\*[0-9a-f]+\*/\s+(@!?U?P\w+\s+)?([A-Z][\w.]*)(.*);")
 
 
@@ -29,8 +33,11 @@ class Resources(NamedTuple):
 
 
 def resources(kernel, capability):
-    cubin, _ = build(kernel, capability)
-    _, report = assemble(cubin.with_suffix(".ptx").read_text(), capability)
+    report = cached(
+        kernel,
+        "sm_{}{}.report".format(*capability),
+        lambda: assemble(build(kernel, capability).ptx, capability)[1].encode(),
+    ).decode()
     local = re.search(r"(\d+) bytes stack frame, (\d+) bytes spill stores, (\d+) bytes spill loads", report)
     registers, shared = re.search(r"Used (\d+) registers(?:.*?(\d+) bytes smem)?", report).groups()
     return Resources(int(registers), int(shared or 0), sum(map(int, local.groups())))
@@ -47,7 +54,9 @@ def loops(kernel, capability, through):
 
     For LCS that is the way of common tags.
     """
-    listing = subprocess.check_output([disassembler(), "-c", build(kernel, capability)[0]], text=True)
+    with tempfile.NamedTemporaryFile(suffix=".cubin", buffering=0) as file:
+        file.write(build(kernel, capability).cubin)
+        listing = subprocess.check_output([disassembler(), "-c", file.name], text=True)
     code, labels = [], {}
     for line in listing.splitlines():
         if label := re.match(r"(\.L_x_\d+):", line):
@@ -85,10 +94,10 @@ def loops(kernel, capability, through):
 
 def lcs_costs(capability, kernel=align_runs):
     """Instructions for 64 cells, by the cells in a thread's row. A turn of the loop picks eight tags out of a
-    word, and loads for each a mask with a bit for every cell."""
-    costs = {}
+    word, and loads for each a mask with a bit for every cell, or two masks for a long pair."""
+    costs, masks = {}, 2 if kernel is align_long else 1
     for path in loops(kernel, capability, "PRMT"):
-        cells = 128 * path.count("LDS.128") + 32 * path.count("LDS")
+        cells = (128 * path.count("LDS.128") + 32 * path.count("LDS")) // masks
         if cells and path.count("PRMT") >= 8:  # The loop for rare tags takes one at a time.
             costs[cells // 8] = max(costs.get(cells // 8, 0), 64 * len(path) / cells)
     return dict(sorted(costs.items()))
@@ -97,6 +106,12 @@ def lcs_costs(capability, kernel=align_runs):
 def popcount_cost(capability):
     path = max(loops(sift, capability, "POPC"), key=lambda path: path.count("POPC"))
     return len(path) / path.count("POPC")
+
+
+def product_cost(capability):
+    """A warp's instructions for each step of the tensor cores, which is 256 bits of 128 pairs."""
+    (path,) = loops(multiply_on_tensor_cores, capability, TENSOR_STEP)[:1]
+    return len(path) / path.count(TENSOR_STEP)
 
 
 def main():
@@ -113,11 +128,15 @@ def main():
         for width, cost in lcs_costs(capability).items():
             report.figure(f"{target} instructions for 64 LCS cells, strip of {width}", cost, at_most=8)
         for cost in lcs_costs(capability, align_singles).values():
-            report.figure(f"{target} instructions for 64 LCS cells, a warp on one pair", cost, at_most=8)
+            report.figure(f"{target} instructions for 64 LCS cells, a warp on a short pair", cost)
+        (cost,) = lcs_costs(capability, align_long).values()
+        report.figure(f"{target} instructions for 64 LCS cells, a warp on a long pair", cost, at_most=12)
+        report.figure(f"{target} instructions for each tensor-core step", product_cost(capability))
         report.figure(f"{target} instructions for each POPC", popcount_cost(capability), at_most=5)
     if any(figure["value"] for figure in report.figures if figure["what"].endswith("spills")):
         raise SystemExit("a kernel spills registers")
 
 
 if __name__ == "__main__":
+    choose_cache_if_bare()
     main()

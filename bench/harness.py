@@ -1,9 +1,9 @@
 """What the benchmarks share: data, timers, and a record of each figure beside its target."""
 
 import argparse
+import importlib.util
 import json
 import os
-import platform
 import subprocess
 import sys
 import tempfile
@@ -14,6 +14,8 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from pagekin.engine.benchmark.hardware import describe_cpu
 
 ROOT = Path(__file__).resolve().parent.parent
 DATA = Path(os.environ.get("PAGEKIN_DATA", ROOT.parent / "shared" / "data"))
@@ -29,6 +31,12 @@ def parser(description: str | None) -> argparse.ArgumentParser:
     made = argparse.ArgumentParser(description=description)
     made.add_argument("--quick", action="store_true", help="small inputs, for a rough figure in seconds")
     return made
+
+
+def choose_cache_if_bare() -> None:
+    """A GPU machine may have only what the kernels need, which cannot name the user's cache folder."""
+    if not importlib.util.find_spec("platformdirs"):
+        os.environ.setdefault("PAGEKIN_CACHE_DIR", str(RESULTS / "kernels"))
 
 
 def page_sets() -> list[Path]:
@@ -113,21 +121,13 @@ def best_process(command: Sequence[object], repeats: int = 3) -> Process:
     return min(run_process(command) for _ in range(repeats))
 
 
-def hardware() -> str:
-    cpuinfo = Path("/proc/cpuinfo")
-    text = cpuinfo.read_text() if cpuinfo.exists() else ""
-    name = text.split("model name")[1].split(":")[1].split("\n")[0].strip() if "model name" in text else None
-    vectors = next((label for label in ("avx512", "avx2") if label in text), "")
-    return f"{name or platform.processor()} {vectors}, {os.cpu_count()} cores"
-
-
 class Report:
     """Prints figures as they come, and keeps them in bench/results/<name>.json."""
 
     def __init__(self, name: str) -> None:
         self.path = RESULTS / f"{name}.json"
         self.figures: list[dict[str, Any]] = []
-        print(f"\n== {name} ({hardware()})", flush=True)
+        print(f"\n== {name} ({describe_cpu()})", flush=True)
 
     def figure(
         self,
@@ -149,5 +149,5 @@ class Report:
         targets = {"at_least": at_least, "at_most": at_most}
         self.figures.append({"what": what, "value": value, "unit": unit, **targets, **details})
         RESULTS.mkdir(exist_ok=True)
-        record = {"hardware": hardware(), "figures": self.figures}
+        record = {"hardware": describe_cpu(), "figures": self.figures}
         self.path.write_text(json.dumps(record, indent=1, default=float))

@@ -51,7 +51,7 @@ _FLAGS: dict[str, dict[str, Any]] = {
         "metavar": "WORD,...",
         "help": "the ids and classes that PageToVec skips, in place of the built-in list",
     },
-    "backend": {"help": "where kernels run (default: auto, a GPU if one passes a self-check)"},
+    "backend": {"help": "where kernels run (default: auto, a GPU for the stages that gain by it)"},
     "devices": {"type": devices, "metavar": "N,...", "help": "the GPUs to use (default: 0)"},
     "memory": {"metavar": "SIZE", "help": "working memory, such as 2G (default: most of what is free)"},
     "threshold": {

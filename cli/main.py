@@ -26,6 +26,7 @@ COMMANDS = {
     "urls": "classify pages by URL alone",
     "sites": "compare whole sites by compression distance",
     "fetch": "save a few pages of each site as WARC",
+    "bench": "measure this machine's throughput",
     "doctor": "check which back ends work here",
 }
 

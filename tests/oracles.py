@@ -1,7 +1,6 @@
 """Slow, obvious versions of the measures and of DBSCAN. Nothing here comes from the product."""
 
 import numpy as np
-from rapidfuzz.distance import LCSseq
 from sklearn.cluster import DBSCAN
 
 
@@ -13,9 +12,15 @@ def textbook_lcs(a, b):
     return int(row[-1])
 
 
+try:
+    from rapidfuzz.distance.LCSseq import similarity as lcs
+except ImportError:  # The CUDA tests also run on machines where nothing can be installed.
+    lcs = textbook_lcs
+
+
 def structure(a, b):
     a, b = (each if isinstance(each, list) else np.asarray(each).tolist() for each in (a, b))
-    return 2 * LCSseq.similarity(a, b) / (len(a) + len(b)) if a or b else 1.0
+    return 2 * lcs(a, b) / (len(a) + len(b)) if a or b else 1.0
 
 
 def jaccard(a, b):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from pagekin.engine.api.cluster import cluster
-from pagekin.engine.backends.base import Backend
+from pagekin.engine.backends.base import Backend, GpuBackend
 from pagekin.engine.backends.choose import HOW_TO_INSTALL, NoGpuError, open_gpu
 from pagekin.engine.settings.errors import PagekinError
 from pagekin.engine.settings.options import Options
@@ -52,7 +52,7 @@ def run_checks(options: Options) -> Iterator[Check]:
         yield Check("cuda", False, f"{reason}. {HOW_TO_INSTALL}")
         yield Check("cuml", False, "needs the cuda back end")
         return
-    yield _check("cuda", lambda: _cluster_sample(backend="cuda", devices=options.devices))
+    yield _check("cuda", lambda: _try_every_job(gpu, options))
     yield _check("cuml", lambda: _cluster_with_cuml(gpu))
 
 
@@ -77,6 +77,11 @@ def _cluster_sample(**options: Any) -> str:
     if result.labels.tolist() != CLUSTERS:
         raise PagekinError(f"sample pages fell into the clusters {result.labels.tolist()}, not {CLUSTERS}")
     return result.backend
+
+
+def _try_every_job(gpu: GpuBackend, options: Options) -> str:
+    gpu.check_every_job()
+    return _cluster_sample(backend="cuda", devices=options.devices)
 
 
 def _cluster_with_cuml(gpu: Backend) -> str:

@@ -36,7 +36,7 @@ def matrix(inputs: Any, **options: Any) -> "pd.DataFrame":
 
 class Matrix:
     def __init__(self, inputs: Any, options: Options) -> None:
-        self.backend = choose_backend(options)
+        self.backend = choose_backend(options, "scores")
         self.corpus = load_corpus(inputs, features_of(options), options)
         self._scorer = make_scorer(self.corpus, self.corpus.usable, options, self.backend)
         self._pages = np.arange(self._scorer.size, dtype=np.int32)

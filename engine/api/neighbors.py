@@ -49,7 +49,8 @@ class Neighbors:
         )
         self._cutoff = 0.0 if self._top and options.threshold is None else options.cut
         options = with_stored_rules(options, inputs, query)
-        self.backend, features = choose_backend(options), features_of(options)
+        self.backend = choose_backend(options, "nearest" if self._top else "near")
+        features = features_of(options)
         try:
             asked = None if query is None else load_corpus(query, features, options.replace(keep=()))
         except UsageError:

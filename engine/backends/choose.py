@@ -4,8 +4,10 @@ import ctypes
 import importlib.util
 import os
 import sys
+import threading
+from collections.abc import Callable
 
-from pagekin.engine.backends.base import Backend
+from pagekin.engine.backends.base import Backend, GpuBackend, first_line
 from pagekin.engine.backends.cpu.backend import CpuBackend
 from pagekin.engine.settings.errors import PagekinError, UsageError
 from pagekin.engine.settings.measures import MEASURES
@@ -16,36 +18,50 @@ HOW_TO_INSTALL = (
     '(".[cuda12]" for a driver older than 580)'
 )
 PACKAGES = {"numba_cuda": "numba-cuda", "cupy": "CuPy"}
+JOB_OF_ALGORITHM = {"dbscan": "search", "snn": "near", "hierarchical": "scores"}
+LONG_READ_SECONDS = 10.0  # A job whose pages take this long to read is a large one.
+FORCED_START_SECONDS = 0.5  # By then a mistake in the inputs has ended the run.
 
 
 class NoGpuError(PagekinError):
     """Says, in a few words, why no GPU can be used."""
 
 
-def choose_backend(options: Options) -> Backend:
+def choose_backend(options: Options, job: str | None = None) -> Backend:
+    """`job` is what will be asked of the scorer, if not what `options` cluster by.
+
+    Call this before reading the pages: a GPU that is likely to be used gets ready meanwhile.
+    """
     if options.backend == "cpu":
         return CpuBackend(options)
     if not MEASURES[options.measure].on_gpu:
         return _cpu(options, f"the measure {options.measure} has no GPU kernel")
+    job = job or JOB_OF_ALGORITHM[options.algorithm]
     # Naming devices asks for a GPU as plainly as naming the back end does.
-    insists = options.backend == "cuda" or options.devices is not None
-    if not insists and simulating():
-        return _cpu(options, "the CUDA simulator runs only with --backend cuda")
-    try:
-        return open_gpu(options)
-    except NoGpuError as reason:
-        if insists:
+    if options.backend == "cuda" or options.devices is not None:
+        try:
+            gpu = open_gpu(options)
+        except NoGpuError as reason:
             raise PagekinError(f"the cuda back end cannot run: {reason}. {HOW_TO_INSTALL}") from reason
-        return _cpu(options, f"no GPU: {reason}")
+        _after(FORCED_START_SECONDS, lambda: gpu.prepare(job))
+        return gpu
+    if simulating():
+        return _cpu(options, "the CUDA simulator runs only with --backend cuda")
+    if missing := _missing_part():
+        return _cpu(options, f"no GPU: {missing}")
+    from pagekin.engine.backends.auto import AutoBackend
+
+    auto = AutoBackend(options, lambda: open_gpu(options))
+    # The CPU's search is about linear, and so is its walk of the index for sets alone.
+    if job != "search" and (options.sequence_weight or options.measure == "vector" or job == "nearest"):
+        _after(LONG_READ_SECONDS, lambda: auto.prepare_if_reading(job))
+    return auto
 
 
-def open_gpu(options: Options) -> Backend:
-    """A CUDA back end that has passed its self-check. Without a driver, nothing of CUDA is imported."""
-    if not simulating() and not driver_is_installed():
-        raise NoGpuError("no NVIDIA driver is installed")
-    for module, package in PACKAGES.items():
-        if not importlib.util.find_spec(module) and not (simulating() and module == "cupy"):
-            raise NoGpuError(f"{package} is not installed")
+def open_gpu(options: Options) -> GpuBackend:
+    """A CUDA back end, which checks each job before it first does it."""
+    if missing := _missing_part():
+        raise NoGpuError(missing)
     try:
         from pagekin.engine.backends.cuda.backend import open_devices
 
@@ -53,10 +69,29 @@ def open_gpu(options: Options) -> Backend:
     except UsageError:
         raise
     except Exception as error:  # Drivers, compilers and their bindings fail in too many ways to list.
-        said = str(error).strip().partition("\n")[0].rstrip(".")
-        raise NoGpuError(
-            said if isinstance(error, PagekinError) else f"{type(error).__name__}: {said}"
-        ) from error
+        raise NoGpuError(first_line(error)) from error
+
+
+def _missing_part() -> str | None:
+    """Imports nothing of CUDA."""
+    if not simulating() and not driver_is_installed():
+        return "no NVIDIA driver is installed"
+    for module, package in PACKAGES.items():
+        if not importlib.util.find_spec(module) and not (simulating() and module == "cupy"):
+            return f"{package} is not installed"
+    return None
+
+
+def _after(seconds: float, work: Callable[[], object]) -> None:
+    """On a thread of its own. Once begun it is waited for, as ending while it compiles may crash."""
+
+    def begin() -> None:
+        if threading.main_thread().is_alive():
+            threading.Thread(target=work, name="pagekin", daemon=False).start()
+
+    timer = threading.Timer(seconds, begin)
+    timer.daemon = True
+    timer.start()
 
 
 def simulating() -> bool:

@@ -12,18 +12,6 @@ from pagekin.kernels.pages import TOLERANCE
 
 # Scores, the 0/1 distances, and the neighbour lists that the library builds when every pair passes.
 MATRIX_BYTES_A_PAIR = 8 + 4 + 8
-# Up to here all pairs take a GPU about as long as the launches of the stream solver do.
-CUML_MOST_PAGES = 256
-
-
-def choose_solver(distinct: Distinct, options: Options, backend: Backend) -> str:
-    if options.solver != "auto":
-        return options.solver
-    if backend.name == "cpu" or distinct.scorer.size > CUML_MOST_PAGES:
-        return "stream"
-    library, _, memory = backend.matrix_dbscan()
-    fits = MATRIX_BYTES_A_PAIR * distinct.scorer.size**2 <= min(memory, distinct.scorer.memory)
-    return "matrix" if library == "cuML" and fits else "stream"
 
 
 def solve_stream(search: Search, weights: Int64s, min_samples: int) -> Int32s:

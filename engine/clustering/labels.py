@@ -5,7 +5,7 @@ from importlib import import_module
 import numpy as np
 
 from pagekin.engine.backends.base import Backend
-from pagekin.engine.clustering.dbscan import choose_solver, solve_matrix, solve_stream
+from pagekin.engine.clustering.dbscan import solve_matrix, solve_stream
 from pagekin.engine.measures.distinct import Distinct
 from pagekin.engine.settings.options import Options
 from pagekin.kernels.arrays import Array, Int32s
@@ -13,7 +13,8 @@ from pagekin.kernels.arrays import Array, Int32s
 
 def label_pages(distinct: Distinct, options: Options, backend: Backend) -> tuple[Int32s, str]:
     """A label for each row of the corpus, and the name of the method that found them."""
-    method = choose_solver(distinct, options, backend) if options.algorithm == "dbscan" else options.algorithm
+    method = options.solver if options.algorithm == "dbscan" else options.algorithm
+    method = "stream" if method == "auto" else method
     if method == "stream":
         search = distinct.scorer.search(options.cut, distinct.partition)
         labels = solve_stream(search, distinct.weights, options.min_samples)

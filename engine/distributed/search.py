@@ -157,6 +157,8 @@ _one_at_a_time = threading.Lock()  # A search uses all of the worker's threads.
 def _offer(options: Options) -> _Offer:
     from distributed import get_worker
 
+    if options.backend == "auto" and options.devices is None:  # Workers must all cut their shares alike.
+        options = options.replace(backend="cpu")
     try:
         backend = choose_backend(options.replace(jobs=options.jobs or worker_threads()))
     except PagekinError as error:

@@ -3,8 +3,8 @@
 from pagekin.engine.backends.base import Backend
 from pagekin.engine.encoding.table import SUMMARIES
 from pagekin.engine.pages.corpus import Corpus
-from pagekin.engine.search.blend_scorer import BlendScorer
 from pagekin.engine.search.page_arrays import page_arrays
+from pagekin.engine.search.scorer import Scorer
 from pagekin.engine.settings.options import Options
 from pagekin.kernels.arrays import Int32s
 
@@ -16,7 +16,7 @@ def features(options: Options) -> tuple[str, ...]:
     return ("tags",) * (weight > 0) + ("classes",) * (weight < 1)
 
 
-def build(corpus: Corpus, rows: Int32s, options: Options, backend: Backend) -> BlendScorer:
+def build(corpus: Corpus, rows: Int32s, options: Options, backend: Backend) -> Scorer:
     tags = counts = sets = bits = None
     for name in features(options):
         if name == "tags":

@@ -45,15 +45,19 @@ class BlendScorer(Scorer):
 
     def combine(self, left: Int32s, right: Int32s, overlap: Array, lcs: Array) -> Floats:
         """Scores from their parts. The arguments broadcast, so this serves blocks too."""
-        sizes = self.pages.set_sizes
-        style = _ratio(overlap, sizes[left].astype(np.int64) + sizes[right] - overlap)
-        structure = _ratio(2.0 * lcs, self.lengths[left] + self.lengths[right])
-        return np.where(overlap == RULED_OUT, RULED_OUT, self.weight * structure + (1 - self.weight) * style)
+        sizes = self.pages.set_sizes[left].astype(np.int64) + self.pages.set_sizes[right]
+        return blended(self.weight, overlap, sizes, lcs, self.lengths[left] + self.lengths[right])
 
     def search(self, threshold: float, partition: Int32s) -> Search:
         from pagekin.engine.search.stars import find_stars
 
         return self.search_from(find_stars(self, threshold, partition), threshold, partition)
+
+
+def blended(weight: float, overlap: Array, sizes: Array, lcs: Array, lengths: Array) -> Floats:
+    """`sizes` and `lengths` are the two pages' added together."""
+    style, structure = _ratio(overlap, sizes - overlap), _ratio(2.0 * lcs, lengths)
+    return np.where(overlap == RULED_OUT, RULED_OUT, weight * structure + (1 - weight) * style)
 
 
 def _ratio(part: Array, whole: Array) -> Floats:

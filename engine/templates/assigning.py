@@ -109,7 +109,7 @@ class Assigner:
         return self._each_shard(inputs, look_up)
 
     def _by_scorer(self, inputs: Any) -> Iterator[_Matches]:
-        backend, exemplars = choose_backend(self.options), self.saved.exemplars
+        backend, exemplars = choose_backend(self.options, "nearest"), self.saved.exemplars
 
         def scored_part(shard: Corpus) -> Corpus:
             return Corpus(shard.rows, {name: shard.feature(name) for name in exemplars.features})

@@ -13,6 +13,7 @@ from pagekin.kernels.cpu.pairs import (
     BY_INDEX,
     IN_GROUP,
     Scratch,
+    may_reach,
     overlap_of,
 )
 from pagekin.kernels.cpu.row_intrinsics import count_excess
@@ -78,6 +79,37 @@ def sweep(context: Context, job: Sweep, tasks: Int64s, probe: Probe, scratch: Sc
         for item in union:
             scratch.marks[item] = 0
     return deferred
+
+
+@kernel
+def link_families(context: Context, job: Sweep, start: int, stop: int, probe: Probe, scratch: Scratch) -> int:
+    """Unite the groups `start:stop` with all that no bound parts from them. Returns the pairs compared."""
+    groups, compared = job.queries, 0
+    for query in range(start, stop):
+        span = job.spans[query, 0], job.spans[query, 1]
+        for at in range(find_candidates(groups, query, groups, job.group_index, span, context.rule, probe)):
+            target, overlap = wide(probe.found[at]), wide(probe.overlaps[at])
+            if not _is_joined(job, query, target):
+                compared += 1
+                if _groups_may_reach(context, job, query, target, overlap, scratch) and _members_may_reach(
+                    context, groups, query, target, scratch
+                ):
+                    unite(job.parents, wide(groups.pivots[query]), wide(groups.pivots[target]))
+    return compared
+
+
+@inline
+def _members_may_reach(context: Context, groups: Groups, query: int, target: int, scratch: Scratch) -> bool:
+    """Small groups' members are told apart by their bitsets."""
+    ours = groups.members[groups.offsets[query] : groups.offsets[query + 1]]
+    theirs = groups.members[groups.offsets[target] : groups.offsets[target + 1]]
+    if len(ours) * len(theirs) >= EXACT_PIVOTS_FROM:
+        return True
+    for a in ours:
+        for b in theirs:
+            if may_reach(context.pages, wide(a), wide(b), context.rule, scratch.work):
+                return True
+    return False
 
 
 @inline

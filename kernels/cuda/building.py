@@ -1,22 +1,18 @@
 """Kernels to machine code, with no driver or device, so that tests read the very code that a GPU loads."""
 
 import hashlib
-import logging
-import os
 import re
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from importlib import metadata
-from pathlib import Path
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 
-from pagekin._kernel_cache import cache_root, fingerprint
+from pagekin._kernel_cache import announce_compiling, fingerprint, read_entry, write_entry
 from pagekin.kernels.cuda.launching import Kernel, cuda, element_of, fields_of
 
 Capability = tuple[int, int]
@@ -24,28 +20,27 @@ Capability = tuple[int, int]
 _compiler = threading.RLock()
 
 
-def build(kernel: Kernel, capability: Capability) -> tuple[Path, str]:
-    """A cubin file, and the name of the kernel in it."""
+class Built(NamedTuple):
+    ptx: str
+    cubin: bytes
+    entry: str  # The kernel's name in both.
+
+
+def build(kernel: Kernel, capability: Capability) -> Built:
     target = "sm_{}{}".format(*capability)
-
-    def compile_anew() -> bytes:
-        _announce()
-        return compile_ptx(kernel, capability).encode()
-
-    ptx = cached(kernel, f"{target}.ptx", compile_anew).read_text()
+    ptx = cached(kernel, f"{target}.ptx", lambda: compile_ptx(kernel, capability).encode()).decode()
     cubin = cached(kernel, f"{target}.cubin", lambda: assemble(ptx, capability)[0])
-    return cubin, re.findall(r"\.entry\s+([\w$]+)", ptx)[0]
+    return Built(ptx, cubin, re.findall(r"\.entry\s+([\w$]+)", ptx)[0])
 
 
-def cached(kernel: Kernel, suffix: str, make: Callable[[], bytes]) -> Path:
-    """A file that is made once for this kernel's sources and this compiler."""
-    path = _cache_folder() / f"{kernel.name}-{_version(kernel)}.{suffix}"
+def cached(kernel: Kernel, suffix: str, make: Callable[[], bytes]) -> bytes:
+    """What is made once for this kernel's sources and this compiler."""
+    name = f"cuda-{_compiler_version()}/{kernel.name}-{fingerprint(kernel.function.__module__)}.{suffix}"
     with _compiler:
-        if not path.exists():
-            unfinished = path.with_name(f"{path.name}.{os.getpid()}")
-            unfinished.write_bytes(make())
-            unfinished.replace(path)
-    return path
+        if (content := read_entry(name)) is None:
+            announce_compiling()
+            write_entry(name, content := make())
+    return content
 
 
 def compile_ptx(kernel: Kernel, capability: Capability) -> str:
@@ -96,24 +91,9 @@ def _numba_type(hint: Any) -> Any:
     return cuda.types.CPointer(getattr(cuda.types, element_of(hint).name))
 
 
-def _version(kernel: Kernel) -> str:
-    """Covers the kernel's own file, which may be outside the package, and all that it draws on."""
-    own = Path(kernel.function.__code__.co_filename).read_bytes()
-    return hashlib.sha256(own + fingerprint(kernel.function.__module__).encode()).hexdigest()[:16]
-
-
 @cache
-def _cache_folder() -> Path:
+def _compiler_version() -> str:
     from cuda.bindings import nvjitlink
 
-    versions = numba.__version__, np.__version__, metadata.version("numba-cuda"), nvjitlink.version()
-    digest = hashlib.sha256(repr(versions).encode() + Path(__file__).read_bytes())
-    folder = cache_root() / f"cuda-{digest.hexdigest()[:16]}"
-    folder.mkdir(exist_ok=True)
-    return folder
-
-
-@cache
-def _announce() -> None:
-    message = "Compiling kernels for this GPU. This happens once; they are kept in %s"
-    logging.getLogger("pagekin").info(message, cache_root())
+    versions = np.__version__, metadata.version("numba-cuda"), nvjitlink.version(), fingerprint(__name__)
+    return hashlib.sha256(repr(versions).encode()).hexdigest()[:16]

@@ -17,15 +17,16 @@ RARE = 128  # Set in the byte of a tag that has no row to itself, and is matched
 DIGIT_BITS = 3
 STRIP = 1024  # The tags of one page that a table covers.
 LONG_PAGE = 8192  # Past this many tags, one thread would hold up its whole launch.
+LONG_PAIR = 3 * STRIP  # From here on, a warp takes fewer instructions with wide lanes than with more strips.
 
 # What is done with a pair that passes.
 SCORE, COUNT, JOIN, REACH = range(4)
 
 # Places in `Batch.counters`.
-SLOTS, RUNS, CROWDED_RUNS, SINGLES, NEXT_CROWDED_RUN, NEXT_SINGLE, PAUSED = range(7)
-SIFTED, SCORED, ALIGNED, CELLS = range(7, 11)
-BY_TILES, BY_BITSETS, BY_LENGTHS, BY_PIVOTS, BY_COUNTS, BY_SETS = range(11, 17)
-COUNTERS = 17
+SLOTS, RUNS, CROWDED_RUNS, SINGLES, NEXT_CROWDED_RUN, NEXT_SINGLE, NEXT_LONG_SINGLE, PAUSED = range(8)
+SIFTED, SCORED, ALIGNED, CELLS = range(8, 12)
+BY_TILES, BY_BITSETS, BY_LENGTHS, BY_PIVOTS, BY_COUNTS, BY_SETS = range(12, 18)
+COUNTERS = 18
 
 # Columns of `Traits.table`. After them come a set distance and an Indel distance for each pivot.
 PARTITION, SIZE, LENGTH, SLACK, HOME, FIRST_PIVOT = range(6)
@@ -82,6 +83,18 @@ class Batch(NamedTuple):
     crowded_runs: Int32s  # Runs to align with a thread for each pair.
     singles: Int64s  # Pairs to align with a warp each, as `run * TILE + place`.
     counters: Int64s
+
+
+class Block(NamedTuple):
+    """A batch of all pairs of `rows` and its `right` pages. Results are at `row * stride + column`."""
+
+    rows: Int32s
+    positions: Int32s  # Of each column, in the order that the caller knows.
+    height: int
+    width: int
+    stride: int  # Whole tiles.
+    later_only: int  # If so, a row meets only the pages after it.
+    of_vectors: int
 
 
 class Traits(NamedTuple):

@@ -10,10 +10,23 @@ from typing import Any
 
 import numpy as np
 
-from pagekin.kernels.arrays import Bytes, Int64s, UInt32s
+from pagekin.kernels.arrays import Bytes, UInt32s
+from pagekin.kernels.cuda.aligning import (
+    ANY_RARE,
+    TOP_BYTE,
+    code_at,
+    first_word,
+    next_job,
+    pattern_first,
+    read_single,
+    record,
+    symbol_at,
+    takes_single,
+    word_count,
+)
 from pagekin.kernels.cuda.bit_rows import Row, advance, advance_eight, fresh_row, masked, zeros
 from pagekin.kernels.cuda.bounds import length_of
-from pagekin.kernels.cuda.goals import is_wanted, link_if_near, read_run, tally
+from pagekin.kernels.cuda.goals import is_wanted, read_run, tally
 from pagekin.kernels.cuda.intrinsics import as_int, atomic_add, count_in_block, from_lane_below, shared, skip
 from pagekin.kernels.cuda.launching import cuda, kernel, step
 from pagekin.kernels.cuda.layout import (
@@ -36,8 +49,6 @@ from pagekin.kernels.cuda.layout import (
 )
 from pagekin.kernels.cuda.screen import PENDING
 
-ANY_RARE = np.uint64(RARE * 0x0101010101010101)
-TOP_BYTE = 1 << 24
 STRIP_WORDS = STRIP // 32
 # Threads that read different rows at once would all meet in the same banks without the padding.
 PADDED_WORDS = STRIP_WORDS + 4
@@ -45,45 +56,23 @@ PADDED_TABLE, PLAIN_TABLE = TABLE_ROWS * PADDED_WORDS, TABLE_ROWS * STRIP_WORDS
 
 
 @step
-def _symbol(pages: Pages, at: int) -> int:
-    if pages.wide_tags:
-        return as_int(pages.tags[2 * at]) | as_int(pages.tags[2 * at + 1]) << 16
-    return as_int(pages.tags[at])
-
-
-@step
-def _code(codes: Any, byte: int) -> int:
-    return as_int((codes >> np.uint64(8 * byte)) & np.uint64(0xFF))
-
-
-@step
 def _digit_row(pages: Pages, symbol: int, digit: int) -> int:
     return pages.common + (digit << DIGIT_BITS) + ((symbol >> (DIGIT_BITS * digit)) & ((1 << DIGIT_BITS) - 1))
-
-
-@step
-def _first_word(pages: Pages, page: int) -> int:
-    return as_int((pages.tag_offsets[page] >> 3) + page)
-
-
-@step
-def _word_count(pages: Pages, page: int) -> int:
-    return (length_of(pages, page) + 7) >> 3
 
 
 @kernel(threads=WARP)
 def write_codes(pages: Pages, count: int) -> None:
     """Fills `pages.codes`."""
     for page in range(cuda.blockIdx.x, count, cuda.gridDim.x):
-        for word in range(cuda.threadIdx.x, _word_count(pages, page), WARP):
+        for word in range(cuda.threadIdx.x, word_count(pages, page), WARP):
             codes = np.uint64(0)
             for byte in range(8):
                 code = BLANK_ROW
                 if word * 8 + byte < length_of(pages, page):
-                    symbol = _symbol(pages, pages.tag_offsets[page] + word * 8 + byte)
+                    symbol = symbol_at(pages, pages.tag_offsets[page] + word * 8 + byte)
                     code = symbol if symbol < pages.common else RARE | _digit_row(pages, symbol, 0)
                 codes |= np.uint64(code) << np.uint64(8 * byte)
-            pages.codes[_first_word(pages, page) + word] = codes
+            pages.codes[first_word(pages, page) + word] = codes
 
 
 @step
@@ -93,10 +82,10 @@ def _fill_column(pages: Pages, pattern: int, first: int, table: UInt32s, stride:
         table[row * stride + column] = 0
     start = first + 32 * column
     for bit in range(min(32, length_of(pages, pattern) - start)):
-        code = _code(pages.codes[_first_word(pages, pattern) + ((start + bit) >> 3)], bit & 7)
+        code = code_at(pages.codes[first_word(pages, pattern) + ((start + bit) >> 3)], bit & 7)
         table[(code & (RARE - 1)) * stride + column] |= np.uint32(1 << bit)
         if code & RARE:
-            symbol = _symbol(pages, pages.tag_offsets[pattern] + start + bit)
+            symbol = symbol_at(pages, pages.tag_offsets[pattern] + start + bit)
             for digit in range(1, pages.digits):
                 table[_digit_row(pages, symbol, digit) * stride + column] |= np.uint32(1 << bit)
 
@@ -108,9 +97,9 @@ def _take_word(
     """Advances a row by eight tags of the text. Their carries come in a top byte, and go out in a low one."""
     if codes & ANY_RARE:
         for byte in range(8):
-            matches = masked(row, table, (_code(codes, byte) & (RARE - 1)) * stride)
-            if _code(codes, byte) & RARE:
-                symbol = _symbol(pages, pages.tag_offsets[text] + word * 8 + byte)
+            matches = masked(row, table, (code_at(codes, byte) & (RARE - 1)) * stride)
+            if code_at(codes, byte) & RARE:
+                symbol = symbol_at(pages, pages.tag_offsets[text] + word * 8 + byte)
                 for digit in range(1, pages.digits):
                     matches = masked(matches, table, _digit_row(pages, symbol, digit) * stride)
             row, carries = advance(row, matches, carries)
@@ -125,9 +114,9 @@ def _run_text(
 ) -> int:
     """What one strip adds to the LCS, by one thread."""
     codes, word, words = (
-        skip(pages.codes, _first_word(pages, text)),
+        skip(pages.codes, first_word(pages, text)),
         np.int32(0),
-        np.int32(_word_count(pages, text)),
+        np.int32(word_count(pages, text)),
     )
     to_top = np.uint32(0 if first else TOP_BYTE)  # Cheaper than a branch round the first strip's load.
     while word < words:
@@ -137,16 +126,6 @@ def _run_text(
             carries[0] = carried
         word, codes, carries = np.int32(word + 1), skip(codes, 1), skip(carries, TILE)
     return zeros(row)
-
-
-@step
-def _next_job(batch: Batch, counter: int, ticket: Int64s) -> int:
-    """Blocks draw jobs as they come free, since jobs differ so much in size."""
-    cuda.syncthreads()
-    if cuda.threadIdx.x == 0:
-        ticket[0] = atomic_add(batch.counters, counter, 1)
-    cuda.syncthreads()
-    return as_int(ticket[0])
 
 
 @kernel(threads=TILE, blocks=8)
@@ -160,7 +139,7 @@ def align_runs(pages: Pages, goal: Goal, batch: Batch, carries: Bytes, text_word
     own_carries = skip(carries, cuda.blockIdx.x * text_words * TILE + thread)
     aligned = cells = 0
     while True:
-        job = _next_job(batch, NEXT_CROWDED_RUN, ticket)
+        job = next_job(batch, NEXT_CROWDED_RUN, ticket)
         if job >= batch.counters[CROWDED_RUNS]:
             break
         a, source, count, target = read_run(batch, as_int(batch.crowded_runs[job]))
@@ -184,17 +163,9 @@ def align_runs(pages: Pages, goal: Goal, batch: Batch, carries: Bytes, text_word
                     lcs += _run_text(pages, b, fresh_row(8), table, own_carries, first, True)
             cuda.syncthreads()
         if active:
-            batch.lcs[target + thread] = lcs
-            link_if_near(pages, goal, a, b, as_int(batch.overlap[target + thread]), lcs)
-            aligned += 1
-            cells += length * length_of(pages, b)
+            aligned, cells = aligned + 1, cells + record(pages, goal, batch, a, b, target + thread, lcs)
     tally(batch, ALIGNED, aligned)
     tally(batch, CELLS, cells)
-
-
-@step
-def _warp_steps(pages: Pages, pattern: int, text: int) -> int:
-    return (length_of(pages, pattern) + STRIP - 1) // STRIP * (_word_count(pages, text) + WARP)
 
 
 @step
@@ -206,7 +177,7 @@ def _share_strip(
     Each lane runs one word of the text behind the lane below, whose carries it needs.
     """
     lane = cuda.threadIdx.x
-    words, left = _word_count(pages, text), length_of(pages, pattern) - done
+    words, left = word_count(pages, text), length_of(pages, pattern) - done
     lanes = min(WARP, (left + 31) >> 5)
     _fill_column(pages, pattern, done, table, STRIP_WORDS, lane)  # No other lane reads this column.
     row, carried = fresh_row(1), np.uint32(0)
@@ -216,7 +187,7 @@ def _share_strip(
         if 0 <= word < words and lane < lanes:
             if lane == 0:
                 carried = np.uint32(carries[start + word]) if done else np.uint32(0)
-            codes = pages.codes[_first_word(pages, text) + word]
+            codes = pages.codes[first_word(pages, text) + word]
             carried = np.uint32(carried * TOP_BYTE)
             row, carried = _take_word(pages, text, word, codes, row, carried, skip(table, lane), STRIP_WORDS)
             if lane == WARP - 1 and left > STRIP:
@@ -226,32 +197,23 @@ def _share_strip(
 
 @kernel(threads=WARP)
 def align_singles(pages: Pages, goal: Goal, batch: Batch, carries: Bytes, text_words: int) -> None:
-    """A warp takes a pair: one that is long, or alone in its run. `carries` is [blocks, text_words]."""
+    """A warp takes each of the batch's singles that is not long. `carries` is [blocks, text_words]."""
     table, ticket, total = shared(np.uint32, PLAIN_TABLE), shared(np.int64, 1), shared(np.int32, 1)
     lane = cuda.threadIdx.x
     aligned = cells = 0
     while True:
-        job = _next_job(batch, NEXT_SINGLE, ticket)
+        job = next_job(batch, NEXT_SINGLE, ticket)
         if job >= batch.counters[SINGLES]:
             break
-        a, source, _, target = read_run(batch, batch.singles[job] // TILE)
-        place = batch.singles[job] % TILE
-        b = as_int(batch.right[source + place])
-        if lane == 0:
-            total[0] = 0
-        # Other blocks change the answer at any moment, so one lane asks for all.
-        if not count_in_block(lane == 0 and is_wanted(goal, a, b)):
+        a, b, target = read_single(batch, job)
+        if not takes_single(pages, goal, a, b, False, total):
             continue
-        pattern, text = (a, b) if _warp_steps(pages, a, b) <= _warp_steps(pages, b, a) else (b, a)
+        pattern, text = pattern_first(pages, a, b, STRIP)
         for done in range(0, length_of(pages, pattern), STRIP):
             gain = _share_strip(pages, pattern, text, done, table, carries, cuda.blockIdx.x * text_words)
             atomic_add(total, 0, gain)
             cuda.syncthreads()
         if lane == 0:
-            batch.lcs[target + place] = total[0]
-            overlap = as_int(batch.overlap[target + place])
-            link_if_near(pages, goal, a, b, overlap, as_int(total[0]))
-            aligned += 1
-            cells += length_of(pages, a) * length_of(pages, b)
+            aligned, cells = aligned + 1, cells + record(pages, goal, batch, a, b, target, as_int(total[0]))
     tally(batch, ALIGNED, aligned)
     tally(batch, CELLS, cells)

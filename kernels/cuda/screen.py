@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from pagekin.kernels.arrays import Int32s, UInt32s
+from pagekin.kernels.arrays import Floats, Int32s, UInt32s
 from pagekin.kernels.cuda.bounds import bitset_gap, both_sizes, count_gap, length_of, may_pass
+from pagekin.kernels.cuda.cells import is_asked
 from pagekin.kernels.cuda.goals import is_wanted, link_if_near, read_run, tally
 from pagekin.kernels.cuda.intrinsics import as_int, atomic_add, compare_and_swap, count_in_block, shared
 from pagekin.kernels.cuda.launching import cuda, kernel, step
@@ -19,6 +20,7 @@ from pagekin.kernels.cuda.layout import (
     SINGLES,
     TILE,
     Batch,
+    Block,
     Goal,
     Pages,
 )
@@ -78,6 +80,33 @@ def _find_overlaps(pages: Pages, left: int, right: Int32s, count: int, overlaps:
         cuda.syncthreads()
 
 
+@step
+def _settle_or_queue(
+    pages: Pages, goal: Goal, batch: Batch, run: int, b: int, overlap: int, alive: bool
+) -> bool:
+    """Writes this thread's pair, and lists it for aligning if need be. Returns whether it is scored."""
+    thread = cuda.threadIdx.x
+    a, _, count, target = read_run(batch, run)
+    shorter, longer = (
+        min(length_of(pages, a), length_of(pages, b)),
+        max(length_of(pages, a), length_of(pages, b)),
+    )
+    lcs = shorter if a == b else 0
+    to_align = alive and not link_if_near(pages, goal, a, b, overlap, lcs) and lcs < shorter
+    short = to_align and longer <= LONG_PAGE
+    crowded = count_in_block(short) >= CROWD
+    if crowded and thread == 0:
+        batch.crowded_runs[atomic_add(batch.counters, CROWDED_RUNS, 1)] = run
+    if crowded and short:
+        lcs = PENDING
+    elif to_align:
+        batch.singles[atomic_add(batch.counters, SINGLES, 1)] = run * TILE + thread
+    if thread < count:
+        batch.overlap[target + thread] = overlap if alive else RULED_OUT
+        batch.lcs[target + thread] = lcs
+    return alive and not to_align
+
+
 @kernel(threads=TILE, blocks=12)
 def screen(pages: Pages, goal: Goal, batch: Batch) -> None:
     """A block takes a run, and a thread a pair. Every pair gets an overlap, or `RULED_OUT`."""
@@ -85,7 +114,7 @@ def screen(pages: Pages, goal: Goal, batch: Batch) -> None:
     thread = cuda.threadIdx.x
     scored = by_bitsets = by_counts = by_sets = 0
     for run in range(cuda.blockIdx.x, batch.counters[RUNS], cuda.gridDim.x):
-        a, source, count, target = read_run(batch, run)
+        a, source, count, _ = read_run(batch, run)
         b = as_int(batch.right[source + thread]) if thread < count else a
         sizes, lengths = both_sizes(pages, a, b), length_of(pages, a) + length_of(pages, b)
         alive = thread < count and is_wanted(goal, a, b)
@@ -105,25 +134,33 @@ def screen(pages: Pages, goal: Goal, batch: Batch) -> None:
         if alive and not may_pass(goal, sizes, sizes - 2 * overlap, lengths, tag_gap):
             alive = False
             by_sets += 1
-        shorter = min(length_of(pages, a), length_of(pages, b))
-        lcs = shorter if a == b else 0
-        to_align = alive and not link_if_near(pages, goal, a, b, overlap, lcs) and lcs < shorter
-        if alive and not to_align:
-            scored += 1
-
-        short = to_align and lengths - shorter <= LONG_PAGE
-        crowded = count_in_block(short) >= CROWD
-        if crowded and thread == 0:
-            batch.crowded_runs[atomic_add(batch.counters, CROWDED_RUNS, 1)] = run
-        if crowded and short:
-            lcs = PENDING
-        elif to_align:
-            batch.singles[atomic_add(batch.counters, SINGLES, 1)] = run * TILE + thread
-        if thread < count:
-            batch.overlap[target + thread] = overlap if alive else RULED_OUT
-            batch.lcs[target + thread] = lcs
+        scored += _settle_or_queue(pages, goal, batch, run, b, overlap, alive)
     tally(batch, SCORED, scored)
     tally(batch, BY_BITSETS, by_bitsets)
+    tally(batch, BY_COUNTS, by_counts)
+    tally(batch, BY_SETS, by_sets)
+
+
+@kernel(threads=TILE, blocks=12)
+def screen_block(pages: Pages, goal: Goal, block: Block, batch: Batch, floors: Floats) -> None:
+    """`screen` for a block that has its overlaps. A pair must be able to reach the floor of its row."""
+    thread = cuda.threadIdx.x
+    scored = by_sets = by_counts = 0
+    for run in range(cuda.blockIdx.x, batch.counters[RUNS], cuda.gridDim.x):
+        a, source, count, target = read_run(batch, run)
+        b = as_int(batch.right[source + thread]) if thread < count else a
+        overlap = as_int(pages.sizes[a] if a == b else batch.overlap[target + thread])
+        sizes, lengths = both_sizes(pages, a, b), length_of(pages, a) + length_of(pages, b)
+        bar = Goal(goal.mode, goal.weight, floors[target // block.stride], goal.state, goal.mark)
+        alive = thread < count and is_asked(goal, block, a, b)
+        if alive and bar.cutoff > 0:
+            set_gap = sizes - 2 * overlap
+            if not may_pass(bar, sizes, set_gap, lengths, abs(length_of(pages, a) - length_of(pages, b))):
+                alive, by_sets = False, by_sets + 1
+            elif not may_pass(bar, sizes, set_gap, lengths, count_gap(pages, a, b)):
+                alive, by_counts = False, by_counts + 1
+        scored += _settle_or_queue(pages, goal, batch, run, b, overlap, alive and is_wanted(goal, a, b))
+    tally(batch, SCORED, scored)
     tally(batch, BY_COUNTS, by_counts)
     tally(batch, BY_SETS, by_sets)
 

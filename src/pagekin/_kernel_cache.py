@@ -19,7 +19,6 @@ from pathlib import Path
 from typing import Any
 
 import numba
-import platformdirs
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 from numba.core.runtime import rtsys
@@ -91,7 +90,7 @@ def cache_root() -> Path:
     chosen = os.environ.get("PAGEKIN_CACHE_DIR") or os.environ.get("NUMBA_CACHE_DIR")
     user = os.getuid() if hasattr(os, "getuid") else 0
     shared = Path(tempfile.gettempdir(), f"pagekin-{user}")
-    for folder in (Path(chosen or platformdirs.user_cache_dir("pagekin")), shared):
+    for folder in (Path(chosen or _users_cache()), shared):
         try:
             folder.mkdir(parents=True, exist_ok=True, mode=0o700)
         except OSError:
@@ -100,6 +99,12 @@ def cache_root() -> Path:
         if os.access(folder, os.W_OK) and (folder != shared or folder.lstat().st_uid == user):
             return folder
     return Path(tempfile.mkdtemp(prefix="pagekin-"))
+
+
+def _users_cache() -> str:
+    import platformdirs  # Only here, so that the kernels need nothing but Numba once a folder is chosen.
+
+    return platformdirs.user_cache_dir("pagekin")
 
 
 @cache

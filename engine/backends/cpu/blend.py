@@ -81,6 +81,7 @@ class CpuBlendScorer(BlendScorer):
         return lcs[: len(rows)]
 
     def bounds(self, rows: Int32s, columns: Int32s) -> Floats:
+        self.work["pairs bounded"] += len(rows) * len(columns)
         return self._from_jaccards(_pages(rows), _pages(columns), bounded=self.weight > 0)
 
     def block(self, rows: Int32s, columns: Int32s, cutoff: float = 0.0) -> Floats:

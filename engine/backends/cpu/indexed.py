@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
+from functools import partial
 
 import numpy as np
 
@@ -62,11 +63,15 @@ class IndexedColumns:
             row = np.repeat(np.arange(start, start + done), counts[:done])
             return start + done, (row, columns[: len(row)].astype(np.int64), scores[: len(row)].copy())
 
+        def piece(cuts: list[int], number: int) -> tuple[int, Edges]:
+            return search(cuts[number], cuts[number + 1])
+
         start, height = 0, 1
         while start < len(rows):
             cuts = np.unique(np.minimum(start + height * np.arange(pieces + 1), len(rows))).tolist()
             most = 1
-            for stop, (done, edges) in zip(cuts[1:], _between(cuts, search, scorer.jobs), strict=True):
+            results = run_each(partial(piece, cuts), len(cuts) - 1, scorer.jobs)
+            for stop, (done, edges) in zip(cuts[1:], results, strict=True):
                 most = max(most, len(edges[0]))
                 yield edges
                 while done < stop:  # The piece filled up.
@@ -90,11 +95,3 @@ class IndexedColumns:
         height = max(1, min(64, self.scorer.block_cells // (self.scorer.jobs * len(index.pages))))
         run_ranges(mark, len(index.pages), self.scorer.jobs, height, height)
         self.scorer.work["pairs scored"] += len(index.pages) ** 2
-
-
-def _between(
-    cuts: list[int], search: Callable[[int, int], tuple[int, Edges]], jobs: int
-) -> list[tuple[int, Edges]]:
-    results: dict[int, tuple[int, Edges]] = {}
-    run_each(lambda piece: results.update({piece: search(*cuts[piece : piece + 2])}), len(cuts) - 1, jobs)
-    return [results[piece] for piece in range(len(results))]

@@ -1,5 +1,7 @@
 """The search for neighbours on the CPU: whole groups of pages are ruled out, or joined, at once."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from pagekin.engine.backends.cpu.blend import CpuBlendScorer
@@ -7,14 +9,14 @@ from pagekin.engine.backends.cpu.near_miss import link_large_groups
 from pagekin.engine.backends.cpu.pool import Pool
 from pagekin.engine.search.bundles import bundle_sets, count_bundles, packed, plan_packing
 from pagekin.engine.search.scorer import WHOLE, Share
-from pagekin.kernels.arrays import Bytes, Int32s, Int64s, UInt32s, offsets_of
+from pagekin.kernels.arrays import Array, Bools, Bytes, Int32s, Int64s, UInt32s, offsets_of
 from pagekin.kernels.cpu.candidates import GroupIndex, Whole, new_probe
 from pagekin.kernels.cpu.groups import SET_RADIUS, SIZE, TAG_RADIUS, Groups, summarise_groups
 from pagekin.kernels.cpu.meeting import Context
 from pagekin.kernels.cpu.pairs import Rule, least_overlap_share
 from pagekin.kernels.cpu.postings import Sets, choose_head, index_sets
 from pagekin.kernels.cpu.prefixes import HEAD_LEVEL, LAST_LEVEL, find_prefixes, item_levels
-from pagekin.kernels.cpu.sweep import COUNT, JOIN, REACH, Sweep, sweep
+from pagekin.kernels.cpu.sweep import COUNT, JOIN, REACH, Sweep, link_families, sweep
 from pagekin.kernels.cpu.union_find import roots_of, unite_pairs
 from pagekin.kernels.pages import TOLERANCE, Stars
 from pagekin.kernels.threads import run_each, run_ranges
@@ -22,8 +24,20 @@ from pagekin.kernels.threads import run_each, run_ranges
 QUERY_PAGES = 64  # Where each page has a result of its own, a query is at most this many.
 PAGES_A_STRIPE = 64
 HEAD_FROM = 8
+DENSE_FROM = 1024  # Groups, of at most this many pages on average:
+DENSE_GROUP = 4
 PACKED_FROM = 1 << 20  # Pairs of whole groups.
 NO_LABEL = np.iinfo(np.int64).max
+
+
+class Families(NamedTuple):
+    """Pages that the index cannot keep apart. No page has a neighbour outside its family."""
+
+    of_page: Int32s
+    is_dense: (
+        Bools  # Of each page's family: it is large, and neither stars nor lists spare many of its pairs.
+    )
+    compared: int  # Pairs of groups, to find all this.
 
 
 class CpuSearch:
@@ -65,6 +79,38 @@ class CpuSearch:
         )
         self._run(job, self._tasks(np.ones(len(queries.pivots), np.int64)))
         return np.where(job.results[rows] == NO_LABEL, -1, job.results[rows]).astype(np.int32)
+
+    def families(self) -> Families:
+        """For a back end that tries the pairs itself."""
+        pages = np.arange(self.scorer.size, dtype=np.int32)
+        if least_overlap_share(self.rule) == 0:
+            return Families(self.partition, np.zeros(len(pages), bool), 0)
+        parents, groups = pages.copy(), self._groups(pages, self.stars.pivot)
+        unite_pairs(parents, pages, self.stars.pivot)
+        job = self._job(JOIN, groups, groups)._replace(parents=parents)
+        job.spans[:, 0] = np.arange(len(groups.pivots)) + 1
+        # Where many small groups share no list, telling them apart would itself be the quadratic work.
+        whole, sizes = job.group_index.whole, np.diff(groups.offsets)
+        pivots = groups.pivots[whole.targets]
+        _, first, partition = np.unique(self.partition[pivots], return_index=True, return_inverse=True)
+        lumped = _are_dense(partition, sizes[whole.targets])[partition]
+        unite_pairs(parents, pivots[lumped], pivots[first[partition[lumped]]])
+        whole = whole._replace(
+            targets=whole.targets[~lumped],
+            target_words=np.ascontiguousarray(whole.target_words[:, ~lumped]),
+            target_needs=whole.target_needs[~lumped],
+        )
+        job = job._replace(group_index=job.group_index._replace(whole=whole))
+        context = Context(self.scorer.pages, self.stars, sizes[:0], self.rule)
+        probes, compared = Pool(lambda: new_probe(len(sizes))), []
+
+        def link(start: int, stop: int) -> None:
+            with self.scorer.scratch() as scratch, probes.borrow() as probe:
+                compared.append(link_families(context, job, start, stop, probe, scratch))
+
+        run_ranges(link, len(sizes), self.scorer.jobs, 16, most=512)
+        roots = roots_of(parents, pages)
+        return Families(roots, _are_dense(roots[groups.pivots], sizes)[roots], sum(compared))
 
     def _pivots_among(self, rows: Int32s) -> Int32s:
         """A star holds together only if its pivot is among the rows; otherwise each page stands alone."""
@@ -202,3 +248,9 @@ class CpuSearch:
 
         run_each(run, len(cuts) - 1, self.scorer.jobs)
         return sorted(zip(deferred[::2], deferred[1::2], strict=True))
+
+
+def _are_dense(sets: Array, sizes: Int64s) -> Bools:
+    """For each set of groups, from the set and the size of each group."""
+    groups = np.bincount(sets)
+    return np.asarray((groups >= DENSE_FROM) & (np.bincount(sets, sizes) <= DENSE_GROUP * groups))

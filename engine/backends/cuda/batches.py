@@ -1,18 +1,29 @@
 """Scores batches of pairs on one device."""
 
 import threading
-from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from pagekin.engine.backends.cuda.devices import upload
+from pagekin.engine.backends.cuda.devices import Device, DeviceArray, upload
 from pagekin.engine.backends.cuda.window import Window
+from pagekin.engine.search.scorer import Scorer
 from pagekin.kernels.arrays import Array, Int32s, Int64s
 from pagekin.kernels.cuda import layout
-from pagekin.kernels.cuda.layout import COUNTERS, LONG_PAGE, RUN_FIELDS, RUNS, SCORE, TILE, Batch, Goal
+from pagekin.kernels.cuda.layout import (
+    COUNTERS,
+    LONG_PAGE,
+    LONG_PAIR,
+    RUN_FIELDS,
+    RUNS,
+    SCORE,
+    TILE,
+    Batch,
+    Goal,
+)
 from pagekin.kernels.cuda.lcs import align_runs, align_singles
+from pagekin.kernels.cuda.long_lcs import align_long
 from pagekin.kernels.cuda.screen import bound_parts, screen
 from pagekin.kernels.cuda.vector import compare_vectors
 
@@ -42,7 +53,16 @@ class Method(NamedTuple):
     weight: float
     cutoff: float  # With the tolerance taken off.
     budget: int  # A quarter is for the batch, an eighth for carries, and an eighth for pivots.
-    work: Counter[str]
+    scorer: Scorer  # That asked, and whose work this is.
+
+    def tally(self, amounts: dict[str, int]) -> None:
+        with _counting:
+            self.scorer.work.update({name: amount for name, amount in amounts.items() if amount})
+
+    def read(self, device: Device, source: DeviceArray) -> Array:
+        values = device.read(source)
+        self.tally({"bytes copied back": values.nbytes})
+        return values
 
     @property
     def most_pairs(self) -> int:
@@ -50,19 +70,21 @@ class Method(NamedTuple):
 
 
 class Workspace:
-    """A batch on a device, with room for `pairs` pairs in `runs` runs."""
+    """A batch with room for `pairs` pairs in `runs` runs. With no runs it holds only overlaps."""
 
-    def __init__(self, window: Window, method: Method, pairs: int, runs: int) -> None:
+    def __init__(
+        self, window: Window, method: Method, pairs: int, runs: int, right: int | None = None
+    ) -> None:
         self.window, self.method, self.device = window, method, window.device
         self.pairs, self.runs = pairs, runs
         empty = self.device.empty
         self.batch = Batch(
             runs=empty(runs * RUN_FIELDS, np.int32),
-            right=empty(pairs, np.int32),
+            right=empty(right or pairs, np.int32),
             overlap=empty(pairs, np.int32),
-            lcs=empty(pairs, np.int32),
+            lcs=empty(pairs if runs else 0, np.int32),
             crowded_runs=empty(runs, np.int32),
-            singles=empty(pairs, np.int64),
+            singles=empty(pairs if runs else 0, np.int64),
             counters=empty(COUNTERS, np.int64),
         )
         self.long_words = -(-window.longest // 8)
@@ -82,21 +104,29 @@ class Workspace:
     def score(self, goal: Goal) -> Int64s:
         """Scores the runs that are in the batch, and returns its counters."""
         self.method.launch(self, goal)
-        counters = self.device.read(self.batch.counters)
-        totals = {name: int(counters[places].sum()) for name, places in WORK.items()}
-        with _counting:
-            self.method.work.update({name: total for name, total in totals.items() if total})
+        return self.collect()
+
+    def collect(self) -> Int64s:
+        counters = self.method.read(self.device, self.batch.counters)
+        self.method.tally({name: int(counters[places].sum()) for name, places in WORK.items()})
         return counters
+
+    def align(self, goal: Goal) -> None:
+        """Finds the LCS of the pairs that screening has listed."""
+        if not self.window.longest:
+            return
+        launch, arguments = self.device.launch, (self.window.pages, goal, self.batch, self.carries)
+        blocks = self.blocks(min(self.runs, self.carry_bytes // (self.short_words * TILE)))
+        launch(align_runs, blocks, *arguments, self.short_words)
+        blocks = self.blocks(min(self.pairs, self.carry_bytes // self.long_words))
+        launch(align_singles, blocks, *arguments, self.long_words)
+        if self.window.longest > LONG_PAIR:
+            launch(align_long, blocks, *arguments, self.long_words)
 
 
 def launch_blend(space: Workspace, goal: Goal) -> None:
-    launch, arguments = space.device.launch, (space.window.pages, goal, space.batch)
-    launch(screen, space.blocks(space.runs), *arguments)
-    if space.window.longest:
-        blocks = space.blocks(min(space.runs, space.carry_bytes // (space.short_words * TILE)))
-        launch(align_runs, blocks, *arguments, space.carries, space.short_words)
-        blocks = space.blocks(min(space.pairs, space.carry_bytes // space.long_words))
-        launch(align_singles, blocks, *arguments, space.carries, space.long_words)
+    space.device.launch(screen, space.blocks(space.runs), space.window.pages, goal, space.batch)
+    space.align(goal)
 
 
 def launch_bounds(space: Workspace, goal: Goal) -> None:
@@ -110,6 +140,7 @@ def launch_vectors(space: Workspace, goal: Goal) -> None:
 def score_pairs(window: Window, method: Method, left: Int32s, right: Int32s) -> Int32s:
     """[2, pairs]: overlaps and LCS. It is fastest when equal pages of `left` are together."""
     parts = np.empty((2, len(left)), np.int32)
+    method.tally({"pairs sifted": len(left) * (method.cutoff > 0)})  # By the same bounds, in `screen`.
     for start in range(0, len(left), method.most_pairs):
         piece = slice(start, start + method.most_pairs)
         places = np.arange(len(left[piece]))
@@ -154,4 +185,4 @@ def _score_runs(window: Window, method: Method, runs: Array, right: Int32s, pair
     space, goal = load_runs(window, method, runs, right, pairs)
     space.begin(space.runs)
     space.score(goal)
-    return np.stack([window.device.read(space.batch.overlap), window.device.read(space.batch.lcs)])
+    return np.stack([method.read(window.device, part) for part in (space.batch.overlap, space.batch.lcs)])

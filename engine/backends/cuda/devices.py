@@ -20,6 +20,7 @@ BLOCKS_A_MULTIPROCESSOR = 32
 
 class Device(Protocol):
     name: str
+    capability: tuple[int, int]
     blocks: int  # Enough small blocks to fill it.
 
     def active(self, uploading: bool = False) -> AbstractContextManager[object]:
@@ -96,8 +97,9 @@ class CupyDevice:
 
     def launch(self, kernel: Kernel, blocks: int, *arguments: Any) -> None:
         if kernel not in self._functions:
-            path, entry = build(kernel, self.capability)
-            self._functions[kernel] = self.cupy.RawModule(path=str(path)).get_function(entry)
+            built, module = build(kernel, self.capability), self.cupy.cuda.Module()
+            module.load(built.cubin)
+            self._functions[kernel] = module.get_function(built.entry)
         packed = kernel.pack(arguments, lambda array: array.data.ptr)
         self._functions[kernel]((int(blocks),), (kernel.threads,), packed)
 
@@ -106,6 +108,7 @@ class SimulatedDevice:
     """Numba's simulator: the kernels run as plain Python, with a thread for each of theirs."""
 
     name = "Numba's simulator"
+    capability = 0, 0
     blocks = 1
     _one_launch = threading.Lock()
 

@@ -1,150 +1,155 @@
-"""Scores on GPUs: sends each pair to a device and a window that hold both of its pages."""
+"""The measures on GPUs."""
 
-from collections.abc import Callable, Sequence
+from abc import abstractmethod
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from pagekin.engine.backends.cpu.blend import CpuBlendScorer
+from pagekin.engine.backends.cpu.search import CpuSearch, Families
+from pagekin.engine.backends.cuda import spreading
 from pagekin.engine.backends.cuda.batches import (
     Method,
     Workspace,
     launch_blend,
     launch_bounds,
     launch_vectors,
-    score_block,
-    score_pairs,
 )
-from pagekin.engine.backends.cuda.devices import Device
-from pagekin.engine.backends.cuda.fleet import Fleet, Job
+from pagekin.engine.backends.cuda.fleet import Fleet
 from pagekin.engine.backends.cuda.search import CudaSearch
-from pagekin.engine.backends.cuda.window import Window
+from pagekin.engine.backends.cuda.spreading import MakeMethod
 from pagekin.engine.search.blend_scorer import BlendScorer
-from pagekin.engine.search.scorer import Scorer, Search
-from pagekin.kernels.arrays import Floats, Int32s, UInt64s
-from pagekin.kernels.cuda.layout import Goal
+from pagekin.engine.search.scorer import Edges, Scorer, Search
+from pagekin.engine.settings.progress import Advance
+from pagekin.kernels.arrays import Bytes, Floats, Int32s, Int64s, UInt64s
+from pagekin.kernels.cuda.layout import LONG_PAIR, Goal
 from pagekin.kernels.pages import TOLERANCE, PageArrays, Stars
 
-MakeMethod = Callable[[], Method]  # Called for each attempt, as the budget may have shrunk.
+GRID_FROM = 32  # Rows. Fewer do not pay for packing the columns.
 
 
-class CudaBlendScorer(BlendScorer):
-    def __init__(self, fleet: Fleet, weight: float, jobs: int, memory: int) -> None:
+class CudaScorer(Scorer):
+    """`check` is called with the name of each job before it is done, and raises if the GPU gets it wrong."""
+
+    fleet: Fleet
+    check: Callable[[str], None]
+
+    @abstractmethod
+    def method(self, cutoff: float) -> MakeMethod: ...
+
+    def block(self, rows: Int32s, columns: Int32s, cutoff: float = 0.0) -> Floats:
+        self.check("scores")
+        return spreading.block_scores(self.fleet, self.method(cutoff), rows, columns)
+
+    def matrix(self, pages: Int32s, cutoff: float = 0.0) -> Floats:
+        """Only alignments cost more than mirroring their scores would."""
+        return self.block(pages, pages, cutoff) if self.bounds_are_scores else super().matrix(pages, cutoff)
+
+    def nearest(self, rows: Int32s, columns: Int32s, top: int, cutoff: float = 0.0) -> tuple[Int64s, Floats]:
+        self.check("nearest")
+        return spreading.nearest(self.fleet, self.method(cutoff), rows, columns, top)
+
+    def pairs_above(
+        self, rows: Int32s, columns: Int32s, cutoff: float, later_only: bool = False
+    ) -> Iterator[Edges]:
+        self.check("near")
+        return spreading.pairs_above(
+            self.fleet, self.method(cutoff), rows, columns, later_only, self.block_cells
+        )
+
+    def mark_near(self, pages: Int32s, cutoff: float, bits: Bytes, advance: Advance) -> None:
+        self.check("near")
+        height = max(1, 32 * self.block_cells // len(pages))
+        for start in range(0, len(pages), height):
+            spreading.mark_near(self.fleet, self.method(cutoff), pages, slice(start, start + height), bits)
+            advance(min(height, len(pages) - start))
+
+
+class CudaBlendScorer(CudaScorer, BlendScorer):
+    def __init__(
+        self, fleet: Fleet, weight: float, jobs: int, memory: int, check: Callable[[str], None]
+    ) -> None:
         super().__init__(fleet.pages, float(weight), jobs, memory)
-        self.fleet = fleet
+        self.fleet, self.check = fleet, check
+        if self.lengths.max(initial=0) > LONG_PAIR:
+            check("long pairs")
 
     def pair_parts(self, left: Int32s, right: Int32s, cutoff: float) -> tuple[Int32s, Int32s]:
-        overlap, lcs = _pair_parts(self.fleet, self.method(cutoff), left, right)
+        self.check("pairs")
+        overlap, lcs = spreading.pair_parts(self.fleet, self.method(cutoff), left, right)
         return overlap, lcs
 
     def block(self, rows: Int32s, columns: Int32s, cutoff: float = 0.0) -> Floats:
+        if len(rows) >= GRID_FROM:
+            return super().block(rows, columns, cutoff)
+        self.check("pairs")
         return self._combined(self.method(cutoff), rows, columns)
 
     def bounds(self, rows: Int32s, columns: Int32s) -> Floats:
-        return self._combined(
-            self.method(0, launch_blend if self.bounds_are_scores else launch_bounds), rows, columns
-        )
+        if self.bounds_are_scores:
+            return self.block(rows, columns)
+        self.check("bounds")
+        return self._combined(self.method(0, launch_bounds), rows, columns)
 
     def search_from(self, stars: Stars, threshold: float, partition: Int32s) -> Search:
-        return CudaSearch(self.fleet, self.method(threshold), stars.pivot, partition)
+        host = CpuBlendScorer(self.pages, self.weight, self.jobs, self.memory)
+        families = CpuSearch(host, stars, threshold, partition).families()
+        self.work["ruled out by index"] += _pairs_within(partition) - _pairs_within(families.of_page)
+        self.work["groups compared on the host"] += families.compared
+        self.check("search")
+        if families.is_dense.any():
+            self.check("dense search")
+        return CudaSearch(self.fleet, self.method(threshold), stars.pivot, families)
 
     def method(self, cutoff: float, launch: Callable[[Workspace, Goal], None] = launch_blend) -> MakeMethod:
-        fleet, lowest = self.fleet, cutoff - TOLERANCE
-        return lambda: Method(launch, self.weight, lowest, min(fleet.budget, self.memory), self.work)
+        def make() -> Method:
+            budget = min(self.fleet.budget, self.memory)
+            return Method(launch, self.weight, cutoff - TOLERANCE, budget, self)
+
+        return make
 
     def _combined(self, method: MakeMethod, rows: Int32s, columns: Int32s) -> Floats:
         rows, columns = np.asarray(rows, np.int32), np.asarray(columns, np.int32)
-        overlap, lcs = _block_parts(self.fleet, method, rows, columns)
+        overlap, lcs = spreading.block_parts(self.fleet, method, rows, columns)
         return self.combine(rows[:, None], columns[None, :], overlap, lcs)
 
 
-class CudaVectorScorer(Scorer):
+class CudaVectorScorer(CudaScorer):
     bounds_are_scores = True
 
-    def __init__(
-        self, devices: Sequence[Device], planes: UInt64s, limit: int | None, jobs: int, memory: int
-    ) -> None:
-        super().__init__(len(planes), jobs, memory)
-        # As pages whose bitsets are the planes, whose size is their cells in use, and with nothing else.
-        sizes, offsets = (
-            np.bitwise_count(planes).sum(axis=1, dtype=np.int32),
-            np.zeros(self.size + 1, np.int64),
-        )
-        items, tags, counts = (
-            np.zeros(0, np.uint32),
-            np.zeros(0, np.uint16),
-            np.zeros((self.size, 0), np.uint16),
-        )
-        self.fleet = Fleet(
-            devices, PageArrays(offsets, items, sizes, planes, 0, offsets, tags, counts, 0), limit
-        )
+    def __init__(self, fleet: Fleet, jobs: int, memory: int, check: Callable[[str], None]) -> None:
+        super().__init__(len(fleet.pages.set_sizes), jobs, memory)
+        self.fleet, self.check = fleet, check
 
     def pairs(self, left: Int32s, right: Int32s, cutoff: float = 0.0) -> Floats:
-        return _share_equal(*_pair_parts(self.fleet, self.method(0), left, right))
-
-    def block(self, rows: Int32s, columns: Int32s, cutoff: float = 0.0) -> Floats:
-        return _share_equal(*_block_parts(self.fleet, self.method(0), np.asarray(rows), np.asarray(columns)))
+        self.check("pairs")
+        equal, used = spreading.pair_parts(self.fleet, self.method(0), left, right)
+        return np.where(used == 0, 1.0, equal / np.maximum(used, 1))
 
     def search(self, threshold: float, partition: Int32s) -> Search:
-        return CudaSearch(self.fleet, self.method(threshold), np.arange(self.size, dtype=np.int32), partition)
+        self.check("search")
+        alone, families = (
+            np.arange(self.size, dtype=np.int32),
+            Families(partition, np.zeros(self.size, bool), 0),
+        )
+        return CudaSearch(self.fleet, self.method(threshold), alone, families)
 
     def method(self, cutoff: float) -> MakeMethod:
         fleet, lowest = self.fleet, cutoff - TOLERANCE
-        return lambda: Method(launch_vectors, 0.0, lowest, min(fleet.budget, self.memory), self.work)
+        return lambda: Method(launch_vectors, 0.0, lowest, min(fleet.budget, self.memory), self)
 
 
-def _share_equal(equal: Int32s, used: Int32s) -> Floats:
-    return np.where(used == 0, 1.0, equal / np.maximum(used, 1))
+def vectors_as_pages(planes: UInt64s) -> PageArrays:
+    """Pages whose bitsets are the planes, whose size is their cells in use, and that have nothing else."""
+    sizes, offsets = np.bitwise_count(planes).sum(axis=1, dtype=np.int32), np.zeros(len(planes) + 1, np.int64)
+    items, tags, counts = (
+        np.zeros(0, np.uint32),
+        np.zeros(0, np.uint16),
+        np.zeros((len(planes), 0), np.uint16),
+    )
+    return PageArrays(offsets, items, sizes, planes, 0, offsets, tags, counts, 0)
 
 
-def _check_pages(fleet: Fleet, *lists: Int32s) -> None:
-    """A kernel would read whatever lies at a wrong address."""
-    for pages in lists:
-        if len(pages) and not 0 <= pages.min() <= pages.max() < len(fleet.pages.set_sizes):
-            raise IndexError("a page number is out of range")
-
-
-def _pair_parts(fleet: Fleet, method: MakeMethod, left: Int32s, right: Int32s) -> Int32s:
-    left, right = np.asarray(left, np.int32), np.asarray(right, np.int32)
-    _check_pages(fleet, left, right)
-    parts = np.empty((2, len(left)), np.int32)
-    # Pairs with one left page share its tables.
-    if np.count_nonzero(np.bincount(right)) < np.count_nonzero(np.bincount(left)):
-        left, right = right, left
-
-    def attempt() -> None:
-        slabs = fleet.slab_of(left), fleet.slab_of(right)
-        keys = np.minimum(*slabs) * len(fleet.slabs) + np.maximum(*slabs)
-        order = np.lexsort((left, keys))
-        starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
-        places = {divmod(int(keys[at[0]]), len(fleet.slabs)): at for at in np.split(order, starts)[1:]}
-
-        def score(window: Window, job: Job) -> None:
-            at = np.array_split(places[job.first, job.second], job.parts)[job.part]
-            parts[:, at] = score_pairs(window, method(), window.local(left[at]), window.local(right[at]))
-
-        fleet.visit(places, score)
-
-    fleet.shrinking(attempt)
-    return parts
-
-
-def _block_parts(fleet: Fleet, method: MakeMethod, rows: Int32s, columns: Int32s) -> Int32s:
-    _check_pages(fleet, rows, columns)
-    parts = np.empty((2, len(rows), len(columns)), np.int32)
-    offsets = fleet.pages.tag_offsets
-    # The threads of a run finish together when their texts are about as long.
-    by_length = np.argsort(offsets[columns + 1] - offsets[columns], kind="stable")
-
-    def attempt() -> None:
-        downs, acrosses = fleet.split(rows), [by_length[at] for at in fleet.split(columns[by_length])]
-        row_slabs, column_slabs = ([i for i, at in enumerate(side) if len(at)] for side in (downs, acrosses))
-
-        def score(window: Window, job: Job) -> None:
-            for ours, theirs in {(job.first, job.second), (job.second, job.first)}:
-                down, across = downs[ours][job.part :: job.parts], acrosses[theirs]
-                found = score_block(window, method(), window.local(rows[down]), window.local(columns[across]))
-                parts[:, down[:, None], across] = found
-
-        fleet.visit(sorted({(min(i, j), max(i, j)) for i in row_slabs for j in column_slabs}), score)
-
-    fleet.shrinking(attempt)
-    return parts
+def _pairs_within(partition: Int32s) -> int:
+    sizes = np.unique(partition, return_counts=True)[1]
+    return int((sizes * (sizes - 1) // 2).sum())

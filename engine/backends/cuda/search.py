@@ -12,25 +12,30 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from pagekin.engine.backends.cpu.search import Families
 from pagekin.engine.backends.cuda.batches import Method
 from pagekin.engine.backends.cuda.devices import upload
 from pagekin.engine.backends.cuda.fleet import Fleet, Job
+from pagekin.engine.backends.cuda.grid import Grid
 from pagekin.engine.backends.cuda.sweep import Standing, Sweep
 from pagekin.engine.backends.cuda.window import Window
 from pagekin.engine.search.scorer import WHOLE, Share
 from pagekin.kernels.arrays import Array, Int32s, Int64s
 from pagekin.kernels.cuda.layout import COUNT, JOIN, REACH, TILE, Goal
+from pagekin.kernels.pages import TOLERANCE
 
 NO_LABEL = 1 << 40
+PROBES = 4
 
 
 class CudaSearch:
-    """Each page is known to be a neighbour of its `pivot`."""
+    """Each page is known to be a neighbour of its `pivot`, and to have none outside its family."""
 
-    def __init__(self, fleet: Fleet, method: Callable[[], Method], pivot: Int32s, partition: Int32s) -> None:
+    def __init__(self, fleet: Fleet, method: Callable[[], Method], pivot: Int32s, families: Families) -> None:
         self.fleet, self.method, self.pivot = fleet, method, pivot
         self.pages = np.arange(len(pivot), dtype=np.int32)
-        self.partition = np.unique(partition, return_inverse=True)[1].astype(np.int32)
+        self.partition = np.unique(families.of_page, return_inverse=True)[1].astype(np.int32)
+        self.is_dense = families.is_dense
         self._merging = threading.Lock()
 
     def count(self, rows: Int32s, weights: Int64s, enough: int) -> Int64s:
@@ -46,10 +51,13 @@ class CudaSearch:
 
     def join(self, rows: Int32s, share: Share = WHOLE) -> Int32s:
         tied = rows[np.isin(self.pivot[rows], rows)]
-        roots = _lowest_connected(len(self.pages), tied, self.pivot[tied])
+        roots = self._probed(rows, _lowest_connected(len(self.pages), tied, self.pivot[tied]))
         standing = self.standing(roots)
         # The order does not depend on the memory budget, so different machines agree on the shares.
         ordered = rows[np.argsort(standing.place[rows])]
+        # A family that is one component already has nothing left to find.
+        components = np.bincount(self.partition[np.unique(roots[rows])])
+        ordered = ordered[components[self.partition[ordered]] > 1]
         ours = _deal(ordered, *share)
         return self._pass(JOIN, standing, ours, ordered, roots, standing.group)[rows].astype(np.int32)
 
@@ -60,6 +68,21 @@ class CudaSearch:
             rows
         ]
         return np.where(least == NO_LABEL, -1, least).astype(np.int32)
+
+    def _probed(self, rows: Int32s, roots: Int64s) -> Int64s:
+        """The roots, once a few pages of each component have tried the heart of their family's largest.
+
+        That joins most of them for a few pairs each, where tiles would set them against all of its pages.
+        """
+        sizes, followers = np.bincount(roots)[roots[rows]], np.bincount(self.pivot, minlength=len(roots))
+        rows = rows[np.lexsort((-followers[rows], roots[rows], -sizes, self.partition[rows]))]
+        families, places = self.partition[rows], np.arange(len(rows))
+        hearts = rows[np.searchsorted(families, families)]
+        ranks = places - np.maximum.accumulate(np.where(np.diff(roots[rows], prepend=-1), places, 0))
+        tries = (ranks < PROBES) & (roots[rows] != roots[hearts])
+        method, left, right = self.method(), hearts[tries], rows[tries]
+        near = method.scorer.pairs(left, right, method.cutoff + TOLERANCE) >= method.cutoff
+        return np.asarray(_lowest_connected(len(roots), roots[left[near]], roots[right[near]])[roots])
 
     def standing(self, roots: Int64s) -> Standing:
         """Groups, and the pages within each, go by size, so that a tile's pages are alike."""
@@ -149,8 +172,14 @@ class CudaSearch:
             upload(device, np.int64, before),
             upload(device, np.int64, marks[pages]),
         )
-        Sweep(window, method, standing.of(pages), window.local(rows), window.local(columns)).run(goal)
-        after = device.read(goal.state)
+        sifted = [window.local(side[~self.is_dense[side]]) for side in (rows, columns)]
+        if all(map(len, sifted)):
+            Sweep(window, method, standing.of(pages), *sifted).run(goal)
+        for family in np.unique(self.partition[rows[self.is_dense[rows]]]):
+            ours, theirs = (window.local(side[self.partition[side] == family]) for side in (rows, columns))
+            if len(theirs):
+                Grid(window, method, theirs, len(ours)).link(ours, goal)
+        after = method.read(device, goal.state)
         with self._merging:
             if mode == COUNT:
                 state[pages] += after - before

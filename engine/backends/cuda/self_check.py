@@ -1,41 +1,47 @@
-"""Runs every kernel of a back end on a few made-up pages, and compares with the CPU."""
+"""Does a job on a few made-up pages, on a GPU and on the CPU, and compares. It compiles only that job."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from pagekin.engine.backends.base import Backend
+from pagekin.engine.backends.cpu.search import Families
+from pagekin.engine.backends.cuda.search import CudaSearch
 from pagekin.engine.pages.features import Tokens
 from pagekin.engine.search.page_arrays import page_arrays
-from pagekin.engine.search.scorer import Search
+from pagekin.engine.search.scorer import Scorer
 from pagekin.engine.settings.errors import PagekinError
-from pagekin.kernels.arrays import Array, Bools, Int64s, offsets_of
-from pagekin.kernels.pages import SET_WORDS, TOLERANCE, PageArrays, Stars
+from pagekin.kernels.arrays import Array, Floats, Int64s, offsets_of
+from pagekin.kernels.pages import SET_WORDS, TOLERANCE, PageArrays
 
 PAGES = 80  # More than a tile.
 SYMBOLS = 200  # More than have a row of their own.
 THRESHOLD = 0.7
 
 
-def check_against_cpu(backend: Backend, cpu: Backend) -> None:
+def check_against_cpu(gpu: Backend, cpu: Backend, kind: str, job: str) -> None:
+    """`kind` is one of `JOBS_OF_KIND`. Sequences may have sets too."""
     random = np.random.default_rng(0)
-    pages = _sample_pages(random)
-    every = np.arange(PAGES, dtype=np.int32)
-    left, right, alone = np.repeat(every, PAGES), np.tile(every, PAGES), np.zeros(PAGES, np.int32)
-
-    scorer = backend.blend_scorer(pages, 0.5)
-    scores = cpu.blend_scorer(pages, 0.5).pairs(left, right).reshape(PAGES, PAGES)
-    _expect("blocks of scores", np.array_equal(scorer.block(every, every), scores))
-    _expect("single pairs", np.array_equal(scorer.pairs(every, np.roll(every, 2)), scores[every, every - 2]))
-    _expect("bounds", bool(np.all(scorer.bounds(every, every) >= scores)))
-    no_stars = Stars(every, pages.set_sizes, scorer.lengths.astype(np.int32))
-    _check_search(scorer.search_from(no_stars, THRESHOLD, alone), scores >= THRESHOLD - TOLERANCE)
-
-    cells = random.integers(-1, 2, (PAGES, 32 * SET_WORDS))
-    planes = np.packbits(np.hstack([cells > 0, cells < 0]), axis=1).view(np.uint64)
-    ours, theirs = (side.vector_scorer(planes).pairs(left, right) for side in (backend, cpu))
-    _expect("vectors", np.array_equal(ours, theirs))
+    if kind == "vectors":
+        cells = random.integers(-1, 2, (4, 32 * SET_WORDS))[np.arange(PAGES) % 4]
+        cells *= random.random(cells.shape) > 0.3 * random.random((PAGES, 1))
+        planes = np.packbits(np.hstack([cells > 0, cells < 0]), axis=1).view(np.uint64)
+        ours, theirs = gpu.vector_scorer(planes), cpu.vector_scorer(planes)
+    else:
+        # Templates on both sides of a strip's length.
+        count, lengths = (4, (3500, 9500)) if job == "long pairs" else (PAGES, (150, 150, 150, 1400))
+        pages, weight = (
+            _sample_pages(random, count, lengths, kind == "sequences"),
+            0.5 * (kind == "sequences"),
+        )
+        ours, theirs = gpu.blend_scorer(pages, weight), cpu.blend_scorer(pages, weight)
+    every = np.arange(ours.size, dtype=np.int32)
+    true = theirs.pairs(np.repeat(every, ours.size), np.tile(every, ours.size)).reshape(ours.size, -1)
+    if not JOBS[job](ours, every, true):
+        raise PagekinError(f"the GPU failed its self-check: it differs from the CPU in the job '{job}'")
 
 
 def as_tokens(offsets: Int64s, values: Array) -> Tokens:
@@ -45,31 +51,69 @@ def as_tokens(offsets: Int64s, values: Array) -> Tokens:
     return Tokens(offsets, values, hashes, np.zeros(count + 1, np.int64), np.zeros(0, np.uint8))
 
 
-def _check_search(search: Search, near: Bools) -> None:
-    every = np.arange(PAGES, dtype=np.int32)
-    counts = search.count(every, np.ones(PAGES, np.int64), PAGES)
-    _expect("counts of neighbours", np.array_equal(counts, near.sum(axis=1)))
-    found, true = search.join(every), connected_components(near)[1]
-    _expect("clusters", np.array_equal(found[:, None] == found, true[:, None] == true))
+def _sample_pages(
+    random: np.random.Generator, count: int, lengths: Sequence[int], has_tags: bool
+) -> PageArrays:
+    """Thinned copies of templates. Items make bundles of three, and two pages share a rare one."""
+    templates = [(random.integers(0, SYMBOLS, length), random.permutation(300)[:100]) for length in lengths]
 
+    def thinned(part: int) -> list[Array]:
+        wholes = (templates[page % len(templates)][part] for page in range(count))
+        return [whole[random.random(len(whole)) > 0.4 * page / count] for page, whole in enumerate(wholes)]
 
-def _sample_pages(random: np.random.Generator) -> PageArrays:
-    """Thinned copies of two templates, one of which is longer than a strip."""
-    templates = [
-        (random.integers(0, SYMBOLS, length), random.permutation(300)[:100]) for length in (150, 1400)
+    items = [
+        np.append(3 * run[:, None] + np.arange(3), 900 + (page & ~4)) for page, run in enumerate(thinned(1))
     ]
-
-    def thinned(part: int) -> Sequence[Array]:
-        wholes = (templates[page % 2][part] for page in range(PAGES))
-        return [whole[random.random(len(whole)) > 0.4 * page / PAGES] for page, whole in enumerate(wholes)]
-
     sequences, sets = (
         as_tokens(offsets_of(np.array([len(run) for run in runs])), np.concatenate(runs).astype(kind))
-        for runs, kind in ((thinned(0), np.uint16), (thinned(1), np.uint32))
+        for runs, kind in ((thinned(0), np.uint16), (items, np.uint32))
     )
-    return page_arrays(sequences, sets, np.arange(PAGES, dtype=np.int32), jobs=1)
+    return page_arrays(sequences if has_tags else None, sets, np.arange(count, dtype=np.int32), jobs=1)
 
 
-def _expect(what: str, holds: bool) -> None:
-    if not holds:
-        raise PagekinError(f"the GPU failed its self-check: its {what} differ from the CPU's")
+def _pairs(scorer: Scorer, every: Array, true: Floats) -> bool:
+    """The first page's pairs are a crowd, and the others stand alone."""
+    left, right = np.append(0 * every + 3, every), np.append(every, np.roll(every, 2))
+    return np.array_equal(scorer.pairs(left, right), true[left, right])
+
+
+def _nearest(scorer: Scorer, every: Array, true: Floats) -> bool:
+    found, scores = scorer.nearest(every[::8], every, 3)
+    best = np.argsort(-true[::8], kind="stable")[:, :3]
+    return np.array_equal(found, best) and np.array_equal(scores, np.take_along_axis(true[::8], best, 1))
+
+
+def _near(scorer: Scorer, every: Array, true: Floats) -> bool:
+    found, bits = np.zeros_like(true), np.zeros((PAGES, 16), np.uint8)
+    for row, column, scores in scorer.pairs_above(every, every, THRESHOLD):
+        found[row, column] = scores
+    scorer.mark_near(every, THRESHOLD, bits, lambda done: None)
+    near = np.unpackbits(bits, axis=1, count=PAGES, bitorder="little")
+    return np.array_equal(near, true >= THRESHOLD - TOLERANCE) and np.array_equal(found, true * near)
+
+
+def _search(scorer: Any, every: Array, true: Floats, dense: bool = False) -> bool:
+    families, near = Families(0 * every, np.full(PAGES, dense), 0), true >= THRESHOLD - TOLERANCE
+    search = CudaSearch(scorer.fleet, scorer.method(THRESHOLD), every, families)
+    counts, found = search.count(every, np.ones(PAGES, np.int64), PAGES), search.join(every)
+    clusters = connected_components(near)[1]
+    same_clusters = np.array_equal(found[:, None] == found, clusters[:, None] == clusters)
+    return same_clusters and np.array_equal(counts, near.sum(axis=1))
+
+
+JOBS: dict[str, Callable[[Scorer, Array, Floats], bool]] = {
+    "pairs": _pairs,
+    "long pairs": _pairs,
+    "bounds": lambda scorer, every, true: bool(np.all(scorer.bounds(every, every) >= true)),
+    "scores": lambda scorer, every, true: np.array_equal(scorer.block(every[:40], every), true[:40]),
+    "nearest": _nearest,
+    "near": _near,
+    "search": _search,
+    "dense search": partial(_search, dense=True),
+}
+_OF_EVERY_KIND = "pairs", "scores", "nearest", "near", "search"
+JOBS_OF_KIND = {
+    "sets": (*_OF_EVERY_KIND, "dense search"),
+    "sequences": tuple(JOBS),
+    "vectors": _OF_EVERY_KIND,
+}

@@ -1,6 +1,7 @@
 """The pages that are on a device: the whole corpus if it fits, else one or two ranges of it."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -25,6 +26,7 @@ class Window:
 
     def __init__(self, device: Device, pages: PageArrays, spans: Sequence[range]) -> None:
         self.device, self.spans = device, spans
+        self.kept: Any = None  # What the last request built on the device, and the next may use again.
         self.numbers = np.concatenate([np.arange(span.start, span.stop, dtype=np.int32) for span in spans])
 
         def each_page(array: Array) -> list[Array]:

@@ -87,6 +87,24 @@ int emulated_shuffle(int site, int mask, int mode, int value, int distance, int 
     return gathered[thread < distance ? thread : thread - distance];
 }
 
+// The tensor cores' product of 16 x 256 and 256 x 8 bits, with operands laid out as the PTX manual has them.
+// Lane 4 g + t holds bits 32 t on of each half of: rows g and g + 8 of A, in turn, and column g of B.
+void emulated_product(int site, uint32_t *operands, int *sums) {
+    static uint32_t a[MOST_THREADS][4], b[MOST_THREADS][2];
+    memcpy(a[thread], operands, sizeof *a), memcpy(b[thread], operands + 4, sizeof *b);
+    pause_as(site);
+    int warp = thread & -32, g = thread % 32 / 4, t = thread % 4;
+    for (int i = 0; i < 4; i++) {
+        int column = 2 * t + i % 2, lower = i / 2;
+        sums[i] = operands[6 + i];
+        for (int half = 0; half < 2; half++)
+            for (int part = 0; part < 4; part++)
+                sums[i] += __builtin_popcount(
+                    a[warp + 4 * g + part][2 * half + lower] & b[warp + 4 * column + part][half]);
+    }
+    pause_as(site);
+}
+
 // Called before each access through a pointer, which is also where threads are made to race.
 void emulated_access(char *base, char *place, int64_t bytes) {
     int known = 0, inside = 0;

@@ -34,12 +34,29 @@ define {i32, i1} @nvvm_shfl_sync_i32(i32 %site, i32 %a, i32 %b, i32 %c, i32 %d, 
   ret {i32, i1} %both
 }
 """
+GLUE += f"""
+declare void @emulated_product(i32, ptr, ptr)
+define {{i32, i32, i32, i32}} @nvvm_mma(i32 %site, {", ".join(f"i32 %v{i}" for i in range(10))}) {{
+  %operands = alloca [10 x i32]
+  %sums = alloca {{i32, i32, i32, i32}}
+  {" ".join(f"%p{i} = getelementptr i32, ptr %operands, i64 {i}" for i in range(10))}
+  {" ".join(f"store i32 %v{i}, ptr %p{i}" for i in range(10))}
+  call void @emulated_product(i32 %site, ptr %operands, ptr %sums)
+  %result = load {{i32, i32, i32, i32}}, ptr %sums
+  ret {{i32, i32, i32, i32}} %result
+}}
+"""
+PRODUCT = (
+    r'asm sideeffect "mma\.sync\.aligned\.m16n8k256\.row\.col\.s32\.b1\.b1\.s32\.and\.popc '
+    r'\{\$0,\$1,\$2,\$3\}, \{\$4,\$5,\$6,\$7\}, \{\$8,\$9\}, \{\$10,\$11,\$12,\$13\};", "[=r,]+"\s*'
+)
 
 _one_launch = threading.Lock()
 
 
 class EmulatedDevice:
     name = "emulator"
+    capability = 9, 0
 
     def __init__(self, order="forward", capacity=1 << 30, claimed=None, blocks=3):
         """It has `capacity` bytes, but says that `claimed` are free, as when another process takes some."""
@@ -125,8 +142,12 @@ def emulate(kernel, blocks, packed, order="forward", extents=()):
 
 @cache
 def _library(kernel):
-    version = hashlib.sha256(Path(__file__).read_bytes() + RUNTIME.read_bytes()).hexdigest()[:12]
-    return ctypes.CDLL(str(cached(kernel, f"emulated-{version}.so", lambda: _compile(kernel))))
+    sources = Path(__file__), RUNTIME, Path(kernel.function.__code__.co_filename)
+    version = hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()[:12]
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, f"{kernel.name}.so")
+        path.write_bytes(cached(kernel, f"emulated-{version}.so", lambda: _compile(kernel)))
+        return ctypes.CDLL(str(path))
 
 
 def _compile(kernel):
@@ -163,14 +184,16 @@ def _for_host(modules):
         return f"{match[1]}({site}{', ' * (match[2] != ')')}{match[2]}"
 
     def check_access(match):
-        bits = 64 if match[2] == "double" else int(match[2][1:])
-        return f"{match[0]}\n  call void @emulated_access(ptr {match[3]}, ptr {match[1]}, i64 {bits // 8})"
+        size = _bytes_of(match[2])
+        return f"{match[0]}\n  call void @emulated_access(ptr {match[3]}, ptr {match[1]}, i64 {size})"
 
     for text in modules:
         text = re.sub(r"(?m)^(target |!nvvm|@\"?llvm\.used).*", "", text).replace("linkonce_odr", "weak_odr")
         text = re.sub(r"llvm\.nvvm\.([\w.]+)", lambda match: "nvvm_" + match[1].replace(".", "_"), text)
-        text = re.sub(r'(?m)^(.*@"nvvm_(?:barrier0|shfl)\w*")\((.)', number_site, text)
+        text = re.sub(PRODUCT, '@"nvvm_mma"', text)
+        text = re.sub(r'(?m)^(.*@"nvvm_(?:barrier0|shfl|mma)\w*")\((.)', number_site, text)
         text = re.sub(INDEXING, check_access, text) + "\ndeclare void @emulated_access(ptr, ptr, i64)"
+        text += f"\ndeclare {{i32, i32, i32, i32}} @nvvm_mma({', '.join(['i32'] * 11)})"
         linked.link_in(llvm.parse_assembly(text))
     name, parameters = re.search(r'define void (@"[^"]+")\((.*)\)', "\n".join(modules)).groups()
     text = str(linked)
@@ -179,6 +202,10 @@ def _for_host(modules):
         + _entry(name, [parameter.split()[0] for parameter in parameters.split(", ")])
         + _shared_list(text)
     )
+
+
+def _bytes_of(kind):
+    return 8 if kind == "double" else int(kind[1:]) // 8
 
 
 def _entry(name, kinds):
@@ -191,12 +218,12 @@ def _entry(name, kinds):
 
 
 def _shared_list(text):
-    arrays = re.findall(r"(?m)^(@\S+) = internal addrspace\(3\) global \[(\d+) x i(\d+)\]", text)
+    arrays = re.findall(r"(?m)^(@\S+) = internal addrspace\(3\) global \[(\d+) x (i\d+|double)\]", text)
     stores = "".join(
         f"%start{i} = getelementptr i64, ptr %into, i64 {2 * i}\n"
         f"store ptr addrspacecast (ptr addrspace(3) {name} to ptr), ptr %start{i}\n"
         f"%bytes{i} = getelementptr i64, ptr %start{i}, i64 1\n"
-        f"store i64 {int(count) * int(bits) // 8}, ptr %bytes{i}\n"
-        for i, (name, count, bits) in enumerate(arrays)
+        f"store i64 {int(count) * _bytes_of(kind)}, ptr %bytes{i}\n"
+        for i, (name, count, kind) in enumerate(arrays)
     )
     return f"define i32 @emulated_shared_arrays(ptr %into) {{\n{stores}ret i32 {len(arrays)}\n}}\n"

@@ -2,7 +2,6 @@
 
 import threading
 from contextlib import contextmanager
-from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -63,13 +62,15 @@ def _device(number):
         _current.device = before
 
 
-class RawModule:
-    def __init__(self, *, path):
-        self.path = Path(path)
+class Module:
+    def load(self, cubin):
+        assert cubin.startswith(b"\x7fELF")
+        self.cubin = cubin
 
     def get_function(self, name):
-        assert name.encode() in self.path.read_bytes()
-        kernel = next(kernel for kernel in KERNELS if self.path.name.startswith(f"{kernel.name}-"))
+        assert name.encode() in self.cubin
+        (kernel,) = (kernel for kernel in KERNELS if f"{len(kernel.name)}{kernel.name}B" in name)
+        self.loaded.append(kernel.name)
 
         def launch(grid, block, arguments):
             assert block == (kernel.threads,) and _current.stream
@@ -91,12 +92,12 @@ def fake_cupy(gpus=2):
         driver=SimpleNamespace(CUDADriverError=CUDADriverError),
         Device=_device,
         Stream=Stream,
+        Module=type("Module", (Module,), {"loaded": []}),
         get_current_stream=lambda: _current.stream,
     )
     return SimpleNamespace(
         __spec__=SimpleNamespace(),
         cuda=cuda,
-        RawModule=RawModule,
         asnumpy=np.asarray,
         empty=lambda count, kind: Array(np.empty(count, kind)),
         get_default_memory_pool=lambda: SimpleNamespace(free_all_blocks=lambda: None),

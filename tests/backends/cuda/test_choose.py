@@ -7,16 +7,21 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+pytest.importorskip("pagekin.engine.api.doctor", reason="whole commands need the readers' libraries")
+
 import pagekin
 from pagekin.cli.main import main
 from pagekin.engine.api.doctor import CLUSTERS, PAGES
-from pagekin.engine.backends import choose
+from pagekin.engine.api.neighbors import Neighbors
+from pagekin.engine.backends import choose, estimates
+from pagekin.engine.backends.auto import AutoBackend
 from pagekin.engine.backends.choose import choose_backend
 from pagekin.engine.backends.cuda import backend
+from pagekin.engine.backends.estimates import Estimate
 from pagekin.engine.settings.options import Options
 from tests.backends.cuda.fake_cupy import CUDADriverError, CUDARuntimeError, fake_cupy
 
-_checked_once = cache(backend._checked_device.__wrapped__)
+_device_once, _passed_once = cache(backend._device.__wrapped__), set()
 
 
 @pytest.fixture
@@ -30,24 +35,43 @@ def cupy(monkeypatch, emulated):
     monkeypatch.setitem(sys.modules, "cupy", fake := fake_cupy())
     monkeypatch.setitem(sys.modules, "cuml", None)
     monkeypatch.setattr(choose, "driver_is_installed", lambda: True)
-    monkeypatch.setattr(backend, "_checked_device", _checked_once)
+    monkeypatch.setattr(backend, "_device", _device_once)
+    monkeypatch.setattr(backend, "_passed", _passed_once)
+    monkeypatch.setattr(choose, "_after", lambda seconds, work: None)
     monkeypatch.setattr("pagekin.engine.backends.cuda.devices.BLOCKS_A_MULTIPROCESSOR", 2)
     return fake
 
 
 @pytest.fixture
 def unchecked(monkeypatch, cupy):
-    monkeypatch.setattr(backend, "_checked_device", _checked_once.__wrapped__)
+    monkeypatch.setattr(backend, "_device", _device_once.__wrapped__)
 
 
-def test_without_a_driver_auto_says_why_and_imports_nothing_of_cuda():
+@pytest.fixture
+def slow_cpu(monkeypatch):
+    """Estimates by which a few pages are a long job."""
+    for name, value in {"CPU_PAIRS": 1e-2, "CPU_ALIGNED": 1e-2, "ROWS_A_SAMPLED": 1}.items():
+        monkeypatch.setattr(estimates, name, value)
+
+
+def test_a_small_job_imports_nothing_of_cuda():
     script = (
-        "import sys; from pagekin.engine.backends import choose; choose.driver_is_installed = lambda: False\n"
-        "print(choose.choose_backend(choose.Options()).description, end=' ')\n"
-        "print({'cupy', 'numba.cuda'} & set(sys.modules))"
+        "import sys, pagekin; from pagekin.engine.backends import choose\n"
+        "choose.driver_is_installed, choose.PACKAGES = lambda: True, {}\n"
+        f"print(pagekin.cluster({PAGES!r}).backend, end=' '); pagekin.neighbors({PAGES!r}, top=2)\n"
+        "print([name for name in sys.modules if 'cupy' in name or name.endswith('cuda')])"
     )
     said = subprocess.check_output([sys.executable, "-c", script], text=True)
-    assert said.startswith("CPU") and said.endswith("(no GPU: no NVIDIA driver is installed) set()\n")
+    assert said.startswith("CPU") and said.endswith("for clustering (too little work to start a GPU) []\n")
+
+
+def test_without_a_driver_auto_says_why(no_driver):
+    assert choose_backend(Options()).description.endswith("(no GPU: no NVIDIA driver is installed)")
+
+
+def nearest_by(**options):
+    search = Neighbors(PAGES, None, 2, Options(**options))
+    return [part["score"].tolist() for part in search.chunks()], search.backend.description
 
 
 @pytest.mark.parametrize("options", [{"backend": "cuda"}, {"devices": 0}])
@@ -61,35 +85,80 @@ def test_a_missing_package_is_named(cupy, monkeypatch):
     assert "(no GPU: CuPy is not installed)" in choose_backend(Options()).description
 
 
-def test_a_driver_that_fails_is_quoted(cupy):
+def test_a_driver_that_fails_is_quoted(cupy, slow_cpu):
     def count():
         raise CUDARuntimeError("cudaErrorInsufficientDriver: too old\nmore")
 
     cupy.cuda.runtime.getDeviceCount = count
-    assert choose_backend(Options()).description.endswith("cudaErrorInsufficientDriver: too old)")
+    assert nearest_by()[1].endswith("cudaErrorInsufficientDriver: too old)")
 
 
-def test_a_gpu_that_gets_wrong_answers_is_not_used(cupy, unchecked):
-    cupy.RawModule = lambda path: SimpleNamespace(get_function=lambda name: lambda *launch: None)
-    chosen = choose_backend(Options())
-    assert chosen.name == "cpu" and "failed its self-check" in chosen.description
+def test_a_gpu_that_gets_wrong_answers_is_not_used(cupy, unchecked, slow_cpu):
+    load = cupy.cuda.Module.get_function
+    cupy.cuda.Module.get_function = lambda self, name: (
+        (lambda *_: None) if "add_tails" in name else load(self, name)
+    )
+    scores, where = nearest_by()
+    assert (
+        scores == nearest_by(backend="cpu")[0]
+        and where.startswith("CPU")
+        and "failed its self-check" in where
+    )
+    with pytest.raises(pagekin.PagekinError, match="failed its self-check"):
+        nearest_by(backend="cuda")
 
 
 def test_a_failed_launch_is_one_line(cupy, unchecked):
-    def refuse(path):
+    def refuse(self, cubin):
         raise CUDADriverError("CUDA_ERROR_NO_BINARY_FOR_GPU")
 
-    cupy.RawModule = refuse
+    cupy.cuda.Module.load = refuse
     with pytest.raises(pagekin.PagekinError, match=r"GPU 0 failed \(CUDA_ERROR_NO_BINARY_FOR_GPU\)"):
-        choose_backend(Options(backend="cuda"))
+        nearest_by(backend="cuda")
+
+
+def test_a_large_stage_goes_to_the_gpu_and_loads_only_its_kernels(cupy, unchecked, slow_cpu):
+    scores, where = nearest_by()
+    assert scores == nearest_by(backend="cpu")[0]
+    assert where.startswith("CUDA, Made-up GPU for nearest pages (the CPU would take about")
+    assert set(cupy.cuda.Module.loaded) == {"multiply_on_tensor_cores", "add_tails", "select_top"}
+
+
+def test_small_stages_add_up_to_starting_the_gpu():
+    auto, gain = (
+        AutoBackend(Options(), lambda: SimpleNamespace(description="CUDA")),
+        estimates.GPU_START_SECONDS / 2.5,
+    )
+
+    def place(cpu_seconds, gpu_seconds):
+        return auto.run("scores", Estimate(cpu_seconds, gpu_seconds), lambda: "cpu", lambda gpu: "gpu")
+
+    assert [place(gain, 0) for _ in range(4)] == ["cpu", "cpu", "gpu", "gpu"]
+    assert place(1000, 600) == "cpu" and "a GPU would not be clearly faster" in auto.description
+
+
+def test_a_long_read_starts_the_gpu_meanwhile(cupy, unchecked, monkeypatch):
+    waiting = []
+    monkeypatch.setattr(choose, "_after", lambda seconds, work: waiting.append(work))
+    choose_backend(Options())
+    assert not waiting  # The default job is the CPU's.
+    nearest_by()
+    waiting.pop()()
+    assert not cupy.cuda.Module.loaded  # That read was over.
+    choose_backend(Options(), "nearest")
+    waiting.pop()()
+    assert "select_top" in cupy.cuda.Module.loaded
 
 
 @pytest.mark.parametrize("measure", ["layout", "blend", "vector"])
-@pytest.mark.parametrize("solver", ["stream", "matrix"])
-def test_auto_clusters_on_a_working_gpu(cupy, measure, solver):
-    result = pagekin.cluster(PAGES, measure=measure, solver=solver, describe=False)
-    assert result.backend == "CUDA, Made-up GPU"
-    assert result.labels.tolist() == pagekin.cluster(PAGES, measure=measure, backend="cpu").labels.tolist()
+@pytest.mark.parametrize("method", [{}, {"solver": "matrix"}, {"algorithm": "snn"}])
+def test_every_way_to_cluster_agrees_with_the_cpu(cupy, slow_cpu, measure, method):
+    cpu, cuda, auto = (
+        pagekin.cluster(PAGES, measure=measure, backend=name, describe=False, **method)
+        for name in ("cpu", "cuda", "auto")
+    )
+    assert cuda.backend == "CUDA, Made-up GPU"
+    assert cpu.labels.tolist() == cuda.labels.tolist() == auto.labels.tolist()
 
 
 def test_devices(cupy):
@@ -122,6 +191,16 @@ def test_the_matrix_solver_names_the_library_that_it_uses(cupy, monkeypatch):
     assert pagekin.doctor()["works"].tolist() == [True, True, True]
 
 
+def test_a_broken_cuml_fails_only_the_matrix_solver(cupy, monkeypatch):
+    monkeypatch.setitem(sys.modules, "cuml", SimpleNamespace(__spec__=SimpleNamespace()))
+    for name in ("auto", "cuda"):
+        assert pagekin.cluster(PAGES, measure="blend", backend=name).labels.tolist() == CLUSTERS
+        with pytest.raises(
+            pagekin.PagekinError, match=r"cuML cannot run \(ModuleNotFoundError.*--solver stream"
+        ):
+            pagekin.cluster(PAGES, measure="blend", backend=name, solver="matrix")
+
+
 def test_the_real_cupy_has_all_that_its_stand_in_has():
     real = pytest.importorskip("cupy")
 
@@ -133,7 +212,10 @@ def test_the_real_cupy_has_all_that_its_stand_in_has():
 
     check(fake_cupy(), real)
     assert (
-        real.RawModule.get_function and real.cuda.MemoryPool.free_all_blocks and real.cuda.Stream.synchronize
+        real.cuda.Module.load
+        and real.cuda.Module.get_function
+        and real.cuda.MemoryPool.free_all_blocks
+        and real.cuda.Stream.synchronize
     )
     assert real.ndarray.set and real.ndarray.get and real.cuda.MemoryPointer.ptr
     assert issubclass(real.cuda.memory.OutOfMemoryError, MemoryError)
@@ -152,7 +234,7 @@ def test_doctor_fails_when_the_cpu_is_wrong(no_driver, monkeypatch, capsys):
     assert "fell into the clusters" in capsys.readouterr().out
 
 
-def test_numbas_simulator_runs_every_kernel(tmp_path):
+def test_numbas_simulator_runs_the_kernels(tmp_path):
     """In a process of its own, as the simulator is chosen when Numba is imported."""
     for number, page in enumerate(PAGES):
         (tmp_path / f"{number}.html").write_text(page)
@@ -175,5 +257,5 @@ def test_the_gpu_benchmark_runs(emulated, capsys):
 
     gpu.main(["--emulate"])
     lines = capsys.readouterr().out.splitlines()
-    assert sum(line.endswith("differ: 0") for line in lines) == 13
+    assert sum(line.endswith("differ: 0") for line in lines) == 18
     assert not any("/s" in line for line in lines)

@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+from pagekin.engine.backends.cuda.backend import CudaBackend
+from pagekin.engine.settings.options import Options
 from pagekin.kernels.pages import RULED_OUT
 from tests import oracles
 from tests.backends.cuda.cases import backend_on, every, family_case, scorer_on, vector_case
@@ -55,6 +57,21 @@ def test_long_pages_among_short_ones(device):
     assert scorer.block(every(2), every(25)).tolist() == expected
 
 
+@pytest.mark.parametrize("symbols", [3, 95, 700])
+def test_long_pairs_on_both_sides_of_every_lane_and_strip(racing, symbols):
+    source = np.random.default_rng(symbols).permutation(np.arange(16_500) % symbols).tolist()
+    sequences = [source[:length] for length in (3072, 3073, 3329, 8192, 8193, 16_500)]
+    sequences += [source[::9][:length] for length in (1, 300)] + [
+        source[400:3900],
+        [*source[:2], *[-1] * 8300, 2],
+    ]
+    left, right = np.array([(0, 7), (1, 6), (1, 8), (2, 7), (3, 8), (4, 7), (5, 7), (5, 9)], np.int32).T
+    found = scorer_on(backend_on(racing), sequences, None, 1.0).pairs(left, right)
+    assert found.tolist() == [
+        oracles.structure(sequences[a], sequences[b]) for a, b in zip(left, right, strict=True)
+    ]
+
+
 def test_more_symbols_than_sixteen_bits_hold(device):
     """The two pages' symbols agree in their low half, and so differ only in their high digits."""
     scorer = scorer_on(backend_on(device), [range(66_000), range(300), range(300)], None, 1.0)
@@ -94,3 +111,8 @@ def test_nothing_to_score(emulated):
 def test_a_page_out_of_range_never_reaches_a_kernel(emulated, page):
     with pytest.raises(IndexError):
         scorer_on(backend_on(emulated()), [[1], [2]], None, 1.0).pairs([0], [page])
+
+
+@pytest.mark.parametrize("device", ["gpu"], indirect=True)
+def test_a_real_gpu_passes_every_self_check(device):
+    CudaBackend([device], Options(), checks=True).check_every_job()

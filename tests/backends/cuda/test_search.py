@@ -1,6 +1,9 @@
 import numpy as np
 import pytest
 
+from bench.gpu_pages import arrays_for, made_pages
+from pagekin.engine.backends.cpu.search import Families
+from pagekin.engine.backends.cuda.search import CudaSearch
 from pagekin.engine.search.scorer import Share
 from pagekin.kernels.pages import Stars
 from tests import oracles
@@ -52,7 +55,7 @@ def test_counts_are_weighted_and_capped(device):
 
 def test_pages_that_are_each_others_pivot_count_once(emulated):
     scorer = scorer_on(backend_on(emulated()), None, [range(10), range(9)], 0.0)
-    search = scorer.search_from(Stars(every(2)[::-1], np.full(2, 9), np.zeros(2)), 0.8, 0 * every(2))
+    search = scorer.search_from(Stars(1 - every(2), 0 * every(2) + 9, 0 * every(2)), 0.8, 0 * every(2))
     assert search.count(every(2), np.ones(2, np.int64), 3).tolist() == [2, 2]
 
 
@@ -89,7 +92,9 @@ def test_an_overflowing_batch_neither_loses_nor_repeats_a_pair(device):
 
 def test_every_pair_is_accounted_for(device):
     scorer = scorer_on(backend_on(device), *family_case(2, COUNT, 0.5)[0])
-    search_without_stars(scorer, 0.85).count(every(COUNT), np.ones(COUNT, np.int64), COUNT)
+    one_family = Families(0 * every(COUNT), np.zeros(COUNT, bool), 0)
+    search = CudaSearch(scorer.fleet, scorer.method(0.85), every(COUNT), one_family)
+    search.count(every(COUNT), np.ones(COUNT, np.int64), COUNT)
     ruled_out = {name: pairs for name, pairs in scorer.work.items() if name.startswith("ruled out")}
     assert len(ruled_out) >= 3 and min(ruled_out.values()) > 0
     # A page against itself may go uncounted.
@@ -151,3 +156,25 @@ def test_pivots_never_rule_out_a_neighbour(emulated, monkeypatch, weight, thresh
     counts = scorer.search(threshold, 0 * every(COUNT)).count(every(COUNT), np.ones(COUNT, np.int64), COUNT)
     assert np.array_equal(counts, (scores >= threshold - 1e-9).sum(axis=1))
     assert scorer.work["ruled out by pivot"] or not weight
+
+
+@pytest.mark.parametrize(
+    ("weight", "threshold", "min_samples"), [(0.0, 0.7, 2), (0.0, 0.75, 4), (0.5, 0.8, 5)]
+)
+def test_dense_families_are_multiplied(racing, monkeypatch, weight, threshold, min_samples):
+    monkeypatch.setattr("pagekin.engine.backends.cpu.search.DENSE_FROM", 20)
+    pages, scores = family_case(2, COUNT, weight)
+    scorer, groups = scorer_on(backend_on(racing), *pages), every(COUNT) // 120
+    expected = oracles.dbscan(scores, threshold, min_samples, groups).tolist()
+    assert clusters(search_without_stars(scorer, threshold, groups), COUNT, min_samples) == expected
+    assert scorer.work["pairs multiplied"]
+
+
+@pytest.mark.parametrize("shape", ["sites", "zipf"])
+def test_pairs_sifted_a_page_hardly_grow(emulated, shape):
+    sifted = []
+    for count in (300, 3000):
+        scorer = backend_on(emulated()).blend_scorer(arrays_for(0.0, *made_pages(shape, count, 8)), 0.0)
+        assert max(clusters(scorer.search(0.7, 0 * every(count)), count)) > 10
+        sifted.append((scorer.work["pairs sifted"] + scorer.work["pairs multiplied"]) / count)
+    assert 0 < sifted[1] <= 1.5 * sifted[0]

@@ -1,0 +1,130 @@
+"""Whole commands beside release 1.0.0, on crawls that made it quadratic. The outputs must be equal."""
+
+import json
+import random
+import tempfile
+from pathlib import Path
+
+from bench.harness import PAGEKIN, Report, best_process, page_sets, parser, read_pages, run_process
+from bench.release import release_pagekin
+
+CONSONANTS = "bdfgklmnprstvz"
+TAGS = ("div", "section", "span", "ul", "h2", "p")
+# For each, the shape, how many times faster it is to be, and the command.
+RACES = {
+    "snn": ("dense", 10, ("cluster", "--measure", "layout", "--algorithm", "snn")),
+    "same": ("same", 10, ("neighbors", "--top", 2)),
+    "optional": ("optional", 5, ("cluster", "--measure", "layout")),
+}
+PARTS = (*RACES, "assign", "growth")
+
+
+def block(name):
+    """A container with three children, all with classes of their own."""
+    rng = random.Random(name)
+    word = "".join(rng.choice(CONSONANTS) + rng.choice("aeiou") for _ in range(4))
+    children = zip(rng.sample(TAGS, 3), ("head", "body", "foot"), strict=True)
+    return (
+        f'<div class="{word}">'
+        + "".join(f'<{tag} class="{word}-{part}">text</{tag}>' for tag, part in children)
+        + "</div>"
+    )
+
+
+def write_shape(path, shape, count, seed=0):
+    """In `optional` most pairs just miss. `dense` is one template, and `tiny` has four pages a site."""
+    rng, shared = random.Random(seed), [block(number) for number in range(400)]
+    fixed, optional = {"optional": (8, 60), "dense": (20, 20), "same": (20, 0), "tiny": (4, 0)}[shape]
+    with path.open("w") as file:
+        for number in range(count):
+            site = number // 4 if shape == "tiny" else 0
+            parts = shared[:fixed] + [part for part in shared[fixed : fixed + optional] if rng.random() < 0.3]
+            if shape == "tiny":
+                parts += random.Random(site).sample(shared[fixed:], 8)
+                parts += [*(block(f"{site} {own}") for own in range(4)), rng.choice(shared)]
+            html = f"<!doctype html><html><body><main>{''.join(parts)}</main></body></html>"
+            print(json.dumps({"url": f"https://site{site}.example/{number}", "html": html}), file=file)
+    return path
+
+
+def race(report, folder, what, times, words, crawl, small):
+    """The release is timed once, after a run on `small` that compiles its kernels."""
+    ours, theirs = (folder / f"{name}.csv" for name in ("ours", "theirs"))
+    run_process([*release_pagekin(), *words, small, "-o", theirs])
+    old = run_process([*release_pagekin(), *words, crawl, "-o", theirs]).seconds
+    new = best_process([*PAGEKIN, *words, crawl, "-o", ours], 2).seconds
+    report.figure(f"{what}, against 1.0.0", old / new, "x", at_least=times, seconds=new, release_seconds=old)
+    if _columns(ours) != _columns(theirs):
+        raise SystemExit(f"{what}: the rows differ from the release's")
+
+
+def _columns(path):
+    import pandas as pd
+
+    return pd.read_csv(path).filter(["id", "cluster", "neighbor_id", "nearest", "score"]).to_csv()
+
+
+def growth(report, folder, what, crawls, words):
+    small, large = (
+        best_process([*PAGEKIN, "neighbors", *words, crawl, "-o", folder / "pairs.parquet"], 2)
+        for crawl in crawls
+    )
+    what = f"neighbors {' '.join(words)} on {what}: time for ten times the pages"
+    report.figure(what, large.seconds / small.seconds, "x", at_most=15, seconds=large.seconds)
+
+
+def write_real(folder):
+    """A tenth of the real pages, and all of them."""
+    pages = [json.dumps(page) + "\n" for pages in map(read_pages, page_sets()) for page in pages]
+    paths = folder / "tenth.jsonl", folder / "real.jsonl"
+    for path, step in zip(paths, (10, 1), strict=True):
+        with path.open("w") as file:
+            file.writelines(pages[::step])
+    return paths
+
+
+def main():
+    arguments = parser(__doc__)
+    arguments.add_argument("--only", choices=PARTS, action="append", help="may be repeated (default: all)")
+    given = arguments.parse_args()
+    report, count, parts = Report("search"), 8000 if given.quick else 40_000, given.only or PARTS
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+
+        def made(shape, pages, seed=0):
+            return write_shape(folder / f"{shape}-{pages}-{seed}.jsonl", shape, pages, seed)
+
+        for part in filter(RACES.__contains__, parts):
+            shape, times, words = RACES[part]
+            what = f"{' '.join(map(str, words))} on {count:,} pages, {shape}"
+            race(report, folder, what, times, words, made(shape, count), made(shape, 1000))
+        if "assign" in parts:
+            saved, known = folder / "saved", made("tiny", count * 4 // 5)
+            run_process(
+                [
+                    *release_pagekin(),
+                    "cluster",
+                    known,
+                    "--measure",
+                    "blend",
+                    "--save",
+                    saved,
+                    "-o",
+                    folder / "known.csv",
+                ]
+            )
+            what = f"assign {count:,} pages by blend, to {count // 5:,} templates"
+            race(report, folder, what, 5, ("assign", saved), made("tiny", count, 1), made("tiny", 1000))
+        if "growth" in parts:
+            tiny, same = (
+                [made(shape, pages) for pages in (count // 2, 5 * count)] for shape in ("tiny", "same")
+            )
+            real = write_real(folder)
+            growth(report, folder, "same", same, ("--top", "2"))
+            for words in (("--top", "2"), ("--threshold", "0.7")):
+                growth(report, folder, "tiny", tiny, words)
+            growth(report, folder, "real pages", real, ("--top", "10"))
+
+
+if __name__ == "__main__":
+    main()
