@@ -21,6 +21,9 @@ COMMANDS = {
     "neighbors": "list the nearest pages, or the pairs above a threshold",
     "encode": "store a corpus, to use as the input of any command",
     "assign": "label new pages with saved templates",
+    "update": "bring saved templates up to date with a new crawl, and say what changed",
+    "templates": "list, name, merge, split or teach saved templates",
+    "filter": "write the pages that are worth keeping, as a crawl",
     "sweep": "show what each threshold would give",
     "hubs": "tell hub pages from content pages",
     "urls": "classify pages by URL alone",
@@ -57,7 +60,7 @@ def main(words: Sequence[str] | None = None) -> int:
     words = sys.argv[1:] if words is None else words
     try:
         with interruptible():
-            _run(build_parser(words[:1]).parse_args(words or ["--help"]))
+            status = _run(build_parser(words[:1]).parse_args(words or ["--help"]))
         if sys.stdout is not None:
             sys.stdout.flush()
     except BrokenPipeError:  # The reader, such as `head`, has what it wants.
@@ -69,7 +72,7 @@ def main(words: Sequence[str] | None = None) -> int:
         return _fail("out of memory; try --memory or fewer --jobs", 1)
     except (PagekinError, OSError) as error:
         return _fail(str(error), 2 if isinstance(error, UsageError) else 1)
-    return 0
+    return status
 
 
 def start() -> NoReturn:
@@ -85,14 +88,15 @@ def start() -> NoReturn:
     sys.exit(status)
 
 
-def _run(arguments: argparse.Namespace) -> None:
+def _run(arguments: argparse.Namespace) -> int:
     from pagekin.cli.summary import say_unused
     from pagekin.cli.terminal import reporting
     from pagekin.engine.settings.tally import tallied
 
     with reporting(), guarded(arguments), tallied() as tally:
-        import_module(f"pagekin.cli.commands.{arguments.command}").run(arguments)
+        status = import_module(f"pagekin.cli.commands.{arguments.command}").run(arguments)
     say_unused(tally)
+    return status or 0
 
 
 def _fail(message: str, status: int) -> int:

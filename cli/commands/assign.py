@@ -21,9 +21,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from pagekin.engine.templates.assigning import Assigner
+    from pagekin.engine.templates.saved.folder import open_templates
 
     check_output(arguments.output)
-    assigner = Assigner(arguments.saved, given_options(arguments))
+    assigner = Assigner(open_templates(arguments.saved), given_options(arguments))
     write_chunks(assigner.tables(arguments.inputs), arguments.output)
     counts, settings = assigner.counts, f"{assigner.options.measure} at {assigner.options.cut:g}"
     say(

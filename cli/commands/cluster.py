@@ -44,13 +44,15 @@ def run(arguments: argparse.Namespace) -> None:
 
     options = given_options(arguments)
     _check_outputs(arguments, Options.of(options, OPTIONS))
-    result = cluster(arguments.inputs, describe=bool(arguments.templates or arguments.report), **options)
+    describe = bool(arguments.templates or arguments.report or arguments.save)
+    result = cluster(arguments.inputs, describe=describe, **options)
     started = time.perf_counter()
-    write_table(result.sample(arguments.sample) if arguments.sample else result.columns(), arguments.output)
+    sample = result.sample(arguments.sample) if arguments.sample else None
+    write_table(result.columns() if sample is None else sample, arguments.output)
     if arguments.templates:
         write_table(result.templates, arguments.templates)
     if arguments.save:
-        result.save(arguments.save)
+        result.save(arguments.save, replace=arguments.replace)
     if arguments.report:
         result.report(arguments.report, replace=arguments.replace)
     seconds = {**result.seconds, "write": time.perf_counter() - started}
@@ -58,6 +60,11 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.stats:
         _write_stats(result, summary, seconds, arguments.stats)
     _summarise(result, summary, seconds)
+    if sample is not None:
+        say(
+            f"The sample has {counted(len(sample), 'page')}, and leaves out {summary.pages - len(sample):,}, "
+            f"of which {summary.unclustered:,} are unclustered ('pagekin filter' keeps those)"
+        )
 
 
 def _check_outputs(arguments: argparse.Namespace, options: Options) -> None:
@@ -72,9 +79,11 @@ def _check_outputs(arguments: argparse.Namespace, options: Options) -> None:
 
         check_report(arguments.report)
     if arguments.save:
-        from pagekin.engine.templates.saved import check_save_folder
+        from pagekin.engine.templates.saved.folder import check_save_folder
+        from pagekin.engine.templates.saved.making import check_savable
 
-        check_save_folder(arguments.save, options)
+        check_savable(options)
+        check_save_folder(arguments.save, arguments.replace)
 
 
 def _write_stats(result: "Clustering", summary: "Summary", seconds: dict[str, float], path: str) -> None:

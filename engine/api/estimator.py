@@ -6,17 +6,23 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils.validation import check_is_fitted
 
 from pagekin.engine.api.cluster import OPTIONS, cluster
 from pagekin.engine.api.frames import rows_read
+from pagekin.engine.api.load import Templates, saved_in
 from pagekin.engine.settings.errors import UsageError
-from pagekin.engine.settings.options import NAMING_A_METHOD, Options
+from pagekin.engine.settings.options import NAMING_A_METHOD, READING, Options
+from pagekin.engine.templates.assigning import COMPUTING, Assigner
+from pagekin.engine.templates.saved.making import check_savable
+from pagekin.kernels.arrays import Int32s
 
 
 class TemplateClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     """`pagekin.cluster` as a scikit-learn estimator. The parameters are that function's options.
 
     After `fit`, `labels_` has each page's cluster, or -1, and `result_` the whole `Clustering`.
+    A pickle keeps `labels_` and what `predict` needs.
     """
 
     def __init__(
@@ -74,6 +80,29 @@ class TemplateClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: object = None) -> "TemplateClusterer":
         """`X` is anything that `pagekin.cluster` takes, or a single column. `y` is ignored."""
+        pages = _as_pages(X)
+        self.result_ = cluster(pages, **self._given())
+        self.labels_ = self._by_row(pages, self.result_.labels)
+        self._templates: Templates | None = None
+        return self
+
+    def predict(self, X: Any) -> Int32s:
+        """Each page's cluster among those that were fitted, or -1, as `pagekin.assign` gives it."""
+        check_is_fitted(self)
+        if hasattr(self, "result_"):
+            self._templates = self.result_.matcher() if self._templates is None else self._templates
+        if getattr(self, "_templates", None) is None:
+            check_savable(Options.of(self._given(), OPTIONS))
+            raise UsageError(
+                "this estimator was pickled without its templates, by pagekin 1.0.0; fit it again"
+            )
+        pages = _as_pages(X)
+        given = {name: value for name, value in self._given().items() if name in (*READING, *COMPUTING)}
+        parts = Assigner(saved_in(self._templates), given | {"keep": None}).found(pages, need_pages=False)
+        labels = np.concatenate([self.labels_[:0], *(found.labels for _, found in parts)])
+        return self._by_row(pages, labels)
+
+    def _given(self) -> dict[str, Any]:
         given = {
             name: value
             for name, value in self.get_params().items()
@@ -82,19 +111,24 @@ class TemplateClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         }
         if isinstance(self.jobs, Integral) and self.jobs < 0:  # As in scikit-learn, -1 is all cores.
             given["jobs"] = max(1, Options().threads + 1 + int(self.jobs))
-        pages = _as_pages(X)
-        self.result_ = cluster(pages, **given)
-        self.labels_ = self.result_.labels
-        if hasattr(pages, "iloc") and len(self.labels_) < len(pages):  # Some rows are not pages.
-            options = Options.of(given, OPTIONS)
-            if (rows := rows_read(pages, len(self.labels_), options)) is not None:
-                self.labels_ = np.full(len(pages), -1, self.labels_.dtype)
-                self.labels_[rows] = self.result_.labels
-        return self
+        return given
+
+    def _by_row(self, pages: Any, labels: Int32s) -> Int32s:
+        """With -1 for a table's rows that are not pages."""
+        if not hasattr(pages, "iloc") or len(labels) == len(pages):
+            return labels
+        if (rows := rows_read(pages, len(labels), Options.of(self._given(), OPTIONS))) is None:
+            return labels
+        every = np.full(len(pages), -1, labels.dtype)
+        every[rows] = labels
+        return every
 
     def __getstate__(self) -> dict[str, Any]:
-        """`result_` holds kernels and perhaps a GPU's memory, which cannot go into a pickle."""
-        return {name: value for name, value in super().__getstate__().items() if name != "result_"}
+        """`result_` holds kernels and perhaps a GPU's memory, so a pickle gets its templates in its place."""
+        state = dict(super().__getstate__())
+        if (result := state.pop("result_", None)) and result.threshold is not None:
+            state["_templates"] = result.matcher()
+        return state
 
 
 def _as_pages(X: Any) -> Any:

@@ -11,16 +11,18 @@ from pagekin.engine.files.output import PathLike
 from pagekin.engine.guard.outputs import guard_output
 from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.options import check_count
+from pagekin.engine.settings.progress import stage
 from pagekin.engine.templates.grouping import Grouping
 from pagekin.engine.templates.notes import count_noted_pages
 from pagekin.engine.templates.page_table import page_columns
-from pagekin.engine.templates.spread import fill_up, spread_pages
 from pagekin.kernels.arrays import Int32s, Int64s
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from pagekin.engine.api.load import Templates
     from pagekin.engine.templates.describe import Description
+    from pagekin.engine.templates.saved.contents import Saved
 
 # What `templates` and `report` read, whatever the measure.
 DESCRIBING_FEATURES = ("layout", "classes", "tags", "title", "signs")
@@ -115,15 +117,26 @@ class Clustering:
         if n is None:
             raise UsageError("sample needs a number of pages")
         check_count("sample", n)
-        grouping = self._grouping
-        pages, _ = spread_pages(grouping.distinct.scorer, grouping.pages, grouping.representatives, int(n))
-        return self.pages.iloc[fill_up(grouping.distinct.rows[pages], self.labels, grouping.rows, int(n))]
+        return self.pages.iloc[self._grouping.varied_rows(int(n))]
 
-    def save(self, path: PathLike) -> None:
-        """Store the templates in a folder, for `pagekin.assign`."""
-        from pagekin.engine.templates.saved import save_templates
+    def save(self, path: PathLike, *, replace: bool = False) -> None:
+        """Store the templates in a folder. To save over names, updates or extractors takes `replace`."""
+        from pagekin.engine.templates.saved.folder import save_templates
 
-        save_templates(self._grouping, path)
+        save_templates(self._saved, path, replace)
+
+    def matcher(self) -> "Templates":
+        """What `pagekin.load` would give for these templates, with no folder."""
+        from pagekin.engine.api.load import Templates
+
+        return Templates(self._saved)
+
+    @cached_property
+    def _saved(self) -> "Saved":
+        from pagekin.engine.templates.saved.making import saved_from
+
+        with stage("save"):
+            return saved_from(self._grouping)
 
     def report(self, path: PathLike, *, replace: bool = False) -> None:
         """Write one HTML file, which needs no network, that shows the templates."""

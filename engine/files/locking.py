@@ -2,6 +2,11 @@
 
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from pagekin.engine.settings.errors import PagekinError
 
 
 def lock(descriptor: int) -> None:
@@ -17,3 +22,21 @@ def lock(descriptor: int) -> None:
         import fcntl
 
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+@contextmanager
+def lock_file(path: Path, busy: str) -> Iterator[None]:
+    """Makes and holds a file, or raises the message `busy`. The file is removed afterwards."""
+    with open(path, "ab") as file:
+        try:
+            lock(file.fileno())
+            # The last holder may have removed the file since it was opened here.
+            if not os.path.samestat(os.fstat(file.fileno()), os.stat(path)):
+                raise PagekinError(busy)
+        except (BlockingIOError, PermissionError, FileNotFoundError):
+            raise PagekinError(busy) from None
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                path.unlink()

@@ -11,6 +11,8 @@ PARQUET = b"PAR1"
 RESULT_COLUMNS = (
     ("id", "url", "cluster", "cluster_size", "role", "status"),  # cluster, assign and update
     ("cluster", "size", "cohesion", "representative", "url_patterns"),  # cluster --templates
+    ("cluster", "change", "previous", "gained", "lost"),  # update --changes
+    ("cluster", "name", "latest", "representative", "url_patterns"),  # templates list
     ("id", "url", "neighbor_id", "neighbor_url", "score"),  # neighbors
     ("id", "url", "kind", "score", "status"),  # hubs detect
     ("url", "label", "score", "status"),  # urls classify

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from pagekin.engine.files.locking import lock
+from pagekin.engine.files.locking import lock_file
 from pagekin.engine.readers.remote import file_system_of
 from pagekin.engine.readers.sources import is_remote
 from pagekin.engine.settings.errors import PagekinError, UsageError
@@ -113,17 +113,9 @@ class LocalFolder(Folder):
     @contextmanager
     def locked(self) -> Iterator[None]:
         """The system's lock, which a killed process gives up."""
-        busy = PagekinError(f"another pagekin encode is writing to {self.name}; wait for it to finish")
-        with open(self.path / LOCK, "ab") as file:
-            try:
-                lock(file.fileno())
-                # The last holder may have removed the file since it was opened here.
-                if not os.path.samestat(os.fstat(file.fileno()), os.stat(self.path / LOCK)):
-                    raise busy
-            except (BlockingIOError, PermissionError, FileNotFoundError):
-                raise busy from None
-            with super().locked():
-                yield
+        busy = f"another pagekin encode is writing to {self.name}; wait for it to finish"
+        with lock_file(self.path / LOCK, busy), super().locked():
+            yield
 
 
 class RemoteFolder(Folder):

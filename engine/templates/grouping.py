@@ -17,6 +17,7 @@ from pagekin.engine.settings.progress import stage
 from pagekin.engine.settings.tally import counted
 from pagekin.engine.templates.notes import notes_of_templates
 from pagekin.engine.templates.representatives import most_covering
+from pagekin.engine.templates.spread import fill_up, spread_pages
 from pagekin.kernels.arrays import Int32s, Int64s
 
 
@@ -72,6 +73,11 @@ class Grouping:
     @cached_property
     def representative_rows(self) -> Int32s:
         return self.distinct.rows[self.representatives]
+
+    def varied_rows(self, count: int) -> Int64s:
+        """Up to `count` rows of each cluster, its representative first."""
+        pages, _ = spread_pages(self.distinct.scorer, self.pages, self.representatives, count)
+        return fill_up(self.distinct.rows[pages], self.labels, self.rows, count)
 
     @property
     def unusable(self) -> int:

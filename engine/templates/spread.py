@@ -33,9 +33,11 @@ def spread_pages(
     return np.concatenate(chosen), best
 
 
-def exemplars(scorer: Scorer, members: Members, first: Int32s, threshold: float) -> Int32s:
+def exemplars(
+    scorer: Scorer, members: Members, first: Int32s, threshold: float, close: float | None = None
+) -> Int32s:
     """Pages such that every member is one of them, or the neighbour of one in its own cluster."""
-    spread, best = spread_pages(scorer, members, first, CLOSE_EXEMPLARS, (1 + threshold) / 2)
+    spread, best = spread_pages(scorer, members, first, CLOSE_EXEMPLARS, close or (1 + threshold) / 2)
     uncovered = best < threshold - TOLERANCE
     starts = np.unique(members.clusters[uncovered], return_index=True)[1]
     rest = [_cover(scorer, pages, threshold) for pages in np.split(members.pages[uncovered], starts[1:])]

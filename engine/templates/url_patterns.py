@@ -24,36 +24,49 @@ Words = Sequence[str]
 
 def url_patterns(urls: Iterable[str | None]) -> list[tuple[str, int]]:
     """Each pattern of path and query with its number of URLs, the commonest first."""
-    by_depth: dict[int, tuple[list[Words], list[str | None]]] = defaultdict(lambda: ([], []))
-    for url in urls:
-        if url and (match := _PATH_AND_QUERY.match(url)):
-            segments = (match[1] or "/").split("/")
-            paths, queries = by_depth[len(segments)]
-            paths.append(segments)
-            queries.append(match[2])
-    counts: Counter[str] = Counter()
-    for paths, queries in by_depth.values():
-        for words, members in _generalise(paths, "{slug}"):
-            path = "/".join(words)
-            for query, count in _query_patterns([queries[member] for member in members]):
-                counts[path + query] += count
+    counts = Counter(pattern_of_each([url for url in urls if url]))
     return sorted(counts.items(), key=lambda entry: (-entry[1], entry[0]))
 
 
-def _query_patterns(queries: list[str | None]) -> list[tuple[str, int]]:
-    if not any(queries):
-        return [("", len(queries))]
-    by_keys: dict[Words, list[Words]] = defaultdict(list)
-    for query in queries:
+def pattern_of_each(urls: Sequence[str]) -> list[str]:
+    by_depth: dict[int, list[tuple[int, Words, str | None]]] = defaultdict(list)
+    for place, url in enumerate(urls):
+        if match := _PATH_AND_QUERY.match(url):
+            segments = (match[1] or "/").split("/")
+            by_depth[len(segments)].append((place, segments, match[2]))
+    patterns = [""] * len(urls)
+    for entries in by_depth.values():
+        places, paths, queries = zip(*entries, strict=True)
+        for words, members in _generalise(list(paths), "{slug}"):
+            path, ends = "/".join(words), _query_patterns([queries[member] for member in members])
+            for member, query in zip(members, ends, strict=True):
+                patterns[places[member]] = path + query
+    return patterns
+
+
+def path_and_query(url: str) -> str:
+    match = _PATH_AND_QUERY.match(url)
+    path, query = match.groups() if match else ("", "")
+    if not path.startswith("/"):  # A bare host, or nothing.
+        path = "/" + path.partition("/")[2]
+    return "/" + path.lstrip("/") + (f"?{query}" if query else "")
+
+
+def _query_patterns(queries: list[str | None]) -> list[str]:
+    patterns = [""] * len(queries)
+    by_keys: dict[tuple[str, ...], dict[int, Words]] = defaultdict(dict)
+    for place, query in enumerate(queries if any(queries) else ()):
         pairs = sorted(pair.partition("=") for pair in (query or "").split("&") if pair)
         # With no `=`, the whole word is a value: `?1234`.
         keys = tuple(key + sign if sign else "" for key, sign, _ in pairs)
-        by_keys[keys].append([value if sign else key for key, sign, value in pairs])
-    return [
-        ("?" * bool(keys) + "&".join(map(str.__add__, keys, words)), len(members))
-        for keys, values in by_keys.items()
-        for words, members in _generalise(values, "{value}")
-    ]
+        by_keys[keys][place] = [value if sign else key for key, sign, value in pairs]
+    for keys, values in by_keys.items():
+        places = list(values)
+        for words, members in _generalise(list(values.values()), "{value}"):
+            pattern = "?" * bool(keys) + "&".join(map(str.__add__, keys, words))
+            for member in members:
+                patterns[places[member]] = pattern
+    return patterns
 
 
 def _generalise(lines: list[Words], wildcard: str) -> list[tuple[Words, Sequence[int]]]:

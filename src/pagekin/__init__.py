@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 from pagekin.engine.settings.version import __version__ as __version__
 
 if _TYPE_CHECKING:
-    from pagekin import hubs, sites, urls
+    from pagekin import hubs, sites, templates, urls
     from pagekin.engine.api.assign import assign
     from pagekin.engine.api.cluster import cluster
     from pagekin.engine.api.compare import Comparison, Parts, compare
@@ -14,20 +14,28 @@ if _TYPE_CHECKING:
     from pagekin.engine.api.encode import StoredCorpus, encode
     from pagekin.engine.api.estimator import TemplateClusterer
     from pagekin.engine.api.fetch import fetch
+    from pagekin.engine.api.filter import Filtered, filter
+    from pagekin.engine.api.load import Templates, load
     from pagekin.engine.api.matrix import matrix
     from pagekin.engine.api.neighbors import neighbors
     from pagekin.engine.api.result import Clustering
     from pagekin.engine.api.sweep import sweep
+    from pagekin.engine.api.update import Update, update
     from pagekin.engine.api.vectors import vectors
     from pagekin.engine.settings.errors import PagekinError, UsageError
+    from pagekin.engine.templates.matching import Match
 
 __all__ = [
     "Clustering",
     "Comparison",
+    "Filtered",
+    "Match",
     "PagekinError",
     "Parts",
     "StoredCorpus",
     "TemplateClusterer",
+    "Templates",
+    "Update",
     "UsageError",
     "assign",
     "cluster",
@@ -35,11 +43,15 @@ __all__ = [
     "doctor",
     "encode",
     "fetch",
+    "filter",
     "hubs",
+    "load",
     "matrix",
     "neighbors",
     "sites",
     "sweep",
+    "templates",
+    "update",
     "urls",
     "vectors",
 ]
@@ -48,13 +60,17 @@ __all__ = [
 _HOMES = {
     "Clustering": "api.result",
     "Comparison": "api.compare",
+    "Filtered": "api.filter",
+    "Match": "templates.matching",
     "PagekinError": "settings.errors",
     "Parts": "api.compare",
     "StoredCorpus": "api.encode",
     "TemplateClusterer": "api.estimator",
+    "Templates": "api.load",
+    "Update": "api.update",
     "UsageError": "settings.errors",
 }
-_GROUPS = ("hubs", "sites", "urls")
+_GROUPS = ("hubs", "sites", "templates", "urls")
 
 if not _TYPE_CHECKING:
 

@@ -9,8 +9,8 @@ from pagekin import PagekinError, UsageError
 from pagekin.cli.main import main
 from pagekin.engine.api.assign import assign
 from pagekin.engine.settings.measures import MEASURES
-from pagekin.engine.templates import assigning, spread
-from pagekin.engine.templates.saved import open_templates
+from pagekin.engine.templates import assigning, finding, spread
+from pagekin.engine.templates.saved.folder import open_templates
 from tests.made_pages import as_html, families
 from tests.oracles import blend_matrix
 from tests.templates.crawls import CRAWL, cluster, cluster_families, example_pages, with_classes, write_crawl
@@ -39,7 +39,7 @@ def test_exemplars_cover_chains(tmp_path, monkeypatch, seed, close):
     monkeypatch.setattr(spread, "CLOSE_EXEMPLARS", close)
     result, _, _ = cluster_families(tmp_path, seed, measure="blend")
     result.save(tmp_path / "saved")
-    assert len(result.sizes) < len(open_templates(tmp_path / "saved").exemplars) < result.sizes.sum()
+    assert len(result.sizes) < len(open_templates(tmp_path / "saved").exemplars.corpus) < result.sizes.sum()
     assert assign(tmp_path / "saved", tmp_path / "old.jsonl").cluster.tolist() == result.labels.tolist()
 
 
@@ -53,9 +53,9 @@ def test_a_new_page_gets_its_most_similar_exemplar(tmp_path, monkeypatch, measur
     stored = open_templates(tmp_path / "saved")
 
     def numbers(feature, needed):
-        rows = range(len(stored.clusters))
+        rows = range(len(stored.exemplars.clusters))
         return [
-            [int(name[1:]) for name in stored.exemplars.tokens(feature).names(r)] if needed else []
+            [int(name[1:]) for name in stored.exemplars.corpus.tokens(feature).names(r)] if needed else []
             for r in rows
         ]
 
@@ -63,7 +63,10 @@ def test_a_new_page_gets_its_most_similar_exemplar(tmp_path, monkeypatch, measur
     scores = blend_matrix(*every, weight)[:100, 100:]
     files = [write_crawl(tmp_path / f"new{start}.jsonl", pages[start : start + 50]) for start in (100, 150)]
     table = assign(tmp_path / "saved", files, backend="cpu")
-    nearest, reaches = stored.clusters[scores.argmax(axis=1)], scores.max(axis=1) >= result.threshold - 1e-9
+    nearest, reaches = (
+        stored.exemplars.clusters[scores.argmax(axis=1)],
+        scores.max(axis=1) >= result.threshold - 1e-9,
+    )
     assert 0 < reaches.sum() < 100
     assert table.score.tolist() == pytest.approx(scores.max(axis=1))
     assert table.nearest.tolist() == nearest.tolist()
@@ -73,7 +76,7 @@ def test_a_new_page_gets_its_most_similar_exemplar(tmp_path, monkeypatch, measur
 def test_the_index_agrees_with_the_layout_scorer(tmp_path, monkeypatch):
     cluster(write_crawl(tmp_path / "c.jsonl", example_pages()[:20])).save(tmp_path / "saved")
     indexed = assign(tmp_path / "saved", CRAWL)
-    monkeypatch.setattr(assigning, "SET_OF_MEASURE", {})
+    monkeypatch.setattr(finding, "SET_OF_MEASURE", {})
     assert indexed.score.nunique() > 5
     assert indexed.equals(assign(tmp_path / "saved", CRAWL, backend="cpu"))
 
@@ -120,7 +123,7 @@ def test_the_command(saved, tmp_path, capsys):
     assert main(["assign", str(saved), str(CRAWL), "--keep", "label"]) == 0
     out, err = capsys.readouterr()
     rows = list(csv.DictReader(io.StringIO(out)))
-    assert ",".join(rows[0]) == "id,url,cluster,cluster_size,role,status,label,nearest,score"
+    assert ",".join(rows[0]) == "id,url,cluster,cluster_size,role,status,label,nearest,score,name"
     assert {row["cluster"] for row in rows if row["label"] == "shop-product"} == {"0"}
     assert "98 of 100 pages assigned" in err
     assert before == {path: path.read_bytes() for path in saved.iterdir()}

@@ -7,7 +7,7 @@ import pytest
 
 from pagekin import PagekinError, UsageError
 from pagekin.engine.api.assign import assign
-from pagekin.engine.templates.saved import open_templates
+from pagekin.engine.templates.saved.folder import open_templates
 from tests.templates.crawls import CRAWL, EXAMPLES, cluster, with_classes, write_crawl
 
 
@@ -51,7 +51,7 @@ def test_a_huge_template_stays_small(tmp_path):
         tmp_path / "c.jsonl", [with_classes(*range(20), f"own{page}") for page in range(5000)]
     )
     cluster(crawl, measure="style").save(tmp_path / "saved")
-    assert len(open_templates(tmp_path / "saved").exemplars) == 1
+    assert len(open_templates(tmp_path / "saved").exemplars.corpus) == 1
     assert sum(path.stat().st_size for path in (tmp_path / "saved").iterdir()) < 4000
 
 

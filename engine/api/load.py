@@ -1,0 +1,79 @@
+"""`pagekin.load`."""
+
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any
+
+from pagekin.engine.templates.matching import Match, Matcher
+from pagekin.engine.templates.saved.contents import Saved
+from pagekin.engine.templates.saved.folder import open_templates
+from pagekin.engine.templates.saved.packing import pack, unpack
+
+if TYPE_CHECKING:
+    from pagekin.engine.api.result import Clustering
+    from pagekin.engine.files.output import PathLike
+
+
+class Templates:
+    """Saved templates, indexed once. Threads may share them, and they may be pickled.
+
+    They are as the folder was when it was loaded, whatever becomes of it.
+    """
+
+    def __init__(self, saved: Saved, folder: Path | None = None) -> None:
+        self._saved, self._folder, self._matcher = saved, folder, Matcher(saved)
+
+    @property
+    def names(self) -> Mapping[int, str | None]:
+        """The name of each template, by its id."""
+        return MappingProxyType(self._saved.names)
+
+    @property
+    def notes(self) -> Mapping[int, str]:
+        """The note of each template that has one, such as `error` or `challenge`, by its id."""
+        return MappingProxyType(self._saved.notes)
+
+    @property
+    def group_by(self) -> str | None:
+        """The field by which the templates are grouped, if any."""
+        field: str | None = self._saved.options["group_by"]
+        return field
+
+    def match(self, html: str | bytes, url: str | None = None, *, group: object = None) -> Match:
+        """The template that `assign` would give a page. `html` is always markup, and never a path.
+
+        Templates that are grouped by `host` or `site` need `url`. For any other field, `group` is its value.
+        """
+        return self._matcher.match(html, url, group)
+
+    def __len__(self) -> int:
+        return len(self._saved.templates)
+
+    def __repr__(self) -> str:
+        return f"<Templates: {len(self):,}" + (f" from {self._folder}>" if self._folder else ">")
+
+    def __getstate__(self) -> dict[str, Any]:
+        """In the folder's own format, so that later releases open it too."""
+        return {"files": tuple(pack(self._saved)), "folder": self._folder and str(self._folder)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        manifest, arrays = state["files"]
+        folder = state["folder"] and Path(state["folder"])
+        Templates.__init__(self, unpack(json.loads(manifest), arrays, "a pickle"), folder)
+
+
+def load(templates: "PathLike | Clustering | Templates") -> Templates:
+    """Open a folder of saved templates, to match pages one at a time. A `Clustering` will do too."""
+    if isinstance(templates, Templates):
+        return templates
+    if isinstance(templates, str | os.PathLike) or not hasattr(templates, "matcher"):
+        return Templates(open_templates(templates), Path(templates).absolute())  # type: ignore[arg-type]
+    return templates.matcher()
+
+
+def saved_in(templates: Any) -> Saved:
+    """From a folder, or from loaded `Templates`."""
+    return templates._saved if isinstance(templates, Templates) else open_templates(templates)

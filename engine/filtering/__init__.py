@@ -1,0 +1,1 @@
+"""Choosing pages by their templates, and writing them back as a crawl."""

@@ -1,0 +1,1 @@
+"""Changing saved templates: by correction, by example, and by a new crawl."""

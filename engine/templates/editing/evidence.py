@@ -1,0 +1,44 @@
+"""Whether new pages are of a saved type, by the test that tells types apart in a clustering."""
+
+import numpy as np
+
+from pagekin.engine.clustering.page_types import EVIDENCE
+from pagekin.engine.clustering.profiles import join_profiles, take_profiles
+from pagekin.engine.templates.finding import Found
+from pagekin.engine.templates.saved.contents import Saved, Types
+from pagekin.kernels.arrays import Array
+from pagekin.kernels.cpu.profile_merging import merge_profiles
+from pagekin.kernels.cpu.profiles import Profiles
+
+LEAST_VOTES = 0.25  # A saved profile that fits this share of the pages best is compared with them.
+
+
+def stands_apart(types: Types, fits: Array, profiles: Profiles, place: int, times: float = 1.0) -> bool:
+    """Whether profile `place` differs from those that its pages fit, by `times` the usual evidence."""
+    fitted, votes = np.unique(fits[fits >= 0], return_counts=True)
+    own, merged = take_profiles(profiles, np.array([place])), np.empty(2, np.int32)
+    for other in fitted[(votes >= LEAST_VOTES * len(fits)) | (votes == votes.max(initial=0))]:
+        if types.clusters[other] >= 0:
+            pair = join_profiles([take_profiles(types.profiles, np.array([other])), own])
+            evidence = EVIDENCE._replace(least=EVIDENCE.least * times)
+            merge_profiles(pair, pair.weights, np.array([0, 2]), evidence, merged)
+            if merged[1] == 0:
+                return False
+    return True
+
+
+def commonest(values: Array, otherwise: int = -1) -> int:
+    """Of those that are not negative; the least, on a tie."""
+    found, counts = np.unique(values[values >= 0], return_counts=True)
+    return int(found[counts.argmax()]) if len(found) else otherwise
+
+
+def without_strays(saved: Saved, before: Saved, found: Found, labels: Array) -> Saved:
+    """Without the profiles of types that were too small for a template, where their pages now have one."""
+    if not saved.types or not before.types:
+        return saved
+    reached = (labels >= 0) & (found.types >= 0) & (found.scores >= before.options["threshold"])
+    strays = np.flatnonzero(before.types.clusters < 0)
+    # Adding profiles keeps the order of those that there were.
+    stale = np.flatnonzero(saved.types.clusters < 0)[np.isin(strays, found.types[reached])]
+    return saved.with_types(saved.types.take(np.delete(np.arange(len(saved.types.clusters)), stale)))

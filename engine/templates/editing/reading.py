@@ -1,0 +1,20 @@
+"""Pages, encoded with all that saved templates learn from."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from pagekin.engine.encoding.table import LAYOUT_COMPANIONS
+from pagekin.engine.measures.distinct import features_of
+from pagekin.engine.pages.corpus import Corpus
+from pagekin.engine.settings.options import Options
+from pagekin.engine.store.inputs import listed
+from pagekin.engine.store.loading import load_corpus, with_stored_rules
+from pagekin.engine.templates.saved.census import FEATURES
+
+
+def load_examples(inputs: Any, options: Options, fields: Iterable[str] = ()) -> tuple[Corpus, Options]:
+    """Also gives the options, with the version of layout that the pages have."""
+    options = with_stored_rules(options, pages := listed(inputs))
+    return load_corpus(
+        pages, (*features_of(options), *FEATURES, *LAYOUT_COMPANIONS), options, fields
+    ), options

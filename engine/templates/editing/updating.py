@@ -1,0 +1,208 @@
+"""Saved templates and a new crawl: which templates are the same, new, gone or changed.
+
+The crawl is clustered by itself, by the saved method. Each of its clusters then belongs to the saved
+templates, or is one of them in altered markup, or is new.
+"""
+
+from collections import defaultdict
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from pagekin.engine.backends.base import Backend
+from pagekin.engine.clustering.members import Members
+from pagekin.engine.measures.distinct import distinct_pages
+from pagekin.engine.pages.corpus import Corpus
+from pagekin.engine.settings.options import Options
+from pagekin.engine.templates.editing.changes import address_overlap, census_of, difference, next_census
+from pagekin.engine.templates.editing.evidence import commonest, stands_apart, without_strays
+from pagekin.engine.templates.finding import Finder, Found
+from pagekin.engine.templates.grouping import group_pages
+from pagekin.engine.templates.saved.census import RARE, Census
+from pagekin.engine.templates.saved.contents import Saved, Template
+from pagekin.engine.templates.saved.making import Additions
+from pagekin.kernels.arrays import Array
+
+SAME, NEW, GONE, CHANGED = "same", "new", "gone", "changed"
+ALIKE_URLS = 0.4
+# A template that loses no more than so many usual classes, or this share of those that are its own, has
+# changed. One that loses more has been redesigned.
+FEW_PARTS, SMALL_SHARE = 3, 0.5
+DOUBT = 2.0  # Times the usual evidence, for a new type at the URLs of one that is still there.
+
+
+class Change(NamedTuple):
+    cluster: int
+    name: str | None
+    change: str
+    previous: int | None
+    pages_before: int
+    pages: int
+    gained: list[str]
+    lost: list[str]
+    note: str
+
+    @property
+    def is_news(self) -> bool:
+        """A template that was gone already is none."""
+        return self.change != SAME and (self.change != GONE or self.pages_before > 0)
+
+
+class Updated(NamedTuple):
+    saved: Saved
+    found: Found  # By the templates as they now are.
+    changes: list[Change]
+
+
+class _Lesson(NamedTuple):
+    """Pages that the saved templates must learn."""
+
+    rows: Array
+    cluster: int | None  # None for a new template.
+    family: int
+    needs_profile: bool
+
+
+class Updater:
+    def __init__(self, saved: Saved, corpus: Corpus, options: Options, backend: Backend) -> None:
+        self.saved, self.corpus, self.options = saved, corpus, options
+        self.additions, self.found = Additions(corpus, options, backend), Finder(saved, options).find(corpus)
+        self.crawl, _ = group_pages(corpus, distinct_pages(corpus, options, backend), options, backend)
+        self.profiles = self.additions.profiles(self.crawl.rows) if saved.types else None
+        self.assigned = np.bincount(self.found.labels[self.found.labels >= 0], minlength=saved.next_id)
+        self.census = cache(lambda cluster: census_of(saved, cluster))
+        self.siblings = defaultdict(list)
+        for template in saved.templates.values():
+            self.siblings[template.family].append(template.cluster)
+
+    def update(self) -> Updated:
+        families = self._families()
+        lessons = [
+            self._lesson(each, families[family]) for each, family in enumerate(self.crawl.families.tolist())
+        ]
+        lessons = [lesson for lesson in lessons if len(lesson.rows)]
+        while True:
+            saved, ids = self._taught(lessons)
+            found = Finder(saved, self.options).find(self.corpus) if lessons else self.found
+            counts = np.bincount(found.labels[found.labels >= 0], minlength=saved.next_id)
+            # A new template whose pages fit others better after all is not made.
+            least = min(self.options.min_samples, 2)
+            held = [
+                each
+                for each, own in zip(lessons, ids, strict=True)
+                if each.cluster == own or counts[own] >= least
+            ]
+            if len(held) == len(lessons):
+                return self._compared(saved, found)
+            lessons = held
+
+    def _families(self) -> list[int]:
+        """For each of the crawl's families, the saved one that most of its pages reach, or else a new one."""
+        rows = Members.of(np.append(self.crawl.families, -1)[self.crawl.labels])
+        reached = np.where(self.found.scores >= self.options.cut, self.found.families, -1)
+        reached = np.where(self.found.labels >= 0, self.found.families, reached)
+        first = self.saved.next_family
+        return [commonest(reached[rows.of_cluster(each)], first + each) for each in range(len(rows.sizes))]
+
+    def _lesson(self, cluster: int, family: int) -> _Lesson:
+        rows, found = self.crawl.rows.of_cluster(cluster), self.found
+        strays, old = rows[found.labels[rows] < 0], commonest(found.nearest[rows])
+        if old < 0:
+            return _Lesson(rows, None, family, True)
+        census, is_matched = self.additions.census.of(rows), 2 * len(strays) <= len(rows)
+        overlap = address_overlap(self.census(old), census)
+        alike_urls = overlap is not None and overlap >= ALIKE_URLS
+        is_vacant = self.assigned[old] - np.count_nonzero(found.labels[rows] == old) <= RARE * len(rows)
+        old_family = commonest(found.families[rows][found.nearest[rows] == old])
+        if self.saved.types and self.profiles:
+            times = DOUBT if alike_urls and not is_vacant else 1.0
+            is_apart = stands_apart(self.saved.types, found.types[rows], self.profiles, cluster, times)
+            if not is_apart and overlap == 0:
+                change = difference(self.census(old), census)
+                is_apart = bool(change.gained and change.lost)
+            if not is_apart and (is_matched or alike_urls):
+                return _Lesson(strays, old, old_family, False)
+        elif is_matched:
+            return _Lesson(strays, old, old_family, False)
+        is_close = float(np.median(found.scores[rows])) >= self.options.cut / 2
+        if is_vacant and is_close and (alike_urls or overlap is None) and self._is_altered(old, census):
+            return _Lesson(rows, old, old_family, True)
+        return _Lesson(rows if self.saved.types else strays, None, family, True)
+
+    def _is_altered(self, old: int, census: Census) -> bool:
+        """Whether the pages keep most of what was the old template's own, and not its family's."""
+        kinds = [kind for kind in sorted(self.census(old).parts) if kind in census.parts]
+        if not kinds:
+            return False
+
+        def labels(of: Census, least: float) -> set[str]:
+            held = of.parts.get(kinds[0], {})
+            return {part.rpartition(" > ")[2] for part, count in held.items() if count > least * of.pages}
+
+        usual = labels(self.census(old), 1 - RARE)
+        lost = usual - labels(census, RARE)
+        family = self.siblings[self.saved.templates[old].family]
+        others = [labels(self.census(each), 1 - RARE) for each in family if each != old]
+        own = usual.difference(set.intersection(*others)) if others else usual
+        return len(lost) <= FEW_PARTS or len(lost) <= SMALL_SHARE * len(own)
+
+    def _taught(self, lessons: list[_Lesson]) -> tuple[Saved, list[int]]:
+        """The templates with the lessons learned, and the id of each lesson's."""
+        saved, ids, made = self.saved, list[int](), list[Template]()
+        labels, profiled, families = np.full((3, len(self.corpus)), -1, np.int32)
+        for lesson in lessons:
+            ids.append(saved.next_id + len(made) if lesson.cluster is None else lesson.cluster)
+            if lesson.cluster is None:
+                made.append(self.additions.template(ids[-1], lesson.family, lesson.rows))
+            labels[lesson.rows], families[lesson.rows] = ids[-1], lesson.family
+            profiled[lesson.rows] = ids[-1] if lesson.needs_profile else -1
+        saved = self.additions.with_profiles(saved.with_templates(*made), profiled, families)
+        return self.additions.with_pages(
+            without_strays(saved, self.saved, self.found, labels), labels, families
+        ), ids
+
+    def _compared(self, saved: Saved, found: Found) -> Updated:
+        members, changes, templates = Members.of(found.labels), [], []
+        pages = dict(enumerate(members.sizes.tolist()))
+        by_site = defaultdict(set)
+        for old in self.saved.templates if len(saved.templates) > len(self.saved.templates) else ():
+            for site, _ in self.census(old).addresses:
+                by_site[site, saved.templates[old].group].add(old)
+        for cluster, template in saved.templates.items():
+            count, kind, previous = pages.get(cluster, 0), GONE, None
+            before, gained, lost = template.latest, list[str](), list[str]()
+            if count:
+                census = self.additions.census.of(members.of_cluster(cluster))
+                if cluster in self.saved.templates:
+                    gained, lost, _ = change = difference(self.census(cluster), census)
+                    kind, census = (
+                        CHANGED if lost else SAME,
+                        next_census(self.census(cluster), census, change),
+                    )
+                else:
+                    neighbours = {
+                        old for site, _ in census.addresses for old in by_site[site, template.group]
+                    }
+                    kind, before, previous = NEW, 0, self._predecessor(census, count, neighbours, pages)
+                    if previous is not None:
+                        gained, lost, _ = difference(self.census(previous), census)
+                    template = template._replace(size=0, previous=previous)
+                template = template._replace(size=template.size + count, census=census.packed())
+            templates.append(template._replace(latest=count))
+            changes.append(
+                Change(cluster, template.name, kind, previous, before, count, gained, lost, template.note)
+            )
+        return Updated(saved.with_templates(*templates), found, changes)
+
+    def _predecessor(self, census: Census, count: int, olds: set[int], pages: dict[int, int]) -> int | None:
+        """Where several templates share the URL patterns, only one that has lost its pages is meant."""
+        overlaps = {old: address_overlap(self.census(old), census) or 0 for old in sorted(olds)}
+        alike = [old for old, overlap in overlaps.items() if overlap >= ALIKE_URLS]
+        if len(alike) > 1:
+            latest = {old: self.saved.templates[old].latest for old in alike}
+            alike = [old for old in alike if pages.get(old, 0) < min(count, latest[old] / 2)]
+        urls = set(census.addresses)
+        return max(
+            alike, key=lambda old: (len(urls & set(self.census(old).addresses)), overlaps[old]), default=None
+        )

@@ -1,0 +1,175 @@
+"""Saved templates as the bytes of their two files: a JSON manifest, and plain arrays with no pickle."""
+
+import hashlib
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pagekin.engine.encoding.versions import VERSIONS, versions_of
+from pagekin.engine.files.container import Format, pack_arrays, unpack_arrays
+from pagekin.engine.measures.distinct import features_of
+from pagekin.engine.pages.features import Feature, Ragged, Tokens
+from pagekin.engine.settings.errors import PagekinError, UsageError
+from pagekin.engine.settings.options import Options, check_share
+from pagekin.engine.templates.naming import as_name
+from pagekin.engine.templates.saved.contents import (
+    CLUSTERING_OPTIONS,
+    SCORING_OPTIONS,
+    Exemplars,
+    Saved,
+    Template,
+    Types,
+    nameless,
+)
+from pagekin.kernels.arrays import Array, Int32s, Int64s, offsets_of
+from pagekin.kernels.cpu.profiles import Profiles
+
+FORMAT = Format("templates", 2)
+MANIFEST, ARRAYS = "templates.json", "exemplars.npz"
+MOST_IDS = 1 << 24
+
+
+class Packed(NamedTuple):
+    manifest: bytes
+    arrays: bytes
+
+
+def pack(saved: Saved) -> Packed:
+    exemplars, censuses = saved.exemplars, [template.census for template in saved.templates.values()]
+    arrays: dict[str, Any] = {"clusters": exemplars.clusters, "families": exemplars.families}
+    for name, feature in exemplars.corpus.features.items():
+        parts = {"": feature} if isinstance(feature, np.ndarray) else feature._asdict()
+        arrays |= {f"{name}.{part}": array for part, array in parts.items()}
+    if types := saved.types:
+        parts = {**types.profiles._asdict(), "families": types.families, "clusters": types.clusters}
+        arrays |= {f"types.{part}": array for part, array in parts.items()}
+    arrays["census.offsets"] = offsets_of(np.array(list(map(len, censuses)), np.int64))
+    arrays["census.values"] = np.frombuffer(b"".join(censuses), np.uint8)
+    packed = pack_arrays(arrays)
+    manifest = {
+        "options": {name: saved.options[name] for name in (*SCORING_OPTIONS, *CLUSTERING_OPTIONS)},
+        "features": versions_of(exemplars.corpus.features, Options(**saved.options)),
+        "exemplars_sha256": hashlib.sha256(packed).hexdigest(),
+        "next_id": saved.next_id,
+        "edits": saved.edits,
+        "templates": [
+            dict(zip(Template._fields[:-1], each, strict=False)) for each in saved.templates.values()
+        ],
+    }
+    return Packed(FORMAT.write_header(manifest), packed)
+
+
+def belong_together(manifest: dict[str, Any], arrays: bytes) -> bool:
+    return bool(hashlib.sha256(arrays).hexdigest() == manifest["exemplars_sha256"])
+
+
+def unpack(manifest: dict[str, Any], packed: bytes, place: str) -> Saved:
+    """Checked, because kernels trust their indices. Any error but a `PagekinError` means damage."""
+    _require(belong_together(manifest, packed), f"{ARRAYS} has changed")
+    arrays = unpack_arrays(packed)
+    if manifest["version"] == 1:
+        manifest, arrays = _from_version_1(manifest, arrays)
+    try:
+        options = _options(manifest, place)
+        templates = _templates(manifest, arrays)
+    except UsageError as error:
+        raise ValueError(str(error)) from error
+    clusters, next_id = _numbers(arrays["clusters"]), manifest["next_id"]
+    _require(max(templates, default=-1) < next_id <= MOST_IDS, "its next id is in use")
+    names = (*features_of(Options(**options)), *["salience"] * ("types.keys" in arrays))
+    features = {name: _feature(arrays, name, len(clusters)) for name in names}
+    exemplars = Exemplars(nameless(features, len(clusters)), clusters, _numbers(arrays["families"]))
+    _require(exemplars.families.shape == clusters.shape, "its families have changed")
+    _require(list(templates) == np.unique(clusters).tolist(), "its templates have changed")
+    types = _types(arrays, exemplars) if "types.keys" in arrays else None
+    saved = Saved(options, templates, exemplars, types, int(next_id), int(manifest["edits"]))
+    _require(
+        sum(stop - start for start, stop in saved.spans.values()) == len(clusters), "its groups have changed"
+    )
+    return saved
+
+
+def _from_version_1(
+    manifest: dict[str, Any], arrays: dict[str, Array]
+) -> tuple[dict[str, Any], dict[str, Array]]:
+    """Each template is a family of its own, and has no census."""
+    templates = [
+        {"family": each["cluster"], "latest": each["size"], **each} for each in manifest["templates"]
+    ]
+    options = {name: getattr(Options, name) for name in CLUSTERING_OPTIONS} | manifest["options"]
+    census: dict[str, Any] = {
+        "census.offsets": np.zeros(len(templates) + 1, np.int64),
+        "census.values": np.zeros(0, np.uint8),
+    }
+    return (
+        manifest | {"options": options, "templates": templates, "next_id": len(templates), "edits": 0},
+        arrays | census | {"families": arrays["clusters"]},
+    )
+
+
+def _options(manifest: dict[str, Any], place: str) -> dict[str, Any]:
+    options = {name: manifest["options"][name] for name in (*SCORING_OPTIONS, *CLUSTERING_OPTIONS)}
+    _require(isinstance(options["threshold"], int | float), "its threshold is not a number")
+    for name in features_of(Options(**options)):
+        _require(manifest["features"][name] >= 1, f"there is no such version of {name}")
+        if manifest["features"][name] > VERSIONS[name]:
+            raise PagekinError(f"the templates in {place} hold a later version of {name}; upgrade pagekin")
+    return options | {"layout_version": manifest["features"].get("layout")}
+
+
+def _templates(manifest: dict[str, Any], arrays: dict[str, Array]) -> dict[int, Template]:
+    censuses = _runs(arrays["census.offsets"], arrays["census.values"], len(manifest["templates"]))
+    templates = {}
+    for place, fields in enumerate(manifest["templates"]):
+        template = Template(**fields, census=censuses.row(place).tobytes())
+        _require(all(type(count) is int and count >= 0 for count in template[:4]), "a count is not a number")
+        _require(isinstance(template.group, str), "a group is not text")
+        check_share("a template's threshold", template.threshold)
+        templates[template.cluster] = template._replace(
+            name=as_name(template.name) if template.name else None
+        )
+    return templates
+
+
+def _types(arrays: dict[str, Array], exemplars: Exemplars) -> Types:
+    profiles = Profiles(
+        *(np.ascontiguousarray(arrays[f"types.{part}"], np.int64) for part in Profiles._fields)
+    )
+    types = Types(profiles, _numbers(arrays["types.families"]), _numbers(arrays["types.clusters"]))
+    for column in (profiles.keys, profiles.holders, profiles.salience):
+        _runs(profiles.offsets, column, len(types.families))
+    _require(profiles.weights.shape == types.clusters.shape == types.families.shape, "its types have changed")
+    known = np.isin(types.clusters, np.append(exemplars.clusters, -1))
+    _require((profiles.weights > 0).all() and known.all(), "its types have changed")
+    in_order = (np.diff(types.families, prepend=0, append=MOST_IDS) >= 0).all()
+    _require(in_order and np.isin(exemplars.families, types.families).all(), "its families have changed")
+    return types
+
+
+def _feature(arrays: dict[str, Array], name: str, rows: int) -> Feature:
+    if f"{name}." in arrays:
+        _require(len(arrays[f"{name}."]) == rows, f"{name} has the wrong length")
+        return arrays[f"{name}."]
+    runs = _runs(arrays[f"{name}.offsets"], arrays[f"{name}.values"], rows)
+    if f"{name}.hashes" not in arrays:
+        return runs
+    hashes = arrays[f"{name}.hashes"]
+    _require(runs.values.dtype.kind == "u" and (runs.values < len(hashes)).all(), f"{name} is out of range")
+    names = _runs(arrays[f"{name}.name_offsets"], arrays[f"{name}.name_bytes"], len(hashes))
+    return Tokens(*runs, hashes, *names)
+
+
+def _numbers(array: Array) -> Int32s:
+    _require(array.ndim == 1 and array.dtype.kind == "i", "an array has the wrong form")
+    return array.astype(np.int32)
+
+
+def _runs(offsets: Int64s, values: Array, count: int) -> Ragged:
+    whole = offsets.shape == (count + 1,) and offsets[0] == 0 and values.shape == (offsets[-1],)
+    _require(whole and (np.diff(offsets) >= 0).all(), "offsets are out of order")
+    return Ragged(offsets, values)
+
+
+def _require(condition: object, problem: str) -> None:
+    if not condition:
+        raise ValueError(problem)
