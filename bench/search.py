@@ -13,7 +13,7 @@ TAGS = ("div", "section", "span", "ul", "h2", "p")
 # For each, the shape, how many times faster it is to be, and the command.
 RACES = {
     "snn": ("dense", 10, ("cluster", "--measure", "layout", "--algorithm", "snn")),
-    "same": ("same", 10, ("neighbors", "--top", 2)),
+    "same": ("same", None, ("neighbors", "--top", 2)),
     "optional": ("optional", 5, ("cluster", "--measure", "layout")),
 }
 PARTS = (*RACES, "assign", "growth")

@@ -55,18 +55,37 @@ def _banded(pattern: Array, text: Array, band_for: int, needed: int, masks: UInt
         strip = pattern[first : first + STRIP]
         done = first + len(strip)
         start = max(0, first - (m - band_for))
-        for i in range(len(strip)):
-            masks[strip[i], i >> 6] |= np.uint64(1) << np.uint64(i & 63)
+        set_masks(strip, masks)
         run_strip(masks, text, carries, start, min(n, done + n - band_for))
-        for symbol in strip:
-            for word in range(STRIP_WORDS):
-                masks[symbol, word] = 0
+        clear_masks(strip, masks)
         settled_sum += _total(carries[settled:start])
         settled = start
         so_far = settled_sum + _total(carries[start : n - (m - done)])
         if so_far + m - done < needed or done == m:
             return so_far
     return 0
+
+
+@inline
+def set_masks(strip: Array, masks: UInt64s) -> None:
+    for i in range(len(strip)):
+        masks[strip[i], i >> 6] |= np.uint64(1) << np.uint64(i & 63)
+
+
+@inline
+def clear_masks(strip: Array, masks: UInt64s) -> None:
+    for symbol in strip:
+        for word in range(STRIP_WORDS):
+            masks[symbol, word] = 0
+
+
+@inline
+def strip_lcs(masks: UInt64s, text: Array, carries: Bytes) -> int:
+    """For a whole pattern whose masks are set."""
+    for j in range(len(text)):
+        carries[j] = 0
+    run_strip(masks, text, carries, 0, len(text))
+    return _total(carries[: len(text)])
 
 
 @inline

@@ -10,14 +10,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pagekin.kernels.arrays import Floats, Int32s, Int64s, UInt32s
-from pagekin.kernels.compiling import inline, kernel, loop
+from pagekin.kernels.arrays import Floats, Int32s, Int64s, UInt32s, UInt64s
+from pagekin.kernels.compiling import inline, kernel, loop, step
 from pagekin.kernels.cpu.casts import flag, wide
 from pagekin.kernels.cpu.column_index import COLUMN, RARER, ColumnIndex, all_overlaps
 from pagekin.kernels.cpu.heaps import comes_first, push, replace_top
+from pagekin.kernels.cpu.lcs import STRIP, clear_masks, set_masks, strip_lcs
+from pagekin.kernels.cpu.lcs_block import lcs_lanes, new_masks
+from pagekin.kernels.cpu.lcs_intrinsics import LANES
 from pagekin.kernels.cpu.pairs import (
+    ALIGNED,
     BY_INDEX,
     BY_JACCARD,
+    CELLS,
     SCORED,
     Rule,
     Scratch,
@@ -34,6 +39,7 @@ CANDIDATE_COST = 16
 ALIGNMENT_COST = 1024
 SCANNED_WORDS_AN_ENTRY = 16
 
+NARROW_BAND = 0.15  # The share of their tags in which two pages may still differ.
 BEST, WAITING, VISIT = range(3)
 
 
@@ -51,6 +57,8 @@ class Finder(NamedTuple):
     visits: Int64s  # The last visit that met the column.
     held: Int32s  # [bundles]: the weights of the page's, and else 0
     row: UInt32s  # [words]
+    lanes: Int32s  # [2, LANES + 1]: the columns that are aligned together, and their pages
+    lane_masks: UInt64s
 
 
 class Query(NamedTuple):
@@ -60,13 +68,14 @@ class Query(NamedTuple):
     top: int
 
 
-def new_finder(index: ColumnIndex) -> Finder:
+def new_finder(index: ColumnIndex, symbols: int) -> Finder:
     columns = len(index.pages)
     best, waiting, overlaps, scanned = np.zeros((4, columns), np.int32)
     counts, floor = np.zeros(16, np.int64), np.zeros(16)  # Padded, so that threads share no cache line.
     heaps = np.zeros(columns), best, np.zeros(columns), waiting
     held, row = np.zeros(len(index.bundles.weights), np.int32), np.zeros(len(index.words), np.uint32)
-    return Finder(counts, floor, *heaps, overlaps, scanned, np.zeros(columns, np.int64), held, row)
+    lanes = np.zeros((2, LANES + 1), np.int32), new_masks(symbols)
+    return Finder(counts, floor, *heaps, overlaps, scanned, np.zeros(columns, np.int64), held, row, *lanes)
 
 
 @inline
@@ -99,23 +108,85 @@ def _consider(query: Query, page: int, column: int, overlap: int, finder: Finder
         _offer(finder, query.top, bound, column)
 
 
-@loop
-def _align_likeliest(query: Query, page: int, finder: Finder, scratch: Scratch) -> None:
-    pages, bounds, waiting = query.pages, finder.negated_bounds, finder.waiting
-    if -bounds[0] < finder.floor[0]:
-        scratch.work[BY_JACCARD] += finder.counts[WAITING]
+@inline
+def _next_waiting(finder: Finder, work: Int64s) -> int:
+    """The likeliest column, or -1 once none can reach the floor."""
+    bounds, waiting, last = finder.negated_bounds, finder.waiting, finder.counts[WAITING] - 1
+    if last < 0 or -bounds[0] < finder.floor[0]:
+        work[BY_JACCARD] += last + 1
         finder.counts[WAITING] = 0
-        return
-    column, last = wide(waiting[0]), finder.counts[WAITING] - 1
+        return -1
+    column = wide(waiting[0])
     replace_top(bounds, waiting, last, bounds[last], wide(waiting[last]))
     finder.counts[WAITING] = last
-    other, overlap = wide(query.columns.pages[column]), wide(finder.overlaps[column])
-    rule = Rule(query.rule.weight, finder.floor[0])
-    lcs = lcs_if_near(pages, page, other, overlap, rule, flag(True), scratch)
-    if lcs != RULED_OUT:
-        sizes = wide(pages.set_sizes[page]) + pages.set_sizes[other]
-        lengths = length_of(pages, page) + length_of(pages, other)
-        _offer(finder, query.top, score(rule.weight, overlap, sizes, lcs, lengths), column)
+    return column
+
+
+@inline
+def _offer_aligned(query: Query, page: int, column: int, lcs: int, finder: Finder) -> None:
+    pages, other = query.pages, wide(query.columns.pages[column])
+    sizes = wide(pages.set_sizes[page]) + pages.set_sizes[other]
+    lengths = length_of(pages, page) + length_of(pages, other)
+    value = score(query.rule.weight, wide(finder.overlaps[column]), sizes, lcs, lengths)
+    if value >= finder.floor[0]:
+        _offer(finder, query.top, value, column)
+
+
+@loop
+def _align_likeliest(query: Query, page: int, finder: Finder, scratch: Scratch) -> None:
+    column = _next_waiting(finder, scratch.work)
+    if column >= 0:
+        other, overlap = wide(query.columns.pages[column]), wide(finder.overlaps[column])
+        rule = Rule(query.rule.weight, finder.floor[0])
+        lcs = lcs_if_near(query.pages, page, other, overlap, rule, flag(True), scratch)
+        if lcs != RULED_OUT:
+            _offer_aligned(query, page, column, lcs, finder)
+
+
+@inline
+def _align_to_one_strip(query: Query, page: int, finder: Finder, scratch: Scratch) -> None:
+    """A short page's masks are set once for all that wait, and putting those in order would not pay."""
+    pages, masks, carries = query.pages, scratch.masks, scratch.carries
+    pattern = pages.tags[pages.tag_offsets[page] : pages.tag_offsets[page + 1]]
+    set_masks(pattern, masks)
+    for at in range(finder.counts[WAITING]):
+        if -finder.negated_bounds[at] < finder.floor[0]:
+            scratch.work[BY_JACCARD] += 1
+            continue
+        column = wide(finder.waiting[at])
+        other = query.columns.pages[column]
+        text = pages.tags[pages.tag_offsets[other] : pages.tag_offsets[other + 1]]
+        _offer_aligned(query, page, column, strip_lcs(masks, text, carries), finder)
+        scratch.work[SCORED] += 1
+        scratch.work[ALIGNED] += 1
+        scratch.work[CELLS] += len(pattern) * len(text)
+    clear_masks(pattern, masks)
+    finder.counts[WAITING] = 0
+
+
+@step
+def _align_waiting(query: Query, page: int, finder: Finder, scratch: Scratch) -> None:
+    """Under a low floor a pair's band saves little, so many go at once, in the lanes of a vector."""
+    pages, columns, others = query.pages, finder.lanes[0], finder.lanes[1]
+    if length_of(pages, page) <= STRIP:
+        _align_to_one_strip(query, page, finder, scratch)
+    while finder.counts[WAITING] >= 2 * LANES and 1 - finder.floor[0] > NARROW_BAND * query.rule.weight:
+        count = 0
+        for _ in range(LANES):
+            column = _next_waiting(finder, scratch.work)
+            if column < 0:
+                break
+            columns[count], others[count] = column, query.columns.pages[column]
+            scratch.work[CELLS] += length_of(pages, page) * length_of(pages, wide(others[count]))
+            count += 1
+        others[LANES] = page
+        lcs = lcs_lanes(pages.tag_offsets, pages.tags, others[:count], others[LANES:], finder.lane_masks)
+        for lane in range(count):
+            _offer_aligned(query, page, wide(columns[lane]), wide(lcs[lane, 0]), finder)
+        scratch.work[SCORED] += count
+        scratch.work[ALIGNED] += count
+    while finder.counts[WAITING]:
+        _align_likeliest(query, page, finder, scratch)
 
 
 @inline
@@ -208,8 +279,7 @@ def find_best(
             scratch.work[BY_INDEX] += len(query.columns.pages) - first - met
         else:
             scratch.work[BY_JACCARD] += _scan(query, page, first, finder, scratch) - met
-        while finder.counts[WAITING]:
-            _align_likeliest(query, page, finder, scratch)
+        _align_waiting(query, page, finder, scratch)
         counts[row] = finder.counts[BEST]
         for last in range(counts[row] - 1, -1, -1):
             columns[end + last], scores[end + last] = finder.best[0], finder.best_scores[0]

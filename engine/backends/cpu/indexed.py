@@ -38,7 +38,7 @@ class IndexedColumns:
         by_rarer = np.zeros(sizes.max() + 1, np.int64)
         count_rarer(bundles, columns, sizes, by_rarer)
         fill_lists(index, offsets_of(by_rarer), offsets.copy(), np.empty_like(entries))
-        self._finders = Pool(lambda: new_finder(index))
+        self._finders = Pool(lambda: new_finder(index, scorer.pages.symbol_count))
         self._column_of = np.full(scorer.size, -1, np.int32)
         self._column_of[columns] = np.arange(len(columns))
 

@@ -7,11 +7,11 @@ import numpy as np
 from pagekin.engine.backends.cpu.blend import CpuBlendScorer
 from pagekin.engine.backends.cpu.near_miss import link_large_groups
 from pagekin.engine.backends.cpu.pool import Pool
-from pagekin.engine.search.bundles import bundle_sets, count_bundles, packed, plan_packing
+from pagekin.engine.backends.cpu.whole_groups import pack_whole
 from pagekin.engine.search.scorer import WHOLE, Share
 from pagekin.kernels.arrays import Array, Bools, Bytes, Int32s, Int64s, UInt32s, offsets_of
-from pagekin.kernels.cpu.candidates import GroupIndex, Whole, new_probe
-from pagekin.kernels.cpu.groups import SET_RADIUS, SIZE, TAG_RADIUS, Groups, summarise_groups
+from pagekin.kernels.cpu.candidates import GroupIndex, new_probe
+from pagekin.kernels.cpu.groups import SET_RADIUS, TAG_RADIUS, Groups, summarise_groups
 from pagekin.kernels.cpu.meeting import Context
 from pagekin.kernels.cpu.pairs import Rule, least_overlap_share
 from pagekin.kernels.cpu.postings import Sets, choose_head, index_sets
@@ -26,7 +26,6 @@ PAGES_A_STRIPE = 64
 HEAD_FROM = 8
 DENSE_FROM = 1024  # Groups, of at most this many pages on average:
 DENSE_GROUP = 4
-PACKED_FROM = 1 << 20  # Pairs of whole groups.
 NO_LABEL = np.iinfo(np.int64).max
 
 
@@ -181,42 +180,14 @@ class CpuSearch:
         theirs = self._prefixes(targets, levels)
         ours = theirs if queries is targets else self._prefixes(queries, levels)
         last_levels = theirs[:, LAST_LEVEL].astype(np.uint8)
-        whole = self._whole((queries, targets), (ours, theirs), levels)
+        chosen = [
+            np.flatnonzero(each[:, LAST_LEVEL] == HEAD_LEVEL).astype(np.int32) for each in (ours, theirs)
+        ]
+        share = least_overlap_share(self.rule)
+        whole = pack_whole((queries, targets), chosen, levels == HEAD_LEVEL, share, self.scorer.jobs)
         # Where groups meet only each other, a list of one names nothing but the query itself.
         postings = index_sets(unions, head_bit, levels, last_levels, shortest=1 + (queries is targets))
         return GroupIndex(levels, postings, ours, theirs, whole)
-
-    def _whole(self, sides: tuple[Groups, Groups], prefixes: tuple[Int32s, Int32s], levels: Bytes) -> Whole:
-        chosen = [np.flatnonzero(each[:, LAST_LEVEL] == HEAD_LEVEL).astype(np.int32) for each in prefixes]
-        share = least_overlap_share(self.rule)
-        if len(chosen[0]) * len(chosen[1]) < PACKED_FROM or share == 0:
-            words, weights = [np.zeros((len(each), 0), np.uint32) for each in chosen], np.zeros(0, np.int32)
-            share = 0
-        else:
-            words, weights = self._packed_heads(sides, chosen, levels)
-        needs = [
-            (share * side.least[each, SIZE]).astype(np.int32)
-            for side, each in zip(sides, chosen, strict=True)
-        ]
-        return Whole(chosen[0], words[0], needs[0], chosen[1], words[1].T.copy(), needs[1], weights)
-
-    def _packed_heads(
-        self, sides: tuple[Groups, Groups], chosen: list[Int32s], levels: Bytes
-    ) -> tuple[list[UInt32s], Int32s]:
-        """The head items of each side's chosen unions as bits, and the weights of their words."""
-        queries, targets = sides
-        unions = Sets(queries.union_offsets, queries.union_items, chosen[0])
-        if queries is not targets:
-            unions = Sets(
-                np.append(queries.union_offsets[:-1], targets.union_offsets + len(queries.union_items)),
-                np.append(queries.union_items, targets.union_items),
-                np.append(chosen[0], chosen[1] + len(queries.pivots)),
-            )
-        bundles, bundle_of = bundle_sets(unions, len(levels))
-        held = count_bundles(bundles, every := np.arange(len(unions.chosen), dtype=np.int32)) > 0
-        packing = plan_packing(bundles, np.unique(bundle_of[(levels == HEAD_LEVEL) & held[bundle_of]]))
-        words = packed(bundles, packing, every, self.scorer.jobs)
-        return [words[: len(chosen[0])], words[-len(chosen[1]) :]], packing.word_weights
 
     def _prefixes(self, groups: Groups, levels: Bytes) -> Int32s:
         prefixes = np.empty((len(groups.pivots), 3), np.int32)

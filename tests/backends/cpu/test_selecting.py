@@ -55,6 +55,12 @@ def test_selections_equal_sorting_the_oracle(method, kinds, weight):
         check_near_bits(scorer, true, shuffled[:130], cutoff)
 
 
+def test_long_pages_under_a_low_floor_are_aligned_in_lanes(method):
+    sequences, sets = families(1, 70, kinds=40, length=700)
+    true = oracles.blend_matrix(sequences, sets, 0.8)
+    check_nearest(scorer_for(sequences, sets, 0.8), true, EVERY[:10], EVERY[10:70], 3, 0.0)
+
+
 def small_sites(count):
     """Four pages a site: blocks that all have, blocks of a framework, and the site's own."""
     sites = [np.random.default_rng(site).choice(50, 8, replace=False) for site in range(count // 4)]
@@ -87,7 +93,7 @@ def test_packed_bundles_give_every_overlap(words_a_step):
     ("weight", "threshold", "min_samples"), [(0.0, 0.7, 2), (0.0, 0.6, 4), (0.3, 0.65, 3)]
 )
 def test_optional_blocks_cluster_through_packed_heads(monkeypatch, weight, threshold, min_samples):
-    monkeypatch.setattr("pagekin.engine.backends.cpu.search.PACKED_FROM", 1)
+    monkeypatch.setattr("pagekin.engine.backends.cpu.whole_groups.PACKED_FROM", 1)
     random = np.random.default_rng(0)
     sets = in_blocks(
         [[-1, -2, *np.flatnonzero(random.random(24) < 0.3), 100 + page // 3] for page in range(300)]
