@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import tempfile
 from pathlib import Path
 
@@ -51,9 +52,13 @@ def race(report, folder, what, times, words, crawl, small):
     """The release is timed once, after a run on `small` that compiles its kernels."""
     ours, theirs = (folder / f"{name}.csv" for name in ("ours", "theirs"))
     run_process([*release_pagekin(), *words, small, "-o", theirs])
-    old = run_process([*release_pagekin(), *words, crawl, "-o", theirs]).seconds
-    new = best_process([*PAGEKIN, *words, crawl, "-o", ours], 2).seconds
-    report.figure(f"{what}, against 1.0.0", old / new, "x", at_least=times, seconds=new, release_seconds=old)
+    old = run_process([*release_pagekin(), *words, crawl, "-o", theirs])
+    new = best_process([*PAGEKIN, *words, crawl, "-o", ours], 2)
+    details = {"seconds": new.seconds, "release_seconds": old.seconds}
+    if words[0] == "cluster":
+        before, after = (float(re.findall(r"cluster ([\d.]+) s", run.output)[-1]) for run in (old, new))
+        details["times_for_clustering_alone"] = before / after
+    report.figure(f"{what}, against 1.0.0", old.seconds / new.seconds, "x", at_least=times, **details)
     if _columns(ours) != _columns(theirs):
         raise SystemExit(f"{what}: the rows differ from the release's")
 
@@ -99,7 +104,7 @@ def main():
             what = f"{' '.join(map(str, words))} on {count:,} pages, {shape}"
             race(report, folder, what, times, words, made(shape, count), made(shape, 1000))
         if "assign" in parts:
-            saved, known = folder / "saved", made("tiny", count * 4 // 5)
+            saved, known, small = folder / "saved", made("tiny", count * 4 // 5), made("tiny", 100)
             run_process(
                 [
                     *release_pagekin(),
@@ -113,11 +118,15 @@ def main():
                     folder / "known.csv",
                 ]
             )
-            what = f"assign {count:,} pages by blend, to {count // 5:,} templates"
-            race(report, folder, what, 5, ("assign", saved), made("tiny", count, 1), made("tiny", 1000))
+            what = f"assign {count * 4 // 5:,} pages by blend, to {count // 5:,} templates"
+            race(report, folder, what, 5, ("assign", saved), made("tiny", count * 4 // 5, 1), small)
+            strangers = folder / "strangers.jsonl"
+            strangers.write_text("".join(made("tiny", count).read_text().splitlines(True)[-count // 20 :]))
+            what = f"the same for {count // 20:,} pages that match none"
+            race(report, folder, what, None, ("assign", saved), strangers, small)
         if "growth" in parts:
             tiny, same = (
-                [made(shape, pages) for pages in (count // 2, 5 * count)] for shape in ("tiny", "same")
+                [made(shape, pages) for pages in (count // 4, count * 10 // 4)] for shape in ("tiny", "same")
             )
             real = write_real(folder)
             growth(report, folder, "same", same, ("--top", "2"))

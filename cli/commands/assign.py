@@ -31,4 +31,4 @@ def run(arguments: argparse.Namespace) -> None:
         f"{counts['assigned']:,} of {counted(counts.total(), 'page')} assigned ({settings}); "
         f"{counts['unassigned']:,} match no template"
     )
-    say(f"Back end: {assigner.backend.description}")
+    say(f"Back end: {assigner.finder.backend.description}")

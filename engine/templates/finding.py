@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pagekin.engine.backends.base import Backend
 from pagekin.engine.backends.choose import choose_backend
 from pagekin.engine.clustering.profiles import TypeIndex, page_parts
 from pagekin.engine.encoding.merge import merge_corpora
@@ -35,7 +34,9 @@ class Finder:
     def __init__(self, saved: Saved, options: Options, threshold: float | None = None) -> None:
         """`threshold` takes the place of all that are saved."""
         self.saved, self.options = saved, options
-        self.indexed = options.measure in SET_OF_MEASURE and options.backend != "cuda"
+        # The index of sets is about linear, so it leaves a GPU nothing to gain.
+        self.indexed = options.measure in SET_OF_MEASURE and options.backend != "cuda" and not options.devices
+        self.backend = choose_backend(options.replace(backend="cpu") if self.indexed else options, "nearest")
         self.thresholds = saved.by_id("threshold", options.cut, float)
         if threshold is not None:
             self.thresholds[:] = threshold
@@ -46,7 +47,6 @@ class Finder:
         if self.indexed:
             self.index = SetIndex(exemplars.corpus.tokens(SET_OF_MEASURE[options.measure]))
         else:
-            self._backend: Backend = choose_backend(options, "nearest")
             self._exemplars = summarised(exemplars.corpus.only(features_of(options)))
 
     def find(self, shard: Corpus) -> Found:
@@ -83,7 +83,7 @@ class Finder:
             return found, scores
         exemplars = self._exemplars
         both = merge_corpora([exemplars, shard.only(with_summaries(features_of(self.options)))])
-        scorer = make_scorer(both, both.usable, self.options, self._backend)
+        scorer = make_scorer(both, both.usable, self.options, self.backend)
         for start, stop in np.unique(spans[spans[:, 1] > 0], axis=0).tolist():
             pages = np.flatnonzero(spans[:, 1] == stop).astype(np.int32)
             places, best = scorer.nearest(len(exemplars) + pages, np.arange(start, stop, dtype=np.int32), 1)
