@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 OPTIONS = (*READING, *SCORING, "threshold")
 TOP_FOR_A_QUERY = 10
-ROWS_A_PART = 1 << 14
+ROWS_A_PART, LEAST_PAIRS_A_PART = 1 << 14, 1 << 16
 
 
 def neighbors(inputs: Any, *, query: Any = None, top: int | None = None, **options: Any) -> "pd.DataFrame":
@@ -108,7 +108,9 @@ class Neighbors:
 
     def _above(self, rows: Int32s, is_query: bool) -> Iterator[Edges]:
         scorer = make_scorer(self.corpus, self.corpus.usable, self._options, self.backend)
-        for row, column, scores in scorer.pairs_above(rows, self._columns, self._cutoff, not is_query):
+        for row, column, scores in _gathered(
+            scorer.pairs_above(rows, self._columns, self._cutoff, not is_query)
+        ):
             yield rows[row].astype(np.int64), column, scores
 
     def _table(self, page: Any, neighbor: Any, score: Any) -> dict[str, Any]:
@@ -124,6 +126,17 @@ class Neighbors:
             name = f"input_{name}" if name in table else name
             table |= {name: values[page], f"neighbor_{name}": values[neighbor]}
         return table
+
+
+def _gathered(parts: Iterator[Edges]) -> Iterator[Edges]:
+    """Small parts would make as many small row groups in a Parquet file."""
+    for first in parts:
+        waiting, count = [first], len(first[0])
+        while count < LEAST_PAIRS_A_PART and (part := next(parts, None)):
+            waiting.append(part)
+            count += len(part[0])
+        row, column, scores = map(np.concatenate, zip(*waiting, strict=True))
+        yield row, column, scores
 
 
 def _with_copies(found: Int64s, scores: Floats, copies: Members) -> tuple[Int64s, Floats]:
