@@ -1,18 +1,20 @@
-"""Assigning, describing and saving templates, and the suggested threshold."""
+"""Describing, saving, matching, teaching and updating templates, filtering, and the suggested threshold."""
 
 import json
 import random
 import tempfile
 import time
 from collections import Counter
-from functools import partial
+from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 import pagekin
-from bench.harness import DATA, TEMPLATE_SETS, Report, best_seconds, parser, read_pages
+from bench.harness import DATA, PAGEKIN, TEMPLATE_SETS, Report, best_in_turns, best_process, best_seconds, parser, read_pages
 from bench.made_clustering import made_clustering
+from bench.weeks import renamed, weeks
 from pagekin.engine.api.assign import assign
 from pagekin.engine.api.sweep import sweep
 from pagekin.engine.measures.distinct import features_of
@@ -126,7 +128,68 @@ def suggestions(report, folder, quick):
         )
 
 
-PARTS = {part.__name__: part for part in (held_out, assigning_speed, huge_template, describing, suggestions)}
+def many_templates(pages, count):
+    """Pairs of real pages, each pair with most of its classes renamed, as another site's would be."""
+    dice, small = random.Random(0), [page for page in pages if len(page["html"]) < 40_000]
+    for site in range(count):
+        page, suffix = dice.choice(small), "".join(chr(97 + int(digit)) for digit in str(site))
+        own = cache(lambda name, suffix=suffix: f"{name}-{suffix}" if dice.random() < 0.7 else name)
+        yield from [renamed(page, own)["html"]] * 2
+
+
+def matching_speed(report, folder, quick):
+    """One page at a time, on one core. The made templates share much markup with the pages."""
+    from lxml import etree
+
+    pages = read_pages(path_of("page-types"))
+    others = [page for name in ("wcxb", "blogs", "page-compare") for page in read_pages(path_of(name))]
+    bodies = [page["html"].encode() for page in pages[:: 4 if quick else 1]]
+    for made in (0,) if quick else (0, 10_500):
+        known = chain((page["html"] for page in pages[::2]), many_templates(pages + others, made))
+        pagekin.cluster(known, backend="cpu").save(folder / "many")
+        loading = best_seconds(partial(pagekin.load, folder / "many"), 2)
+        templates, reader = pagekin.load(folder / "many"), etree.HTMLParser()
+        works = (
+            lambda reader=reader: [etree.fromstring(body, reader) is None for body in bodies],
+            lambda templates=templates: list(map(templates.match, bodies)),
+        )
+        parsing, matching = best_in_turns(works, 3)
+        details = {"ms_a_page": 1000 * matching / len(bodies), "load_seconds": loading}
+        what = f"match over lxml's parse, {len(templates):,} templates"
+        report.figure(what, matching / parsing, "x", at_most=0.5, saved_mb=size_of(folder / "many") / 1e6, **details)
+
+
+def teaching(report, folder, quick):
+    """Three random examples of each type, all in one folder. The other pages are then assigned."""
+    for name in ("page-types",) if quick else ("page-types", "blogs", "forums"):
+        pages, shares = read_pages(path_of(name)), []
+        for seed in range(1 if quick else 5):
+            random.Random(seed).shuffle(pages)
+            seen, examples, rest = Counter(), [], []
+            for page in pages:
+                seen[page["label"]] += 1
+                (examples if seen[page["label"]] <= 3 else rest).append(page)
+            pagekin.templates.teach(taught := folder / f"{name}{seed}", examples, label_field="label")
+            table = assign(taught, rest, keep="label", backend="cpu")
+            shares.append(100 * (table.name == table.label).mean())
+        target, what = 93 if name == "page-types" else None, f"{name}: pages given their name from three examples"
+        report.figure(what, float(np.mean(shares)), "%", at_least=target, worst=min(shares), draws=len(shares))
+    strangers = assign(folder / "page-types0", path_of("wcxb"), backend="cpu")
+    report.figure("pages of unrelated sites given a taught name", (strangers.cluster >= 0).sum(), pages=len(strangers))
+
+
+def filtering(report, folder, quick):
+    """Memory must follow the number of pages, and not their markup."""
+    pages = read_pages(path_of("page-types"))
+    crawl = write_pages(pages * (2 if quick else 10), folder / "crawl.jsonl")
+    clustering = best_process([*PAGEKIN, "cluster", crawl, "-o", folder / "pages.csv"], 2)
+    for name in ("kept.warc.gz", "kept.jsonl", "kept.parquet"):
+        run = best_process([*PAGEKIN, "filter", crawl, "-o", folder / name, "--replace"], 1)
+        details = {"crawl_mb": crawl.stat().st_size / 1e6, "cluster_mb": clustering.peak_bytes / 1e6}
+        report.figure(f"filter's peak memory, every page to {name}", run.peak_bytes / 1e6, " MB", seconds=run.seconds, **details)
+
+
+PARTS = {part.__name__: part for part in (held_out, assigning_speed, huge_template, describing, suggestions, matching_speed, teaching, weeks, filtering)}
 
 
 def main():
