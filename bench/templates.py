@@ -12,7 +12,17 @@ from pathlib import Path
 import numpy as np
 
 import pagekin
-from bench.harness import DATA, PAGEKIN, TEMPLATE_SETS, Report, best_in_turns, best_process, best_seconds, parser, read_pages
+from bench.harness import (
+    DATA,
+    PAGEKIN,
+    TEMPLATE_SETS,
+    Report,
+    best_in_turns,
+    best_process,
+    best_seconds,
+    parser,
+    read_pages,
+)
 from bench.made_clustering import made_clustering
 from bench.weeks import renamed, weeks
 from pagekin.engine.api.assign import assign
@@ -156,7 +166,9 @@ def matching_speed(report, folder, quick):
         parsing, matching = best_in_turns(works, 3)
         details = {"ms_a_page": 1000 * matching / len(bodies), "load_seconds": loading}
         what = f"match over lxml's parse, {len(templates):,} templates"
-        report.figure(what, matching / parsing, "x", at_most=0.5, saved_mb=size_of(folder / "many") / 1e6, **details)
+        report.figure(
+            what, matching / parsing, "x", at_most=0.5, saved_mb=size_of(folder / "many") / 1e6, **details
+        )
 
 
 def teaching(report, folder, quick):
@@ -172,10 +184,17 @@ def teaching(report, folder, quick):
             pagekin.templates.teach(taught := folder / f"{name}{seed}", examples, label_field="label")
             table = assign(taught, rest, keep="label", backend="cpu")
             shares.append(100 * (table.name == table.label).mean())
-        target, what = 93 if name == "page-types" else None, f"{name}: pages given their name from three examples"
-        report.figure(what, float(np.mean(shares)), "%", at_least=target, worst=min(shares), draws=len(shares))
+        target, what = (
+            93 if name == "page-types" else None,
+            f"{name}: pages given their name from three examples",
+        )
+        report.figure(
+            what, float(np.mean(shares)), "%", at_least=target, worst=min(shares), draws=len(shares)
+        )
     strangers = assign(folder / "page-types0", path_of("wcxb"), backend="cpu")
-    report.figure("pages of unrelated sites given a taught name", (strangers.cluster >= 0).sum(), pages=len(strangers))
+    report.figure(
+        "pages of unrelated sites given a taught name", (strangers.cluster >= 0).sum(), pages=len(strangers)
+    )
 
 
 def filtering(report, folder, quick):
@@ -186,10 +205,29 @@ def filtering(report, folder, quick):
     for name in ("kept.warc.gz", "kept.jsonl", "kept.parquet"):
         run = best_process([*PAGEKIN, "filter", crawl, "-o", folder / name, "--replace"], 1)
         details = {"crawl_mb": crawl.stat().st_size / 1e6, "cluster_mb": clustering.peak_bytes / 1e6}
-        report.figure(f"filter's peak memory, every page to {name}", run.peak_bytes / 1e6, " MB", seconds=run.seconds, **details)
+        report.figure(
+            f"filter's peak memory, every page to {name}",
+            run.peak_bytes / 1e6,
+            " MB",
+            seconds=run.seconds,
+            **details,
+        )
 
 
-PARTS = {part.__name__: part for part in (held_out, assigning_speed, huge_template, describing, suggestions, matching_speed, teaching, weeks, filtering)}
+PARTS = {
+    part.__name__: part
+    for part in (
+        held_out,
+        assigning_speed,
+        huge_template,
+        describing,
+        suggestions,
+        matching_speed,
+        teaching,
+        weeks,
+        filtering,
+    )
+}
 
 
 def main():

@@ -11,6 +11,7 @@ from pagekin.engine.encoding.summaries import summarise
 from pagekin.engine.encoding.table import SUMMARIES, with_summaries
 from pagekin.engine.measures.distinct import features_of, make_scorer
 from pagekin.engine.pages.corpus import Corpus
+from pagekin.engine.pages.features import Tokens
 from pagekin.engine.search.set_index import SET_OF_MEASURE, SetIndex
 from pagekin.engine.settings.options import Options
 from pagekin.engine.templates.saved.contents import Saved, group_names
@@ -49,8 +50,9 @@ class Finder:
         else:
             self._exemplars = summarised(exemplars.corpus.only(features_of(options)))
 
-    def find(self, shard: Corpus) -> Found:
-        spans = self._spans(shard)
+    def find(self, shard: Corpus, groups: list[str] | None = None) -> Found:
+        """`groups` has each row's, in place of what its fields say."""
+        spans = self._spans(shard, groups or group_names(shard, self.options.group_by))
         exemplars, scores = (self._by_index if self.indexed else self._by_scorer)(shard, spans)
         nearest, families = self._clusters[exemplars], self._families[exemplars]
         fitting, types = nearest.copy(), np.full(len(shard), -1, np.int32)
@@ -64,9 +66,20 @@ class Finder:
         labels = np.where(scores >= self.thresholds[fitting] - TOLERANCE, fitting, np.int32(-1))
         return Found(labels, np.where(fitting < 0, nearest, fitting), scores, families, types)
 
-    def _spans(self, shard: Corpus) -> Int64s:
+    def find_one(self, tokens: Tokens, group: str) -> tuple[int, float | None]:
+        """`find` for one usable page under an `indexed` measure, at far less cost: label and score."""
+        if group not in self.saved.spans:
+            return -1, None
+        found, scores = self.index.nearest(tokens, np.array([self.saved.spans[group]], np.int64), 1)
+        exemplar, score = found.item(), scores.item()
+        cluster, family = self._clusters.item(exemplar), self._families[exemplar : exemplar + 1]
+        if self.types and self.saved.types and self.types.counts[family.item()] > 1:
+            fits, _ = self.types.fit(page_parts(tokens), np.zeros(1, np.int32), family)
+            cluster = self.saved.types.clusters.item(fits.item())
+        return cluster if score >= self.thresholds.item(cluster) - TOLERANCE else -1, score
+
+    def _spans(self, shard: Corpus, groups: list[str]) -> Int64s:
         """For each row, the exemplars of its group: none if the group is new or the page is unusable."""
-        groups = group_names(shard, self.options.group_by)
         spans = np.zeros((len(shard), 2), np.int64)
         if len(shard.usable):
             spans[shard.usable] = [self.saved.spans.get(groups[row], (0, 0)) for row in shard.usable.tolist()]

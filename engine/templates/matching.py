@@ -5,12 +5,16 @@ from contextlib import nullcontext
 from typing import NamedTuple
 
 from pagekin.engine.encoding.run import encode_batch
+from pagekin.engine.encoding.scanner.single import PageScanner
 from pagekin.engine.measures.distinct import features_of
-from pagekin.engine.pages.batch import OK
-from pagekin.engine.pages.corpus import DERIVED_FIELDS
-from pagekin.engine.readers.batching import BatchBuilder, Request
+from pagekin.engine.pages.batch import OK, Rows
+from pagekin.engine.pages.corpus import DERIVED_FIELDS, Corpus
+from pagekin.engine.pages.features import Tokens
+from pagekin.engine.readers.batching import DECODED, BatchBuilder, Request
+from pagekin.engine.readers.decoding.charsets import encode_text
 from pagekin.engine.readers.decoding.streams import Fault
 from pagekin.engine.readers.statuses import NO_BODY
+from pagekin.engine.search.set_index import SET_OF_MEASURE
 from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.options import Options
 from pagekin.engine.templates.assigning import options_for
@@ -29,26 +33,45 @@ class Match(NamedTuple):
 
 class Matcher:
     def __init__(self, saved: Saved) -> None:
-        self._options = options = options_for(saved, Options(backend="cpu", jobs=1))
-        self._saved, self._finder, self._features = saved, Finder(saved, options), features_of(options)
-        self._request = Request(options, (options.group_by,) if options.group_by else ())
+        self._options = options_for(saved, Options(backend="cpu", jobs=1))
+        self._saved, self._finder = saved, Finder(saved, self._options)
         self._lock = nullcontext() if self._finder.indexed else threading.Lock()
+        self._scanners: list[PageScanner] = []  # Those that no thread is using.
 
-    def match(self, html: object, url: object, group: object) -> Match:
-        field = self._options.group_by
+    def match(self, html: object, url: object, given_group: object) -> Match:
         if not isinstance(html, str | bytes | bytearray | memoryview | None):
             raise UsageError(f"match takes a page's markup, as str or bytes, not {type(html).__name__}")
-        if group is not None and not field:
+        field, group = self._options.group_by, ""
+        if field:
+            rows = Rows([""], [url if url is None else str(url)], [OK], {field: [given_group]})
+            (group,) = group_names(Corpus(rows, {}), field)
+        elif given_group is not None:
             raise UsageError("these templates were not saved with group_by, so a page needs no group")
-        builder = BatchBuilder(self._request, "")
-        body = Fault(NO_BODY, "") if html is None else html if isinstance(html, str) else bytes(html)
-        builder.add(0, "", None if url is None else str(url), body, values={field or "": group})
-        page = encode_batch(next(builder.flush()), self._features, self._options)
-        if (status := page.rows.statuses[0]) != OK:
-            return Match(-1, None, None, status)
-        if field and group_names(page, field) == [""] and "" not in self._saved.spans:
+        markup = html if html is None else encode_text(html) if isinstance(html, str) else bytes(html)
+        if markup and self._finder.indexed and (tokens := self._scanned(markup)):
+            cluster, score = self._finder.find_one(tokens, group)
+        else:
+            page = self._encoded(markup, isinstance(html, str))
+            if (status := page.rows.statuses[0]) != OK:
+                return Match(-1, None, None, status)
+            with self._lock:
+                found = self._finder.find(page, [group])
+            cluster, score = found.labels.item(), None if found.nearest.item() < 0 else found.scores.item()
+        if field and not group and score is None:
             return Match(-1, None, None, NO_URL if field in (*DERIVED_FIELDS, "url") else NO_GROUP)
-        with self._lock:
-            found = self._finder.find(page)
-        cluster, score = int(found.labels[0]), float(found.scores[0])
-        return Match(cluster, self._saved.names.get(cluster), score if score == score else None, OK)
+        return Match(cluster, self._saved.names.get(cluster), score, OK)
+
+    def _scanned(self, markup: bytes) -> Tokens | None:
+        try:
+            scanner = self._scanners.pop()
+        except IndexError:
+            scanner = PageScanner(SET_OF_MEASURE[self._options.measure], self._options)
+        tokens = scanner.tokens(markup)
+        self._scanners.append(scanner)
+        return tokens
+
+    def _encoded(self, markup: bytes | None, is_text: bool) -> Corpus:
+        """As the readers and encoders would."""
+        builder = BatchBuilder(Request(self._options), "")
+        builder.add(0, "", None, Fault(NO_BODY, "") if markup is None else markup, DECODED if is_text else "")
+        return encode_batch(next(builder.flush()), features_of(self._options), self._options)

@@ -1,5 +1,6 @@
 import gzip
 import pickle
+import random
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -94,3 +95,28 @@ def test_the_estimator_predicts_before_and_after_a_pickle():
     cut = pagekin.TemplateClusterer(algorithm="hierarchical", clusters=3, backend="cpu").fit(FIRST)
     with pytest.raises(UsageError, match="need a threshold"):
         pickle.loads(pickle.dumps(cut)).predict(new)
+
+
+@pytest.mark.parametrize("options", [{}, {"measure": "style"}], ids=str)
+def test_no_page_leaves_a_trace_in_the_next_ones_match(tmp_path, monkeypatch, options):
+    monkeypatch.setattr("pagekin.engine.encoding.scanner.single.ENTRIES", 256)  # So that some do not fit.
+    dice = random.Random(0)
+    tags = [
+        "<div>",
+        "<svg>",
+        "<p>",
+        "</div>",
+        "<table>",
+        "<script src=a.js></script>",
+        "<template id=B:0>",
+        "é",
+    ]
+    soups = [
+        "".join(dice.choice([*tags, f"<b class=c{'x' * dice.randrange(size)}>"]) for _ in range(size))
+        for size in dice.choices([2, 30, 3000], k=len(SECOND))
+    ]
+    pages = [
+        {"html": html} for soup, page in zip(soups, SECOND, strict=True) for html in (soup, page["html"])
+    ]
+    cluster(FIRST + soups[:20] * 2, **options).save(tmp_path)
+    agree(pagekin.load(tmp_path), pagekin.assign(tmp_path, pages, backend="cpu"), pages)

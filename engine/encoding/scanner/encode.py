@@ -55,27 +55,29 @@ def encode(
     return {name: feature(name) for name in names}
 
 
+def new_scan(rooms: list[int], depths: int, largest_page: int, rules: int) -> tuple[Outputs, Workspace]:
+    """`rooms` has the entries for each of `FEATURES`, and then those for parts and labels."""
+    tags, classes, layout = (new_table(room, room * VALUES_AN_ENTRY) for room in rooms[:-1])
+    saliences = Saliences(np.zeros(1, np.int64), np.empty(len(layout.values), np.uint16))
+    decoded, spelled = np.empty((2, decoded_size(largest_page)), np.uint8)
+    opened = np.empty(depths, OPENED)
+    opened[0] = 0
+    work = Workspace(new_layout(rules, rooms[-1]), *new_stack(depths), opened, decoded, spelled)
+    return Outputs(tags, classes, layout, saliences), work
+
+
 def _scanned(batch: PageBatch, wanted: set[str], rules: int) -> tuple[Outputs, Array]:
     """Scans until all fits. Only what ran out of room grows, so that memory follows what the pages hold."""
     sizes = batch.ends - batch.starts
-    decoded, spelled = np.empty((2, decoded_size(int(sizes.max(initial=0)))), np.uint8)
     first = min(int(sizes.sum()) // BYTES_AN_ENTRY, MOST_FIRST_ENTRIES) + LEAST_ENTRIES
-    rooms = [first * (name in wanted) for name in (*FEATURES, "layout")]  # The last is for parts and labels.
+    rooms = [first * (name in wanted) for name in (*FEATURES, "layout")]
     depths = rooms[-1] + 1
     while True:
-        tags, classes, layout = (new_table(room, room * VALUES_AN_ENTRY) for room in rooms[:-1])
-        saliences = Saliences(np.zeros(1, np.int64), np.empty(len(layout.values), np.uint16))
-        parts, opened, findings = (
-            new_layout(rules, rooms[-1]),
-            np.empty(depths, OPENED),
-            np.zeros(len(sizes), FINDING),
-        )
-        opened[0] = 0
-        out = Outputs(tags, classes, layout, saliences)
-        work = Workspace(parts, *new_stack(depths), opened, decoded, spelled)
+        out, work = new_scan(rooms, depths, int(sizes.max(initial=0)), rules)
+        findings = np.zeros(len(sizes), FINDING)
         if scan(batch.data, batch.starts, batch.ends, out, work, findings):
             return out, findings
-        full = [bool(table.state[FULL]) for table in (tags, classes, layout, parts.known)]
+        full = [bool(table.state[FULL]) for table in (out.tags, out.classes, out.layout, work.layout.known)]
         rooms = [room * GROWTH if is_full else room for room, is_full in zip(rooms, full, strict=True)]
         depths = depths if any(full) else min(depths * GROWTH, MOST_DEPTH + 1)
-        del tags, classes, layout, saliences, parts, out, work  # Before the larger ones are made.
+        del out, work  # Before the larger ones are made.

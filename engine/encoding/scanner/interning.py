@@ -42,13 +42,20 @@ class Table(NamedTuple):
 
 
 def new_table(names: int, values: int) -> Table:
-    entries = np.empty(names + 1, ENTRY)
-    entries[0] = 0
     # A page cannot aim its names at one slot without knowing the salt. Ids do not depend on it.
-    state = np.array([0, 0, 0, secrets.randbits(63), FIRST_SLOTS - 1, 0], np.int64)
-    slots = np.empty(max(FIRST_SLOTS, 8 << names.bit_length()), np.int32)
-    slots[:FIRST_SLOTS] = 0
-    return Table(state, slots, entries, np.empty(names * BYTES_A_NAME, np.uint8), np.empty(values, np.uint32))
+    state = np.full(FINDABLE + 1, secrets.randbits(63), np.int64)
+    slots, entries = np.empty(max(FIRST_SLOTS, 8 << names.bit_length()), np.int32), np.empty(names + 1, ENTRY)
+    table = Table(
+        state, slots, entries, np.empty(names * BYTES_A_NAME, np.uint8), np.empty(values, np.uint32)
+    )
+    clear_table(table)
+    return table
+
+
+def clear_table(table: Table) -> None:
+    table.state[:] = 0, 0, 0, table.state[SALT], FIRST_SLOTS - 1, 0
+    table.slots[:FIRST_SLOTS] = 0
+    table.entries[0] = 0
 
 
 def tokens_of(table: Table, offsets: Int64s) -> Tokens:

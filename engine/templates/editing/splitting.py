@@ -70,11 +70,9 @@ def redistributed(
         (old.clusters == cluster) & (np.isin(old.families, relearned) | (not saved.types))
     )
     ids = np.unique(labels[labels >= 0]).tolist()
-    # The exemplars have no fields, so the labels are tried on them as if there were no groups.
-    trial = saved.with_templates(*(saved.templates[each]._replace(group="") for each in ids))
-    trial = additions.with_pages(trial.with_exemplars(old.take(moving[:0])), labels, families)
-    finder = Finder(trial, additions.options.replace(group_by=None))
-    nearest, clusters = finder.find(summarised(old.take(moving).corpus)).nearest, old.clusters.copy()
+    trial = additions.with_pages(saved.with_exemplars(old.take(moving[:0])), labels, families)
+    groups, clusters = [saved.templates[cluster].group] * len(moving), old.clusters.copy()
+    nearest = Finder(trial, additions.options).find(summarised(old.take(moving).corpus), groups).nearest
     clusters[moving] = np.where(np.isin(nearest, ids), nearest, cluster)
     return additions.with_pages(saved.with_exemplars(old._replace(clusters=clusters)), labels, families)
 
