@@ -3,17 +3,21 @@
 import argparse
 import time
 from collections.abc import Sequence
-from itertools import islice
 from typing import TYPE_CHECKING
 
 from pagekin.cli.arguments import add_inputs, add_options, add_output, given_options
 from pagekin.cli.terminal import say, show_table
+from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.options import CLUSTERING, READING, SCORING, Options, check_count
 from pagekin.engine.settings.tally import counted
 
 if TYPE_CHECKING:
+    from pagekin.engine.api.cluster_groups import GroupClustering
     from pagekin.engine.api.result import Clustering, Summary
 
+    Result = Clustering | GroupClustering
+
+NEEDING_ALL_PAGES = ("sample", "templates", "report", "save")
 CLUSTERS_SHOWN = 10
 NOUNS = {
     "error": "error page",
@@ -25,7 +29,7 @@ NOUNS = {
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_inputs(parser)
-    add_output(parser)
+    add_output(parser, ".csv, .tsv, .jsonl or .parquet; with --group-by and --scheduler, also a folder")
     parser.add_argument("--sample", type=int, metavar="N", help="write only N varied pages of each template")
     parser.add_argument("--templates", metavar="FILE", help="also write a table of the templates")
     parser.add_argument("--report", metavar="FILE", help="also write a report, as one offline .html file")
@@ -43,7 +47,10 @@ def run(arguments: argparse.Namespace) -> None:
     from pagekin.engine.files.tables import write_table
 
     options = given_options(arguments)
-    _check_outputs(arguments, Options.of(options, OPTIONS))
+    settings = Options.of(options, OPTIONS)
+    if arguments.scheduler and arguments.group_by and _run_by_groups(arguments, settings):
+        return
+    _check_outputs(arguments, settings)
     describe = bool(arguments.templates or arguments.report or arguments.save)
     result = cluster(arguments.inputs, describe=describe, **options)
     started = time.perf_counter()
@@ -67,6 +74,36 @@ def run(arguments: argparse.Namespace) -> None:
         )
 
 
+def _run_by_groups(arguments: argparse.Namespace, settings: Options) -> bool:
+    """False, with nothing done, if what is asked for needs the whole crawl in one process."""
+    from pagekin.engine.api.cluster_groups import cluster_groups
+    from pagekin.engine.distributed.dataset import names_dataset
+    from pagekin.engine.distributed.shuffle import UnsharedError
+    from pagekin.engine.files.output import check_output, is_stream
+
+    output = arguments.output
+    whole = [f"--{name}" for name in NEEDING_ALL_PAGES if getattr(arguments, name) is not None]
+    whole += ["--threshold auto"] * (settings.threshold == "auto")
+    if output in (None, "-") or is_stream(output) or (whole and not names_dataset(output)):
+        return False
+    if whole:
+        raise UsageError(f"{whole[0]} needs all pages in one process, so -o must name a file, not a dataset")
+    check_output(arguments.stats, (".json",))
+    try:
+        result = cluster_groups(
+            arguments.inputs, output, replace=arguments.replace, **given_options(arguments)
+        )
+    except UnsharedError:
+        if names_dataset(output):
+            raise
+        say(f"warning: the Dask workers cannot write beside {output}, so each will hold all the pages")
+        return False
+    if arguments.stats:
+        _write_stats(result, result.summary(), dict(result.seconds), arguments.stats)
+    _summarise(result, result.summary(), dict(result.seconds))
+    return True
+
+
 def _check_outputs(arguments: argparse.Namespace, options: Options) -> None:
     from pagekin.engine.files.output import check_output
 
@@ -86,7 +123,7 @@ def _check_outputs(arguments: argparse.Namespace, options: Options) -> None:
         check_save_folder(arguments.save, arguments.replace)
 
 
-def _write_stats(result: "Clustering", summary: "Summary", seconds: dict[str, float], path: str) -> None:
+def _write_stats(result: "Result", summary: "Summary", seconds: dict[str, float], path: str) -> None:
     import json
 
     from pagekin.engine.files.output import write_text
@@ -98,7 +135,7 @@ def _write_stats(result: "Clustering", summary: "Summary", seconds: dict[str, fl
     )
 
 
-def _summarise(result: "Clustering", summary: "Summary", seconds: dict[str, float]) -> None:
+def _summarise(result: "Result", summary: "Summary", seconds: dict[str, float]) -> None:
     sizes = result.sizes.tolist()
     families = f" of {summary.families:,} famil{'y' if summary.families == 1 else 'ies'}"
     say(
@@ -115,7 +152,7 @@ def _summarise(result: "Clustering", summary: "Summary", seconds: dict[str, floa
             "representative": summary.examples,
         }
         columns |= {"note": summary.notes} if any(summary.notes[:CLUSTERS_SHOWN]) else {}
-        show_table(list(columns), islice(zip(*columns.values(), strict=True), CLUSTERS_SHOWN))
+        show_table(list(columns), zip(*(column[:CLUSTERS_SHOWN] for column in columns.values()), strict=True))
         if len(sizes) > CLUSTERS_SHOWN:
             say(f"... and {len(sizes) - CLUSTERS_SHOWN:,} more")
     say()

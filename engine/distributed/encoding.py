@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from pagekin.engine.distributed.workers import Workers, worker_threads
 from pagekin.engine.encoding.fields import fields_found, require_fields
@@ -21,11 +21,16 @@ from pagekin.engine.settings.progress import stage
 from pagekin.engine.store.folder import LOCK, Folder
 from pagekin.engine.store.manifest import Part, Recipe
 from pagekin.engine.store.planning import divide, files_of, part_size
+from pagekin.engine.store.shard import Shard
 from pagekin.engine.store.writing import encode_part
+
+if TYPE_CHECKING:
+    from pagekin.engine.store.reading import Store
 
 T = TypeVar("T")
 
-_SHARE_IT = "use a path that every worker has, or an fsspec URL"
+SHARD_PAGES = 16_384
+MOST_TASKS = 1024  # Roughly. Past that, tasks grow in size and not in number.
 _log = logging.getLogger("pagekin")
 
 
@@ -37,22 +42,72 @@ def encode_on_workers(
     fields: tuple[str, ...],
     work: Callable[[Corpus], T],
     whole: bool,
+    *,
+    shard_pages: int = SHARD_PAGES,
 ) -> Iterator[T]:
-    """As `encode_inputs`."""
+    """As `encode_inputs`. `work` runs on the workers too, on shards of about `shard_pages`."""
     if (sources := files_of(inputs)) is None:
         _log.warning("pages in memory or from a pipe are encoded here, not on the Dask workers")
-        yield from encode_inputs(inputs, features, options, fields, work, whole)
+        batches = encode_inputs(inputs, features, options, fields, lambda batch: batch, whole)
+        yield from map(work, _in_shards(batches, shard_pages))
         return
-    runs = list(divide(sources, part_size(sources, workers.threads)))
+    size = max(part_size(sources, workers.threads), sum(source.size for source in sources) // MOST_TASKS)
+    runs = list(divide(sources, size))
     errand = _Errand(workers, len(runs), options)
+    tasks = [partial(errand.encode, run, features, fields, work, shard_pages) for run in runs]
     found: dict[str, None] = {}
     with stage("read and encode") as advance:
-        for shard, names in workers.run([partial(errand.encode, run, features, fields) for run in runs]):
+        for results, names in workers.run(tasks):
             found |= dict.fromkeys(names)
-            advance(len(shard))
-            yield work(shard)
+            for pages, result in results:
+                advance(pages)
+                yield result
     if whole and found:
         require_fields(found, fields, options)
+
+
+def open_on_workers(
+    workers: Workers,
+    store: "Store",
+    features: tuple[str, ...],
+    fields: tuple[str, ...],
+    strict: bool,
+    work: Callable[[Corpus], T],
+    *,
+    shard_pages: int = SHARD_PAGES,
+) -> Iterator[T]:
+    """As `Store.shards`. A task takes a run of shards, and joins those that are small."""
+
+    def read(shards: list[Shard], store: "Store") -> list[T]:
+        if not store.folder.has(shards[0].file):
+            raise unseen(store.name)
+        stored = (store.read(shard, features, fields, strict) for shard in shards)
+        return list(map(work, _in_shards(stored, shard_pages)))
+
+    shards = store.manifest.shards
+    step = len(shards) // MOST_TASKS + 1
+    tasks = [partial(read, shards[start : start + step]) for start in range(0, len(shards), step)]
+    with stage("open", len(tasks)) as advance:
+        for results in workers.run(tasks, workers.hold(store)):
+            advance(1)
+            yield from results
+
+
+def _in_shards(batches: Iterator[Corpus], pages: int) -> Iterator[Corpus]:
+    def filling(first: Corpus) -> Iterator[Corpus]:
+        yield first
+        held = len(first)
+        while held < pages and (batch := next(batches, None)) is not None:
+            held += len(batch)
+            yield batch
+
+    return (merge_corpora(filling(first)) for first in batches)
+
+
+def unseen(name: str) -> PagekinError:
+    return PagekinError(
+        f"a Dask worker cannot see {name}; use a path that every worker has, or an fsspec URL"
+    )
 
 
 def store_parts(
@@ -81,19 +136,26 @@ class _Errand:
         self._base = os.path.join(os.getcwd(), ".", "")
 
     def encode(
-        self, sources: list[Source], features: tuple[str, ...], fields: tuple[str, ...]
-    ) -> tuple[Corpus, list[str]]:
+        self,
+        sources: list[Source],
+        features: tuple[str, ...],
+        fields: tuple[str, ...],
+        work: Callable[[Corpus], T],
+        shard_pages: int,
+    ) -> tuple[list[tuple[int, T]], list[str]]:
+        """Each shard's pages and its `work`, and the names of the fields that the records have."""
         options, found = self._own_options(), dict[str, None]()
 
         def encode(batch: PageBatch) -> Corpus:
             found.update(dict.fromkeys(fields_found(batch, fields, options)))
             return encode_batch(batch, features, options)
 
-        return merge_corpora(self._read(sources, options, encode, fields, False)), list(found)
+        shards = _in_shards(self._read(sources, options, encode, fields, False), shard_pages)
+        return [(len(shard), work(shard)) for shard in shards], list(found)
 
     def store(self, folder: Folder, recipe: Recipe, part: Part, sources: list[Source]) -> Part:
         if not folder.has(LOCK):
-            raise PagekinError(f"a Dask worker cannot see {folder.name}; {_SHARE_IT}")
+            raise unseen(folder.name)
         return encode_part(folder, part, recipe, sources, self._own_options(), self._read)
 
     def _own_options(self) -> Options:
@@ -116,7 +178,9 @@ class _Errand:
         typed = {s.prefix for s in sources if s.prefix == s.path and not s.root}
 
         def as_typed(batch: PageBatch) -> T:
-            rows = batch.rows
+            rows, batch.source = batch.rows, batch.source.removeprefix(self._base)
+            if batch.positions and isinstance(batch.positions[0], str):
+                batch.positions = [str(place).removeprefix(self._base) for place in batch.positions]
             if files := rows.fields.get("file"):
                 files[:] = [
                     file.removeprefix(self._base) if isinstance(file, str) else file for file in files
@@ -140,4 +204,4 @@ def _check_visible(sources: list[Source]) -> None:
         system, path = fsspec.core.url_to_fs(remote)
         missing = missing or (None if system.exists(path) else remote)
     if missing:
-        raise PagekinError(f"a Dask worker cannot see {missing}; {_SHARE_IT}")
+        raise unseen(missing)

@@ -92,10 +92,19 @@ def atomic(path: PathLike) -> Iterator[Path]:
 
 
 @contextmanager
-def _renamed(path: Path) -> Iterator[Path]:
-    target, partial = path.resolve(), _beside(path)
-    _unfinished.add(partial)
+def scratch_beside(path: Path) -> Iterator[Path]:
+    """A hidden name next to `path`. Whatever has that name at the end is removed."""
+    _unfinished.add(partial := _beside(path))
     try:
+        yield partial
+    finally:
+        _discard(partial)
+
+
+@contextmanager
+def _renamed(path: Path) -> Iterator[Path]:
+    target = path.resolve()
+    with scratch_beside(path) as partial:
         yield partial
         if partial.is_dir() and target.is_dir():
             former = target.rename(_beside(target))
@@ -106,8 +115,6 @@ def _renamed(path: Path) -> Iterator[Path]:
                 with suppress(OSError):  # Some file systems have no modes.
                     shutil.copymode(target, partial)
             partial.replace(target)
-    finally:
-        _discard(partial)
 
 
 def _discard(partial: Path) -> None:

@@ -123,47 +123,61 @@ def write_parquet(chunks: Iterable[Columns], path: Path) -> None:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    def as_text(column: Any) -> Any:
-        texts = (v if v is None or isinstance(v, str) else _as_json(v) for v in _values(column))
-        return pa.array(
-            [text and text.encode(errors="backslashreplace").decode() for text in texts], pa.string()
-        )
+    with tempfile.TemporaryFile(dir=path.parent) as spool:
+        schemas = []
+        for table in map(arrow_table, chunks):
+            schemas.append(table.schema)
+            with pa.ipc.new_stream(spool, table.schema) as stream:
+                stream.write_table(table)
+        schema = common_schema(schemas)
+        spool.seek(0)
+        with pq.ParquetWriter(path, schema, compression="zstd") as writer:
+            for _ in schemas:
+                writer.write_table(with_schema(pa.ipc.open_stream(spool).read_all(), schema))
+
+
+def arrow_table(columns: Columns) -> Any:
+    import pyarrow as pa
 
     def array(column: Any) -> Any:
         try:
             made = pa.array(column)
         except (pa.ArrowException, OverflowError, UnicodeError):  # Mixed types have only text in common.
-            return as_text(column)
-        return as_text(column) if "struct<>" in str(made.type) else made  # Parquet has no empty record.
+            return _as_text(column)
+        return _as_text(column) if "struct<>" in str(made.type) else made  # Parquet has no empty record.
 
-    def widest(fields: Iterable[Any]) -> Any:
+    return pa.table({name: array(columns[name]) for name in columns})
+
+
+def common_schema(schemas: Sequence[Any]) -> Any:
+    """Every column of any part, in a type that holds its values in all."""
+    import pyarrow as pa
+
+    def widest(name: str) -> Any:
+        fields = [pa.schema([part.field(name)]) for part in schemas if name in part.names]
         try:
-            kind = pa.unify_schemas(
-                [pa.schema([field]) for field in fields], promote_options="permissive"
-            ).types[0]
+            kind = pa.unify_schemas(fields, promote_options="permissive").types[0]
         except pa.ArrowException:
             return pa.string()
         return pa.string() if pa.types.is_null(kind) else kind
 
-    with tempfile.TemporaryFile(dir=path.parent) as spool:
-        schemas = []
-        for chunk in chunks:
-            table = pa.table({name: array(chunk[name]) for name in chunk})
-            schemas.append(table.schema)
-            with pa.ipc.new_stream(spool, table.schema) as stream:
-                stream.write_table(table)
-        names = dict.fromkeys(name for part in schemas for name in part.names)
-        schema = pa.schema(
-            [(name, widest(part.field(name) for part in schemas if name in part.names)) for name in names]
-        )
-        spool.seek(0)
-        with pq.ParquetWriter(path, schema, compression="zstd") as writer:
-            for _ in schemas:
-                part = pa.ipc.open_stream(spool).read_all()
-                found = (part[name] if name in part.column_names else pa.nulls(len(part)) for name in names)
-                columns = zip(found, schema.types, strict=True)
-                arrays = [
-                    as_text(column.to_pylist()) if kind == pa.string() != column.type else column.cast(kind)
-                    for column, kind in columns
-                ]
-                writer.write_table(pa.table(arrays, schema=schema))
+    names = dict.fromkeys(name for part in schemas for name in part.names)
+    return pa.schema([(name, widest(name)) for name in names])
+
+
+def with_schema(part: Any, schema: Any) -> Any:
+    import pyarrow as pa
+
+    found = (part[name] if name in part.column_names else pa.nulls(len(part)) for name in schema.names)
+    arrays = [
+        _as_text(column.to_pylist()) if kind == pa.string() != column.type else column.cast(kind)
+        for column, kind in zip(found, schema.types, strict=True)
+    ]
+    return pa.table(arrays, schema=schema)
+
+
+def _as_text(column: Any) -> Any:
+    import pyarrow as pa
+
+    texts = (v if v is None or isinstance(v, str) else _as_json(v) for v in _values(column))
+    return pa.array([text and text.encode(errors="backslashreplace").decode() for text in texts], pa.string())

@@ -54,12 +54,15 @@ def distinct_pages(corpus: Corpus, options: Options, backend: Backend) -> Distin
 
 
 def partition_of(corpus: Corpus, field: str | None) -> Int32s:
-    """Values are compared as text, as formats differ in their types. Rows without one are a group too."""
     if field is None:
         return np.zeros(len(corpus), np.int32)
     numbers: dict[str, int] = {}
-    texts = ("" if value is None else str(value) for value in corpus.field(field))
-    return np.array([numbers.setdefault(text, len(numbers)) for text in texts], np.int32)
+    return np.array([numbers.setdefault(name, len(numbers)) for name in group_names(corpus, field)], np.int32)
+
+
+def group_names(corpus: Corpus, field: str) -> list[str]:
+    """Values are compared as text, as formats differ in their types. Rows without one are a group too."""
+    return ["" if value is None else str(value) for value in corpus.field(field)]
 
 
 def _first_equal(corpus: Corpus, partition: Int32s, options: Options) -> Int64s:

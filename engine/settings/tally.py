@@ -42,6 +42,14 @@ def count_details(
         tally.urls.extend(map(hash, filter(None, urls)))
 
 
+def count_elsewhere(other: Tally) -> None:
+    """Adds what another process has counted."""
+    if (tally := _tally.get()) is not None:
+        for name, counts in vars(other).items():
+            total = getattr(tally, name)
+            total += counts  # In place.
+
+
 @contextmanager
 def tallied() -> Iterator[Tally]:
     token = _tally.set(tally := Tally())

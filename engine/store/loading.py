@@ -12,6 +12,7 @@ from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.settings.errors import PagekinError
 from pagekin.engine.settings.options import Options
 from pagekin.engine.store.inputs import is_store, split_inputs
+from pagekin.engine.store.planning import files_of
 
 if TYPE_CHECKING:
     from pagekin.engine.store.reading import Store
@@ -39,16 +40,27 @@ def with_stored_rules(options: Options, *inputs: Any) -> Options:
 
 
 class Inputs:
-    """Stored corpora and raw inputs, in any mix. `encode` is what becomes of the raw ones."""
+    """Stored corpora and raw inputs, in any mix. `encode` reads the raw ones, and `open_store` the others."""
 
-    def __init__(self, inputs: Any, encode: Callable[..., Iterator[Any]] = encode_inputs) -> None:
+    def __init__(
+        self,
+        inputs: Any,
+        encode: Callable[..., Iterator[Any]] = encode_inputs,
+        open_store: Callable[..., Iterator[Any]] = lambda store, *asked: store.shards(*asked),
+    ) -> None:
         self._runs, self.stores = split_inputs(inputs)
-        self._encode = encode
+        self._encode, self._open_store = encode, open_store
 
     def with_stored_rules(self, options: Options) -> Options:
         """Unless the options name a version of layout, they get the oldest that the stored corpora hold."""
         versions = [store.recipe.features["layout"] for store in self.stores]
         return options.replace(layout_version=options.layout_version or min(versions, default=None))
+
+    def size(self) -> int:
+        """The bytes of the files and stored corpora. Pages in memory or from a pipe count for nothing."""
+        raw = (files_of(run) or () for run in self._runs if not any(run is store for store in self.stores))
+        stored = (store.manifest.shards for store in self.stores)
+        return sum(max(0, file.size) for files in chain(raw, stored) for file in files)
 
     def load(self, features: Iterable[str], options: Options, fields: Iterable[str] = ()) -> Corpus:
         features = tuple(features)
@@ -82,7 +94,7 @@ class Inputs:
             if not any(run is store for store in self.stores):
                 return self._encode(run, names, options, fields, work, not self.stores)
             if run not in self._of_other_rules(names, options):
-                return map(work, run.shards(names, fields, options.strict))
+                return self._open_store(run, names, fields, options.strict, work)
             as_stored = options.replace(**run.recipe.options)
             return self._encode(
                 run.raw_inputs(layout_version(options)), names, as_stored, fields, work, False

@@ -3,8 +3,9 @@
 import os
 import shlex
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
 from pagekin.engine.encoding.table import with_summaries
 from pagekin.engine.encoding.versions import VERSIONS
@@ -18,7 +19,9 @@ from pagekin.engine.store.folder import Folder
 from pagekin.engine.store.manifest import EXTRA_FEATURES, READING_OPTIONS, read_manifest
 from pagekin.engine.store.origins import origins_of, unpack_origins
 from pagekin.engine.store.planning import files_of
-from pagekin.engine.store.shard import block_lengths, check_sizes, read_shard
+from pagekin.engine.store.shard import Shard, block_lengths, check_sizes, read_shard
+
+T = TypeVar("T")
 
 
 class Store:
@@ -83,19 +86,25 @@ class Store:
                 flag = "--" + name.replace("_", "-")
                 raise UsageError(f"{flag} has no effect on {self.name}, which is encoded already")
 
-    def shards(self, features: Collection[str], fields: Collection[str], strict: bool) -> Iterator[Corpus]:
-        names = with_summaries(tuple(features))
-        fields = [name for name in fields if name in self.recipe.fields]
+    def shards(
+        self, features: Collection[str], fields: Collection[str], strict: bool, work: Callable[[Corpus], T]
+    ) -> Iterator[T]:
+        """`work` of each shard, in order."""
         with stage("open", sum(part.pages for part in self.manifest.parts)) as advance:
             for shard in self.manifest.shards:
-                with self._reporting(self._repair):
-                    corpus = read_shard(self.folder, shard, names, fields)
-                if strict and len(corpus.usable) < len(corpus):
-                    rows = zip(corpus.rows.ids, corpus.rows.statuses, strict=True)
-                    page, status = next(row for row in rows if row[1] != OK)
-                    raise PagekinError(f"{self.name}, {page}: {status}; --strict allows no unusable page")
+                corpus = self.read(shard, features, fields, strict)
                 advance(len(corpus))
-                yield corpus
+                yield work(corpus)
+
+    def read(self, shard: Shard, features: Collection[str], fields: Collection[str], strict: bool) -> Corpus:
+        fields = [name for name in fields if name in self.recipe.fields]
+        with self._reporting(self._repair):
+            corpus = read_shard(self.folder, shard, with_summaries(tuple(features)), fields)
+        if strict and len(corpus.usable) < len(corpus):
+            rows = zip(corpus.rows.ids, corpus.rows.statuses, strict=True)
+            page, status = next(row for row in rows if row[1] != OK)
+            raise PagekinError(f"{self.name}, {page}: {status}; --strict allows no unusable page")
+        return corpus
 
     def lengths(self) -> Counter[str]:
         """Of each block, over all shards."""

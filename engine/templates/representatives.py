@@ -8,7 +8,7 @@ from pagekin.engine.clustering.members import Members, first_least
 from pagekin.engine.encoding.table import SETS
 from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.pages.features import Ragged, Tokens
-from pagekin.kernels.arrays import Array, Floats, Int32s, Int64s
+from pagekin.kernels.arrays import Array, Floats, Int32s, Int64s, UInt64s
 from pagekin.kernels.cpu.coverage import WINDOW_BITS, coverage, windows
 from pagekin.kernels.threads import run_each
 
@@ -50,19 +50,22 @@ def _cover(
         items, item_count = tokens.values, len(tokens.hashes)
         starts, ends = tokens.offsets[rows], tokens.offsets[rows + 1]
     else:
-        offsets, values = _sequences(corpus, name)
+        offsets, values, codes = _sequences(corpus, name)
         item_count = 1 << WINDOW_BITS
         # Only the pages of memory that the sets reach are ever touched.
         items = np.empty(int((offsets[rows + 1] - offsets[rows]).sum()), np.uint32)
         bounds = windows(
-            offsets, values, rows, _WINDOW_SHIFTS[name], np.full(item_count, -1, np.int32), items
+            offsets, values, codes, rows, _WINDOW_SHIFTS[name], np.full(item_count, -1, np.int32), items
         )
         starts, ends = bounds[:-1], bounds[1:]
     return coverage(starts, ends, items, weights, clusters, np.zeros(item_count, np.int64)), ends - starts
 
 
-def _sequences(corpus: Corpus, name: str) -> Ragged:
-    feature = corpus.features[name]
-    if isinstance(feature, Tokens | Ragged):
-        return Ragged(feature.offsets, feature.values)
-    return Ragged(np.arange(len(feature) + 1) * feature.shape[1], feature.reshape(-1).view(np.uint8))
+def _sequences(corpus: Corpus, name: str) -> tuple[Int64s, Array, UInt64s]:
+    """With a code for each value. A token's comes from its name, as its id depends on the other pages."""
+    feature, bytes_ = corpus.features[name], np.arange(256, dtype=np.uint64)
+    if isinstance(feature, Tokens):
+        return feature.offsets, feature.values, feature.hashes >> np.uint64(33)
+    if isinstance(feature, Ragged):
+        return *feature, bytes_
+    return np.arange(len(feature) + 1) * feature.shape[1], feature.reshape(-1).view(np.uint8), bytes_

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pagekin.kernels.arrays import Array, Floats, Int32s, Int64s, UInt32s
+from pagekin.kernels.arrays import Array, Floats, Int32s, Int64s, UInt32s, UInt64s
 from pagekin.kernels.compiling import kernel
 
 WINDOW_BITS = 20  # A window of a sequence is hashed to an item of this many bits.
@@ -11,10 +11,13 @@ _WHOLE_PAGE = 1 << 32  # Shares are whole numbers, so the order of a set's items
 
 
 @kernel
-def windows(offsets: Int64s, values: Array, rows: Int32s, shift: int, seen: Int32s, items: UInt32s) -> Int64s:
+def windows(
+    offsets: Int64s, values: Array, codes: UInt64s, rows: Int32s, shift: int, seen: Int32s, items: UInt32s
+) -> Int64s:
     """Turns the sequences of `rows` into sets of their windows of `64 // shift` values; returns the offsets.
 
-    `seen` has an entry for each possible item and holds none of `rows`. `items` is as long as the sequences.
+    Each value stands for its entry in `codes`. `seen` has an entry for each possible item and holds none of
+    `rows`. `items` is as long as the sequences.
     """
     item_offsets = np.zeros(len(rows) + 1, np.int64)
     count = 0
@@ -22,7 +25,7 @@ def windows(offsets: Int64s, values: Array, rows: Int32s, shift: int, seen: Int3
         row = rows[page]
         window = np.uint64(0)
         for position in range(offsets[row], offsets[row + 1]):
-            window = (window << np.uint64(shift)) + np.uint64(values[position]) + np.uint64(1)
+            window = (window << np.uint64(shift)) + codes[values[position]] + np.uint64(1)
             item = (window * _GOLDEN) >> np.uint64(64 - WINDOW_BITS)
             items[count] = item
             count += seen[item] != row

@@ -9,6 +9,7 @@ if _TYPE_CHECKING:
     from pagekin import hubs, sites, templates, urls
     from pagekin.engine.api.assign import assign
     from pagekin.engine.api.cluster import cluster
+    from pagekin.engine.api.cluster_groups import GroupClustering, cluster_groups
     from pagekin.engine.api.compare import Comparison, Parts, compare
     from pagekin.engine.api.doctor import doctor
     from pagekin.engine.api.encode import StoredCorpus, encode
@@ -29,6 +30,7 @@ __all__ = [
     "Clustering",
     "Comparison",
     "Filtered",
+    "GroupClustering",
     "Match",
     "PagekinError",
     "Parts",
@@ -39,6 +41,7 @@ __all__ = [
     "UsageError",
     "assign",
     "cluster",
+    "cluster_groups",
     "compare",
     "doctor",
     "encode",
@@ -61,6 +64,7 @@ _HOMES = {
     "Clustering": "api.result",
     "Comparison": "api.compare",
     "Filtered": "api.filter",
+    "GroupClustering": "api.cluster_groups",
     "Match": "templates.matching",
     "PagekinError": "settings.errors",
     "Parts": "api.compare",
