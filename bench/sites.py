@@ -1,12 +1,16 @@
-"""How well whole-site NCD finds blogs that share a theme, flags foreign pages, and keeps memory flat."""
+"""How well sites' themes, copies and foreign pages are found, and whether memory stays flat."""
 
 import csv
 import itertools
 import json
 import logging
+import math
 import random
+import re
 import sys
 import tempfile
+import time
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -58,6 +62,74 @@ def spikes(report: Report, pages: list[dict[str, str]], trials: int) -> None:
         )
 
 
+def planted(pages: list[dict[str, str]], missing: float) -> list[dict[str, str]]:
+    """A copy of each blog, with a new host and name, and with some pages missing."""
+    chance, copies = random.Random(0), []
+    for site, own in itertools.groupby(pages, lambda page: page["site"]):
+        own = list(own)
+        titles = (re.findall("<title>(.*?)</title>", page["html"], re.DOTALL) for page in own)
+        parts = Counter(part.strip() for found in titles for part in re.split(" [-|–] ", "".join(found[:1])))
+        name, host = parts.most_common(1)[0][0] or site, site.partition("/")[0]
+        for page in chance.sample(own, round(len(own) * (1 - missing))):
+            html = page["html"].replace(host, "copy.example").replace(name, "Another Name")
+            copies.append(
+                {"site": f"copy of {site}", "url": page["url"].replace(host, "copy.example"), "html": html}
+            )
+    return copies
+
+
+def clones(report: Report, pages: list[dict[str, str]]) -> None:
+    theme = {page["site"]: page["theme"] for page in pages}
+    twins = {
+        pair
+        for pair in itertools.combinations(sorted(theme), 2)
+        if theme[pair[0]] and theme[pair[0]] == theme[pair[1]]
+    }
+    table = sites.clones(pages, group_by="site")
+    found = set(zip(table["site"], table["other_site"], strict=True))
+    report.figure(
+        "pairs with one theme that are found",
+        len(found & twins) / len(twins),
+        at_least=1,
+        other_pairs=len(found - twins),
+        called_copies=int((table["verdict"] == "copy").sum()),
+        most_shared_text=table["shared_text"].max(),
+    )
+    for missing in (0.3, 0.8):
+        table = sites.clones(pages + planted(pages, missing), group_by="site").query("verdict == 'copy'")
+        true = table["site"].str.removeprefix("copy of ") == table["other_site"].str.removeprefix("copy of ")
+        report.figure(
+            f"planted copies found, {missing:.0%} of pages missing",
+            true.sum() / len(theme),
+            at_least=1,
+            false_copies=int((~true).sum()),
+            least_shared_text=table["shared_text"][true].min(),
+        )
+
+
+def many_sites(report: Report, count: int) -> None:
+    """Made sites of three pages, ten on each theme. One in a hundred copies the one before it."""
+
+    def page(site: int, number: int) -> dict[str, str]:
+        blocks = (f"t{site // 10}-{part if part < 12 else number * part}" for part in range(20))
+        names = (block.translate(str.maketrans("0123456789", "bcdfghjklm")) for block in blocks)
+        text = random.Random((site - (site % 100 == 1)) * 3 + number).randbytes(400).hex()
+        html = "".join(
+            f"<div class=a{name}><p>{text[at * 40 : at * 40 + 40]}</p></div>" for at, name in enumerate(names)
+        )
+        return {"url": f"https://s{site}.example/{number}", "html": html}
+
+    crawl, start = [page(site, number) for site in range(count) for number in range(3)], time.perf_counter()
+    table = sites.clones(crawl)
+    report.figure(
+        f"pairs compared among {count:,} sites, as a share of all",
+        table.attrs["compared"] / math.comb(count, 2),
+        at_most=0.01,
+        copies=f"{(table['verdict'] == 'copy').sum()}/{count // 100}",
+        seconds=time.perf_counter() - start,
+    )
+
+
 def memory(report: Report, pages: list[dict[str, str]], copies: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         crawl = Path(folder, "crawl.jsonl")
@@ -79,7 +151,9 @@ def main() -> None:
     logging.getLogger("pagekin").setLevel(logging.ERROR)
     report, pages = Report("sites"), read_pages(DATA / "blogs.jsonl.zst")
     themes(report, pages)
+    clones(report, pages)
     if not quick:
+        many_sites(report, 10_000)
         spikes(report, pages, trials=3)
         memory(report, pages, copies=10)
 

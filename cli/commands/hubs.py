@@ -12,11 +12,12 @@ from pagekin.engine.hubs.settings import DETECTING, LEARNING, THRESHOLD
 from pagekin.engine.settings.tally import counted
 
 _JOBS = {
-    "detect": "say whether each page is a hub or content",
+    "detect": "say whether each page is a hub, content or other",
     "train": "train a model on labelled pages",
     "evaluate": "score a model on labelled pages, or cross-validate with whole sites held out",
 }
-_OWN = ("model", "seeds", "folds", "by", "label_file", "label_field", "hub_label", "seed")
+_SITE = "the field that names a page's site (default: the URL's host)"
+_OWN = ("model", "seeds", "seeds_per_host", "folds", "by", "label_file", "label_field", "hub_label", "seed")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,6 +30,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--seeds",
         metavar="FILE",
         help="write the hubs' URLs, one a line, best first; - for stdout. The table then needs -o",
+    )
+    detect.add_argument(
+        "--seeds-per-host", type=int, metavar="N", help="the most seeds of one host (default: all)"
     )
     train.add_argument(
         "-o", "--output", metavar="MODEL", required=True, help="the model file, such as hubs.npz"
@@ -48,7 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for action in (detect, train, evaluate):
         add_inputs(action)
         names = DETECTING if action is detect else LEARNING
-        add_options(action, "reading", (name for name in names if name != "group_by"))
+        add_options(action, "reading", names, group_by=_SITE)
 
 
 def _add_labels(parser: argparse.ArgumentParser) -> None:
@@ -62,7 +66,6 @@ def _add_labels(parser: argparse.ArgumentParser) -> None:
         metavar="LABEL",
         help="a label that means a hub, all others being content; may be repeated",
     )
-    add("--group-by", metavar="FIELD", help="the field that names a page's site (default: the URL's host)")
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -84,6 +87,8 @@ def run(arguments: argparse.Namespace) -> None:
         write_table(table, output)
     kinds = table["kind"]
     say(f"{counted((kinds == 'hub').sum(), 'hub')} among {counted(kinds.count(), 'page')}")
+    if others := (kinds == "other").sum():
+        say(f"{others:,} other: logins, carts, forms, errors and shells")
 
 
 def _report_scores(table: Any, output: str | None) -> None:

@@ -1,4 +1,4 @@
-"""`pagekin sites matrix`, `cluster`, `screen` and `depth`"""
+"""`pagekin sites matrix`, `cluster`, `clones`, `screen` and `depth`"""
 
 import argparse
 from typing import Any
@@ -13,6 +13,7 @@ from pagekin.engine.sites.settings import COMPARING, DEPTH_PAGES, PAGES
 _JOBS = {
     "matrix": "write the distance between every two sites",
     "cluster": "cluster sites hierarchically, from their pages or a saved matrix",
+    "clones": "find pairs of sites that are copies, or that share a theme",
     "screen": "judge each site similar or dissimilar to some targets, from pages or a saved matrix",
     "depth": "show how many pages are enough, flag foreign pages, and check the compressor",
 }
@@ -65,6 +66,10 @@ def run(arguments: argparse.Namespace) -> None:
         placed = table["cluster"][table["cluster"] >= 0]
         clusters = counted(placed.nunique(), "cluster")
         say(f"{counted(len(placed), 'site')} in {clusters}{_left_out(len(table) - len(placed))}")
+    elif arguments.action == "clones":
+        copies, among = (table["verdict"] == "copy").sum(), counted(table.attrs["sites"], "site")
+        left_out = _left_out(len(table.attrs["unusable"]))
+        say(f"Pairs among {among}: {copies:,} copy, {len(table) - copies:,} same_theme{left_out}")
     elif arguments.action == "screen":
         similar, judged = (table["verdict"] == "similar").sum(), table["verdict"].count()
         say(f"The targets stand apart at {table.attrs['clusters']:,} clusters")

@@ -52,7 +52,7 @@ def cluster(
 
     The tree is cut into `clusters`, or where the score `1 - distance` falls under `threshold`, or else at
     its widest gap. `plot` names a file for the dendrogram. The columns are `site`, `cluster`,
-    `cluster_size` and `status`.
+    `cluster_size`, `status`, and the `nearest` other site with the `distance` to it.
     """
     settings = SiteOptions.of(options, (*COMPARING, "linkage", "clusters", "threshold"))
     _check_plot(plot)
@@ -61,7 +61,8 @@ def cluster(
     names = distances.names
     if (settings.clusters or 0) > len(names):
         raise UsageError(f"clusters is {settings.clusters}, but there are only {len(names)} usable sites")
-    tree = hierarchy.build_tree(distances.whole(settings), settings.linkage)
+    apart = distances.whole(settings)
+    tree = hierarchy.build_tree(apart, settings.linkage)
     if settings.clusters:
         count = settings.clusters
     elif settings.threshold in (None, "auto"):
@@ -75,9 +76,29 @@ def cluster(
         pictures.draw_dendrogram(tree, names, labels, title, plot)
 
     sizes = np.bincount(labels)
-    rows = [(name, label, sizes[label], OK) for name, label in zip(names, labels, strict=True)]
-    rows += [(name, -1, 0, reason) for name, reason in distances.unusable.items()]
-    return _table(rows, ("site", "cluster", "cluster_size", "status"))
+    np.fill_diagonal(apart, np.inf)
+    nearest = [(names[row.argmin()], row.min()) if len(names) > 1 else (None, np.nan) for row in apart]
+    rows = [
+        (name, label, sizes[label], OK, *near)
+        for name, label, near in zip(names, labels, nearest, strict=True)
+    ]
+    rows += [(name, -1, 0, reason, None, np.nan) for name, reason in distances.unusable.items()]
+    return _table(rows, ("site", "cluster", "cluster_size", "status", "nearest", "distance"))
+
+
+def clones(inputs: Any, *, pages: int = PAGES, **options: Any) -> "pd.DataFrame":
+    """Pairs of sites that are a `copy` of one another, or have the `same_theme`; copies first.
+
+    The columns are `site`, `other_site`, `verdict`, `shared_templates`, `shared_text` and `ncd`. Templates
+    and text come from all of a site's pages, and the NCD from its first `pages`. `attrs` has the numbers of
+    `sites` and of pairs `compared`, and the reason for each `unusable` site.
+    """
+    from pagekin.engine.sites.clones import COLUMNS, find_clones
+
+    found = find_clones(inputs, _checked(pages, PAGES), SiteOptions.of(options, COMPARING))
+    table = _table(found.rows, COLUMNS)
+    table.attrs |= {"sites": found.sites, "compared": found.compared, "unusable": found.unusable}
+    return table
 
 
 def screen(

@@ -15,6 +15,7 @@ ENCODERS = {
     "signs": SCANNER,  # uint8 [pages, 1]: the bits of `pages.signs`.
     "vector": "pagekin.engine.encoding.pagetovec.encode",  # int8 [pages, 512].
     "hub_counts": "pagekin.engine.encoding.pagetovec.encode",  # float32 [pages, k].
+    "pieces": "pagekin.engine.encoding.pagetovec.encode",  # Ragged: int64, a run of text or a field each.
     "tree": "pagekin.engine.encoding.tree",  # Tokens: labels in preorder.
     "tree_sizes": "pagekin.engine.encoding.tree",  # Ragged: subtree sizes in preorder.
     "html": "pagekin.engine.encoding.content",  # Ragged: UTF-8.

@@ -18,6 +18,7 @@ VERSIONS = {
     "signs": 1,
     "vector": 1,
     "hub_counts": 1,
+    "pieces": 1,
     "tree": 1,
     "tree_sizes": 1,
     "html": 1,

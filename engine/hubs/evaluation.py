@@ -13,6 +13,7 @@ from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.progress import stage
 from pagekin.kernels.arrays import Array, Bools, Floats, Int64s
 
+WITH_TEMPLATES = "with templates"  # What `detect` says.
 NETWORK, VECTOR_ALONE, LINK_DENSITY, FOREST = "network", "vector alone", "link density", "random forest"
 COLUMNS = ("part", "method", "pages", "hubs", "macro_f1", "precision", "recall", "accuracy")
 _SIMPLE_COUNTS = [
@@ -24,8 +25,11 @@ _log = logging.getLogger("pagekin")
 
 
 def predict(model: Model, examples: Examples, threshold: float, jobs: int) -> dict[str, Bools]:
-    scores = score_pages(model, examples.vectors, examples.counts, jobs)
-    return {NETWORK: scores.network >= threshold, VECTOR_ALONE: scores.vector_alone >= threshold}
+    scores = score_pages(model, examples.vectors, examples.counts, jobs, examples.around)
+    verdicts = {NETWORK: scores.network >= threshold, VECTOR_ALONE: scores.vector_alone >= threshold}
+    if examples.seems_other is None or model.version == 1:
+        return verdicts
+    return verdicts | {WITH_TEMPLATES: (scores.with_template >= threshold) & ~examples.seems_other}
 
 
 def cross_validate(

@@ -10,17 +10,16 @@ from typing import Any
 import numpy as np
 
 from pagekin.engine.files.cells import cell_text, id_text
+from pagekin.engine.hubs.other_pages import other_pages
+from pagekin.engine.hubs.surroundings import Surroundings, load_pages, site_names
 from pagekin.engine.pages.corpus import Corpus
-from pagekin.engine.pages.hosts import site_name
 from pagekin.engine.readers.lists.reading import Column, ListSource, read_list, source_name
 from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.options import Options
 from pagekin.engine.settings.tally import counted
-from pagekin.engine.store.loading import load_corpus
 from pagekin.kernels.arrays import Array, Bools
 
-FEATURES = ("vector", "hub_counts")
-HUB, CONTENT = "hub", "content"
+HUB, CONTENT, OTHER = "hub", "content", "other"
 LABEL_FIELD = "kind"
 _IS_HUB = {
     HUB: True,
@@ -28,6 +27,7 @@ _IS_HUB = {
     "yes": True,
     "1": True,
     CONTENT: False,
+    OTHER: False,
     "false": False,
     "no": False,
     "0": False,
@@ -48,15 +48,20 @@ class Examples:
     parts: Array  # Text: the part of the pages that it is reported under.
     boilerplate: tuple[str, ...] | None = None
     siteless: int = 0
+    around: Surroundings | None = None
+    is_other: Bools | None = None  # By its label. It is no hub, and teaches nothing.
+    seems_other: Bools | None = None  # By the rules.
 
     def take(self, chosen: Bools) -> "Examples":
-        arrays = ("vectors", "counts", "is_hub", "sites", "parts")
-        return replace(self, **{name: getattr(self, name)[chosen] for name in arrays})
+        names = ("vectors", "counts", "is_hub", "sites", "parts", "is_other", "seems_other")
+        arrays = {name: array[chosen] for name in names if (array := getattr(self, name)) is not None}
+        return replace(self, **arrays, around=self.around and self.around.take(chosen))
 
     def require_both_kinds(self) -> None:
-        if self.is_hub.all() or not self.is_hub.any():
-            kind = HUB if self.is_hub.any() else CONTENT
-            raise UsageError(f"all {len(self.is_hub):,} labelled pages are {kind}; training needs both kinds")
+        taught = self.is_hub if self.is_other is None else self.is_hub[~self.is_other]
+        if taught.all() or not taught.any():
+            kind = HUB if taught.any() else CONTENT
+            raise UsageError(f"all {len(taught):,} labelled pages are {kind}; training needs both kinds")
 
 
 def read_examples(
@@ -69,9 +74,7 @@ def read_examples(
 ) -> Examples:
     table = None if labels is None else _read_table(labels, label_field)
     field = label_field or LABEL_FIELD
-    corpus = load_corpus(
-        inputs, FEATURES, options, [*([field] if table is None else []), *([by] if by else [])]
-    )
+    corpus, around = load_pages(inputs, options, [*([field] if table is None else []), *([by] if by else [])])
     texts = _texts(corpus, field) if table is None else _look_up(corpus, table)
     pages = corpus.usable[~corpus.error_pages[corpus.usable]]
     if errors := len(corpus.usable) - len(pages):
@@ -82,9 +85,7 @@ def read_examples(
     if unlabelled := len(pages) - len(rows):
         _log.info("Left out: %s with no label", counted(unlabelled, "page"))
 
-    names = _texts(corpus, options.group_by or "host")
-    if options.group_by in (None, "host"):
-        names = [site_name(name) for name in names]
+    names = site_names(corpus, options.group_by)
     numbers: dict[str | int, int] = {}
     parts = _texts(corpus, by) if by else [""] * len(corpus)
     return Examples(
@@ -95,6 +96,9 @@ def read_examples(
         np.array([parts[row] for row in rows], object),
         options.boilerplate,
         sum(not names[row] for row in rows),
+        around and around.take(np.array(rows)),
+        np.array([hub_label is None and _folded(texts[row]) == OTHER for row in rows]),
+        around and other_pages(corpus, around)[rows],
     )
 
 
@@ -137,7 +141,7 @@ def _kinds(texts: list[str], hub_label: str | Sequence[str] | None) -> Bools:
     if hub_label is None:
         if seen.keys() - _IS_HUB.keys():
             raise UsageError(
-                f"labels must be hub or content, but they are {listed}; --hub-label says which are hubs"
+                f"labels must be hub, content or other, not {listed}; --hub-label says which are hubs"
             )
         return np.array([_IS_HUB[label] for label in labels])
     given = hub_label if isinstance(hub_label, Iterable) and not isinstance(hub_label, str) else [hub_label]

@@ -10,13 +10,16 @@ from pagekin.engine.encoding.pagetovec.count_names import Count
 from pagekin.engine.files.container import Format
 from pagekin.engine.files.output import PathLike, as_path, check_model_output
 from pagekin.engine.guard.outputs import guard_output
-from pagekin.engine.hubs import network
+from pagekin.engine.hubs import network, site_model
+from pagekin.engine.hubs.own_parts import Own
+from pagekin.engine.hubs.surroundings import Surroundings
 from pagekin.engine.settings.errors import UsageError
 from pagekin.kernels.arrays import Array, Floats
 from pagekin.kernels.threads import run_each
 
-FORMAT = Format("hub model", 1)  # A change to the network or to the counts needs a new version.
+FORMAT = Format("hub model", 2)  # A change to the network or to the counts needs a new version.
 SHIPPED = Path(__file__).with_name("model.npz")
+_PAGES_IN_SITES = 4096
 PAGES_A_STEP = 32  # Their windows stay in the cache, and BLAS starts no threads of its own for so few.
 
 
@@ -27,6 +30,7 @@ class Model:
     _weights: dict[str, Array]
     boilerplate: tuple[str, ...] | None  # The keywords that its pages were encoded with.
     trained_on: dict[str, int]  # Numbers of pages, hubs and sites, and the seed.
+    version: int = 1  # Version 1 judges each page alone.
 
     def __repr__(self) -> str:
         return f"<Hub model: {', '.join(f'{name} {number:,}' for name, number in self.trained_on.items())}>"
@@ -34,7 +38,9 @@ class Model:
     def save(self, path: PathLike, *, replace: bool = False) -> None:
         check_model_output(as_path(path))
         guard_output(path, replace=replace)
-        FORMAT.save(path, {"boilerplate": self.boilerplate, "trained_on": self.trained_on}, self._weights)
+        FORMAT._replace(version=self.version).save(
+            path, {"boilerplate": self.boilerplate, "trained_on": self.trained_on}, self._weights
+        )
 
 
 class Scores(NamedTuple):
@@ -42,12 +48,15 @@ class Scores(NamedTuple):
 
     network: Floats
     vector_alone: Floats
+    with_template: Floats  # The network's own, for a page whose site's frame is not known.
 
 
-def score_pages(model: Model, vectors: Array, counts: Array, jobs: int) -> Scores:
+def score_pages(
+    model: Model, vectors: Array, counts: Array, jobs: int, around: Surroundings | None = None
+) -> Scores:
     # In double precision and rounded, so that a page's score does not depend on the pages beside it.
     weights = {name: array.astype(np.float64) for name, array in model._weights.items()}
-    logits = np.empty((2, len(vectors)))
+    logits = np.empty((3, len(vectors)))
 
     def score(step: int) -> None:
         pages = slice(step * PAGES_A_STEP, (step + 1) * PAGES_A_STEP)
@@ -56,7 +65,16 @@ def score_pages(model: Model, vectors: Array, counts: Array, jobs: int) -> Score
         logits[0, pages] = network.logits(np, weights, network.evidence(np, inputs, logits[1, pages]))
 
     run_each(score, -(-len(vectors) // PAGES_A_STEP), jobs)
-    logits[0, counts[:, Count.LINKS] == 0] = -np.inf  # A page with no links leads nowhere.
+    logits[2], links = logits[0], np.tile(counts[:, Count.LINKS], (3, 1))
+    if around is not None and model.version > 1:
+        framed = np.flatnonzero(around.has_frame)
+        for start in range(0, len(framed) if "site_weights" in weights else 0, _PAGES_IN_SITES):
+            rows = framed[start : start + _PAGES_IN_SITES]
+            logits[2, rows] = site_model.site_logits(weights, around.own[rows], counts[rows])
+        logits[2, framed] = site_model.with_template(logits[2, framed], around.templates[framed])
+        links[2, framed] = around.own[framed, Own.LINKS] + around.own[framed, Own.LINKED_IMAGES]
+    links[1] = 1
+    logits[links == 0] = -np.inf  # A page with no links leads nowhere.
     return Scores(*np.round(0.5 + 0.5 * np.tanh(logits / 2), 6))
 
 
@@ -74,12 +92,13 @@ def load_model(model: Model | PathLike | None) -> Model:
 
 
 def _build(header: dict[str, Any], arrays: dict[str, Array]) -> Model:
-    weights = {name: arrays[name].astype(np.float32) for name in network.SHAPES}
-    for name, shape in network.SHAPES.items():
+    shapes = network.SHAPES | (site_model.SHAPES if "site_weights" in arrays else {})
+    weights = {name: arrays[name].astype(np.float32) for name in shapes}
+    for name, shape in shapes.items():
         if weights[name].shape != shape or not np.isfinite(weights[name]).all():
             raise ValueError(f"its array {name} does not fit the network")
-    if weights["spread"].min() <= 0:
+    if any(weights[name].min() <= 0 for name in shapes if name.endswith("spread")):
         raise ValueError("its array spread is not positive")
     words = header["boilerplate"]
     trained_on = {name: int(number) for name, number in header["trained_on"].items()}
-    return Model(weights, None if words is None else tuple(words), trained_on)
+    return Model(weights, None if words is None else tuple(words), trained_on, header["version"])

@@ -3,5 +3,5 @@
 from pagekin.engine.settings.options import READING
 
 THRESHOLD = 0.5
-DETECTING = (*READING, "boilerplate")
-LEARNING = (*(name for name in DETECTING if name != "keep"), "group_by")
+DETECTING = (*READING, "boilerplate", "group_by")
+LEARNING = tuple(name for name in DETECTING if name != "keep")

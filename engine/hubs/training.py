@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from pagekin.engine.hubs import network
+from pagekin.engine.hubs import network, site_model
 from pagekin.engine.hubs.examples import Examples
-from pagekin.engine.hubs.model import Model
+from pagekin.engine.hubs.model import FORMAT, Model
 from pagekin.engine.hubs.variation import disturbances, shifted, varied_counts
 from pagekin.engine.settings.errors import PagekinError
 from pagekin.kernels.arrays import Array, Floats
@@ -42,6 +42,8 @@ def page_weights(examples: Examples) -> Floats:
 
 def fit(examples: Examples, seed: int) -> Model:
     random = np.random.default_rng(seed)
+    if examples.is_other is not None:
+        examples = examples.take(~examples.is_other)
     drawn = random.choice(len(examples.is_hub), (STEPS, BATCH), p=page_weights(examples))
     counts = examples.counts[drawn]
     inputs = network.count_inputs(counts)
@@ -60,11 +62,18 @@ def fit(examples: Examples, seed: int) -> Model:
         "sites": len(np.unique(examples.sites)),
         "seed": seed,
     }
-    return Model(
-        {name: np.array(weights[name], np.float32) for name in network.SHAPES},
-        examples.boilerplate,
-        trained_on,
-    )
+    weights = {name: np.array(weights[name], np.float32) for name in network.SHAPES}
+    return Model(weights | site_weights(examples), examples.boilerplate, trained_on, FORMAT.version)
+
+
+def site_weights(examples: Examples) -> dict[str, Array]:
+    """None unless there are pages of both kinds whose sites' frames are known."""
+    around = examples.around
+    if around is None or len(set(examples.is_hub[around.has_frame])) < 2:
+        return {}
+    shares = page_weights(examples) * np.where(around.has_frame, 1, site_model.LONE_PAGE_WEIGHT)
+    fitted = site_model.fit_site_model(around.own, examples.counts, examples.is_hub, shares)
+    return {name: array.astype(np.float32) for name, array in fitted.items()}
 
 
 def _first_weights(random: np.random.Generator) -> dict[str, Array]:

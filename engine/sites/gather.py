@@ -6,7 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from pagekin.engine.encoding.content import visible_text
 from pagekin.engine.encoding.dom import CutShortError
@@ -29,9 +29,13 @@ class SitePage(NamedTuple):
     content: bytes
 
 
+SiteKey: TypeAlias = tuple[str, str]  # Its name, and any unusual port.
+
+
 class Site(NamedTuple):
     name: str
     pages: list[SitePage]
+    key: SiteKey | None = None
 
     def joined(self, count: int | None = None) -> bytes:
         return b"\n".join(page.content for page in self.pages[:count])
@@ -93,10 +97,16 @@ def _path_of(url: str) -> str:
     return path if path.startswith("/") else "/" + path
 
 
-def gather_sites(inputs: Any, pages: int, options: Options) -> Sites:
-    """Warns of each site that cannot be used, and of pages that belong to none."""
-    if isinstance(inputs, Corpus):
-        parts: Iterable[Corpus] = [inputs]
+def gather_sites(inputs: Any, pages: int, options: Options, feature: str | None = None) -> Sites:
+    """Warns of each site that cannot be used, and of pages that belong to none.
+
+    With `feature`, the inputs are shards that hold it.
+    """
+    parts: Iterable[Corpus]
+    if feature:
+        parts = inputs
+    elif isinstance(inputs, Corpus):
+        parts = [inputs]
         feature = options.content if options.content in inputs.features else "html"
     else:
         given = Inputs(inputs)
@@ -113,7 +123,7 @@ def gather_sites(inputs: Any, pages: int, options: Options) -> Sites:
         chosen = first.chosen()
         name = (chosen[0].host if chosen else first.host) + (port if ports[host] > 1 else "")
         if chosen:
-            sites.usable.append(Site(name, [held.page for held in chosen]))
+            sites.usable.append(Site(name, [held.page for held in chosen], (host, port)))
         else:
             reasons = ", ".join(f"{count:,} {reason}" for reason, count in first.unusable.most_common())
             sites.unusable[name] = f"no usable page ({reasons})"
@@ -128,6 +138,16 @@ def gather_sites(inputs: Any, pages: int, options: Options) -> Sites:
     return Sites([site for site in sites.usable if site.name not in sites.unusable], sites.unusable)
 
 
+def site_keys(part: Corpus, field: str) -> list[SiteKey | None]:
+    names = (cell_text(value).strip() for value in part.field(field))
+    if field != "host":
+        return [(name, "") if name else None for name in names]
+    return [
+        (site_name(name), port_of(url) if name == host_of(url) else "") if name else None
+        for name, url in zip(names, part.rows.urls, strict=True)
+    ]
+
+
 def _select(
     parts: Iterable[Corpus], feature: str, pages: int, field: str
 ) -> dict[tuple[str, str], _FirstPages]:
@@ -136,14 +156,12 @@ def _select(
     for part in parts:
         contents, rows = part.ragged(feature), part.rows
         rows.tally()
-        for row, value in enumerate(part.field(field)):
+        for row, (value, key) in enumerate(zip(part.field(field), site_keys(part, field), strict=True)):
             position += 1
-            if not (name := cell_text(value).strip()):
+            if key is None:
                 siteless += 1
                 continue
-            url = rows.urls[row]
-            port = port_of(url) if field == "host" and name == host_of(url) else ""
-            first = found[site_name(name) if field == "host" else name, port]
+            name, url, first = cell_text(value).strip(), rows.urls[row], found[key]
             first.host = first.host or name
             if part.error_pages[row]:
                 first.unusable[f"HTTP {rows.http_statuses[row]}"] += 1

@@ -13,7 +13,7 @@ FORMAT = Format("corpus", 1, checksummed=True)
 USUAL_FEATURES = ("tags", "classes", "layout")
 # What `--features` adds.
 EXTRA_FEATURES = {
-    "vectors": ("vector", "hub_counts"),
+    "vectors": ("vector", "hub_counts", "pieces"),
     "trees": ("tree", "tree_sizes"),
     "html": ("html",),
     "text": ("text",),

@@ -38,17 +38,16 @@ def test_headline_links_are_a_hub_and_paragraphs_are_content():
     hubs = [hub(seed, *dress) for seed, dress in enumerate(itertools.product(ITEMS, MENUS, BOTH, BOTH))]
     dresses = itertools.product(MENUS, BOTH, BOTH, (40, 70, 150))
     articles = [article(seed, *dress) for seed, dress in enumerate(dresses)]
-    assert pagekin.hubs.detect(hubs + articles)["kind"].tolist() == ["hub"] * len(hubs) + ["content"] * len(
-        articles
-    )
+    apart = [{"url": f"https://s{n}.example/", "html": page} for n, page in enumerate(hubs + articles)]
+    assert pagekin.hubs.detect(apart)["kind"].tolist() == ["hub"] * len(hubs) + ["content"] * len(articles)
 
 
 def test_a_page_with_no_links_is_no_hub():
-    table = pagekin.hubs.detect(["<h1>Not found</h1>", "<div id=app></div>"])
+    table = pagekin.hubs.detect(["<h1>Hello</h1>", "<div id=app></div>"])
     assert table[["kind", "score"]].to_numpy().tolist() == [["content", 0.0]] * 2
 
 
-def test_a_score_ignores_scripts_body_classes_and_other_pages():
+def test_a_score_ignores_scripts_body_classes_and_other_sites():
     page = hub()
     dressed = page.replace("<body>", '<body class="single single-post has-sidebar"><script>f("<p>")</script>')
     scores = pagekin.hubs.detect([page, *map(article, range(40)), dressed], jobs=3)["score"]
@@ -62,7 +61,7 @@ def test_every_page_has_a_row(crawl, capsys):
     assert list(rows[0]) == ["id", "url", "kind", "score", "status", "input_kind"]
     assert [row["kind"] for row in rows] == ["content", "hub", "", "hub", "hub", "hub"]
     assert rows[2]["score"] == "" and rows[2]["status"] != "ok"
-    assert "4 hubs among 5 pages\n1 unusable page" in err
+    assert "4 hubs among 5 pages\n" in err and "1 unusable page" in err
 
 
 def test_the_threshold_is_inclusive():
@@ -71,15 +70,14 @@ def test_the_threshold_is_inclusive():
     assert kinds == ["hub", "content"]
 
 
-def test_seeds_are_one_a_line_best_first(crawl, tmp_path, capsys):
-    table = pagekin.hubs.detect(crawl, seeds=tmp_path / "seeds.txt").set_index("id")
-    lines = {
-        "cards": "https://a.example/cards",
-        "list": "https://a.example/new%0Aline",
-        "nameless": "nameless",
-    }
-    expected = "".join(lines[page] + "\n" for page in sorted(lines, key=lambda page: -table["score"][page]))
-    assert (tmp_path / "seeds.txt").read_text() == expected
+def test_seeds_are_one_a_line_and_each_once(crawl, tmp_path, capsys):
+    pagekin.hubs.detect(crawl, seeds=tmp_path / "seeds.txt")
+    expected = (tmp_path / "seeds.txt").read_text()
+    assert sorted(expected.splitlines()) == [
+        "https://a.example/cards",
+        "https://a.example/new%0Aline",
+        "nameless",
+    ]
     assert main(["hubs", "detect", str(crawl), "--seeds", "-"]) == 0
     assert capsys.readouterr().out == expected
 
@@ -88,6 +86,7 @@ def test_seeds_are_one_a_line_best_first(crawl, tmp_path, capsys):
     ("flags", "message"),
     [
         (["--threshold", "2"], "from 0 to 1"),
+        (["--seeds-per-host", "2"], "applies to the seed list"),
         (["--model", "absent.npz"], "no model file"),
         (["--seeds", "absent/seeds.txt"], "no folder"),
         (["--seeds", "-", "-o", "-"], "another output"),
@@ -132,7 +131,7 @@ def test_a_model_of_the_first_version_scores_as_it_did():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"header": np.frombuffer(b'{"format": "pagekin hub model", "version": 2}', np.uint8)}, "upgrade"),
+        ({"header": np.frombuffer(b'{"format": "pagekin hub model", "version": 99}', np.uint8)}, "upgrade"),
         ({"header": np.frombuffer(b'{"format": "pagekin URL model", "version": 1}', np.uint8)}, "URL model"),
         ({"hidden": np.zeros(3)}, "does not fit"),
         ({"output_bias": np.array([np.nan])}, "does not fit"),

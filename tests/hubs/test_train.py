@@ -65,8 +65,14 @@ def test_cross_validation_never_trains_on_the_site_that_it_scores(
         (3, 3, set())
     ] * 2
     table = pd.read_csv(scores)
-    assert table["method"].tolist() == ["network", "vector alone", "link density", "random forest"]
-    assert table["macro_f1"].tolist() == [1] * 4
+    assert table["method"].tolist() == [
+        "network",
+        "vector alone",
+        "with templates",
+        "link density",
+        "random forest",
+    ]
+    assert table["macro_f1"].tolist() == [1] * 5
     assert "Mean macro-F1" in capsys.readouterr().out
 
 

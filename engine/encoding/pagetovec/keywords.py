@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pagekin.engine.encoding.pagetovec.nodes import BOILERPLATE, COMMENT, MEDIA, PAGER, SIDE, TEASER
+from pagekin.engine.encoding.pagetovec.nodes import BOILERPLATE, CART, COMMENT, MEDIA, PAGER, SIDE, TEASER
 from pagekin.engine.encoding.scanner.intrinsics import byte_at
 from pagekin.engine.settings.errors import UsageError
 from pagekin.kernels.arrays import Bytes, Int64s, offsets_of
@@ -19,11 +19,12 @@ _DEFAULT_BOILERPLATE = """
 DEFAULT_BOILERPLATE = tuple(_DEFAULT_BOILERPLATE.split())
 _OTHER_WORDS = {
     MEDIA: "audio embed video",
-    # The vector ignores the rest, which only feed the hub counts.
+    # The vector ignores the rest, which only feed the hub counts and the pieces.
     PAGER: "pagenav pager pagination paginator paging",
     SIDE: "popular recommend recommendations recommended related trending widget",
     COMMENT: "answer comment comments reply",
     TEASER: "card excerpt snippet summary teaser",
+    CART: "basket cart checkout",
 }
 
 _SMALL = np.frombuffer(bytes(range(256)).lower(), np.uint8)

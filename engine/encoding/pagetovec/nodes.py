@@ -1,14 +1,15 @@
 """A page's body as a table with one row a node, in reading order. Row 0 is `body` itself."""
 
-# Columns. Reading a page fills the first five; pruning totals the lengths and fills the rest.
+# Columns. Reading a page fills all but LINKED and END; pruning totals the lengths and fills the rest.
 KIND = 0
 PARENT = 1
 FLAGS = 2
 LENGTH = 3  # Of all the text inside, in the units of `text.length_of`.
-ADDRESS = 4  # A hash of a link's address.
+ADDRESS = 4  # A hash of a link's address, or the length of a text box's text.
 LINKED = 5  # The part of the length that is inside links.
 END = 6  # The row after the node's last descendant.
-COLUMNS = 7
+KEY = 7  # A hash of the text, or of the element's name.
+COLUMNS = 8
 
 # Kinds. Those from H1 to IMAGE are the blocks beside which a line break counts.
 TEXT = 0
@@ -33,6 +34,10 @@ COMMENT = 1 << 4
 TEASER = 1 << 5
 CODE = 1 << 6
 TEXT_BOX = 1 << 7
+CART = 1 << 20
+FIELD = 1 << 21  # An input that takes typing.
+PASSWORD = 1 << 22
+NEVER_READ = 1 << 23  # Skipped for its tag, whatever its class.
 
 # Other flags of one node.
 FAILS = 1 << 8  # A link's address, or an image, does not meet its condition.

@@ -25,9 +25,8 @@ from pagekin.kernels.compiling import loop
 def prune(nodes: Int64s, count: int, moved: Int64s) -> int:
     """Leaves the visible nodes in the first rows, with every column filled, and returns their number.
 
-    The first column of `moved` is overwritten with each node's new row.
+    Boilerplate must be marked already. The first column of `moved` is overwritten with each node's new row.
     """
-    _mark_boilerplate(nodes, count)
     moved[0, 0] = 0
     kept = 1
     for node in range(1, count):
@@ -50,7 +49,7 @@ def prune(nodes: Int64s, count: int, moved: Int64s) -> int:
 
 
 @loop
-def _mark_boilerplate(nodes: Int64s, count: int) -> None:
+def mark_boilerplate(nodes: Int64s, count: int) -> None:
     """Spares a wrapper of the whole page, whose class may well say `has-sidebar`."""
     for node in range(count - 1, 0, -1):
         if nodes[node, KIND] != SKIPPED:

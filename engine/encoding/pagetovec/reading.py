@@ -15,7 +15,7 @@ from pagekin.engine.encoding.pagetovec.attributes import (
 )
 from pagekin.engine.encoding.pagetovec.count_names import Count
 from pagekin.engine.encoding.pagetovec.keywords import Keywords, find_keywords
-from pagekin.engine.encoding.pagetovec.nodes import ADDRESS, FLAGS, KIND, LENGTH, PARENT
+from pagekin.engine.encoding.pagetovec.nodes import ADDRESS, FLAGS, KEY, KIND, LENGTH, PARENT
 from pagekin.engine.encoding.pagetovec.text import (
     contains,
     is_page_number,
@@ -27,7 +27,7 @@ from pagekin.engine.encoding.pagetovec.text import (
 from pagekin.engine.encoding.scanner import elements
 from pagekin.engine.encoding.scanner.elements import HEADING, IMPLIED, RAW_TEXT, TRAITS, kind_of
 from pagekin.engine.encoding.scanner.intrinsics import byte_at, seeker
-from pagekin.engine.encoding.scanner.keys import name_key
+from pagekin.engine.encoding.scanner.keys import name_key, text_key
 from pagekin.engine.encoding.scanner.nesting import (
     close_to,
     depth_after_end,
@@ -84,11 +84,13 @@ _FLAGS = _by_element(
         table.TEXT_BOX: "textarea",
     },
     0,
-)
+) | np.where(_KINDS == table.SKIPPED, table.NEVER_READ, 0)
+_INPUT, _TEXTAREA = elements.KIND["input"], elements.KIND["textarea"]
 _A, _BODY, _IFRAME, _IMG, _LINK, _META, _SCRIPT, _SVG, _TITLE = (
     elements.KIND[name] for name in ("a", "body", "iframe", "img", "link", "meta", "script", "svg", "title")
 )
-_ID, _REL, _PROPERTY, _CONTENT = map(key, ("id", "rel", "property", "content"))
+_ID, _REL, _PROPERTY, _CONTENT, _TYPE = map(key, ("id", "rel", "property", "content", "type"))
+_PASSWORD, _TEXT, _EMAIL = map(word, (b"password", b"text", b"email"))
 _NEXT, _OG_TYPE, _PUBLISHED = map(word, (b"next", b"og:type", b"shed_tim"))
 # NumPy's scalars, as Numba compiles a step once more for each literal that it is given.
 _START, _IN_TEXT = cast(int, np.int64(0)), cast(bool, np.False_)
@@ -111,7 +113,7 @@ def read_nodes(page: Bytes, keywords: Keywords, room: Room, counts: Int64s) -> i
     """Fills `room.nodes` and returns their number. Counts of what pruning would remove go to `counts`."""
     nodes, stack, innermost, open_nodes, scratch = room
     at = depth = open_nodes[0] = _START
-    count = _add(nodes, at, table.OTHER, 0, 0, 0)
+    count = _add(nodes, at, table.OTHER, 0, 0, 0, 0)
     title = page[:0]
     ampersand = -1  # The next one.
     in_body = False
@@ -131,7 +133,9 @@ def read_nodes(page: Bytes, keywords: Keywords, room: Room, counts: Int64s) -> i
         length = length_of(text)
         if length:
             flags = _text_flags(text, title, keywords, room, depth, counts)
-            count = _add(nodes, count, table.TEXT, open_nodes[depth], flags, length)
+            count = _add(
+                nodes, count, table.TEXT, open_nodes[depth], flags, length, text_key(text, _START, len(text))
+            )
             in_body |= depth == 0
         if not is_tag:
             at = after
@@ -158,7 +162,7 @@ def read_nodes(page: Bytes, keywords: Keywords, room: Room, counts: Int64s) -> i
         depth = close_to(stack, innermost, depth, depth_for_start(stack, innermost, depth, element))
         tag, raw_text = page[name_stop:], page[greater + 1 : at]
         flags = _FLAGS[element] | _named_flags(tag, page[class_start:class_stop], keywords)
-        count = _add(nodes, count, _KINDS[element], open_nodes[depth], flags, 0)
+        count = _add(nodes, count, _KINDS[element], open_nodes[depth], flags, 0, tag_key)
         in_body |= (depth == 0 and _KINDS[element] != table.SKIPPED) or element == _IFRAME
         _examine(room, count - 1, element, tag, raw_text, in_body, counts)
         if element == _TITLE and not len(title) and not innermost[_SVG]:
@@ -172,11 +176,13 @@ def read_nodes(page: Bytes, keywords: Keywords, room: Room, counts: Int64s) -> i
 
 
 @inline
-def _add(nodes: Int64s, count: int, kind: int, parent: int, flags: int, length: int) -> int:
+def _add(nodes: Int64s, count: int, kind: int, parent: int, flags: int, length: int, name: int) -> int:
     nodes[count, KIND] = kind
     nodes[count, PARENT] = parent
     nodes[count, FLAGS] = flags
     nodes[count, LENGTH] = length
+    nodes[count, ADDRESS] = 0
+    nodes[count, KEY] = name
     return count + 1
 
 
@@ -226,6 +232,14 @@ def _examine(
         nodes[node, KIND] = table.PLAYER if is_player_frame(tag) else table.SKIPPED
     elif element == _SCRIPT and in_body:
         nodes[node, KIND] = table.PLAYER if is_player_script(tag, raw_text) else table.SKIPPED
+    elif element == _INPUT:
+        takes = tag[value_of(tag, _TYPE)]
+        if contains(takes, _PASSWORD):
+            nodes[node, FLAGS] |= table.FIELD | table.PASSWORD
+        elif not len(takes) or contains(takes, _TEXT) or contains(takes, _EMAIL):
+            nodes[node, FLAGS] |= table.FIELD
+    elif element == _TEXTAREA:
+        nodes[node, ADDRESS] = length_of(raw_text[: max(0, len(raw_text) - len("</textarea>"))])
     elif element == _LINK:
         counts[Count.HAS_NEXT_PAGE] |= contains(tag[value_of(tag, _REL)], _NEXT)
     elif element == _META:
