@@ -20,7 +20,7 @@ from tests.encoding.scanner.batches import batch_of
 
 MANY_SITES = ("wcxb", "news", "zh-list-detail")  # Labelled by site and kind of page, not by template.
 MEASURES: dict[str, dict[str, Any]] = {
-    "default": {},
+    "layout": {"measure": "layout"},
     "blend 0.8": {"measure": "blend", "threshold": 0.8},
     "blend 0.9": {"measure": "blend", "threshold": 0.9},
 }
@@ -35,7 +35,9 @@ RULES = {
     "shared weight": rules.SHARED_WEIGHT,
     "linked title": rules.LINKED_TITLE,
     "declarations": rules.DECLARATIONS,
-    "every rule": rules.ALL_RULES,
+    "build hashes": rules.BUILD_HASHES,
+    "added markup": rules.ADDED_MARKUP,
+    "every rule": rules.RULES_OF_VERSION[2],
 }
 FEW_PAGES, DRAWS = 5, 5
 
@@ -47,7 +49,7 @@ def clusters_of(inputs: Any, **options: Any) -> np.ndarray:
 
 
 def corpus_without(rule: int, batch: PageBatch) -> Corpus:
-    layout = encode(batch, ["layout"], Options(), rules.ALL_RULES & ~rule)["layout"]
+    layout = encode(batch, ["layout"], Options(), without=rule)["layout"]
     return Corpus(replace(batch.rows), {"layout": layout, **summarise("layout", layout)})
 
 
@@ -107,8 +109,8 @@ def main() -> None:
     scores = np.array(list(whole.values()))
     print_table("adjusted Rand index", MEASURES, {**whole, "mean": scores.mean(axis=0)})
     defaults = {name: values[0] for name, values in whole.items()}
-    report.figure("mean with no options", scores[:, 0].mean(), at_least=0.96, **defaults)
-    report.figure("lowest with no options", scores[:, 0].min(), at_least=0.88)
+    report.figure("mean by layout", scores[:, 0].mean(), at_least=0.96, **defaults)
+    report.figure("lowest by layout", scores[:, 0].min(), at_least=0.88)
     if not quick:
         print_table(
             f"{FEW_PAGES} pages a template", MEASURES, {**few, "mean": np.mean(list(few.values()), axis=0)}

@@ -18,7 +18,7 @@ from pagekin.kernels.cpu.profiles import SEEN, Profiles, seen_level, slot_of, us
 # One part in one group. `listed` and `usual` are a list of their own: the usual parts outside the frame.
 CELL = np.dtype([("holders", np.int64), ("salience", np.int64), ("listed", np.int32), ("usual", np.int32)])
 GROUP = np.dtype([(name, np.int64) for name in ("weight", "pages", "listed", "usual")])
-TIE_BREAK = 0.01  # Many pairs have no evidence at all. Of those, the most alike merge first.
+ONE_SIDED = 0.01  # Of the larger own share, added to the smaller: a very large one is evidence by itself.
 
 
 class Evidence(NamedTuple):
@@ -53,12 +53,13 @@ def _own_share(cells: Array, group: Any, seen_by_other: Array) -> float:
 
 @loop
 def _compare(cells: Array, seen: Array, groups: Any, a: int, b: int, evidence: Evidence) -> float:
-    """How unlike two groups are, for the order of merging; infinite if they stay apart."""
+    """The evidence that two groups are types; infinite if it is enough to keep them apart."""
     mine, theirs = _own_share(cells[a], groups[a], seen[b]), _own_share(cells[b], groups[b], seen[a])
     doubt = evidence.few / min(groups[a]["pages"], groups[b]["pages"])
     needed = evidence.least * (1 + doubt * doubt)
-    found = math.sqrt(mine * theirs)
-    return found + TIE_BREAK * (mine + theirs) if found < needed else np.inf
+    larger = max(mine, theirs)
+    found = math.sqrt(larger * (min(mine, theirs) + ONE_SIDED * larger))
+    return found if found < needed else np.inf
 
 
 @kernel

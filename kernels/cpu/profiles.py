@@ -13,7 +13,7 @@ from pagekin.kernels.arrays import Array, Bytes, Int32s, Int64s, UInt32s
 from pagekin.kernels.compiling import inline, kernel
 
 MOST_TOKENS = 2048  # Of a page, in its own order. Later ones have next to no salience, and tables stay small.
-LABEL_WEIGHT = 10
+LABEL_WEIGHT = 12
 SEEN = 64  # What `seen_level` gives for a part that a group knows well.
 SEEN_FROM = 10  # A group knows a part well if one in this many of its pages holds it.
 USUAL_FROM = 3  # A part is usual, to a degree, if over one in this many of the pages hold it.

@@ -15,7 +15,7 @@ LONGEST_NAME_IN_LXML = 96  # It cuts tag names near 100 bytes.
 
 
 def check(data: bytes) -> None:
-    from tests.encoding.scanner import oracle
+    from tests.encoding.scanner import layout_oracle, oracle
     from tests.encoding.scanner.batches import scan
 
     # Any bytes must scan. Only text can be compared, since lxml replaces the rest.
@@ -27,7 +27,8 @@ def check(data: bytes) -> None:
     classes = found["classes"].names(1)
     assert sorted(classes) == sorted(oracle.classes(text))
     assert oracle.lxml_classes(text.encode()) <= set(classes)
-    assert Counter(found["layout"].names(1)) == oracle.layout(text)
+    if ":" not in text and "src" not in text.lower():  # The oracle knows neither streaming nor shells.
+        assert Counter(found["layout"].names(1)) == layout_oracle.layout(text)
 
 
 if __name__ == "__main__":
@@ -38,7 +39,7 @@ if __name__ == "__main__":
     # What is imported first is not instrumented, and Numba cannot compile what is.
     import_module("pagekin.engine.encoding.scanner.encode" if compiled else "pagekin.kernels.compiling")
     with atheris.instrument_imports(include=["pagekin", "tests"]):
-        from tests.encoding.scanner import batches, oracle, soup  # noqa: F401
+        from tests.encoding.scanner import batches, layout_oracle, oracle, soup  # noqa: F401
     check(b"")
     with tempfile.TemporaryDirectory(prefix="pagekin-fuzz-") as seeds:
         for number, page in enumerate(soup.pages(0, 150) + soup.scripts(0, 20)):

@@ -12,25 +12,26 @@ from pagekin.kernels.compiling import loop
 
 UNDERSCORE = ord("_")
 SHORTEST_BARE, LONGEST_BARE = 16, 24
+WORD_RUN = 4  # So many small letters in a row are likely a word.
 _STYLED, _TRIPLE, _DOUBLE = word_of(b"-sc-"), word_of(b"___"), word_of(b"__")
 _GATSBY, _TURBOPACK, _DASHES = word_of(b"module--"), word_of(b"module__"), word_of(b"--")
 
 
 @loop
 def _census(name: Bytes, start: int, stop: int) -> tuple[int, int, int, int]:
-    """Its digits, its small letters, its capitals that start no word, and its longest small run."""
-    digits = smalls = strays = run = longest = 0
+    """Its digits, its small letters, its capitals that start no word, and its small letters in words."""
+    digits = smalls = strays = run = wordy = 0
     for at in range(start, stop):
         byte = byte_at(name, at)
         run = run + 1 if is_small(byte) else 0
-        longest = max(longest, run)
+        wordy += WORD_RUN if run == WORD_RUN else run > WORD_RUN
         digits += is_digit(byte)
         smalls += run > 0
         if is_letter(byte) and not run:
             strays += not (
                 at + 2 < stop and is_small(byte_at(name, at + 1)) and is_small(byte_at(name, at + 2))
             )
-    return digits, smalls, strays, longest
+    return digits, smalls, strays, wordy
 
 
 @loop
@@ -70,7 +71,7 @@ def hash_span(name: Bytes, start: int, end: int) -> Span:
         if smalls < 3 and digits < 3:
             return end - 4, end
     if SHORTEST_BARE <= end - start <= LONGEST_BARE:  # _23_aKvs-b8bW2Vg3fwHozO
-        _, smalls, strays, longest = _census(name, start, end)
-        if smalls >= 3 and strays >= 4 and longest < 6:
+        _, smalls, strays, wordy = _census(name, start, end)
+        if smalls >= 2 and strays >= 3 and 5 * wordy <= 2 * (end - start):
             return start, end
     return end, end

@@ -1,13 +1,11 @@
 """Slow, obvious versions of what the scanner yields. Nothing here comes from the product.
 
-Tags and classes come from lxml. Layout comes from a tokenizer of regular expressions, a list of open
-elements that is searched on every tag, and the rules in docs/layout.md.
+Tags and classes come from lxml. Elements come from a tokenizer of regular expressions, and a list of open
+elements that is searched on every tag.
 """
 
 import html
-import math
 import re
-from collections import Counter
 from dataclasses import dataclass, field
 from html.entities import html5
 
@@ -79,17 +77,24 @@ def raw_text_end(text, at, name):
     return len(text)
 
 
-def tokenize(text):
-    """(name, attributes, is an end tag, ends in `/>`) for each tag."""
-    at = 0
+def tokenize(text, texts=None):
+    """(name, attributes, is an end tag, ends in `/>`) for each tag.
+
+    `texts` gets the text before each tag, and then the text after the last.
+    """
+    at, texts = 0, [] if texts is None else texts
+    texts.append("")
     while match := MARKUP.search(text, at):
+        texts[-1] += text[at : match.start()].replace("<", "")
         at = match.end()
         if match["name"] and match["end"]:
             name, closes_itself = lower(match["name"]), match["rest"].endswith("/")
             pairs = reversed(ATTRIBUTE.findall(match["attributes"]))
+            texts.append("")
             yield name, {lower(key): "".join(value) for key, *value in pairs}, match["closing"], closes_itself
             if name in RAW and not match["closing"] and not closes_itself:
                 at = raw_text_end(text, at, name)
+    texts[-1] += text[at:].replace("<", "")
 
 
 def decode(value):
@@ -134,11 +139,13 @@ class Element:
     attributes: dict
     ancestors: list = field(default_factory=list)
     ended: bool = False
+    number: int = 0  # Of its start tag, among all tags.
+    text: str = ""  # Its own.
 
 
-def elements_of(text):
-    """The elements in source order, each with its ancestors."""
-    stack, elements = [], []
+def elements_of(text, body=None):
+    """The elements in source order, each with its ancestors. `body` gets the text that is in none."""
+    stack, elements, texts, body = [], [], [], body or Element("body", {})
 
     def innermost(names, bounds=()):
         for depth in reversed(range(len(stack))):
@@ -181,124 +188,17 @@ def elements_of(text):
         else:
             cut(depth)
 
-    for name, attributes, closing, closes_itself in tokenize(text):
+    for number, (name, attributes, closing, closes_itself) in enumerate(tokenize(text, texts)):
+        (stack[-1] if stack else body).text += texts[number]
         if name in IMPLIED:
             continue
         (end if closing else start)(name)
         while stack and stack[-1].ended:
             stack.pop()
         if not closing:
-            elements.append(Element(name, attributes, list(stack)))
+            elements.append(Element(name, attributes, list(stack), number=number))
             may_close = name in RAW | {"svg", "math"} or innermost({"svg", "math"}) is not None
             if name not in VOID and not (closes_itself and may_close):
                 stack.append(elements[-1])
+    (stack[-1] if stack else body).text += texts[-1]
     return elements
-
-
-STATES = "active|alt|current|disabled|even|first|has|hidden|is|last|no|odd|open|selected"
-UTILITIES = (
-    "absolute|bg|block|clearfix|col|d|flex|float|font|gap|grid|h|items|justify|max|min|pull|relative|text|u|w"
-    "|[mp][trblxyse]?"
-)
-GENERATORS = "astro|css|jsx|sc|svelte"
-MARGINS = words(
-    """ad ads comment comments masthead menu modal nav navbar navigation popup related respond review reviews
-    share sidebar social topbar widget"""
-)
-PROSE = HEADINGS | words(
-    """a b big blockquote br center code del em figcaption figure font hr i iframe img li ol p pre s small
-    span strong sub sup table td th thead tr u ul"""
-)
-UNSEEN = words("base br link meta noscript script style tbody title")
-
-
-def naming_class(classes):
-    names = split(decode(classes))
-    for before, name in zip(["", *names], names, strict=False):
-        weak = re.match(rf"(?:{STATES}|{UTILITIES}|{GENERATORS})(?:-|\Z)|.*[:\[]", lower(name))
-        if not weak and lower(before).split("-")[0] != "sc":
-            return name
-    return next((name for name in names if not re.fullmatch(STATES, lower(name))), "")
-
-
-def shape(name):
-    def of_run(match):
-        run = match[0]
-        wordless = len(run) <= 8 and re.search(".[A-Z]", run) and re.search("[a-z]", run)
-        if len(run) >= 5 and (
-            re.search("[0-9][A-Za-z]", run) or (wordless and not re.search("[a-z]{3}", run))
-        ):
-            return "*"
-        return re.sub("[0-9]+", "*", run)
-
-    data = name.encode()
-    if match := re.match(rf"(?:{GENERATORS})-(?=.)", name, re.IGNORECASE | re.ASCII | re.DOTALL):
-        return re.sub("[A-Za-z]+", of_run, match[0]) + "*"
-    if data[-7:-5] == b"__" and not re.fullmatch(b"[a-z]{5}", data[-5:]):
-        return re.sub("[A-Za-z0-9]+", of_run, data[:-5].decode()) + "*"
-    return re.sub("[A-Za-z0-9]+", of_run, name)
-
-
-@dataclass(eq=False)
-class Part:
-    label: str
-    parent: "Part | None" = None
-    margin: bool = False
-    element: Element | None = None
-    classed: bool = False
-
-
-def parts_of(text):
-    """The page's parts, and the one that is its linked title."""
-    body, parts, inside, title = Part("body"), {}, {}, None
-    for element in elements_of(text):
-        name, get = element.name, element.attributes.get
-        above = [ancestor.name for ancestor in element.ancestors]
-        if words("math pre select svg") & set(above):
-            continue
-        parent = inside[element] = inside[element.ancestors[-1]] if above else body
-        if declared := {"meta": get("name") or get("property"), "link": get("rel")}.get(name):
-            label = f"{name}[{shape(declared)}]"
-            parts.setdefault(label, Part(label))
-        if name in UNSEEN:
-            continue
-        chosen = naming_class(get("class", ""))
-        said = get("id", "") if name in BLOCKS and not get("class") else chosen
-        said = {word.lower() for word in re.findall("[A-Za-z](?:(?![A-Z][a-z])[A-Za-z])*", said)}
-        edge = (said | {name}) & {"header", "footer"} and "article" not in above
-        margin = bool(parent.margin or said & MARGINS or name in ("aside", "form", "nav") or edge)
-        margin &= name != "main"
-        label = f"{name}.{shape(chosen)}" if chosen else name
-        part = Part(label, parent, margin, element, bool(chosen))
-        part = inside[element] = parts.setdefault((parent.label, label, margin), part)
-        outer = parent.element.name if parent.element else None
-        leads_away = name == "a" and get("href", "")[:1] not in ("", "#")
-        if not (title or margin) and (
-            (leads_away and outer in HEADINGS) or (name in HEADINGS and outer == "a")
-        ):
-            title = part
-    return list(parts.values()), title
-
-
-def shown(label):
-    return label.encode()[:100].decode(errors="replace")
-
-
-def layout(text):
-    """Each token's name, and its weight."""
-    parts, title = parts_of(text)
-    branches = Counter(part.parent for part in parts if part.classed)
-    weights = Counter()
-    for part in parts:
-        if not part.parent:
-            weights[(part.label,)] = 2
-            continue
-        breadth, ancestor = 1, part
-        while ancestor := ancestor.parent:
-            breadth *= max(branches[ancestor], 1)
-        weight = 8 / breadth**0.25
-        weight /= 4 if part.element.name in PROSE and not part.classed else 1
-        weight /= 4 if part.margin else 1
-        pair = (part.parent.label, part.label)
-        weights[pair] = max(weights[pair], max(1, math.floor(weight + 0.5)) + 32 * (part is title))
-    return Counter(" > ".join(map(shown, labels)) for labels in weights.elements())

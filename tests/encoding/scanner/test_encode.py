@@ -7,6 +7,7 @@ import pytest
 
 from pagekin.engine.encoding.scanner import encode as encoding
 from pagekin.engine.encoding.scanner.encode import FEATURES, encode
+from pagekin.engine.encoding.scanner.scan import MOST_DEPTH, MOST_NAMES
 from pagekin.engine.settings.options import Options
 from tests.encoding.scanner import soup
 from tests.encoding.scanner.batches import batch_of, names_in, scan
@@ -105,7 +106,7 @@ def test_running_out_of_room_anywhere_changes_nothing(monkeypatch):
                 assert all(map(np.array_equal, tokens, wanted[name]))
 
 
-def test_there_is_no_limit_on_depth_or_on_names():
+def test_a_very_deep_page_of_very_many_names():
     names = ["".join(letters) for letters in itertools.product("bcfgjkqvxz", repeat=5)]
     found = scan(["".join(f"<div class={name}>" for name in names)])
     assert len(found["tags"].row(0)) == len(names)
@@ -124,6 +125,7 @@ MANY = 300_000
         (lambda: "<p><table><td>" + "<div>" * MANY + "</p><li></li>" * MANY, 2 * MANY + 3),
         (lambda: "<b><div>" * MANY + "</b>" * MANY, 2 * MANY),
         (lambda: "<i/class='x'>" * MANY, MANY),
+        (lambda: "<div id=wm-ipp>" * MANY + "<main>", MANY + 1),
         (lambda: "<p class='" + "&am" * MANY + "&#" + "0" * MANY + "'>", 1),
         (lambda: "<script>" + "<!--<script>" * MANY, 1),
         (lambda: "<p><!--" + "->" * MANY + "<!" * MANY, 1),
@@ -141,3 +143,19 @@ def test_a_page_does_not_see_the_next_one():
     found = scan(["<p><script>", "<a>", "<p><!--", "<b>", "<p><i class='", "<u>'>"])
     assert [found["tags"].names(page) for page in (1, 3, 4, 5)] == [["a"], ["b"], ["p"], ["u"]]
     assert names_in("<p><i", "tags") == ["p"]
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        lambda: "<b>" * (MOST_DEPTH + 1),
+        lambda: "<p class='" + " ".join(map(str, range(MOST_NAMES + 1))) + "'>",
+        lambda: "".join(f"<x{i}></x{i}>" for i in range(MOST_NAMES + 1)),
+    ],
+)
+def test_a_page_past_a_limit_gets_a_status_and_spoils_no_other(page):
+    batch = batch_of(["<b class=x>", page(), "<i class=y>"])
+    found = encode(batch, FEATURES, Options())
+    assert batch.rows.statuses == ["ok", "too_complex", "ok"]
+    assert [found["layout"].names(row)[:1] for row in range(3)] == [["body > b.x"], [], ["body > i.y"]]
+    assert [found["tags"].names(row) for row in range(3)] == [["b"], [], ["i"]]

@@ -3,7 +3,8 @@ from collections import Counter
 import pytest
 
 from pagekin.engine.settings.measures import MEASURES
-from tests.encoding.scanner import oracle, soup
+from tests.encoding.scanner import layout_oracle as oracle
+from tests.encoding.scanner import soup
 from tests.encoding.scanner.batches import names_in, scan
 from tests.oracles import jaccard
 
@@ -19,11 +20,19 @@ def score(first, second):
     return jaccard(tokens.row(0), tokens.row(1))
 
 
-def test_layout_equals_the_oracles():
-    pages = soup.pages(5, 2500)
-    found = scan(pages, ["layout"], 1)["layout"]
+@pytest.mark.parametrize("version", [1, 2])
+def test_layout_equals_the_oracles(version):
+    pages = soup.pages(version, 1200) + soup.blocks(version, 600)
+    found = scan(pages, ["layout"], version)["layout"]
     for number, page in enumerate(pages):
-        assert Counter(found.names(number)) == oracle.layout(page), page
+        assert Counter(found.names(number)) == oracle.layout(page, version), page
+
+
+def test_salience_equals_the_oracles():
+    pages = soup.pages(8, 300) + soup.blocks(8, 200)
+    found = scan(pages, ["salience"])["salience"]
+    for number, page in enumerate(pages):
+        assert list(found.row(number) / 8192) == pytest.approx(oracle.salience(page), abs=1e-4), page
 
 
 def test_a_token_is_named_once_whatever_its_weight():
