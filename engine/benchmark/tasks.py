@@ -44,7 +44,7 @@ def time_task(task: Task, seconds: float) -> Timing:
         taken = time.perf_counter() - started
         timings.append(Timing(units / taken, taken, amount, digest))
         left = deadline - time.perf_counter()
-        if left < taken:
+        if left < taken and len(timings) > 1:  # One run alone may have met a busy moment.
             return max(timings)
         if left > 4 * taken:  # All pairs of twice the pages.
             amount = min(task.most, 2 * amount)
