@@ -6,6 +6,7 @@ from typing import Any
 
 from pagekin.engine.api.frames import input_index
 from pagekin.engine.api.result import DESCRIBING_FEATURES, Clustering
+from pagekin.engine.api.warming import warm_up
 from pagekin.engine.backends.base import Backend
 from pagekin.engine.backends.choose import choose_backend
 from pagekin.engine.backends.cpu.backend import CpuBackend
@@ -43,6 +44,8 @@ def cluster(inputs: Any, *, describe: bool = True, **options: Any) -> Clustering
             *method_features(settings),
             *(DESCRIBING_FEATURES if describe else ()),
         )
+        if not workers:
+            warm_up(pages, settings, describe)
         grouping, backend, solver = (
             _cluster_on(workers, pages, features, settings)
             if workers

@@ -1,14 +1,18 @@
 """From distinct pages to one final label for each row."""
 
+from functools import partial
 from importlib import import_module
 
 import numpy as np
 
 from pagekin.engine.backends.base import Backend
+from pagekin.engine.clustering.all_pairs import AllPairs
 from pagekin.engine.clustering.dbscan import solve_matrix, solve_stream
 from pagekin.engine.measures.distinct import Distinct
 from pagekin.engine.settings.options import Options
 from pagekin.kernels.arrays import Array, Int32s
+
+FEW_PAGES = 256
 
 
 def label_pages(distinct: Distinct, options: Options, backend: Backend) -> tuple[Int32s, str]:
@@ -16,7 +20,9 @@ def label_pages(distinct: Distinct, options: Options, backend: Backend) -> tuple
     method = options.solver if options.algorithm == "dbscan" else options.algorithm
     method = "stream" if method == "auto" else method
     if method == "stream":
-        search = distinct.scorer.search(options.cut, distinct.partition)
+        scorer = distinct.scorer
+        is_small = scorer.size <= FEW_PAGES and scorer.bounds_are_scores and backend.name != "cuda"
+        search = (partial(AllPairs, scorer) if is_small else scorer.search)(options.cut, distinct.partition)
         labels = solve_stream(search, distinct.weights, options.min_samples)
     elif method == "matrix":
         labels = solve_matrix(distinct, options, backend)

@@ -45,7 +45,9 @@ class _Growing:
 
     def reserve(self, more: int) -> Array:
         if self.size + more > len(self.array):
+            self.array.flags.writeable = False  # Or NumPy would clear the new part, holding the GIL.
             self.array.resize((self.size + more + self.size // 16, *self.array.shape[1:]), refcheck=False)
+            self.array.flags.writeable = True
         return self.array
 
     def add(self, values: Array) -> None:

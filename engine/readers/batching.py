@@ -18,7 +18,7 @@ from pagekin.engine.readers.statuses import NOT_HTML, NOT_MODIFIED, REDIRECT, TO
 from pagekin.engine.settings.options import Options, format_size
 from pagekin.kernels.arrays import Bytes, Int64s
 
-BATCH_BYTES = 4 << 20
+BATCH_BYTES = 8 << 20  # The Python around a batch holds the GIL for about a millisecond, whatever its size.
 BATCH_PAGES = 4096
 DECODED = "decoded"  # In place of a content type: the page is UTF-8 already, whatever it declares.
 HEAD_BYTES = 8192
@@ -36,6 +36,7 @@ class Batch(PageBatch):
     fields_found: dict[str, None] = field(default_factory=dict)  # An ordered set of the records' fields.
     notes: list[str] = field(default_factory=list)  # Warnings that belong to no row.
     lacks_markup: bool = False  # None of its records has a field for markup.
+    workspace: BufferPool | None = None  # For an encoder's working memory.
 
     def place(self, page: int) -> str:
         position = f"{self.unit} {self.positions[page]}" if self.unit else str(self.positions[page])
@@ -59,6 +60,7 @@ class Request:
     buffers: BufferPool = field(default_factory=lambda: BufferPool(2 * BATCH_BYTES))
     # For those of which only the start is ever touched, and which therefore cost little.
     scraps: BufferPool = field(default_factory=lambda: BufferPool(2 * BATCH_BYTES))
+    workspace: BufferPool = field(default_factory=lambda: BufferPool(2 * BATCH_BYTES))
 
     def too_large(self, what: str = "the page") -> Fault:
         limit = format_size(self.options.max_page_size)
@@ -263,6 +265,7 @@ class BatchBuilder:
         data = self._transcode(self._joined(), starts, ends)
         batch = Batch(self.rows, data, starts, ends, self.source, self.positions, self.unit, self.details)
         batch.fields_found, batch.notes, batch.lacks_markup = self.fields_found, self.notes, self.lacks_markup
+        batch.workspace = self.request.workspace
         self._reset()
         yield batch
 

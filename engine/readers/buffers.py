@@ -4,8 +4,9 @@ import mmap
 import weakref
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from pagekin.kernels.arrays import Bytes
+from pagekin.kernels.arrays import Array, Bytes
 
 
 class BufferPool:
@@ -28,3 +29,7 @@ class BufferPool:
         # Every view of the array has the array as its base, so this runs after the last of them has gone.
         weakref.finalize(array, self.free.append, memory).atexit = False
         return array
+
+    def empty(self, count: int, dtype: DTypeLike) -> Array:
+        """As `np.empty`."""
+        return self.take(count * np.dtype(dtype).itemsize).view(dtype)

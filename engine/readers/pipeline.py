@@ -91,7 +91,12 @@ def _read(
                     review.take(findings)
                     yield result
         finally:
-            for pool in (request.zstd_contexts, request.buffers.free, request.scraps.free):
+            for pool in (
+                request.zstd_contexts,
+                request.buffers.free,
+                request.scraps.free,
+                request.workspace.free,
+            ):
                 pool.clear()
     if require_fields:
         review.check_fields(request.fields)

@@ -1,8 +1,8 @@
 """Compiled kernels, kept on disk between runs: one file for each, named for all that it was compiled from.
 
 Numba's own cache misses an edit to a callee in another file, and imports its whole compiler to load an entry,
-which is half of a short run's time. This module is the only one that uses Numba's private serialisation,
-which is why pyproject.toml puts an upper bound on its version.
+which is half of a short run's time. This module and `_kernel_compiler` use private parts of Numba, which is
+why pyproject.toml puts an upper bound on its version.
 """
 
 import hashlib
@@ -13,10 +13,12 @@ import re
 import secrets
 import sys
 import tempfile
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numba
 from numba.core.caching import NullCache
@@ -24,6 +26,7 @@ from numba.core.compiler import CompileResult
 from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
+MOST_SECONDS_WAITED = 60  # For another process's compiling. It may have been suspended.
 _PACKAGE = Path(sys.modules["pagekin"].__path__[0])
 # A pattern, because parsing the modules would cost a warm run a tenth of a second.
 _OWN_IMPORT = re.compile(r"^(?:from|import) pagekin\.([\w.]+)(?: import (\([^)]*\)|.*))?", re.MULTILINE)
@@ -49,9 +52,36 @@ class KernelCache(NullCache):  # type: ignore[misc]
         if not compiled.library.has_dynamic_globals:  # Such code holds addresses of this process.
             write_entry(self._entry_name(signature, compiled.codegen), dumps(compiled._reduce()))
 
+    def has(self, signature: Any, context: Any) -> bool:
+        return os.path.exists(cache_root() / self._entry_name(signature, context.codegen()))
+
+    @contextmanager
+    def turn(self, signature: Any, context: Any, wait: bool) -> Iterator[bool]:
+        """Holds the right to compile an entry. False if another process has it, and this is not to wait."""
+        path = cache_root() / self._entry_name(signature, context.codegen())
+        with ExitStack() as held:
+            is_ours, deadline = True, time.monotonic() + MOST_SECONDS_WAITED
+            with suppress(OSError):  # Without locks, a kernel may only be compiled twice.
+                if sys.platform != "win32" and not path.exists():
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    lock = held.enter_context(path.with_name(f".{path.name}.lock").open("ab"))
+                    while not (is_ours := _take(lock)) and wait and time.monotonic() < deadline:
+                        time.sleep(0.02)
+            yield is_ours or wait
+
     def _entry_name(self, signature: Any, codegen: Any) -> str:
         key = f"{self._module} {signature} {codegen.magic_tuple()} {sys.implementation.cache_tag}"
         return f"{self._fingerprint}/{self._name}-{hashlib.sha256(key.encode()).hexdigest()[:16]}"
+
+
+def _take(lock: BinaryIO) -> bool:
+    import fcntl
+
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
 
 
 def read_entry(name: str) -> bytes | None:
@@ -76,7 +106,11 @@ def write_entry(name: str, content: bytes) -> None:
 
 
 def announce_compiling() -> None:
-    _tell_once(logging.INFO, f"Compiling kernels. This happens once; they are kept in {cache_root()}")
+    """Only the first run of a release says so. A later command may add a few kernels of its own."""
+    mark = f"{fingerprint(__name__)}/told-{sys.modules['pagekin'].__version__}"
+    if _log.isEnabledFor(logging.INFO) and read_entry(mark) is None:
+        _tell_once(logging.INFO, f"Compiling kernels. This happens once; they are kept in {cache_root()}")
+        write_entry(mark, b"")
 
 
 @cache

@@ -124,7 +124,8 @@ assert roots_of(*numpy.array([[0, 0], [0, 1]], numpy.int32)).tolist() == [0, 0]
     assert "Compiling" not in python(code, **places).stderr
     for path in tmp_path.rglob("roots_of-*"):
         path.write_bytes(path.read_bytes()[:50])
-    assert "Compiling" in python(code, **places).stderr
+    assert "Compiling" not in python(code, **places).stderr
+    assert all(path.stat().st_size > 50 for path in tmp_path.rglob("roots_of-*"))
 
 
 def test_cached_kernels_run_in_a_process_that_has_compiled_nothing(tmp_path):

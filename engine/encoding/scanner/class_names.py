@@ -5,13 +5,14 @@ from pagekin.engine.encoding.scanner.intrinsics import (
     ORIGIN,
     bounded_seeker,
     byte_at,
+    copy_bytes,
     one_of,
     word_at,
     word_of,
 )
 from pagekin.engine.encoding.scanner.references import is_digit
 from pagekin.engine.encoding.scanner.rules import BUILD_HASHES, GENERATED_NAMES, UTILITY_CLASSES
-from pagekin.engine.encoding.scanner.tokenizer import is_letter, seek_space
+from pagekin.engine.encoding.scanner.tokenizer import DASH, is_letter, seek_space
 from pagekin.engine.encoding.scanner.words import (
     GENERATED,
     GENERATOR,
@@ -26,7 +27,7 @@ from pagekin.kernels.compiling import loop
 
 ANY, _SMALL_E = b"*e"
 SHORTEST_HASH, LONGEST_HASH_OF_LETTERS, MODULE_HASH, SHORTEST_HEX = 5, 8, 5, 6
-_MODULE_MARK = word_of(b"__")
+_MODULE_MARK, _STYLED = word_of(b"__"), word_of(b"-sc-")
 _seek_dash = bounded_seeker(b"-")
 _is_hex_letter = one_of(b"abcdef")
 _marks_variant = one_of(b":[")  # As in Tailwind's `md:flex` and `top-[3px]`.
@@ -58,8 +59,21 @@ def naming_class(classes: Bytes, start: int, end: int, rules: int) -> tuple[int,
 
 
 @loop
+def _is_plain(name: Bytes, start: int, end: int) -> bool:
+    """Whether it is only small words between single dashes, and no library's. Such a name has no hash."""
+    for at in range(start, end):
+        if not is_small(byte_at(name, at)):
+            word = word_at(name, at, at + 4)
+            if byte_at(name, at) != DASH or byte_at(name, at + 1) == DASH or word == _STYLED:
+                return False
+    return not meaning_of(name, start, _seek_dash(name, start, end)) & (GENERATED | GENERATOR)
+
+
+@loop
 def write_shape(name: Bytes, start: int, end: int, rules: int, out: Bytes, length: int) -> int:
     """Writes `name[start:end]` at `out[length:]` with `*` for each number and hash; gives the new length."""
+    if _is_plain(name, start, end) and copy_bytes(name[start:end], out, length):
+        return length + end - start
     hide_hashes, hide_builds = rules & GENERATED_NAMES != 0, rules & BUILD_HASHES != 0
     made_up, resume = hash_span(name, start, end) if hide_builds else (end, end)
     if hide_hashes and made_up == end:

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from pagekin.engine.encoding.scanner.interning import FULL, new_table, tokens_of
+from pagekin.engine.encoding.scanner.interning import FULL, Empty, new_table, tokens_of
 from pagekin.engine.encoding.scanner.layout import new_layout
 from pagekin.engine.encoding.scanner.nesting import new_stack
 from pagekin.engine.encoding.scanner.references import decoded_size
@@ -17,6 +17,7 @@ from pagekin.engine.encoding.versions import layout_version
 from pagekin.engine.pages.batch import OK, PageBatch
 from pagekin.engine.pages.features import Feature, Ragged
 from pagekin.engine.pages.subset import take_spans
+from pagekin.engine.readers.batching import Batch
 from pagekin.engine.settings.options import Options
 from pagekin.kernels.arrays import Array
 
@@ -24,7 +25,7 @@ FEATURES = ("tags", "classes", "layout")
 # Real pages fit the first guess at the room needed. As no page may hold more than so many names, a batch is
 # scanned again only a few times.
 BYTES_AN_ENTRY, LEAST_ENTRIES, VALUES_AN_ENTRY, GROWTH = 128, 1024, 16, 4
-MOST_FIRST_ENTRIES = 1 << 17
+MOST_FIRST_ENTRIES, MOST_FIRST_DEPTH = 1 << 17, 1 << 14
 TITLE_BYTES = 160
 
 
@@ -55,14 +56,16 @@ def encode(
     return {name: feature(name) for name in names}
 
 
-def new_scan(rooms: list[int], depths: int, largest_page: int, rules: int) -> tuple[Outputs, Workspace]:
+def new_scan(
+    rooms: list[int], depths: int, largest_page: int, rules: int, empty: Empty = np.empty
+) -> tuple[Outputs, Workspace]:
     """`rooms` has the entries for each of `FEATURES`, and then those for parts and labels."""
-    tags, classes, layout = (new_table(room, room * VALUES_AN_ENTRY) for room in rooms[:-1])
-    saliences = Saliences(np.zeros(1, np.int64), np.empty(len(layout.values), np.uint16))
-    decoded, spelled = np.empty((2, decoded_size(largest_page)), np.uint8)
+    tags, classes, layout = (new_table(room, room * VALUES_AN_ENTRY, empty) for room in rooms[:-1])
+    saliences = Saliences(np.zeros(1, np.int64), empty(len(layout.values), np.uint16))
+    decoded, spelled = empty(2 * decoded_size(largest_page), np.uint8).reshape(2, -1)
     opened = np.empty(depths, OPENED)
     opened[0] = 0
-    work = Workspace(new_layout(rules, rooms[-1]), *new_stack(depths), opened, decoded, spelled)
+    work = Workspace(new_layout(rules, rooms[-1], empty), *new_stack(depths), opened, decoded, spelled)
     return Outputs(tags, classes, layout, saliences), work
 
 
@@ -71,9 +74,10 @@ def _scanned(batch: PageBatch, wanted: set[str], rules: int) -> tuple[Outputs, A
     sizes = batch.ends - batch.starts
     first = min(int(sizes.sum()) // BYTES_AN_ENTRY, MOST_FIRST_ENTRIES) + LEAST_ENTRIES
     rooms = [first * (name in wanted) for name in (*FEATURES, "layout")]
-    depths = rooms[-1] + 1
+    depths = min(rooms[-1], MOST_FIRST_DEPTH) + 1
+    empty: Empty = batch.workspace.empty if isinstance(batch, Batch) and batch.workspace else np.empty
     while True:
-        out, work = new_scan(rooms, depths, int(sizes.max(initial=0)), rules)
+        out, work = new_scan(rooms, depths, int(sizes.max(initial=0)), rules, empty)
         findings = np.zeros(len(sizes), FINDING)
         if scan(batch.data, batch.starts, batch.ends, out, work, findings):
             return out, findings

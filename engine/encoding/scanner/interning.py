@@ -1,7 +1,8 @@
 """Tables that give each distinct name of a batch a small id, and collect each page's ids."""
 
 import secrets
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,6 +28,8 @@ ENTRIES, VALUES, FULL, SALT, MASK, FINDABLE = range(6)
 FIRST_SLOTS = 4096
 BYTES_A_NAME = 48
 
+Empty = Callable[[int, Any], Array]  # Makes an array, as `np.empty` does.
+
 
 class Table(NamedTuple):
     """Memory is only touched as it is used: even the slots in use grow from a few, and so stay in cache.
@@ -41,13 +44,11 @@ class Table(NamedTuple):
     values: UInt32s
 
 
-def new_table(names: int, values: int) -> Table:
+def new_table(names: int, values: int, empty: Empty = np.empty) -> Table:
     # A page cannot aim its names at one slot without knowing the salt. Ids do not depend on it.
     state = np.full(FINDABLE + 1, secrets.randbits(63), np.int64)
-    slots, entries = np.empty(max(FIRST_SLOTS, 8 << names.bit_length()), np.int32), np.empty(names + 1, ENTRY)
-    table = Table(
-        state, slots, entries, np.empty(names * BYTES_A_NAME, np.uint8), np.empty(values, np.uint32)
-    )
+    slots, entries = empty(max(FIRST_SLOTS, 8 << names.bit_length()), np.int32), empty(names + 1, ENTRY)
+    table = Table(state, slots, entries, empty(names * BYTES_A_NAME, np.uint8), empty(values, np.uint32))
     clear_table(table)
     return table
 

@@ -7,6 +7,7 @@ import numpy as np
 from pagekin.engine.encoding.scanner.elements import BLOCK, KIND, TRAITS
 from pagekin.engine.encoding.scanner.interning import (
     FULL,
+    Empty,
     Table,
     find,
     new_table,
@@ -81,10 +82,12 @@ class Layout(NamedTuple):
     recent: Array
 
 
-def new_layout(rules: int, room: int) -> Layout:
-    parts = np.empty(room + 1, PART)
+def new_layout(rules: int, room: int, empty: Empty) -> Layout:
+    parts = empty(room + 1, PART)
     parts[BODY] = (0, 0, BODY, 0, 1.0, 0, 0)
-    return Layout(rules, new_table(2 * room, 0), np.zeros(3, np.int64), parts, np.zeros(RECENT_SLOTS, RECENT))
+    return Layout(
+        rules, new_table(2 * room, 0, empty), np.zeros(3, np.int64), parts, np.zeros(RECENT_SLOTS, RECENT)
+    )
 
 
 class Tag(NamedTuple):

@@ -65,7 +65,7 @@ from pagekin.engine.encoding.scanner.tokenizer import (
 from pagekin.engine.encoding.scanner.weighing import Saliences, add_parts, add_shell_identity
 from pagekin.engine.pages.signs import SHELL
 from pagekin.kernels.arrays import Array, Bytes, Int64s
-from pagekin.kernels.compiling import inline, kernel, loop
+from pagekin.kernels.compiling import inline, loop, loop_kernel
 
 # For an open element: its name and a `>` as a word, their length, the part that its children are inside, that
 # part again while they are a fallback that is left out, and whether they belong in an article.
@@ -118,7 +118,7 @@ class Workspace(NamedTuple):
     spelled: Bytes
 
 
-@kernel
+@loop_kernel
 def scan(data: Bytes, starts: Int64s, ends: Int64s, out: Outputs, work: Workspace, findings: Array) -> bool:
     """Fills `out` and `findings[page]`. False if it ran out of room: a table is then `FULL`, or the stack."""
     tags, classes, layout, saliences = out

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 import orjson
+from isal import isal_zlib
 
 from pagekin.engine.readers.batching import BATCH_BYTES, BATCH_PAGES, Batch, Opened, Task
 from pagekin.engine.readers.by_products import by_products_among
@@ -19,9 +20,9 @@ from pagekin.engine.settings.errors import UsageError
 
 # The one from Python 3.14 bounds what it unpacks at once, and seeks in stored members.
 if sys.version_info >= (3, 14):
-    from zipfile import ZIP_STORED, ZipFile, ZipInfo
+    from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 else:
-    from backports.zstd.zipfile import ZIP_STORED, ZipFile, ZipInfo
+    from backports.zstd.zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
 _UTF8_NAME = 0x800
 
@@ -34,7 +35,12 @@ class _Archive:
         self.by_path = dict(self.entries)
 
     def open(self, entry: ZipInfo) -> Any:
-        return self.zip.open(entry)
+        member: Any = self.zip.open(entry)
+        if (
+            entry.compress_type == ZIP_DEFLATED
+        ):  # Twice as fast as zlib, and the library has no way to choose.
+            member._decompressor = isal_zlib.decompressobj(-isal_zlib.MAX_WBITS)
+        return member
 
     def stream(self, entry: ZipInfo) -> Stream:
         try:

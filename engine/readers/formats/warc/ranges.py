@@ -17,9 +17,11 @@ from pagekin.engine.readers.decoding.compression import MAGIC, decompressed, rea
 from pagekin.engine.readers.decoding.streams import Stream
 from pagekin.engine.readers.formats.warc.framing import Block, Framer, starts_record
 from pagekin.engine.readers.formats.warc.records import read_block
+from pagekin.engine.readers.formats.warc.tidy import Tidy, read_tidy, unpack_range
 
 _SAMPLE = 1 << 20
 _BLOCKS_ON_TRUST = 4  # Decompressed from a guessed start before the guess is confirmed.
+_UNTIDY_TRIES = 4
 _FINISHED = 1 << 62
 _SEARCHING = -1  # In place of a start, after damage: the next member that opens a record.
 
@@ -95,6 +97,7 @@ class _MemberRanges:
     is_arc: bool
     dictionary: Any = None
     contexts: list[Any] = field(default_factory=list)
+    untidy: int = 0  # Ranges that were not tidy, less those that were. Trying one unpacks it twice.
 
     def survey(self) -> tuple[int, int] | None:
         """Where the members start, and the bytes of them that fill a batch. None for one long stream."""
@@ -128,6 +131,16 @@ class _MemberRanges:
                     return base + at
         return None
 
+    def _tidy(self, raw: Any, start: int, stop: int) -> tuple[Tidy, int] | None:
+        """The range up to the first record from `stop` on, and where the next range is to start."""
+        if self.untidy > _UNTIDY_TRIES:
+            return None
+        size = raw.seek(0, io.SEEK_END)
+        end = self._find_start(raw, stop, min(size, stop + BATCH_BYTES)) or size
+        tidy = unpack_range(self.file, _stream_at(raw, start), end - start, self.dictionary)
+        self.untidy += -1 if tidy else 1
+        return tidy and (tidy, end if end < size else _FINISHED)
+
     def _blocks(self, raw: Any, start: int | None, stop: int, end: list[int]) -> Iterator[tuple[Block, Any]]:
         """Each block with its members' places. Appends to `end` where the next range is to start."""
         while start is not None:
@@ -146,6 +159,12 @@ class _MemberRanges:
     ) -> Iterator[Batch]:
         known = before.result() if before.done() else _SEARCHING
         guess = self._find_start(raw, start, stop) if known == _SEARCHING else known
+        if guess is not None and guess < stop and not self.is_arc and (found := self._tidy(raw, guess, stop)):
+            if (known := before.result()) in (guess, _SEARCHING):
+                after.set_result(found[1])
+                yield from read_tidy(self.file, found[0])
+                return
+            del found
         end: list[int] = []
         blocks = self._blocks(raw, guess if known < stop else None, stop, end)
         held = list(itertools.islice(blocks, _BLOCKS_ON_TRUST))

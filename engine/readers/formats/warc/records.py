@@ -18,19 +18,25 @@ def read_block(file: Opened, block: Block, members: Mapping[int, int] | None) ->
     """`members` maps places in the stream to places in the file; None if they are the same."""
     builder, view = file.builder("byte", block.data), block.data.data
     for frame in block.frames:
-        if b"\nwarc-type: request\r" in frame.lowered and not frame.fault:  # Half of a crawl's records.
-            builder.rows.skipped["request"] += 1
-            continue
-        warc = Headers(frame.header, frame.lowered)
-        record_type = warc.get(b"warc-type").lower()
-        if record_type in ("response", "resource", "revisit") or frame.fault:
-            response = Response(view, frame.start, frame.end)
-            _add(file, builder, frame, warc, response, members, record_type == "revisit" and not frame.fault)
-        else:
-            builder.rows.skipped[record_type if record_type in _OTHER_TYPES else "unknown_type"] += 1
+        read_frame(file, builder, view, frame, members)
         if builder.full:
             yield from builder.flush()
     yield from builder.flush()
+
+
+def read_frame(
+    file: Opened, builder: BatchBuilder, view: memoryview, frame: Frame, members: Mapping[int, int] | None
+) -> None:
+    if b"\nwarc-type: request\r" in frame.lowered and not frame.fault:  # Half of a crawl's records.
+        builder.rows.skipped["request"] += 1
+        return
+    warc = Headers(frame.header, frame.lowered)
+    record_type = warc.get(b"warc-type").lower()
+    if record_type in ("response", "resource", "revisit") or frame.fault:
+        response = Response(view, frame.start, frame.end)
+        _add(file, builder, frame, warc, response, members, record_type == "revisit" and not frame.fault)
+    else:
+        builder.rows.skipped[record_type if record_type in _OTHER_TYPES else "unknown_type"] += 1
 
 
 def _add(
@@ -49,7 +55,7 @@ def _add(
         if size and http.get(b"content-length") in (str(size), str(size - 1)):
             frame = frame._replace(fault=None)
     content_type = declared = (http if status else warc).get(b"content-type")
-    url = _bare(warc.get(b"warc-target-uri"))
+    url = bare(warc.get(b"warc-target-uri"))
     if is_revisit:
         body, declared = _revisited(builder, warc, url, status, content_type), DECODED
         if body is None:
@@ -84,7 +90,7 @@ def _add(
     )
 
 
-def _bare(url: str) -> str:
+def bare(url: str) -> str:
     return url[1:-1] if url[:1] == "<" and url[-1:] == ">" else url  # As wget and WARC 1.0's grammar have it.
 
 
@@ -116,7 +122,7 @@ def _body(builder: BatchBuilder, frame: Frame, response: Response, content_type:
 
 def _revisited(builder: BatchBuilder, warc: Headers, url: str, status: int | None, media: str) -> Body | None:
     """The markup of a page that equals one at another URL. None for any other revisit."""
-    referred = _bare(warc.get(b"warc-refers-to-target-uri"))
+    referred = bare(warc.get(b"warc-refers-to-target-uri"))
     if referred == url or (status and (status // 100 == 3 or is_asset_type(media))):
         return None
     capture = f"{referred} {warc.get(b'warc-refers-to-date')}"

@@ -1,0 +1,135 @@
+"""The default job beside release 1.0.0: its first run, its speed, its share of the GIL, and its memory."""
+
+import io
+import json
+import random
+import shutil
+import subprocess
+import tarfile
+import tempfile
+import time
+import zipfile
+from functools import partial
+from pathlib import Path
+
+import orjson
+import zstandard
+from isal import igzip
+
+from bench import crawls
+from bench.harness import PAGEKIN, RESULTS, ROOT, Report, in_turns, page_sets, parser, read_pages, run_process
+from bench.reading import warc_records
+from bench.release import release_pagekin
+
+PARTS = ("first-run", "speed", "archives", "gil", "types")
+SAMPLES_A_SECOND = 200
+CORES_PROJECTED = 16
+
+
+def command(inputs: list[Path], *flags: object, program: tuple[str, ...] = PAGEKIN) -> list[object]:
+    return [*program, "cluster", *inputs, "--backend", "cpu", "-o", RESULTS / "clusters.csv", *flags]
+
+
+def first_run(report: Report) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        job = command([ROOT / "examples" / "crawl.jsonl"], "--report", Path(folder, "report.html"))
+        done = run_process(["env", f"PAGEKIN_CACHE_DIR={folder}", *job])
+    report.figure("first run, with a report, on the example crawl", done.seconds, " s", at_most=15)
+
+
+def real_crawl(root: Path, name: str) -> Path:
+    """All the page sets, shuffled, as one file that is kept for the next run. Archives hold a quarter."""
+    if (path := root / name).exists():
+        return path
+    pages = [page | {"url": page["url"] or ""} for each in page_sets() for page in read_pages(each)]
+    random.Random(0).shuffle(pages)
+    files = ((f"{number}.html", page["html"].encode()) for number, page in enumerate(pages[::4]))
+    partial_path = path.with_name("partial")
+    if name.endswith(".zip"):
+        with zipfile.ZipFile(partial_path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            for file, content in files:
+                archive.writestr(file, content)
+    elif name.endswith(".tar"):
+        with tarfile.open(partial_path, "w") as tar:
+            for file, content in files:
+                (entry := tarfile.TarInfo(file)).size = len(content)
+                tar.addfile(entry, io.BytesIO(content))
+    elif name.endswith(".jsonl"):
+        lines = ({key: page[key] for key in ("id", "url", "html")} for page in pages)
+        partial_path.write_bytes(b"".join(orjson.dumps(line) + b"\n" for line in lines))
+    else:
+        pack = igzip.compress if name.endswith(".gz") else zstandard.compress
+        partial_path.write_bytes(b"".join(map(pack, warc_records(pages))))
+    return partial_path.rename(path)
+
+
+def against_release(report: Report, path: Path, target: float, rounds: int) -> None:
+    """The best round stands, so the first may fill the caches."""
+    runs = [
+        partial(run_process, command([path], program=program)) for program in (PAGEKIN, release_pagekin())
+    ]
+    ours, theirs = map(min, in_turns(runs, rounds))
+    speed, details = theirs.seconds / ours.seconds, {"seconds": ours.seconds, "release": theirs.seconds}
+    report.figure(f"{path.name}: speed over 1.0.0's", speed, "x", at_least=target, **details)
+
+
+def gil_share(report: Report, path: Path) -> None:
+    """On one thread, so that none waits. Importing and loading kernels count on neither side."""
+    if not (py_spy := shutil.which("py-spy")):
+        print("The share of the GIL needs py-spy.")
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        options = "--gil", "--nonblocking", "-r", SAMPLES_A_SECOND, "-f", "raw", "-o", Path(folder, "samples")
+        started = time.perf_counter()
+        words = [py_spy, "record", *options, "--", *command([path], "--jobs", 1)]
+        subprocess.run(list(map(str, words)), capture_output=True, cwd=ROOT)
+        total = (time.perf_counter() - started) * SAMPLES_A_SECOND
+        stacks = [line.rpartition(" ") for line in Path(folder, "samples").read_text().splitlines()]
+    starting = sum(int(count) for stack, _, count in stacks if "_find_and_load" in stack or "numba/" in stack)
+    share = (sum(int(count) for _, _, count in stacks) - starting) / (total - starting)
+    most = 1 / (share + (1 - share) / CORES_PROJECTED)
+    report.figure(f"{path.name}: holding the GIL", 100 * share, "%", at_most=5, gain_on_16_cores_at_most=most)
+
+
+def page_types(report: Report, root: Path, sizes: list[int], rounds: int) -> None:
+    peaks = []
+    for size in sizes:
+        paths, stats = crawls.write_crawl(root, "zipf", size), RESULTS / "stats.json"
+        flags = ("--measure", "layout"), ("--stats", stats)
+        layout, default = map(
+            min, in_turns([partial(run_process, command(paths, *f)) for f in flags], rounds)
+        )
+        details = {"seconds": default.seconds, **json.loads(stats.read_text())["seconds"]}
+        ratio = default.seconds / layout.seconds
+        report.figure(f"{size:,} pages: time over --measure layout", ratio, "x", at_most=1.2, **details)
+        peaks.append(default.peak_bytes)
+    growth = (peaks[-1] - peaks[0]) / (sizes[-1] - sizes[0]) / 1024
+    report.figure("peak memory of a further page", growth, " KiB", at_most=3, peak_mb=round(peaks[-1] / 1e6))
+
+
+def main() -> None:
+    options = parser(__doc__)
+    options.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    options.add_argument("--site", type=Path, default=Path("/usr/share/doc/rust-doc/html"), help="a folder")
+    options.add_argument("--crawls", type=Path, default=RESULTS / "crawls", help="where crawls are kept")
+    options.add_argument("--sizes", type=int, nargs=2, default=[50_000, 500_000], help="of generated crawls")
+    given = options.parse_args()
+    report, root, rounds = Report("default_job"), given.crawls, 2 if given.quick else 5
+    root.mkdir(parents=True, exist_ok=True)
+    RESULTS.mkdir(exist_ok=True)
+    site = [given.site] if given.site.is_dir() else []
+    if "first-run" in given.parts:
+        first_run(report)
+    for path in [real_crawl(root, "real.warc.gz"), *site] if "speed" in given.parts else ():
+        against_release(report, path, 1.3, rounds)
+    for name in ("real.warc.zst", "real.zip", "real.tar") if "archives" in given.parts else ():
+        against_release(report, real_crawl(root, name), 1, rounds)
+    if "gil" in given.parts:
+        for path in (real_crawl(root, "real.warc.gz"), real_crawl(root, "real.jsonl"), *site):
+            gil_share(report, path)
+    if "types" in given.parts:
+        page_types(report, root, [10_000, 50_000] if given.quick else given.sizes, 1 if given.quick else 2)
+
+
+if __name__ == "__main__":
+    main()

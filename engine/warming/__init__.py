@@ -1,0 +1,1 @@
+"""Compiling the kernels of a job before it starts, on all cores."""

@@ -1,0 +1,159 @@
+"""Numba's compiler, without the work that kernels do not need. It compiles them in under half the time.
+
+Left to itself, Numba optimises every step and makes machine code of it, and does both again in each caller,
+though only the kernel at the top is ever run. It also compiles a step once more for each literal argument.
+Here steps stay as LLVM's IR until a kernel links them. This leans on private parts of Numba, as
+`_kernel_cache` does, and changes nothing for other users of Numba in the process.
+"""
+
+import gc
+from collections.abc import Callable
+from types import CodeType, SimpleNamespace
+from typing import Any, ClassVar
+
+import llvmlite.binding as llvm
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import CPUDispatcher
+from numba.core.typed_passes import NopythonRewrites
+from numba.core.types.misc import unliteral
+from numba.core.untyped_passes import InlineClosureLikes
+
+from pagekin._kernel_cache import KernelCache
+
+_WRAPPER = "_ZN7cpython"  # How the name starts of the function that unpacks Python's arguments.
+
+
+class _Library(JITCodeLibrary):  # type: ignore[misc]
+    def _optimize_functions(self, module: Any) -> None:
+        """Only enough to take apart the tuples of arrays. The kernel's own passes do the rest."""
+        module.data_layout = self._codegen._data_layout
+        passes, builder = llvm.create_new_function_pass_manager(), self._codegen._pass_builder()
+        passes.add_sroa_pass()
+        passes.add_instruction_combine_pass()
+        passes.add_simplify_cfg_pass()
+        passes.add_refprune_pass()
+        for function in module.functions:
+            if not function.is_declaration:
+                passes.run(function, builder)
+
+
+class _StepLibrary(_Library):
+    """Has no machine code, and so no address for Numba to call or to keep an environment at."""
+
+    def finalize(self) -> None:
+        self._finalized = True
+
+    def get_pointer_to_function(self, name: str) -> int:
+        return 0
+
+    @property
+    def codegen(self) -> Any:
+        return SimpleNamespace(set_env=lambda name, environment: None)
+
+
+class _KernelLibrary(_Library):
+    _linking_libraries: list[Any]
+
+    def add_ir_module(self, module: Any) -> None:
+        for function in module.functions:
+            if function.name.startswith(_WRAPPER) and not function.is_declaration:
+                function.attributes.add("noinline")
+                function.attributes.add("optnone")  # It is long, and runs once a call.
+        super().add_ir_module(module)
+
+    def finalize(self) -> None:
+        """Links each step once. As they are then private, LLVM drops the arguments that they do not use."""
+        module, libraries = self._final_module, list(dict.fromkeys(self._linking_libraries))
+        own = {function.name for function in module.functions if not function.is_declaration}
+        for library in libraries:
+            if isinstance(library, _StepLibrary):
+                libraries += [
+                    each for each in dict.fromkeys(library._linking_libraries) if each not in libraries
+                ]
+                module.link_in(library._final_module, preserve=True)
+        self._linking_libraries = [each for each in libraries if not isinstance(each, _StepLibrary)]
+        for function in module.functions:
+            if not function.is_declaration and function.name not in own:
+                function.linkage = "internal"
+        super().finalize()
+
+
+class _RememberingTypes:
+    """Numba's typing context, which would search all of an operator's forms each time that it meets one."""
+
+    found: ClassVar[dict[Any, Any]] = {}
+
+    def __init__(self, context: Any) -> None:
+        self.context = context
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.context, name)
+
+    def resolve_function_type(self, function: Any, arguments: Any, keywords: Any) -> Any:
+        if keywords or getattr(getattr(function, "typing_key", function), "__module__", "") != "_operator":
+            return self.context.resolve_function_type(function, arguments, keywords)
+        if (key := (function, *arguments)) not in self.found:
+            self.found[key] = self.context.resolve_function_type(function, arguments, keywords)
+        return self.found[key]
+
+
+class _StepCompiler(Compiler):  # type: ignore[misc]
+    library: type = _StepLibrary
+
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        self.state.library = self.library(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library.enable_object_caching()
+        self.state.typingctx = _RememberingTypes(self.state.typingctx)
+        return super().compile_extra(function)
+
+    def define_pipelines(self) -> Any:
+        """No kernel has array expressions to fuse, and few have comprehensions or inner functions."""
+        (pipeline,) = super().define_pipelines()
+        has_inner_code = any(isinstance(value, CodeType) for value in self.state.func_id.code.co_consts)
+        needless = {NopythonRewrites} if has_inner_code else {NopythonRewrites, InlineClosureLikes}
+        pipeline.passes = [entry for entry in pipeline.passes if entry[0] not in needless]
+        return [pipeline]
+
+
+class _KernelCompiler(_StepCompiler):
+    library = _KernelLibrary
+
+
+class Step(CPUDispatcher):  # type: ignore[misc]
+    """A function that only compiled code calls."""
+
+    def __init__(self, function: Callable[..., Any], **options: object) -> None:
+        options |= {"nopython": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+        super().__init__(function, {}, options, _StepCompiler)
+
+    def get_call_template(self, arguments: Any, keywords: Any) -> Any:
+        return super().get_call_template(tuple(map(unliteral, arguments)), keywords)
+
+
+class Kernel(CPUDispatcher):  # type: ignore[misc]
+    """A function that Python calls. Of the processes that need it at once, one compiles it."""
+
+    def __init__(self, function: Callable[..., Any], **options: object) -> None:
+        super().__init__(
+            function, {}, options | {"nopython": True, "no_cfunc_wrapper": True}, _KernelCompiler
+        )
+        self._cache = KernelCache(function)
+
+    def compile(self, signature: Any) -> Any:
+        with global_compiler_lock, self._cache.turn(signature, self.targetctx, wait=True):
+            if not gc.isenabled() or self._cache.has(signature, self.targetctx):
+                return super().compile(signature)
+            gc.disable()  # Compiling makes millions of objects, and little garbage.
+            try:
+                return super().compile(signature)
+            finally:
+                gc.enable()
+
+    def prepare(self, signature: Any) -> bool:
+        """Puts it in the cache, unless another process is doing so. Says whether it is there."""
+        with global_compiler_lock, self._cache.turn(signature, self.targetctx, wait=False) as is_ours:
+            if is_ours and not self._cache.has(signature, self.targetctx):
+                super().compile(signature)
+            return bool(is_ours)
