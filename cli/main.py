@@ -24,6 +24,7 @@ COMMANDS = {
     "update": "bring saved templates up to date with a new crawl, and say what changed",
     "templates": "list, name, merge, split or teach saved templates",
     "filter": "write the pages that are worth keeping, as a crawl",
+    "extract": "write each page's main text or fields, by rules learned for its template",
     "sweep": "show what each threshold would give",
     "hubs": "tell hub pages from content pages",
     "urls": "classify pages by URL alone",

@@ -64,6 +64,8 @@ def columns():
             "update": pagekin.update(Path(folder, "saved"), CRAWL).changes,
             "templates list": pagekin.templates.list(Path(folder, "saved")),
             "filter": pagekin.filter(CRAWL, Path(folder, "kept.jsonl")).pages,
+            "extract": pagekin.extract(CRAWL),
+            "extract auto": pagekin.extract(CRAWL, fields="auto"),
             "neighbors": pagekin.neighbors(CRAWL),
             "sweep": pagekin.sweep(CRAWL, label_field="label", thresholds=[0.7]),
             "compare": pagekin.compare("<p>", "<p>", measure="style").to_dict(),

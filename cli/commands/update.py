@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from pagekin.cli.arguments import add_inputs, add_options, add_output, given_options
 from pagekin.cli.terminal import say, show_table
+from pagekin.engine.files.cells import printable
 from pagekin.engine.settings.options import READING
 from pagekin.engine.settings.tally import counted
 
@@ -26,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--fail-on-change",
         action="store_true",
-        help=f"exit with status {CHANGE_FOUND} if a template is new, changed or newly gone",
+        help=f"exit with status {CHANGE_FOUND} if a template is new, changed or newly gone, or a rule broke",
     )
     least = "the pages that make a new template (default: as saved)"
     add_options(parser, "clustering", ("min_samples", "backend", "devices", "memory"), min_samples=least)
@@ -45,6 +46,11 @@ def run(arguments: argparse.Namespace) -> int:
             write_table(result.change_columns(), arguments.changes)
         write_table(result.columns(), arguments.output)
     _summarise(result)
+    for rule in result.broken_rules:
+        say(
+            f"The rule for {printable(rule.field)} in template {rule.cluster} has stopped matching: "
+            f"it fits {rule.matched} of {counted(rule.tried, 'page')} tried"
+        )
     if arguments.dry_run:
         say("Nothing was saved (--dry-run)")
     return CHANGE_FOUND if arguments.fail_on_change and result.changed else 0

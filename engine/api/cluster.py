@@ -49,14 +49,14 @@ def cluster(inputs: Any, *, describe: bool = True, **options: Any) -> Clustering
         grouping, backend, solver = (
             _cluster_on(workers, pages, features, settings)
             if workers
-            else _cluster_here(pages, features, settings)
+            else cluster_here(pages, features, settings)
         )
         return Clustering(
             grouping, backend, solver, seconds, input_index(inputs, len(grouping.corpus), settings)
         )
 
 
-def _cluster_here(inputs: Any, features: tuple[str, ...], settings: Options) -> tuple[Grouping, Backend, str]:
+def cluster_here(inputs: Any, features: tuple[str, ...], settings: Options) -> tuple[Grouping, Backend, str]:
     backend = choose_backend(settings)
     corpus = load_corpus(inputs, features, settings)
     with stage("index"):

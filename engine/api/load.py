@@ -3,17 +3,21 @@
 import json
 import os
 from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
+from pagekin.engine.pages.batch import OK
+from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.templates.matching import Match, Matcher
 from pagekin.engine.templates.saved.contents import Saved
-from pagekin.engine.templates.saved.folder import open_templates
+from pagekin.engine.templates.saved.folder import EXTRACTORS, open_templates, stored_rules
 from pagekin.engine.templates.saved.packing import pack, unpack
 
 if TYPE_CHECKING:
     from pagekin.engine.api.result import Clustering
+    from pagekin.engine.extraction.single import PageExtractor
     from pagekin.engine.files.output import PathLike
 
 
@@ -23,8 +27,8 @@ class Templates:
     They are as the folder was when it was loaded, whatever becomes of it.
     """
 
-    def __init__(self, saved: Saved, folder: Path | None = None) -> None:
-        self._saved, self._folder, self._matcher = saved, folder, Matcher(saved)
+    def __init__(self, saved: Saved, folder: Path | None = None, rules: bytes | None = None) -> None:
+        self._saved, self._folder, self._matcher, self._rules = saved, folder, Matcher(saved), rules
 
     @property
     def names(self) -> Mapping[int, str | None]:
@@ -49,6 +53,27 @@ class Templates:
         """
         return self._matcher.match(html, url, group)
 
+    def extract(
+        self, html: str | bytes, url: str | None = None, *, group: object = None, format: str = "text"
+    ) -> dict[str, Any]:
+        """What `extract --with` gives for a page: `cluster`, `status`, and its text or its fields.
+
+        Rules from `--fields auto` give `fields`, a dict, and `records`, a list of those.
+        """
+        extractor, (cluster, _, _, status) = self._extractor, self._matcher.match(html, url, group)
+        return extractor.extract(
+            self._matcher.utf8(html) if status == OK else b"", cluster, url, status, format
+        )
+
+    @cached_property
+    def _extractor(self) -> "PageExtractor":
+        from pagekin.engine.extraction.saving import parse_rules
+        from pagekin.engine.extraction.single import PageExtractor
+
+        if self._rules is None:
+            raise UsageError(f"these templates have no {EXTRACTORS}; make it with extract --save")
+        return PageExtractor(parse_rules(self._rules, str(Path(self._folder or "", EXTRACTORS))))
+
     def __len__(self) -> int:
         return len(self._saved.templates)
 
@@ -57,12 +82,13 @@ class Templates:
 
     def __getstate__(self) -> dict[str, Any]:
         """In the folder's own format, so that later releases open it too."""
-        return {"files": tuple(pack(self._saved)), "folder": self._folder and str(self._folder)}
+        folder = self._folder and str(self._folder)
+        return {"files": tuple(pack(self._saved)), "folder": folder, "rules": self._rules}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         manifest, arrays = state["files"]
         folder = state["folder"] and Path(state["folder"])
-        Templates.__init__(self, unpack(json.loads(manifest), arrays, "a pickle"), folder)
+        Templates.__init__(self, unpack(json.loads(manifest), arrays, "a pickle"), folder, state["rules"])
 
 
 def load(templates: "PathLike | Clustering | Templates") -> Templates:
@@ -70,7 +96,8 @@ def load(templates: "PathLike | Clustering | Templates") -> Templates:
     if isinstance(templates, Templates):
         return templates
     if isinstance(templates, str | os.PathLike) or not hasattr(templates, "matcher"):
-        return Templates(open_templates(templates), Path(templates).absolute())  # type: ignore[arg-type]
+        saved, folder = open_templates(templates), Path(templates).absolute()  # type: ignore[arg-type]
+        return Templates(saved, folder, stored_rules(folder))
     return templates.matcher()
 
 

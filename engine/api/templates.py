@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from pagekin.engine.api.frames import input_index, page_frame
 from pagekin.engine.api.load import saved_in
 from pagekin.engine.backends.choose import choose_backend
+from pagekin.engine.extraction import upkeep
 from pagekin.engine.files.cells import cell_text, id_text
 from pagekin.engine.files.output import PathLike
 from pagekin.engine.pages.batch import OK
@@ -79,6 +80,9 @@ def merge(templates: PathLike, *which: Any) -> int:
     with editing(templates) as edit:
         ids = corrections.ids_of(edit.saved, words)
         edit.saved = corrections.merged(edit.saved, ids)
+        upkeep.merge_rules(edit.folder, ids)
+    with editing(templates) as edit:  # Only now are the others' ids surely retired.
+        upkeep.keep_only(edit.folder, edit.saved.templates)
     return ids[0]
 
 
@@ -98,6 +102,7 @@ def split(
         if inputs is not None:
             pages, settings = load_examples(inputs, settings)
         edit.saved, ids = splitting.split(edit.saved, cluster, pages, into and int(into), settings, backend)
+        upkeep.copy_rule(edit.folder, cluster, ids)
     return ids
 
 

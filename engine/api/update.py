@@ -1,8 +1,9 @@
 """`pagekin.update`."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,27 +11,43 @@ from typing import TYPE_CHECKING, Any
 from pagekin.engine.api.frames import input_index, page_frame
 from pagekin.engine.api.load import Templates
 from pagekin.engine.backends.choose import choose_backend
+from pagekin.engine.extraction.rules import Rule
+from pagekin.engine.extraction.saving import RuleBook, read_rules, write_rules
 from pagekin.engine.files.output import PathLike
 from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.settings.options import READING, Options
 from pagekin.engine.settings.progress import stage
+from pagekin.engine.store.inputs import listed
+from pagekin.engine.store.loading import with_stored_rules
 from pagekin.engine.templates.assigning import COMPUTING, assigned_columns, options_for
-from pagekin.engine.templates.editing.reading import load_examples
+from pagekin.engine.templates.editing.reading import example_features, load_examples
 from pagekin.engine.templates.editing.updating import CHANGED, GONE, NEW, SAME, Change, Updated, Updater
 from pagekin.engine.templates.saved.folder import Edit, editing, open_templates
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from pagekin.engine.extraction.crawl import Crawl
+    from pagekin.engine.extraction.watching import BrokenRule
+
 OPTIONS = (*READING, *COMPUTING, "min_samples")
+_log = logging.getLogger("pagekin")
 
 
 class Update:
     """What a new crawl showed of saved templates."""
 
+    broken_rules: "list[BrokenRule]"  #: The rules of `extract --save` that have stopped matching.
+
     def __init__(
-        self, updated: Updated, corpus: Corpus, columns: dict[str, Any], index: "pd.Index | None"
+        self,
+        updated: Updated,
+        corpus: Corpus,
+        columns: dict[str, Any],
+        index: "pd.Index | None",
+        broken: "list[BrokenRule]",
     ) -> None:
+        self.broken_rules = broken
         self._updated, self._corpus, self._columns, self._index = updated, corpus, columns, index
 
     @property
@@ -46,8 +63,8 @@ class Update:
 
     @property
     def changed(self) -> bool:
-        """Whether any template is new, has changed, or has gone since the crawl before."""
-        return any(row.is_news for row in self.rows)
+        """Whether a template is new, changed or gone since the crawl before, or a rule is broken."""
+        return any(row.is_news for row in self.rows) or bool(self.broken_rules)
 
     @cached_property
     def changes(self) -> "pd.DataFrame":
@@ -97,9 +114,44 @@ def updating(folder: PathLike, inputs: Any, dry_run: bool, given: dict[str, Any]
         if given.get("min_samples") is not None:
             options = options.replace(min_samples=asked.min_samples)
         backend = choose_backend(options)
-        corpus, options = load_examples(inputs, options)
-        with stage("update"):
-            updated = Updater(edit.saved, corpus, options, backend).update()
+        book, pages = read_rules(Path(folder)), listed(inputs)
+        with _markup_for(book, pages, options := with_stored_rules(options, pages)) as crawl:
+            corpus, options = load_examples(crawl.corpus if crawl else pages, options)
+            with stage("update"):
+                updated = Updater(edit.saved, corpus, options, backend).update()
+            broken, inherited = _check_rules(book, crawl, updated) if book and crawl else ([], {})
         columns = assigned_columns(updated.saved, corpus, updated.found, options.keep)
         edit.saved = updated.saved
-        yield Update(updated, corpus, columns, input_index(inputs, len(corpus), options))
+        yield Update(updated, corpus, columns, input_index(inputs, len(corpus), options), broken)
+        if book and inherited and not dry_run:
+            write_rules(Path(folder), book.with_rules(inherited))
+
+
+@contextmanager
+def _markup_for(book: RuleBook | None, inputs: Any, options: Options) -> "Iterator[Crawl | None]":
+    """The crawl with its markup, if there are rules to try on it."""
+    if book is None:
+        yield None
+        return
+    from pagekin.engine.extraction.crawl import Crawl, has_markup
+
+    if not has_markup(inputs):
+        _log.warning("the rules are not checked, as a stored corpus holds no markup without --features html")
+        yield None
+        return
+    with closing(Crawl(inputs, example_features(options), options)) as crawl:
+        yield crawl
+
+
+def _check_rules(
+    book: RuleBook, crawl: "Crawl", updated: Updated
+) -> "tuple[list[BrokenRule], dict[int, Rule]]":
+    from pagekin.engine.extraction.learning import rows_by_template
+    from pagekin.engine.extraction.watching import check_rules
+
+    previous = {
+        row.cluster: row.previous
+        for row in updated.changes
+        if row.change != SAME and row.previous is not None
+    }
+    return check_rules(book, crawl, rows_by_template(updated.found.labels), previous)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pagekin.engine.encoding.run import encode_batch
 from pagekin.engine.encoding.scanner.single import PageScanner
 from pagekin.engine.measures.distinct import features_of
-from pagekin.engine.pages.batch import OK, Rows
+from pagekin.engine.pages.batch import OK, PageBatch, Rows
 from pagekin.engine.pages.corpus import DERIVED_FIELDS, Corpus
 from pagekin.engine.pages.features import Tokens
 from pagekin.engine.readers.batching import DECODED, BatchBuilder, Request
@@ -72,6 +72,13 @@ class Matcher:
 
     def _encoded(self, markup: bytes | None, is_text: bool) -> Corpus:
         """As the readers and encoders would."""
+        return encode_batch(self._read(markup, is_text), features_of(self._options), self._options)
+
+    def utf8(self, html: str | bytes) -> bytes:
+        """A usable page, as the readers would decode it."""
+        return encode_text(html) if isinstance(html, str) else self._read(bytes(html), False).markup(0)
+
+    def _read(self, markup: bytes | None, is_text: bool) -> PageBatch:
         builder = BatchBuilder(Request(self._options), "")
         builder.add(0, "", None, Fault(NO_BODY, "") if markup is None else markup, DECODED if is_text else "")
-        return encode_batch(next(builder.flush()), features_of(self._options), self._options)
+        return next(builder.flush())

@@ -14,6 +14,7 @@ if _TYPE_CHECKING:
     from pagekin.engine.api.doctor import doctor
     from pagekin.engine.api.encode import StoredCorpus, encode
     from pagekin.engine.api.estimator import TemplateClusterer
+    from pagekin.engine.api.extract import Extraction, extract
     from pagekin.engine.api.fetch import fetch
     from pagekin.engine.api.filter import Filtered, filter
     from pagekin.engine.api.load import Templates, load
@@ -29,6 +30,7 @@ if _TYPE_CHECKING:
 __all__ = [
     "Clustering",
     "Comparison",
+    "Extraction",
     "Filtered",
     "GroupClustering",
     "Match",
@@ -45,6 +47,7 @@ __all__ = [
     "compare",
     "doctor",
     "encode",
+    "extract",
     "fetch",
     "filter",
     "hubs",
@@ -63,6 +66,7 @@ __all__ = [
 _HOMES = {
     "Clustering": "api.result",
     "Comparison": "api.compare",
+    "Extraction": "api.extract",
     "Filtered": "api.filter",
     "GroupClustering": "api.cluster_groups",
     "Match": "templates.matching",

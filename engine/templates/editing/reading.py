@@ -15,6 +15,8 @@ from pagekin.engine.templates.saved.census import FEATURES
 def load_examples(inputs: Any, options: Options, fields: Iterable[str] = ()) -> tuple[Corpus, Options]:
     """Also gives the options, with the version of layout that the pages have."""
     options = with_stored_rules(options, pages := listed(inputs))
-    return load_corpus(
-        pages, (*features_of(options), *FEATURES, *LAYOUT_COMPANIONS), options, fields
-    ), options
+    return load_corpus(pages, example_features(options), options, fields), options
+
+
+def example_features(options: Options) -> tuple[str, ...]:
+    return (*features_of(options), *FEATURES, *LAYOUT_COMPANIONS)

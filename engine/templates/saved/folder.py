@@ -63,6 +63,13 @@ def editing(path: PathLike, *, create: bool = False) -> Iterator[Edit]:
             _commit(folder, replace(edit.saved, edits=edit.saved.edits + 1))
 
 
+def stored_rules(folder: Path) -> bytes | None:
+    try:
+        return (folder / EXTRACTORS).read_bytes()
+    except FileNotFoundError:
+        return None
+
+
 def check_save_folder(path: PathLike, may_replace: bool) -> None:
     """Refuse, before any work, a folder that is not ours to replace."""
     folder = Path(as_path(path))

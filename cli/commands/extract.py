@@ -1,0 +1,67 @@
+"""`pagekin extract`."""
+
+import argparse
+from typing import TYPE_CHECKING
+
+from pagekin.cli.arguments import add_inputs, add_options, add_output, given_options
+from pagekin.cli.terminal import say, show_table
+from pagekin.engine.settings.options import CLUSTERING, READING, SCORING
+from pagekin.engine.settings.tally import counted
+
+if TYPE_CHECKING:
+    from pagekin.engine.api.extract import Extraction
+
+RULES_SHOWN = 20
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_inputs(parser)
+    add_output(parser)
+    parser.add_argument(
+        "--format",
+        choices=("text", "markdown", "html"),
+        default="text",
+        help="of the main text (default: text)",
+    )
+    parser.add_argument(
+        "--examples", metavar="CSV", help="extract fields: a table with id or url, and a few pages' values"
+    )
+    parser.add_argument(
+        "--fields", choices=("auto",), help="find fields with no examples; a row for each value"
+    )
+    parser.add_argument("--save", metavar="DIR", help="also save the templates and their rules")
+    parser.add_argument("--with", metavar="DIR", help="apply the templates and rules that are saved here")
+    add_options(parser, "clustering", CLUSTERING)
+    add_options(parser, "scoring", SCORING)
+    add_options(parser, "reading", READING)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from pagekin.engine.api.extract import Extraction
+    from pagekin.engine.files.output import check_output
+    from pagekin.engine.files.tables import write_chunks
+
+    check_output(arguments.output)
+    own = {name: getattr(arguments, name) for name in ("format", "examples", "fields", "save", "replace")}
+    with Extraction(
+        arguments.inputs, templates=getattr(arguments, "with"), **own, **given_options(arguments)
+    ) as result:
+        write_chunks(result.chunks(), arguments.output)
+        _summarise(result)
+
+
+def _summarise(result: "Extraction") -> None:
+    counts, pages = result.counts, counted(len(result.labels), "page")
+    if result.kind == "text":
+        empty = f"; {counts['no_text']:,} had no text" if counts["no_text"] else ""
+        by_rule, by_library = counts["template"], counts["trafilatura"]
+        say(f"{pages}: {by_rule:,} by their template's rule, {by_library:,} by trafilatura{empty}")
+    elif result.kind == "auto":
+        alone = int((result.labels < 0).sum())
+        say(f"{counted(counts['rows'], 'value')} from {pages}, of which {alone:,} have no template")
+    else:
+        filled, unfit, others = (counts[status] for status in ("ok", "no_match", "no_rule"))
+        say(f"{pages}: {filled:,} filled, {unfit:,} with none of the fields, {others:,} of other templates")
+        say()
+        rows = [(each.cluster, each.field, f"{each.found:.0%}", each.selectors[0]) for each in result.rules]
+        show_table(("cluster", "field", "filled", "selector"), rows[:RULES_SHOWN])

@@ -1,0 +1,257 @@
+"""`pagekin.extract`."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+import numpy as np
+
+from pagekin.engine.api.cluster import cluster_here
+from pagekin.engine.api.frames import input_index, page_frame
+from pagekin.engine.api.result import DESCRIBING_FEATURES, Clustering
+from pagekin.engine.extraction.crawl import Crawl
+from pagekin.engine.extraction.fields.teaching import learn_fields, read_examples
+from pagekin.engine.extraction.learning import learn_rules, rows_by_template
+from pagekin.engine.extraction.rules import Rule
+from pagekin.engine.extraction.saving import RuleBook, check_replaceable, read_rules, write_rules
+from pagekin.engine.extraction.tables import AUTO, FIELDS, TEXT, Extractor, Pages, check_format, extractor_for
+from pagekin.engine.extraction.text.library import Library
+from pagekin.engine.extraction.watching import Trial, trial
+from pagekin.engine.files.output import PathLike
+from pagekin.engine.measures.distinct import features_of
+from pagekin.engine.settings.errors import UsageError
+from pagekin.engine.settings.options import CLUSTERING, READING, SCORING, Options
+from pagekin.engine.settings.progress import Advance, stage, timed_stages
+from pagekin.engine.store.inputs import listed
+from pagekin.engine.store.loading import with_stored_rules
+from pagekin.engine.templates.assigning import Assigner, joined
+from pagekin.engine.templates.grouping import method_features
+from pagekin.engine.templates.saved.folder import check_save_folder, editing, open_templates
+from pagekin.engine.templates.saved.making import check_savable
+from pagekin.kernels.arrays import Int32s, Int64s
+from pagekin.kernels.threads import Job, run_in_order
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+OPTIONS = (*READING, *SCORING, *CLUSTERING)
+VALUES_SHOWN, LONGEST_SHOWN = 3, 300
+
+
+def extract(
+    inputs: Any,
+    *,
+    format: str = "text",
+    examples: Any = None,
+    fields: str | None = None,
+    templates: PathLike | None = None,
+    save: PathLike | None = None,
+    replace: bool = False,
+    **options: Any,
+) -> "pd.DataFrame":
+    """Each page's main text, by a rule that is learned for its template; `format` may be markdown or html.
+
+    With `examples`, a table with an `id` or `url` column and a few pages' values, it gives those fields
+    instead. With `fields="auto"` it finds fields by itself, and gives a row for each value.
+    `save` stores the templates and the rules in a folder, and `templates` applies such a folder.
+    The options are those of `cluster`, or with `templates`, of `assign`.
+    """
+    given = {"examples": examples, "fields": fields, "templates": templates, "save": save}
+    with Extraction(inputs, format=format, replace=replace, **given, **options) as extraction:
+        return extraction.table
+
+
+class ShownRule(NamedTuple):
+    cluster: int
+    field: str
+    selectors: list[str]  #: A page takes the first that gives a value.
+    patterns: list[str | None]  #: For each selector, what cuts the value out of its text.
+    records: str | None  #: The repeated elements that the selectors start from.
+    drop: list[str]  #: What is left out of the main text.
+    found: float  #: The share of a sample of the template's pages that have a value.
+    values: list[str]  #: A few of those, cut short.
+
+
+class Extraction:
+    """What `extract` does, with its arguments, for a crawl whose output need not fit in memory.
+
+    It holds the pages in a temporary file until `close`, or the end of a `with` block.
+    """
+
+    labels: Int32s  #: The template of each input page; -1 is none.
+    clustering: Clustering | None  #: None if saved templates were applied.
+    kind: str  #: `text`, `fields` or `auto`.
+    counts: Counter[str]  #: The rows that `chunks` has given, and how many had each method and status.
+
+    def __init__(
+        self,
+        inputs: Any,
+        *,
+        format: str = "text",
+        examples: Any = None,
+        fields: str | None = None,
+        templates: PathLike | None = None,
+        save: PathLike | None = None,
+        replace: bool = False,
+        describe: bool = False,
+        **options: Any,
+    ) -> None:
+        """With `describe`, `clustering` has all that its `templates` and `report` read."""
+        assigner = None if templates is None else Assigner(open_templates(templates), options)
+        book = None if templates is None or examples is not None or fields else read_rules(Path(templates))
+        self.kind, self._format = book.kind if book else _kind(examples, fields), format
+        check_format(format, self.kind)
+        self._options = assigner.options if assigner else Options.of(options, OPTIONS)
+        _check_save(save, templates, self._options, replace, is_new=book is None)
+        given = None if examples is None else read_examples(examples)
+        with ExitStack() as on_error:
+            self._read(inputs, assigner, describe or save is not None, on_error)
+            self._members, rules = rows_by_template(self.labels), dict(book.rules) if book else {}
+            if given:
+                rules = learn_fields(self._crawl, self.labels, self._members, given)
+            elif not book or (save is not None and self.kind != FIELDS):
+                new = (each for each in self._members if each not in rules)
+                rules |= learn_rules(self._crawl, self._members, new, self.kind, self._options.threads)
+            names = list(given[0].values) if given else None
+            self._book, self._names, self.counts = RuleBook(self.kind, rules), names, Counter()
+            if save is not None:
+                self._save(Path(save), replace)
+            on_error.pop_all()
+
+    def _read(self, inputs: Any, assigner: Assigner | None, describe: bool, on_error: ExitStack) -> None:
+        pages, options = listed(inputs), self._options
+        if assigner:
+            self._crawl, self.clustering = Crawl(pages, features_of(options), options), None
+            on_error.callback(self.close)
+            self.labels = np.concatenate([found.labels for _, found in assigner.found(self._crawl.corpus)])
+        else:
+            options = with_stored_rules(options, pages)
+            features = (
+                *features_of(options),
+                *method_features(options),
+                *(DESCRIBING_FEATURES if describe else ()),
+            )
+            with timed_stages() as seconds:
+                self._crawl = Crawl(pages, features, options)
+                on_error.callback(self.close)
+                self.clustering = Clustering(*cluster_here(self._crawl.corpus, features, options), seconds)
+            self.labels = self.clustering.labels
+        self._index = input_index(inputs, len(self.labels), options)
+
+    def _save(self, folder: Path, replace: bool) -> None:
+        if self.clustering:
+            self.clustering.save(folder, replace=replace)
+        learned = {
+            each: rule for each, rule in self._book.rules.items() if not rule.found and each in self._members
+        }
+        measured = {each: rule._replace(found=self._trial(each).shares) for each, rule in learned.items()}
+        with editing(folder):
+            write_rules(folder, self._book.with_rules(measured))
+
+    def _trial(self, template: int) -> Trial:
+        return trial(self._book.rules[template], self._crawl, self._members[template])
+
+    def chunks(self) -> Iterator[dict[str, Any]]:
+        """The table in parts, as columns, in input order. Only a few parts are in memory at a time."""
+        threads = self._options.threads
+        with closing(Library(threads)) as library, stage("extract", len(self.labels)) as advance:
+            extractor = extractor_for(self.kind, self._book.rules, self._format, library, self._names)
+            tasks = (partial(self._chunk, extractor, rows, advance) for rows in self._crawl.batches())
+            with closing(run_in_order(iter([Job(tasks)]), threads)) as chunks:
+                for chunk in chunks:
+                    methods = chunk["method"] if self.kind == TEXT else ()
+                    self.counts.update([*methods, *chunk.get("status", ())], rows=len(chunk["id"]))
+                    yield chunk
+
+    def _chunk(self, extractor: Extractor, rows: Int64s, advance: Advance) -> list[dict[str, Any]]:
+        known, batch = self._crawl.corpus.rows, slice(rows[0], rows[-1] + 1)
+        pages = Pages(
+            self._crawl.pages(rows), self.labels[batch].tolist(), known.urls[batch], known.statuses[batch]
+        )
+        places, found = extractor.extract(pages)
+        rows = rows[np.array(places, np.int64)]
+        advance(len(pages.markup))
+
+        def of_rows(values: list[Any]) -> list[Any]:
+            return [values[row] for row in rows.tolist()]
+
+        columns = {
+            "id": of_rows(known.ids),
+            "url": of_rows(known.urls),
+            "cluster": self.labels[rows],
+            **found,
+        }
+        for name, values in self._kept.items():
+            while name in columns:
+                name = f"input_{name}"
+            columns[name] = of_rows(values)
+        return [columns]
+
+    @cached_property
+    def _kept(self) -> dict[str, list[Any]]:
+        return {
+            name: self._crawl.corpus.field(name) for name in self._options.keep if name not in ("id", "url")
+        }
+
+    @cached_property
+    def table(self) -> "pd.DataFrame":
+        """What `extract` returns."""
+        columns = joined(self.chunks())
+        if self.kind == AUTO:
+            return page_frame(columns, None).astype({"record": "Int64"})
+        return page_frame(columns, self._index)
+
+    @cached_property
+    def rules(self) -> list[ShownRule]:
+        """Each field of each template that has pages here, with a few of the values that it gives."""
+        shown = []
+        for template in sorted(self._book.rules.keys() & self._members.keys()):
+            rule, tried = self._book.rules[template], self._trial(template)
+            for name, values in tried.values.items():
+                some = [value[:LONGEST_SHOWN] for value in dict.fromkeys(values)]
+                spread = some[:: max(1, len(some) // VALUES_SHOWN)][:VALUES_SHOWN]
+                shown.append(ShownRule(template, name, *_selectors(rule, name), tried.shares[name], spread))
+        return shown
+
+    def close(self) -> None:
+        self._crawl.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def _selectors(rule: Rule, name: str) -> tuple[list[str], list[str | None], str | None, list[str]]:
+    if rule.text:
+        selectors = list(rule.text.content) if name == TEXT else [rule.text.title or "title"]
+        return selectors, [None] * len(selectors), None, list(rule.text.drop) * (name == TEXT)
+    own = [field for field in rule.fields if field.name == name]
+    return [field.selector for field in own], [field.pattern for field in own], own[0].records, []
+
+
+def _kind(examples: Any, fields: str | None) -> str:
+    if fields is not None and (not isinstance(fields, str) or fields != AUTO):
+        raise UsageError(f"fields can only be 'auto', not {fields!r}; to choose fields, give examples")
+    if fields and examples is not None:
+        raise UsageError("give either examples or fields 'auto', not both")
+    return AUTO if fields else TEXT if examples is None else FIELDS
+
+
+def _check_save(
+    save: PathLike | None, templates: PathLike | None, options: Options, replace: bool, is_new: bool
+) -> None:
+    if save is None:
+        return
+    if templates is None:
+        check_savable(options)
+        check_save_folder(save, replace)
+    elif not (os.path.isdir(save) and os.path.samefile(save, templates)):
+        raise UsageError("rules for saved templates can be saved only in those templates' own folder")
+    elif is_new and not replace:
+        check_replaceable(Path(save))

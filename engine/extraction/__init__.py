@@ -1,0 +1,1 @@
+"""Main text and fields, by rules that are learned for one template at a time."""

@@ -1,0 +1,1 @@
+"""Fields: learning their selectors from examples or from nothing."""

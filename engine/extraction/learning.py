@@ -1,0 +1,46 @@
+"""Learning a rule for each template of a crawl, on all cores."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from pagekin.engine.extraction.crawl import Crawl
+from pagekin.engine.extraction.rules import Rule
+from pagekin.engine.extraction.tables import TEXT
+from pagekin.engine.extraction.text.learning import learn_text
+from pagekin.engine.settings.progress import stage
+from pagekin.kernels.arrays import Array, Int64s
+from pagekin.kernels.threads import run_each
+
+TEXT_SAMPLE, FIELD_SAMPLE = 16, 32
+
+
+def rows_by_template(labels: Array) -> dict[int, Int64s]:
+    order = np.argsort(labels, kind="stable")
+    clusters, starts = np.unique(labels[order], return_index=True)
+    groups = zip(clusters.tolist(), np.split(order, starts[1:]), strict=False)
+    return {cluster: rows for cluster, rows in groups if cluster >= 0}
+
+
+def learn_rules(
+    crawl: Crawl, members: Mapping[int, Int64s], clusters: Iterable[int], kind: str, jobs: int
+) -> dict[int, Rule]:
+    """Of main text, or of fields from nothing. A template whose pages show none gets no rule."""
+    wanted = list(clusters)
+
+    def learn(number: int) -> Rule:
+        rows = members[wanted[number]]
+        if kind == TEXT:
+            rule = Rule(learn_text(crawl.forest(crawl.sample(rows, TEXT_SAMPLE))))
+        else:
+            from pagekin.engine.extraction.fields.auto import learn_slots
+            from pagekin.engine.extraction.fields.document import Document
+
+            sample = [Document(page) for page in crawl.pages(crawl.sample(rows, FIELD_SAMPLE))]
+            rule = Rule(None, tuple(learn_slots(sample)))
+        advance(1)
+        return rule
+
+    with stage("learn", len(wanted)) as advance:
+        rules = run_each(learn, len(wanted), jobs)
+    return {cluster: rule for cluster, rule in zip(wanted, rules, strict=True) if rule.text or rule.fields}

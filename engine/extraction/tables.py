@@ -1,0 +1,57 @@
+"""What the three kinds of output have in common."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, Protocol
+
+from pagekin.engine.extraction.rules import Rule
+from pagekin.engine.extraction.text.library import Library
+from pagekin.engine.settings.errors import UsageError
+
+TEXT, FIELDS, AUTO = KINDS = ("text", "fields", "auto")
+OWN_COLUMNS = ("id", "url", "cluster", "status")  # Of the table of fields.
+FORMATS = ("text", "markdown", "html")
+NO_TEXT, NO_RULE, NO_MATCH = "no_text", "no_rule", "no_match"  # Statuses.
+
+
+class Pages(NamedTuple):
+    """A batch. An unusable page has no markup."""
+
+    markup: Sequence[bytes]
+    clusters: Sequence[int]
+    urls: Sequence[str | None]
+    statuses: Sequence[str]
+
+
+class Extracted(NamedTuple):
+    pages: list[int]  # For each row, its page in the batch.
+    columns: dict[str, list[Any]]
+
+
+class Extractor(Protocol):
+    """Safe to call from many threads."""
+
+    def extract(self, pages: Pages) -> Extracted: ...
+
+
+def check_format(form: object, kind: str) -> None:
+    if not isinstance(form, str) or form not in FORMATS:
+        raise UsageError(f"format must be one of {', '.join(FORMATS)}, not {form!r}")
+    if form != FORMATS[0] and kind != TEXT:
+        raise UsageError(f"format {form} is for main text; fields are plain text")
+
+
+def extractor_for(
+    kind: str,
+    rules: Mapping[int, Rule],
+    form: str,
+    library: Library | None = None,
+    names: Sequence[str] | None = None,
+) -> Extractor:
+    """`names` puts the columns of fields in order."""
+    if kind == TEXT:
+        from pagekin.engine.extraction.text.table import TextExtractor
+
+        return TextExtractor(rules, form, library)
+    from pagekin.engine.extraction.fields.table import FieldExtractor, SlotExtractor
+
+    return FieldExtractor(rules, names or ()) if kind == FIELDS else SlotExtractor(rules)

@@ -1,0 +1,1 @@
+"""Main text: finding it in a template, and writing it out."""

@@ -1,0 +1,79 @@
+"""What rules give on a sample of pages: to show people, and to tell when one has stopped matching."""
+
+import math
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from pagekin.engine.extraction.crawl import Crawl
+from pagekin.engine.extraction.rules import Rule
+from pagekin.engine.extraction.saving import RuleBook
+from pagekin.engine.extraction.tables import TEXT
+from pagekin.engine.extraction.text.applying import TextRules
+from pagekin.kernels.arrays import Int64s
+
+PAGES_TRIED = 32
+
+
+class BrokenRule(NamedTuple):
+    cluster: int
+    field: str  #: `text` for the main text.
+    matched: int  #: Of the pages that were `tried`.
+    tried: int
+
+
+class Trial(NamedTuple):
+    pages: int
+    values: dict[str, list[str]]  # By field: the first value of each page that has one.
+
+    @property
+    def shares(self) -> dict[str, float]:
+        return {name: round(len(found) / self.pages, 2) for name, found in self.values.items()}
+
+
+def trial(rule: Rule, crawl: Crawl, rows: Int64s) -> Trial:
+    sample = crawl.sample(rows, PAGES_TRIED)
+    if rule.text:
+        found = TextRules({0: rule.text}, "text").apply(
+            crawl.forest(sample), [0] * len(sample), [None] * len(sample)
+        )
+        titles, texts = ([value for value in column if value] for column in zip(*found, strict=True))
+        return Trial(len(sample), {TEXT: texts, "title": titles})
+    from pagekin.engine.extraction.fields.document import Document
+    from pagekin.engine.extraction.fields.table import values_of
+
+    values: dict[str, list[str]] = {field.name: [] for field in rule.fields}
+    for page in crawl.pages(sample):
+        for name, value in {
+            name: value for name, value, _ in reversed([*values_of(Document(page), rule.fields)])
+        }.items():
+            values[name].append(value)
+    return Trial(len(sample), values)
+
+
+def broken(cluster: int, now: Trial, before: Mapping[str, float]) -> list[BrokenRule]:
+    """The fields that are on under half of the pages that they were on, by more than chance explains.
+
+    One with no earlier share, as when a person has added it, is broken if no page has it.
+    """
+    found = []
+    for name, values in now.values.items():
+        share = before.get(name)
+        expected = now.pages * (share or 0)
+        chance = 3 * math.sqrt(expected * (1 - (share or 0)))
+        if not values if share is None else len(values) < min(expected / 2, expected - chance):
+            found.append(BrokenRule(cluster, name, len(values), now.pages))
+    return found
+
+
+def check_rules(
+    book: RuleBook, crawl: Crawl, members: Mapping[int, Int64s], previous: Mapping[int, int]
+) -> tuple[list[BrokenRule], dict[int, Rule]]:
+    """The rules that have stopped matching, and those that redesigned templates can inherit."""
+    problems, inherited = [], {}
+    for cluster, rows in members.items():
+        if rule := book.rules.get(cluster) or book.rules.get(previous.get(cluster, -1)):
+            found = broken(cluster, trial(rule, crawl, rows), rule.found)
+            problems += found
+            if not found and cluster not in book.rules:
+                inherited[cluster] = rule
+    return problems, inherited

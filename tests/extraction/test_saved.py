@@ -1,0 +1,125 @@
+import json
+import pickle
+
+import pandas as pd
+import pytest
+
+import pagekin
+from pagekin.cli.main import main
+from tests.extraction import sites
+
+CRAWL = sites.records([*map(sites.article, range(9)), *map(sites.thread, range(8))])
+LATER = [sites.article(20), sites.thread(21)]
+
+
+@pytest.fixture
+def saved(tmp_path):
+    pagekin.extract(CRAWL, save=tmp_path / "saved")
+    return tmp_path / "saved"
+
+
+def rules_in(folder):
+    return json.loads((folder / "extractors.json").read_text())
+
+
+def edit(folder, **changes):
+    rules = rules_in(folder)
+    rules["templates"]["0"] |= changes
+    (folder / "extractors.json").write_text(json.dumps(rules))
+
+
+def test_saved_rules_apply_to_a_later_crawl_and_to_one_page(saved):
+    table = pagekin.extract(sites.records(LATER), templates=saved)
+    assert table["text"].tolist() == [page["text"] for page in LATER]
+    loaded = pickle.loads(pickle.dumps(pagekin.load(saved)))
+    assert [loaded.extract(page["html"]) for page in LATER] == table.drop(columns=["id", "url"]).to_dict(
+        "records"
+    )
+    assert loaded.extract(LATER[0]["html"].encode(), format="html")["text"].startswith("<div><p>")
+    assert loaded.extract("")["status"] == "empty"
+
+
+def test_one_page_gives_fields_and_records(tmp_path):
+    pagekin.extract(sites.records(map(sites.listing, range(8))), fields="auto", save=tmp_path / "saved")
+    found = pagekin.load(tmp_path / "saved").extract((page := sites.listing(30))["html"])
+    assert [(record["caption"], record["cost"]) for record in found["records"]] == page["items"]
+
+
+@pytest.mark.parametrize("selector", ["p.k4", ["h6", "h1 + p"], "//p[starts-with(., 'By')]"])
+def test_an_edited_selector_is_used(saved, selector):
+    edit(saved, content=selector)
+    assert pagekin.load(saved).extract(LATER[0]["html"])["text"] == f"By Ann on {sites.date(20)}"
+
+
+def test_a_page_that_its_rule_does_not_fit_goes_to_the_library(saved):
+    edit(saved, content="h6")
+    found = pagekin.load(saved).extract(LATER[0]["html"])
+    assert (found["cluster"], found["method"]) == (0, "trafilatura")
+    assert LATER[0]["text"] in found["text"]
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"content": "div["}, "template 0: 'div\\[' is not valid CSS"),
+        ({"drop": ["//a[nothing(]"]}, "not valid XPath"),
+        ({"contents": "p"}, "unknown key 'contents'"),
+        ({"content": []}, "has no content"),
+        ({"title": 3}, "title must be text"),
+    ],
+)
+def test_a_wrong_edit_is_named(saved, changes, message):
+    edit(saved, **changes)
+    with pytest.raises(pagekin.UsageError, match=message):
+        pagekin.extract(CRAWL, templates=saved)
+
+
+def test_rules_are_not_replaced_unasked(saved):
+    before = rules_in(saved)
+    for options in ({}, {"templates": saved, "fields": "auto"}):
+        with pytest.raises(pagekin.UsageError, match="--replace"):
+            pagekin.extract(CRAWL, save=saved, **options)
+    assert rules_in(saved) == before
+    pagekin.extract(CRAWL, save=saved, templates=saved, fields="auto", replace=True)
+    assert rules_in(saved)["output"] == "auto"
+
+
+def test_rules_can_be_added_to_templates_from_cluster(tmp_path):
+    pagekin.cluster(CRAWL).save(folder := tmp_path / "saved")
+    with pytest.raises(pagekin.UsageError, match="extract --save"):
+        pagekin.load(folder).extract(LATER[0]["html"])
+    pagekin.extract(CRAWL, templates=folder, save=folder)
+    assert pagekin.load(folder).extract(LATER[0]["html"])["text"] == LATER[0]["text"]
+
+
+def test_update_reports_a_rule_that_has_stopped_matching(tmp_path, capsys):
+    products = [sites.product(number) for number in range(20)]
+    examples = [{"id": page["id"], **page["values"]} for page in products[:3]]
+    pagekin.extract(sites.records(products), examples=examples, save=(folder := tmp_path / "saved"))
+    assert not pagekin.update(folder, sites.records(map(sites.product, range(20, 40)))).changed
+    later = pd.DataFrame(sites.records(sites.product(number, "Mass") for number in range(40, 60)))
+    result = pagekin.update(folder, later, dry_run=True)
+    assert [rule[:3] for rule in result.broken_rules] == [(0, "weight", 0)]
+    later.to_json(tmp_path / "later.jsonl", orient="records", lines=True)
+    assert main(["update", str(folder), str(tmp_path / "later.jsonl"), "--fail-on-change"]) == 3
+    assert "rule for weight in template 0 has stopped matching" in capsys.readouterr().err
+
+
+def test_merged_and_split_templates_keep_their_rules(saved):
+    pagekin.templates.merge(saved, 0, 1)
+    assert list(rules_in(saved)["templates"]) == ["0"]
+    for _ in range(2):
+        table = pagekin.extract(sites.records(LATER), templates=saved)
+        assert table["text"].tolist() == [page["text"] for page in LATER]
+        assert set(table["method"]) == {"template"}
+        if len(set(table["cluster"])) == 1:
+            pagekin.templates.split(saved, 0)
+    assert len(set(table["cluster"])) == 2
+
+
+def test_rules_are_shown_with_values():
+    with pagekin.Extraction(CRAWL) as extraction:
+        text, title = extraction.rules[:2]
+    assert (text.field, text.selectors, text.found, title.selectors) == ("text", ["div.k5"], 1, ["h1"])
+    assert len(title.values) == 3
+    assert set(title.values) < {sites.article(number)["title"] for number in range(9)}
