@@ -15,7 +15,7 @@ from pagekin.engine.extraction.rules import FieldRule
 PATTERNS_KEPT, MOST_TRIED, MOST_RULES = 3, 80, 5
 # A candidate scores the share of the sample that it fills, less these.
 COST_OF_A_STEP = 0.004
-COST_OF_COUNTING = 0.1  # For going by position, even if nothing slid in the sample.
+COST_OF_COUNTING = 0.6  # For going by position: the pages that only it fills may well lack the field.
 COST_OF_SLIDING = 3  # For each page where it seems to have taken another field's value.
 WHOLE_TEXT_VOTES = 12  # Where candidates disagree, one that cuts nothing out is likelier to be right.
 LEAST_SHARED = 0.15  # Of the sample. Words on fewer of its pages are no part of the template.
