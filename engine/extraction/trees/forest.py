@@ -52,6 +52,11 @@ class Forest:
         """Room for any one text or attribute, decoded."""
         return np.empty(decoded_size(int(np.diff(self.offsets).max(initial=0))), np.uint8)
 
+    @cached_property
+    def words(self) -> Int64s:
+        """What the matching kernel remembers of each node."""
+        return np.zeros(len(self.nodes), np.int64)
+
     def lineage(self, node: int) -> list[int]:
         """The node, then its ancestors."""
         parents, found = self.nodes["parent"], []

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pagekin.engine.encoding.scanner.intrinsics import ORIGIN, byte_at
-from pagekin.engine.encoding.scanner.keys import name_key
+from pagekin.engine.encoding.scanner.keys import name_key, text_key
 from pagekin.engine.encoding.scanner.references import decode, seek_ampersand
 from pagekin.engine.encoding.scanner.tokenizer import next_attribute, seek_space, seek_tag_name_end
 from pagekin.engine.extraction.trees.parsing import NO_PARENT, Record
@@ -28,11 +28,19 @@ MOST_STEPS = 62
 
 @kernel
 def match(
-    data: Bytes, nodes: Array, steps: Array, values: Bytes, tasks: Int64s, scratch: Bytes, found: Int64s
+    data: Bytes,
+    nodes: Array,
+    steps: Array,
+    values: Bytes,
+    tasks: Int64s,
+    scratch: Bytes,
+    words: Int64s,
+    found: Int64s,
 ) -> int:
     """A row of `tasks` is a range of nodes and a range of steps. A row of `found` is a task and a node.
 
-    Gives the number of matches, which may be more than `found` has room for.
+    Gives the number of matches, which may be more than `found` has room for. `words` keeps each node's
+    `_words_of`, or 0, as the learner tries a hundred selectors on the same elements.
     """
     count = 0
     for task in range(len(tasks)):
@@ -40,7 +48,7 @@ def match(
         key = chain[0]["key"]
         for node in range(tasks[task, 0], tasks[task, 1]):
             may_fit = nodes[node]["key"] == key if key else nodes[node]["tag"] != TEXT
-            if may_fit and _fits_chain(data, nodes, node, chain, values, scratch):
+            if may_fit and _fits_chain(data, nodes, node, chain, values, scratch, words):
                 if count < len(found):
                     found[count, 0], found[count, 1] = task, node
                 count += 1
@@ -48,14 +56,16 @@ def match(
 
 
 @inline
-def _fits_chain(data: Bytes, nodes: Array, node: int, chain: Array, values: Bytes, scratch: Bytes) -> bool:
+def _fits_chain(
+    data: Bytes, nodes: Array, node: int, chain: Array, values: Bytes, scratch: Bytes, words: Int64s
+) -> bool:
     """One walk to the root, with a bit for each step that the next element may take."""
     due = 1 + ORIGIN
     while due and node != NO_PARENT:
         following = ORIGIN
         for place in range(len(chain)):
             if due >> place & 1:
-                if _fits(data, nodes, node, chain[place], values, scratch):
+                if _fits(data, nodes, node, chain[place], values, scratch, words):
                     if place + 1 == len(chain):
                         return True
                     following |= 2 << place
@@ -66,7 +76,9 @@ def _fits_chain(data: Bytes, nodes: Array, node: int, chain: Array, values: Byte
 
 
 @inline
-def _fits(data: Bytes, nodes: Array, node: int, step: Record, values: Bytes, scratch: Bytes) -> bool:
+def _fits(
+    data: Bytes, nodes: Array, node: int, step: Record, values: Bytes, scratch: Bytes, words: Int64s
+) -> bool:
     element = nodes[node]
     if step["key"] and element["key"] != step["key"]:
         return False
@@ -79,12 +91,32 @@ def _fits(data: Bytes, nodes: Array, node: int, step: Record, values: Bytes, scr
             return False
     if not step["attribute"]:
         return True
-    if element["stop"] - element["start"] <= step["stop"] - step["start"]:
-        return False
+    if step["test"] != STARTS_WITH:
+        if not words[node]:
+            words[node] = _words_of(data, element)
+        if not words[node] >> (text_key(values, step["start"], step["stop"]) & 63) & 1:
+            return False
     start, stop = attribute_of(data, element, step["attribute"])
     if seek_ampersand(data, start, stop) < stop:
         return _passes(scratch, ORIGIN, decode(data, start, stop, True, scratch), step, values)
     return _passes(data, start, stop, step, values)
+
+
+@loop
+def _words_of(data: Bytes, element: Record) -> int:
+    """A bit for the key of each word in its attributes' values; all bits if one has a reference."""
+    bits, at = 1 + ORIGIN, seek_tag_name_end(data, element["start"])
+    while at < element["stop"]:
+        name, name_stop, start, end, at = next_attribute(data, at)
+        if name == name_stop:
+            break
+        if seek_ampersand(data, start, end) < end:
+            return -1
+        while start < end:
+            stop = seek_space(data, start, end)
+            bits |= 1 << (text_key(data, start, stop) & 63)
+            start = stop + 1
+    return bits
 
 
 @loop

@@ -113,7 +113,16 @@ class Selectors:
         room = len(forest.nodes) + len(tasks)
         while True:
             found = np.empty((room, 2), np.int64)
-            count = match(forest.data, forest.nodes, self._steps, self._values, tasks, forest.scratch, found)
+            count = match(
+                forest.data,
+                forest.nodes,
+                self._steps,
+                self._values,
+                tasks,
+                forest.scratch,
+                forest.words,
+                found,
+            )
             if count <= room:
                 task, nodes = found[:count].T
                 return Matches(pages[task], selectors[task], nodes.copy())
