@@ -1,16 +1,14 @@
 """Release 1.0.0, taken from the git history, as a peer to measure against."""
 
-import atexit
 import io
-import shutil
 import subprocess
 import sys
 import tarfile
-import tempfile
 from functools import cache
 
 from bench.harness import ROOT
 from pagekin._kernel_cache import cache_root
+from pagekin.engine.files.output import atomic
 
 COMMIT = "50c8caf"
 
@@ -18,14 +16,17 @@ COMMIT = "50c8caf"
 @cache
 def release_python() -> tuple[str, ...]:
     """A command for a Python in which `import pagekin` gives the release."""
-    archive = subprocess.run(["git", "archive", COMMIT], cwd=ROOT, capture_output=True)
-    if archive.returncode:
-        raise SystemExit(f"release 1.0.0 needs a clone with its history: {archive.stderr.decode().strip()}")
-    folder = tempfile.mkdtemp(prefix="pagekin-release-")
-    atexit.register(shutil.rmtree, folder)
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
-        files.extractall(folder, filter="data")
     kernels = cache_root() / "release-1.0.0"
+    folder = kernels / "source"  # The release keeps its kernels by this path, so it must not change.
+    if not folder.exists():
+        archive = subprocess.run(["git", "archive", COMMIT], cwd=ROOT, capture_output=True)
+        if archive.returncode:
+            raise SystemExit(
+                f"release 1.0.0 needs a clone with its history: {archive.stderr.decode().strip()}"
+            )
+        kernels.mkdir(exist_ok=True)
+        with atomic(folder) as partial, tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+            files.extractall(partial, filter="data")
     return "env", f"PYTHONPATH={folder}/src", f"PAGEKIN_CACHE_DIR={kernels}", sys.executable
 
 
