@@ -159,6 +159,10 @@ def earlier_results(paths: Iterable[PathLike]) -> Iterator[None]:
         _earlier_results.reset(token)
 
 
+def earlier_inodes() -> list[int]:
+    return [result.st_ino for result in _earlier_results.get()]
+
+
 def is_earlier_result(facts: os.stat_result) -> bool:
     return any(os.path.samestat(facts, result) for result in _earlier_results.get())
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from types import SimpleNamespace
+from types import NoneType, SimpleNamespace
 from typing import Any, TextIO, TypeAlias
 
 from pagekin.engine.files.cells import guarded, printable
@@ -85,7 +85,8 @@ class _DelimitedWriter:
         if kinds <= {int, bool}:
             return values
         # One search of a whole column is far quicker than one for each cell.
-        if kinds <= {str} and not self._on_terminal and not _ODD_START.search("\0" + "\0".join(values)):
+        is_text = kinds <= {str, NoneType} and not self._on_terminal
+        if is_text and not _ODD_START.search("\0" + "\0".join(filter(None, values))):
             return values
         return list(map(self._cell, values))
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain
 from typing import Any, TypeAlias
 from urllib.parse import unquote
 
@@ -261,7 +262,7 @@ class BatchBuilder:
         """The batch so far, if there is anything to say."""
         if not (self.spans or self.rows.skipped or self.notes):
             return
-        starts, ends = np.array(self.spans, np.int64).reshape(-1, 2).T.copy()
+        starts, ends = np.fromiter(chain.from_iterable(self.spans), np.int64).reshape(-1, 2).T.copy()
         data = self._transcode(self._joined(), starts, ends)
         batch = Batch(self.rows, data, starts, ends, self.source, self.positions, self.unit, self.details)
         batch.fields_found, batch.notes, batch.lacks_markup = self.fields_found, self.notes, self.lacks_markup
@@ -283,8 +284,12 @@ class BatchBuilder:
         classify_text(data, starts, ends, kinds)
         starts[kinds == MARKED_UTF8] += 3
         changed, size = [data], len(data)
-        for page, (kind, declared) in enumerate(zip(kinds.tolist(), self.content_types, strict=True)):
-            if kind in (ASCII, MARKED_UTF8) or (kind == UTF8 and allows_utf8(declared)):
+        doubtful = (kinds != ASCII) & (kinds != MARKED_UTF8)
+        if all(map(allows_utf8, set(self.content_types))):
+            doubtful &= kinds != UTF8
+        for page in np.flatnonzero(doubtful).tolist():
+            declared = self.content_types[page]
+            if kinds[page] == UTF8 and allows_utf8(declared):
                 continue
             start, end = self.spans[page]
             raw = data[start:end].tobytes()

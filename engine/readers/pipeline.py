@@ -128,9 +128,12 @@ def _plan(items: Iterable[Source | InMemory], request: Request) -> Iterator[tupl
 
 
 def _is_small(source: Source) -> bool:
-    if not 0 <= source.size <= _SMALL_PAGE or is_remote(source.path):
+    size, path = source.size, source.path
+    if size < 0 or is_remote(path):
         return False
-    return source.size <= _SMALL_CONTAINER or not names_container(source.path)
+    if size <= _SMALL_CONTAINER or (size <= BATCH_BYTES and path.endswith(".html")):
+        return True
+    return size <= _SMALL_PAGE and not names_container(path)
 
 
 def _has_large_window(source: Source) -> bool:

@@ -11,7 +11,7 @@ from functools import cache, partial
 from operator import attrgetter
 from typing import Any, TypeVar, cast
 
-from pagekin.engine.files.output import PARTIAL_NAME, is_earlier_result
+from pagekin.engine.files.output import PARTIAL_NAME, earlier_inodes, is_earlier_result
 from pagekin.engine.readers.by_products import FOLDERS, by_products, by_products_among
 from pagekin.engine.settings.errors import UsageError
 
@@ -19,6 +19,7 @@ CORPUS_MANIFEST = "pagekin-corpus.json"
 STDIN = "-"
 UNKNOWN_SIZE = -1
 _LONGEST_PATH = 4096
+_MANY_FILES = 24  # In one folder.
 _NAME = attrgetter("name")
 _ARCHIVE = re.compile(r"\.(?:zip|wacz|t[gx]z|tbz2|tzst|tar(?:\.\w+)?)$", re.IGNORECASE)
 _URL = re.compile(r"(?:\w+::)*([a-zA-Z][a-zA-Z0-9+.-]+)://")
@@ -221,6 +222,16 @@ def _is_read_anyway(link: str, roots: list[str]) -> bool:
     return False
 
 
+def _plain_files(folder: str, names: list[str]) -> tuple[list[int], list[int]]:
+    """Sizes and times, where they can be had in bulk; otherwise -1."""
+    if len(names) >= _MANY_FILES:
+        from pagekin.engine.readers.file_facts import plain_files
+
+        with suppress(OSError):
+            return plain_files(folder, names, earlier_inodes())
+    return [-1] * len(names), [-1] * len(names)
+
+
 def _walk(folder: str, prefix: str, roots: list[str]) -> Iterator[Source]:
     """Depth first, in sorted order. `roots` are the real paths of the trees being walked."""
     try:
@@ -229,9 +240,13 @@ def _walk(folder: str, prefix: str, roots: list[str]) -> Iterator[Source]:
     except OSError:
         yield Source(folder, prefix.rstrip("/") or folder)  # Opening it fails too, which gives it a row.
         return
-    refuse_corpus(folder, CORPUS_MANIFEST in map(_NAME, entries))
-    left_out = by_products(set(map(_NAME, entries)), partial(_content, folder))
-    for entry in entries:
+    names = list(map(_NAME, entries))
+    refuse_corpus(folder, CORPUS_MANIFEST in names)
+    left_out = by_products(set(names), partial(_content, folder))
+    for entry, name, size, mtime in zip(entries, names, *_plain_files(folder, names), strict=True):
+        if size >= 0 and name[0] != "." and name.isascii() and name not in left_out:
+            yield Source(entry.path, prefix + name, size, mtime, False)
+            continue
         if entry.name in left_out or (entry.is_symlink() and _is_read_anyway(entry.path, roots)):
             continue
         if entry.name[0] == "." and PARTIAL_NAME.match(entry.name):  # Perhaps this very run's output.

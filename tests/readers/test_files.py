@@ -178,3 +178,23 @@ def test_mhtml_is_its_root_part(tmp_path):
     assert rows == [("a", "https://example.com/", "ok", '<html><p class="меню">', {})]
     assert rows.skipped == {"frame": 1, "not_html": 1}
     assert read(save(tmp_path, "a.mht", MHTML[: MHTML.index("=ED")])).column("status") == ["truncated"]
+
+
+def test_a_large_folder_is_listed_as_a_small_one_is(tmp_path, monkeypatch):
+    from pagekin.engine.files.output import earlier_results
+    from pagekin.engine.readers import sources
+
+    (folder := tmp_path / "site").mkdir()
+    for name in (*(f"{number}.html" for number in range(40)), "é.html", ".a.html", "1.html.orig", "out.csv"):
+        (folder / name).write_text("<p>" * len(name))
+    os.utime(folder / "2.html", ns=(0, -1_500_000_001))
+    (folder / "inner").mkdir()
+    (folder / "inner" / "a.html").touch()
+    (tmp_path / "outside.html").write_text("<p>")
+    for name, target in {"again.html": "3.html", "lost.html": "none", "far.html": "../outside.html"}.items():
+        (folder / name).symlink_to(target)
+    os.mkfifo(folder / "pipe")
+    with earlier_results([folder / "out.csv"]):
+        in_bulk = sources.list_sources(folder)
+        monkeypatch.setattr(sources, "_MANY_FILES", 1000)
+        assert in_bulk == sources.list_sources(folder) and len(in_bulk) == 45
