@@ -112,7 +112,7 @@ class ContainerSearch:
             scores[weights.within(without, elements) > 0] = 0
         order = np.lexsort((-elements, -scores, owners))
         leading = np.arange(len(order)) - np.searchsorted(owners, owners) < ELEMENTS_NAMED
-        return elements[order[leading & (scores[order] > 0)]].tolist()
+        return elements[order[leading & (scores[order] > 0)]].tolist()  # type: ignore[no-any-return]
 
     def _gains(self, content: Floats) -> Floats:
         """What each run adds to the score of an element that holds it."""

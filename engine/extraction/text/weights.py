@@ -67,7 +67,7 @@ class Weights:
 
     def by_block(self, values: Array) -> Floats:
         """For each run, the sum of `values` in its block."""
-        return np.bincount(self.blocks, values)[self.blocks].astype(np.float64)
+        return np.bincount(self.blocks, values)[self.blocks].astype(np.float64)  # type: ignore[no-any-return]
 
     def by_page(self, values: Array) -> Floats:
         return np.bincount(self.pages, values, len(self.forest)).astype(np.float64)

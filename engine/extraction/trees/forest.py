@@ -72,7 +72,7 @@ class Forest:
     def name(self, element: int) -> str:
         tag = self.nodes["tag"].item(element)
         if tag != OTHER:
-            return NAMES[tag]
+            return NAMES[tag]  # type: ignore[no-any-return]
         return str(_NAME.findall(self.source(element))[0].lower(), "utf-8", "replace")
 
     def attributes(self, element: int) -> dict[str, str]:
