@@ -5,6 +5,8 @@ import re
 import shutil
 from collections import Counter, defaultdict
 
+from lxml import etree
+
 import pagekin
 from bench.harness import DATA, read_pages
 
@@ -13,7 +15,8 @@ LEAST_PAGES = 5  # Of a type, in each week.
 
 
 def classes_in(page):
-    return {name for found in CLASSES.findall(page["html"]) for name in " ".join(found[1:]).split()}
+    tree = etree.fromstring(page["html"].encode(), etree.HTMLParser(huge_tree=True))
+    return {name for classes in tree.xpath("//@class") for name in classes.split()}
 
 
 def renamed(page, rename):
@@ -93,7 +96,7 @@ def trials(pages, folder, seed):
 
         frame = set.intersection(*held.values())
         usual = set.intersection(*(held[page["id"]] for page in pages if page["label"] == label))
-        plain = sorted(name for name in usual - frame or usual if re.fullmatch(r"[a-z_-]+", name))
+        plain = sorted(name for name in usual - frame or usual if re.fullmatch(r"(?!css-)[a-z_-]+", name))
         for name in random.Random(seed).sample(plain, min(2, len(plain))):
             row, _ = outcome(altered(lambda each, name=name: f"my{each}" if each == name else each))
             found = (

@@ -4,8 +4,9 @@ The crawl is clustered by itself, by the saved method. Each of its clusters then
 templates, or is one of them in altered markup, or is new.
 """
 
-from collections import defaultdict
-from functools import cache
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,13 @@ from pagekin.engine.clustering.members import Members
 from pagekin.engine.measures.distinct import distinct_pages
 from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.settings.options import Options
-from pagekin.engine.templates.editing.changes import address_overlap, census_of, difference, next_census
+from pagekin.engine.templates.editing.changes import (
+    USUAL,
+    address_overlap,
+    census_of,
+    difference,
+    next_census,
+)
 from pagekin.engine.templates.editing.evidence import commonest, stands_apart, without_strays
 from pagekin.engine.templates.finding import Finder, Found
 from pagekin.engine.templates.grouping import group_pages
@@ -29,6 +36,7 @@ ALIKE_URLS = 0.4
 # A template that loses no more than so many usual classes, or this share of those that are its own, has
 # changed. One that loses more has been redesigned.
 FEW_PARTS, SMALL_SHARE = 3, 0.5
+FRAME_SHARE, MOST_SIBLINGS = 2 / 3, 32  # A class that more of a site's other templates have is of its frame.
 DOUBT = 2.0  # Times the usual evidence, for a new type at the URLs of one that is still there.
 
 
@@ -72,9 +80,6 @@ class Updater:
         self.profiles = self.additions.profiles(self.crawl.rows) if saved.types else None
         self.assigned = np.bincount(self.found.labels[self.found.labels >= 0], minlength=saved.next_id)
         self.census = cache(lambda cluster: census_of(saved, cluster))
-        self.siblings = defaultdict(list)
-        for template in saved.templates.values():
-            self.siblings[template.family].append(template.cluster)
 
     def update(self) -> Updated:
         families = self._families()
@@ -110,42 +115,73 @@ class Updater:
         strays, old = rows[found.labels[rows] < 0], commonest(found.nearest[rows])
         if old < 0:
             return _Lesson(rows, None, family, True)
-        census, is_matched = self.additions.census.of(rows), 2 * len(strays) <= len(rows)
-        overlap = address_overlap(self.census(old), census)
-        alike_urls = overlap is not None and overlap >= ALIKE_URLS
-        is_vacant = self.assigned[old] - np.count_nonzero(found.labels[rows] == old) <= RARE * len(rows)
-        old_family = commonest(found.families[rows][found.nearest[rows] == old])
-        if self.saved.types and self.profiles:
-            times = DOUBT if alike_urls and not is_vacant else 1.0
-            is_apart = stands_apart(self.saved.types, found.types[rows], self.profiles, cluster, times)
-            if not is_apart and overlap == 0:
-                change = difference(self.census(old), census)
-                is_apart = bool(change.gained and change.lost)
-            if not is_apart and (is_matched or alike_urls):
-                return _Lesson(strays, old, old_family, False)
-        elif is_matched:
-            return _Lesson(strays, old, old_family, False)
-        is_close = float(np.median(found.scores[rows])) >= self.options.cut / 2
-        if is_vacant and is_close and (alike_urls or overlap is None) and self._is_altered(old, census):
-            return _Lesson(rows, old, old_family, True)
+        census, old_family = self.additions.census.of(rows), commonest(found.families[rows])
+        if self._belongs(cluster, census, old):
+            return _Lesson(strays, old, commonest(found.families[rows][found.nearest[rows] == old]), False)
+        if np.median(found.scores[rows]) >= self.options.cut / 2:
+            for each in [old, *self._siblings(old)]:
+                overlap = address_overlap(self.census(each), census)
+                is_in_place = each == old if overlap is None else overlap >= ALIKE_URLS
+                if is_in_place and self._is_vacant(each, rows) and not self._is_redesign(each, census):
+                    return _Lesson(rows, each, old_family, True)
         return _Lesson(rows if self.saved.types else strays, None, family, True)
 
-    def _is_altered(self, old: int, census: Census) -> bool:
-        """Whether the pages keep most of what was the old template's own, and not its family's."""
-        kinds = [kind for kind in sorted(self.census(old).parts) if kind in census.parts]
-        if not kinds:
+    def _belongs(self, cluster: int, census: Census, old: int) -> bool:
+        """Whether a cluster of the crawl is of the saved templates that its pages get, `old` above all."""
+        rows, found = self.crawl.rows.of_cluster(cluster), self.found
+        is_matched = 2 * np.count_nonzero(found.labels[rows] >= 0) >= len(rows)
+        if not self.saved.types or not self.profiles:
+            return bool(is_matched)
+        overlap, is_vacant = address_overlap(self.census(old), census), self._is_vacant(old, rows)
+        alike_urls = overlap is not None and overlap >= ALIKE_URLS
+        times = DOUBT if alike_urls and not is_vacant else 1.0
+        if stands_apart(self.saved.types, found.types[rows], self.profiles, cluster, times):
             return False
+        # Parts with little salience may still differ, by more than chance.
+        change = difference(self.census(old), census)
+        differing = min(len(_labels(change.gained)), len(_labels(change.lost)))
+        if differing and overlap == 0:
+            return False
+        if differing > FEW_PARTS and (not is_vacant or self._is_redesign(old, census)):
+            return False
+        return bool(is_matched or alike_urls)
 
-        def labels(of: Census, least: float) -> set[str]:
-            held = of.parts.get(kinds[0], {})
-            return {part.rpartition(" > ")[2] for part, count in held.items() if count > least * of.pages}
+    def _is_vacant(self, old: int, rows: Array) -> bool:
+        """Whether a template has next to no pages in this crawl but these."""
+        return bool(self.assigned[old] - np.count_nonzero(self.found.labels[rows] == old) <= RARE * len(rows))
 
-        usual = labels(self.census(old), 1 - RARE)
-        lost = usual - labels(census, RARE)
-        family = self.siblings[self.saved.templates[old].family]
-        others = [labels(self.census(each), 1 - RARE) for each in family if each != old]
-        own = usual.difference(set.intersection(*others)) if others else usual
-        return len(lost) <= FEW_PARTS or len(lost) <= SMALL_SHARE * len(own)
+    def _siblings(self, old: int) -> list[int]:
+        """The other templates of its family or its sites."""
+        template = self.saved.templates[old]
+        keys = [template.family, *((site, template.group) for site, _ in self.census(old).addresses)]
+        return sorted({each for key in set(keys) for each in self.relatives[key]} - {old})
+
+    @cached_property
+    def relatives(self) -> dict[object, set[int]]:
+        """The saved templates by family, and by site and group."""
+        relatives = defaultdict[object, set[int]](set)
+        for cluster, template in self.saved.templates.items():
+            relatives[template.family].add(cluster)
+            for site, _ in self.census(cluster).addresses:
+                relatives[site, template.group].add(cluster)
+        return relatives
+
+    def _is_redesign(self, old: int, census: Census) -> bool:
+        """Whether the pages have lost most of what was the old template's own, and not its site's frame."""
+        kinds = sorted(self.census(old).parts.keys() & census.parts.keys())
+        if not kinds:
+            return True
+
+        def held(by: Census, share: float) -> set[str]:
+            return _labels(
+                part for part, count in by.parts.get(kinds[0], {}).items() if count > share * by.pages
+            )
+
+        others = [each for each in self._siblings(old) if each not in self.saved.notes][:MOST_SIBLINGS]
+        holders = Counter(label for each in others for label in held(self.census(each), USUAL))
+        usual, remaining = held(self.census(old), USUAL), held(census, RARE)
+        own = {label for label in usual if holders[label] <= FRAME_SHARE * len(others)}
+        return any(len(each - remaining) > max(FEW_PARTS, SMALL_SHARE * len(each)) for each in (own, usual))
 
     def _taught(self, lessons: list[_Lesson]) -> tuple[Saved, list[int]]:
         """The templates with the lessons learned, and the id of each lesson's."""
@@ -165,10 +201,6 @@ class Updater:
     def _compared(self, saved: Saved, found: Found) -> Updated:
         members, changes, templates = Members.of(found.labels), [], []
         pages = dict(enumerate(members.sizes.tolist()))
-        by_site = defaultdict(set)
-        for old in self.saved.templates if len(saved.templates) > len(self.saved.templates) else ():
-            for site, _ in self.census(old).addresses:
-                by_site[site, saved.templates[old].group].add(old)
         for cluster, template in saved.templates.items():
             count, kind, previous = pages.get(cluster, 0), GONE, None
             before, gained, lost = template.latest, list[str](), list[str]()
@@ -182,7 +214,7 @@ class Updater:
                     )
                 else:
                     neighbours = {
-                        old for site, _ in census.addresses for old in by_site[site, template.group]
+                        old for site, _ in census.addresses for old in self.relatives[site, template.group]
                     }
                     kind, before, previous = NEW, 0, self._predecessor(census, count, neighbours, pages)
                     if previous is not None:
@@ -204,5 +236,16 @@ class Updater:
             alike = [old for old in alike if pages.get(old, 0) < min(count, latest[old] / 2)]
         urls = set(census.addresses)
         return max(
-            alike, key=lambda old: (len(urls & set(self.census(old).addresses)), overlaps[old]), default=None
+            alike,
+            key=lambda old: (
+                len(urls & set(self.census(old).addresses)),
+                overlaps[old],
+                self.saved.templates[old].latest,
+            ),
+            default=None,
         )
+
+
+def _labels(parts: Iterable[str]) -> set[str]:
+    """A renamed element is in many parts: as a class, as a child, and as each child's parent."""
+    return {part.rpartition(" > ")[2].rpartition(".")[2] for part in parts}
