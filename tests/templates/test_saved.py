@@ -1,14 +1,17 @@
 import hashlib
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+import pagekin
 from pagekin import PagekinError, UsageError
 from pagekin.engine.api.assign import assign
 from pagekin.engine.templates.saved.folder import open_templates
 from tests.templates.crawls import CRAWL, EXAMPLES, cluster, with_classes, write_crawl
+from tests.templates.weeks import PAGES, edited
 
 
 @pytest.fixture(scope="module")
@@ -131,3 +134,20 @@ def test_bad_arrays_under_a_right_checksum(saved, name, change):
     edit_manifest(saved, exemplars_sha256=hashlib.sha256(path.read_bytes()).hexdigest())
     with pytest.raises(PagekinError, match="damaged"):
         open_templates(saved)
+
+
+def test_version_2_still_opens(tmp_path):
+    """It was saved by host, and then named, merged, taught and updated. Never rebuild it."""
+    folder = shutil.copytree(Path(__file__).parent / "version_2", tmp_path / "saved")
+    table = assign(folder, CRAWL, keep="label", backend="cpu").query("cluster >= 0")
+    assert set(zip(table.label, table.cluster, table.name.fillna(""), strict=True)) == {
+        ("shop-product", 0, "product"),
+        ("blog-article", 1, ""),
+        ("blog-archive", 1, ""),
+        ("shop-category", 4, ""),
+        ("forum-thread", 2, ""),
+        ("forum-board", 5, "forum-board"),
+        ("forum-profile", 6, ""),
+    }
+    rows = pagekin.update(folder, edited(PAGES, "shop-product", '"price"', '"cost"')).rows
+    assert [(row.cluster, row.lost[0]) for row in rows if row.change != "same"] == [(0, ".price")]

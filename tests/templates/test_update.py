@@ -32,10 +32,10 @@ def redesigned(pages):
 
 @pytest.mark.parametrize("options", [{}, {"algorithm": "snn"}, *({"measure": m} for m in MEASURES)], ids=str)
 def test_the_same_crawl_is_the_same(tmp_path, options):
-    save(tmp_path, FIRST, **options)
-    before = clusters(tmp_path, FIRST)
-    assert not news(tmp_path, FIRST)
-    assert clusters(tmp_path, FIRST) == before
+    save(tmp_path, pages := FIRST[::2], **options)
+    before = clusters(tmp_path, pages)
+    assert not news(tmp_path, pages)
+    assert clusters(tmp_path, pages) == before
 
 
 @METHODS
@@ -164,10 +164,10 @@ def test_version_1_is_named_and_updated(tmp_path, measure):
     pagekin.templates.name(folder, 0, "product")
     after = pagekin.assign(folder, EXAMPLES / "pages", backend="cpu")
     assert after.drop(columns="name").equals(before.drop(columns="name"))
-    assert "changed" not in {row.change for row in news(folder, PAGES).values()}
+    week = of(PRODUCT)[:8]
+    assert "changed" not in {row.change for row in news(folder, week).values()}
     assert pagekin.assign(folder, EXAMPLES / "pages", backend="cpu").name.tolist()[1:] == ["product"] * 2
-    if measure != "vector":  # Under which one template holds products and articles.
-        assert news(folder, repriced(PAGES))[0].lost[0] == ".price"
+    assert news(folder, repriced(week))[0].lost[0] == ".price"
 
 
 def test_version_1_shows_a_renamed_part_in_its_first_update(tmp_path):

@@ -119,10 +119,10 @@ class Updater:
         if self._belongs(cluster, census, old):
             return _Lesson(strays, old, commonest(found.families[rows][found.nearest[rows] == old]), False)
         if np.median(found.scores[rows]) >= self.options.cut / 2:
-            for each in [old, *self._siblings(old)]:
+            for each in (each for each in (old, *self._siblings(old)) if self._is_vacant(each, rows)):
                 overlap = address_overlap(self.census(each), census)
                 is_in_place = each == old if overlap is None else overlap >= ALIKE_URLS
-                if is_in_place and self._is_vacant(each, rows) and not self._is_redesign(each, census):
+                if is_in_place and not self._is_redesign(each, census):
                     return _Lesson(rows, each, old_family, True)
         return _Lesson(rows if self.saved.types else strays, None, family, True)
 
