@@ -1,11 +1,12 @@
 import tracemalloc
 from functools import cache
 
-import numba
 import numpy as np
 import pytest
 from rapidfuzz.distance import Levenshtein
 
+from pagekin._kernel_cache import fingerprint
+from pagekin.kernels.compiling import kernel
 from pagekin.kernels.tree import apted
 from pagekin.kernels.tree.bounds import string_distance, top_down_distance
 from pagekin.kernels.tree.shape import INNER, LEFT, RIGHT, first_malformed, shape_of
@@ -32,10 +33,13 @@ def any_tree(rng, most):
     return spine(rng, rng.integers(2, size=rng.integers(1, most // 2)), twig=rng.integers(1, 4))
 
 
-@numba.njit
+@kernel
 def strategy(sizes, other_sizes, price):
     terms = InnerTerms(price, len(sizes) * len(other_sizes))
     return optimal_paths(branches_of(shape_of(sizes)), branches_of(shape_of(other_sizes)), terms)
+
+
+strategy._cache._fingerprint = fingerprint(apted.__name__)  # The cache does not follow a test's imports.
 
 
 @pytest.fixture(params=[apted.INNER_PRICE, 0])
