@@ -69,6 +69,7 @@ def chosen_pages(inputs: Any, ids: list[str], chosen: Bools, options: Options) -
     """The chosen rows of the first reading, whose `ids` show that the input is still the same."""
     kept = [name for name in options.keep if name not in OWN_FIELDS]
     fields, start = (WHOLE_RECORD, "host", *kept), 0
+    options = options.replace(jobs=1)  # More threads would only pile up markup ahead of the one writer.
     for batch in read_inputs(inputs, options, lambda batch: batch, fields, require_fields=False, quiet=True):
         stop = start + len(batch.rows)
         if batch.rows.ids != ids[start:stop]:
