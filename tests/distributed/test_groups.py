@@ -60,7 +60,7 @@ def test_a_stored_corpus_gives_the_same_single_file(client, crawl, capsys):
 def test_one_large_file_is_cut_into_sheets(client, tmp_path, monkeypatch):
     monkeypatch.setattr(cluster_groups, "SHARD_PAGES", 1)
     monkeypatch.setattr(cluster_groups, "PAGES_A_BLOCK", 1)
-    rows = [row | {"html": row["html"] + " " * 100_000} for row in records(1, 200)]
+    rows = [row | {"html": row["html"] + " " * 130_000} for row in records(1, 200)]
     crawl = write_lines(tmp_path / "crawl.jsonl", rows)
     result = pagekin.cluster_groups(crawl, tmp_path / "out", group_by="host", scheduler=client)
     alone = pagekin.cluster(crawl, group_by="host")

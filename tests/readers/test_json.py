@@ -136,7 +136,7 @@ def test_failed_fetches_may_come_first(tmp_path, small_batches):
 
 
 def test_a_huge_line_is_passed_over_and_an_endless_one_given_up(tmp_path, monkeypatch, caplog):
-    path = save(tmp_path, "a.jsonl", json_lines([{"html": LONG}, {"html": "x" * (10 << 20)}, {"html": LONG}]))
+    path = save(tmp_path, "a.jsonl", json_lines([{"html": LONG}, {"html": "x" * (20 << 20)}, {"html": LONG}]))
     rows = read(path, max_page_size=1000)
     assert [(row.id[-1], row.status) for row in rows] == [("1", "ok"), ("2", "too_large"), ("3", "ok")]
     monkeypatch.setattr(lines_module, "LONGEST_SKIP", 1 << 20)

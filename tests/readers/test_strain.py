@@ -44,7 +44,7 @@ def test_an_unfinished_output_is_not_an_input(tmp_path):
 @pytest.mark.parametrize("settings", [{}, {"write_page_checksum": True}, {"use_dictionary": False}])
 def test_huge_parquet_values_are_not_decoded_together(tmp_path, monkeypatch, settings):
     monkeypatch.setattr("pagekin.engine.readers.batching.Request.held_limit", 1 << 20)
-    column = pa.DictionaryArray.from_arrays([0] * 4, ["<" * (5 << 20)]).dictionary_decode()
+    column = pa.DictionaryArray.from_arrays([0] * 4, ["<" * (9 << 20)]).dictionary_decode()
     with pq.ParquetWriter(
         path := tmp_path / "a.parquet", pa.schema([("html", pa.string())]), **settings
     ) as file:
