@@ -10,6 +10,7 @@ from pagekin.engine.pages.batch import OK, Rows
 from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.pages.features import Tokens
 from pagekin.engine.settings.options import Options
+from pagekin.engine.templates.grouping import Grouping
 from pagekin.kernels.arrays import offsets_of
 
 TEMPLATES_A_SITE = 5
@@ -44,8 +45,8 @@ def _parts(labels, templates, rng, scale):
     return values, kinds + 8 * slots
 
 
-def made_clustering(pages, templates):
-    """Sizes follow Zipf's law, and nearly every page is distinct."""
+def made_clustering(pages, templates, unclustered=0):
+    """Sizes follow Zipf's law, and nearly every page is distinct. The unclustered come from the largest."""
     rng = np.random.default_rng(0)
     shares = 1 / np.arange(1, templates + 1)
     sizes = 2 + ((pages - 2 * templates) * shares / shares.sum()).astype(int)
@@ -68,4 +69,5 @@ def made_clustering(pages, templates):
     options = Options(measure="layout", backend="cpu")
     backend = CpuBackend(options)
     distinct = distinct_pages(corpus, options, backend)
-    return lambda: Clustering(corpus, distinct, labels, options, backend, "made", {})
+    labels[np.flatnonzero(labels < templates // 100)[:unclustered]] = -1
+    return lambda: Clustering(Grouping(corpus, distinct, labels, options), backend, "made", {})

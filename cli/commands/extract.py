@@ -30,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--fields", choices=("auto",), help="find fields with no examples; a row for each value"
     )
     parser.add_argument("--save", metavar="DIR", help="also save the templates and their rules")
+    parser.add_argument("--report", metavar="FILE", help="also write each rule and some values, as .html")
     parser.add_argument("--with", metavar="DIR", help="apply the templates and rules that are saved here")
     add_options(parser, "clustering", CLUSTERING)
     add_options(parser, "scoring", SCORING)
@@ -42,7 +43,10 @@ def run(arguments: argparse.Namespace) -> None:
     from pagekin.engine.files.tables import write_chunks
 
     check_output(arguments.output)
-    own = {name: getattr(arguments, name) for name in ("format", "examples", "fields", "save", "replace")}
+    own = {
+        name: getattr(arguments, name)
+        for name in ("format", "examples", "fields", "save", "report", "replace")
+    }
     with Extraction(
         arguments.inputs, templates=getattr(arguments, "with"), **own, **given_options(arguments)
     ) as result:

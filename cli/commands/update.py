@@ -23,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--changes", metavar="FILE", help="also write a table of what became of each template"
     )
+    parser.add_argument("--report", metavar="FILE", help="also write a report, as one offline .html file")
     parser.add_argument("--dry-run", action="store_true", help="leave the saved templates as they are")
     parser.add_argument(
         "--fail-on-change",
@@ -41,9 +42,15 @@ def run(arguments: argparse.Namespace) -> int:
 
     check_output(arguments.output)
     check_output(arguments.changes)
+    if arguments.report:
+        from pagekin.engine.report.page import check_report
+
+        check_report(arguments.report)
     with updating(arguments.saved, arguments.inputs, arguments.dry_run, given_options(arguments)) as result:
         if arguments.changes:
             write_table(result.change_columns(), arguments.changes)
+        if arguments.report:
+            result.report(arguments.report, replace=arguments.replace)
         write_table(result.columns(), arguments.output)
     _summarise(result)
     for rule in result.broken_rules:

@@ -22,13 +22,17 @@ from pagekin.engine.extraction.tables import AUTO, FIELDS, TEXT, Extractor, Page
 from pagekin.engine.extraction.text.library import Library
 from pagekin.engine.extraction.watching import Trial, trial
 from pagekin.engine.files.output import PathLike
+from pagekin.engine.guard.outputs import guard_output
 from pagekin.engine.measures.distinct import features_of
+from pagekin.engine.report.page import check_report, write_report
+from pagekin.engine.report.subject import Subject
 from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.options import CLUSTERING, READING, SCORING, Options
 from pagekin.engine.settings.progress import Advance, stage, timed_stages
 from pagekin.engine.store.inputs import listed
 from pagekin.engine.store.loading import with_stored_rules
 from pagekin.engine.templates.assigning import Assigner, joined
+from pagekin.engine.templates.describe import Description
 from pagekin.engine.templates.grouping import method_features
 from pagekin.engine.templates.saved.folder import check_save_folder, editing, open_templates
 from pagekin.engine.templates.saved.making import check_savable
@@ -50,6 +54,7 @@ def extract(
     fields: str | None = None,
     templates: PathLike | None = None,
     save: PathLike | None = None,
+    report: PathLike | None = None,
     replace: bool = False,
     **options: Any,
 ) -> "pd.DataFrame":
@@ -58,9 +63,10 @@ def extract(
     With `examples`, a table with an `id` or `url` column and a few pages' values, it gives those fields
     instead. With `fields="auto"` it finds fields by itself, and gives a row for each value.
     `save` stores the templates and the rules in a folder, and `templates` applies such a folder.
+    `report` writes an HTML file that shows each rule with a few of its values.
     The options are those of `cluster`, or with `templates`, of `assign`.
     """
-    given = {"examples": examples, "fields": fields, "templates": templates, "save": save}
+    given = {"examples": examples, "fields": fields, "templates": templates, "save": save, "report": report}
     with Extraction(inputs, format=format, replace=replace, **given, **options) as extraction:
         return extraction.table
 
@@ -96,6 +102,7 @@ class Extraction:
         fields: str | None = None,
         templates: PathLike | None = None,
         save: PathLike | None = None,
+        report: PathLike | None = None,
         replace: bool = False,
         describe: bool = False,
         **options: Any,
@@ -107,9 +114,12 @@ class Extraction:
         check_format(format, self.kind)
         self._options = assigner.options if assigner else Options.of(options, OPTIONS)
         _check_save(save, templates, self._options, replace, is_new=book is None)
+        if report is not None:
+            check_report(report)
+            guard_output(report, inputs, examples, replace=replace)
         given = None if examples is None else read_examples(examples)
         with ExitStack() as on_error:
-            self._read(inputs, assigner, describe or save is not None, on_error)
+            self._read(inputs, assigner, describe or save is not None or report is not None, on_error)
             self._members, rules = rows_by_template(self.labels), dict(book.rules) if book else {}
             if given:
                 rules = learn_fields(self._crawl, self.labels, self._members, given)
@@ -120,14 +130,22 @@ class Extraction:
             self._book, self._names, self.counts = RuleBook(self.kind, rules), names, Counter()
             if save is not None:
                 self._save(Path(save), replace)
+            if report is not None:
+                subject = self._subject()
+                subject.rules = [rule._asdict() for rule in self.rules]
+                write_report(subject, report, replace)
             on_error.pop_all()
 
     def _read(self, inputs: Any, assigner: Assigner | None, describe: bool, on_error: ExitStack) -> None:
         pages, options = listed(inputs), self._options
         if assigner:
-            self._crawl, self.clustering = Crawl(pages, features_of(options), options), None
+            described = (*method_features(options), *DESCRIBING_FEATURES) if describe else ()
+            self._crawl, self.clustering = Crawl(pages, (*features_of(options), *described), options), None
             on_error.callback(self.close)
             self.labels = np.concatenate([found.labels for _, found in assigner.found(self._crawl.corpus)])
+            self._subject = partial(
+                Subject.of_assigned, assigner.saved, self._crawl.corpus, self.labels, options
+            )
         else:
             options = with_stored_rules(options, pages)
             features = (
@@ -138,7 +156,9 @@ class Extraction:
             with timed_stages() as seconds:
                 self._crawl = Crawl(pages, features, options)
                 on_error.callback(self.close)
-                self.clustering = Clustering(*cluster_here(self._crawl.corpus, features, options), seconds)
+                grouping, backend, solver = cluster_here(self._crawl.corpus, features, options)
+            self.clustering = Clustering(grouping, backend, solver, seconds)
+            self._subject = partial(Subject.of, Description(grouping))
             self.labels = self.clustering.labels
         self._index = input_index(inputs, len(self.labels), options)
 

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from pagekin.engine.api.frames import page_frame
 from pagekin.engine.backends.base import Backend
 from pagekin.engine.files.output import PathLike
-from pagekin.engine.guard.outputs import guard_output
 from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.options import check_count
 from pagekin.engine.settings.progress import stage
@@ -140,11 +139,10 @@ class Clustering:
 
     def report(self, path: PathLike, *, replace: bool = False) -> None:
         """Write one HTML file, which needs no network, that shows the templates."""
-        from pagekin.engine.report.page import check_report, write_report
+        from pagekin.engine.report.page import write_report
+        from pagekin.engine.report.subject import Subject
 
-        check_report(path)
-        guard_output(path, replace=replace)
-        write_report(self._description, path)
+        write_report(Subject.of(self._description), path, replace)
 
     @cached_property
     def _description(self) -> "Description":

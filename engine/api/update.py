@@ -43,11 +43,12 @@ class Update:
         self,
         updated: Updated,
         corpus: Corpus,
+        options: Options,
         columns: dict[str, Any],
         index: "pd.Index | None",
         broken: "list[BrokenRule]",
     ) -> None:
-        self.broken_rules = broken
+        self.broken_rules, self._options = broken, options
         self._updated, self._corpus, self._columns, self._index = updated, corpus, columns, index
 
     @property
@@ -91,6 +92,16 @@ class Update:
         """`changes` as lists."""
         return {name: [row[place] for row in self.rows] for place, name in enumerate(Change._fields)}
 
+    def report(self, path: PathLike, *, replace: bool = False) -> None:
+        """Write one HTML file that shows the crawl's templates, and those that are new, changed and gone."""
+        from pagekin.engine.report.page import write_report
+        from pagekin.engine.report.subject import Subject
+
+        updated = self._updated
+        subject = Subject.of_assigned(updated.saved, self._corpus, updated.found.labels, self._options)
+        subject.changes, subject.broken_rules = updated.changes, self.broken_rules
+        write_report(subject, path, replace)
+
     def __repr__(self) -> str:
         return f"<Update: {', '.join(f'{count:,} {change}' for change, count in self.counts.items())}>"
 
@@ -122,7 +133,7 @@ def updating(folder: PathLike, inputs: Any, dry_run: bool, given: dict[str, Any]
             broken, inherited = _check_rules(book, crawl, updated) if book and crawl else ([], {})
         columns = assigned_columns(updated.saved, corpus, updated.found, options.keep)
         edit.saved = updated.saved
-        yield Update(updated, corpus, columns, input_index(inputs, len(corpus), options), broken)
+        yield Update(updated, corpus, options, columns, input_index(inputs, len(corpus), options), broken)
         if book and inherited and not dry_run:
             write_rules(Path(folder), book.with_rules(inherited))
 

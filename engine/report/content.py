@@ -1,103 +1,73 @@
 """What the report shows, as plain data within a budget of bytes."""
 
-import json
-from collections import Counter
-from collections.abc import Callable
+from collections import Counter, defaultdict
 from typing import Any
 
 import numpy as np
 
 from pagekin.engine.pages.batch import OK
-from pagekin.engine.report.outline import clipped, outline
-from pagekin.engine.templates.describe import LISTED, Description
+from pagekin.engine.report.budget import Budget
+from pagekin.engine.report.cards import Cards, heading
+from pagekin.engine.report.changes import change_entries
+from pagekin.engine.report.lookup import fingerprints
+from pagekin.engine.report.pages import page_entry, unclustered_entries
+from pagekin.engine.report.reasons import why_skipped, why_unusable
+from pagekin.engine.report.subject import Subject
+from pagekin.engine.report.text import LONGEST
 from pagekin.engine.templates.grouping import Grouping
-from pagekin.engine.templates.spread import fill_up
 
-CARD_BYTES = 2_500_000  # Full cards, from the largest template down.
-LINE_BYTES = 1_500_000  # Then a line for each.
-MAPPED = 40  # Templates in the heat map.
-EXAMPLES = 3
-STRAYS = 100  # Pages listed as unclustered, and as unusable.
-NAME_LENGTH, URL_LENGTH = 120, 500
+TOTAL_BYTES = 14_500_000
+LEAST_BYTES = 3_000_000  # For all but the fingerprints, which grow with the crawl.
+CARD_BYTES, MEMBER_BYTES = 6_000_000, 4_000_000
+MAPPED = 24  # Templates in the heat map.
 
 
-def content(description: Description) -> dict[str, Any]:
-    grouping = description.grouping
-    sizes, options = grouping.sizes, grouping.options
-    examples = fill_up(grouping.representative_rows, grouping.labels, grouping.rows, EXAMPLES)
-    starts = np.searchsorted(grouping.labels[examples], np.arange(len(sizes) + 1))
-
-    def card(cluster: int) -> dict[str, Any]:
-        return _card(description, cluster, examples[starts[cluster] : starts[cluster + 1]].tolist())
-
-    cards = _within(CARD_BYTES, range(len(sizes)), card)
-    lines = _within(LINE_BYTES, range(len(cards), len(sizes)), lambda cluster: _line(description, cluster))
-    statuses = grouping.corpus.rows.statuses
-    strays = np.flatnonzero(grouping.labels < 0).tolist()
-    unusable = [row for row in strays if statuses[row] != OK]
-    cut = f"{options.clusters:,} clusters" if options.clusters else f"threshold {options.cut:g}"
-    return {
-        "settings": [f"measure {options.measure}", cut, options.algorithm]
-        + ([f"grouped by {options.group_by}"] if options.group_by else []),
-        "pages": len(grouping.corpus),
-        "templates": len(sizes),
-        "unclustered": grouping.unclustered,
-        "unusable": grouping.unusable,
-        "sizeCounts": np.column_stack(np.unique(sizes, return_counts=True)).tolist(),
-        "cards": cards,
-        "lines": lines,
-        "map": _heat_map(grouping, min(MAPPED, len(cards))),
-        "unclusteredPages": [
-            _page(grouping, row) for row in [r for r in strays if statuses[r] == OK][:STRAYS]
-        ],
-        "unusablePages": [[*_page(grouping, row), _name(statuses[row])] for row in unusable[:STRAYS]],
-        "reasons": _names(Counter(statuses[row] for row in unusable).most_common(STRAYS)),
-    }
-
-
-def to_json(value: object) -> str:
-    """With no `<`, nothing in it can end the script element that holds it."""
-    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-    return text.replace("<", "\\u003c").encode(errors="backslashreplace").decode()
-
-
-def _within(budget: int, clusters: range, make: Callable[[int], Any]) -> list[Any]:
-    made = []
-    for cluster in clusters:
-        entry = make(cluster)
-        budget -= len(to_json(entry).encode())
-        if budget < 0:
-            break
-        made.append(entry)
-    return made
-
-
-def _card(description: Description, cluster: int, examples: list[int]) -> dict[str, Any]:
-    grouping = description.grouping
-    hosts, patterns = description.addresses(cluster)
-    return {
-        "size": int(grouping.sizes[cluster]),
-        "cohesion": round(float(description.cohesion[cluster]), 3),
-        "group": _name(description.groups[cluster]) if description.groups else None,
-        "hosts": _names(hosts[:LISTED]),
-        "hostCount": len(hosts),
-        "patterns": _names(patterns[:LISTED]),
-        "morePatterns": [len(patterns[LISTED:]), sum(count for _, count in patterns[LISTED:])],
-        "classes": list(map(_name, description.traits("classes", cluster))),
-        "tags": list(map(_name, description.traits("tags", cluster))),
-        "nearest": [[other, round(score, 3)] for other, score in description.nearest(cluster)],
-        "examples": [_page(grouping, row) for row in examples],
-        "outline": outline(description.layout.names(examples[0])),
-    }
-
-
-def _line(description: Description, cluster: int) -> list[Any]:
-    grouping = description.grouping
-    hosts, patterns = description.addresses(cluster)
-    host = hosts[0][0] if hosts else ""
-    title = patterns[0][0] if patterns else grouping.corpus.rows.ids[grouping.representative_rows[cluster]]
-    cohesion = round(float(description.cohesion[cluster]), 2)
-    return [int(grouping.sizes[cluster]), cohesion, _name(host), _name(title)]
+def content(subject: Subject) -> dict[str, Any]:
+    """Each list takes its share of the bytes that are left, so a small crawl has them all whole."""
+    grouping, corpus = subject.grouping, subject.grouping.corpus
+    clusters, rows, group_by = range(len(grouping.sizes)), corpus.rows, grouping.options.group_by
+    strays: dict[str, list[int]] = defaultdict(list)
+    for row in np.flatnonzero(grouping.labels < 0).tolist():
+        strays[rows.statuses[row]].append(row)
+    members = [grouping.rows.of_cluster(cluster).tolist() for cluster in clusters]
+    budget = Budget(TOTAL_BYTES)
+    data: dict[str, Any] = budget.spend(
+        {
+            "settings": subject.method + (f", grouped by {group_by}" if group_by else ""),
+            "longest": LONGEST,
+            "pages": len(corpus),
+            "unclustered": grouping.unclustered,
+            "unusable": grouping.unusable,
+            "ids": None if subject.ids == clusters else subject.ids,
+            "sizes": grouping.sizes.tolist(),
+            "fingerprints": [fingerprints(rows, each) for each in members],
+            "strayFingerprints": {status: fingerprints(rows, each) for status, each in strays.items()},
+            "reasons": {
+                status: [why_unusable(status), len(each)] for status, each in strays.items() if status != OK
+            },
+            "skipped": [[reason, why_skipped(reason), count] for reason, count in rows.skipped.most_common()],
+        }
+    )
+    budget.left = max(budget.left, LEAST_BYTES)
+    if subject.saved and subject.changes is not None:
+        data["changes"] = budget.take(change_entries(subject.saved, subject.changes), 0.3)
+        data["brokenRules"] = budget.take((rule._asdict() for rule in subject.broken_rules), 0.3)
+        data["changeCounts"] = Counter(each.change for each in subject.changes)
+    if subject.rules is not None:
+        rules = defaultdict(list)
+        for rule in subject.rules:
+            rules[rule["cluster"]].append(rule)
+        data["rules"] = budget.take((rules[each] for each in subject.ids), 0.3)
+    unclustered = np.array(strays.pop(OK, []), np.int32)
+    unusable = ([*page_entry(corpus, row), status] for status, each in strays.items() for row in each)
+    data["unusablePages"] = budget.take(unusable, 0.25)
+    data["unclusteredPages"] = budget.take(unclustered_entries(subject, unclustered), 0.7)
+    data["headings"] = budget.take((heading(subject, cluster) for cluster in clusters), 0.6)
+    data["cards"] = budget.take(map(Cards(subject).card, clusters[: len(data["headings"])]), most=CARD_BYTES)
+    data["map"] = _heat_map(grouping, min(MAPPED, len(data["cards"])))
+    pages = budget.take((page_entry(corpus, row) for each in members for row in each), most=MEMBER_BYTES)
+    data["members"] = pages if len(pages) == grouping.sizes.sum() else None  # A part would mislead a search.
+    return data
 
 
 def _heat_map(grouping: Grouping, count: int) -> dict[str, Any]:
@@ -113,17 +83,3 @@ def _heat_map(grouping: Grouping, count: int) -> dict[str, Any]:
         scores[left, right] = scores[right, left] = pairs
         order = leaves_list(linkage(np.maximum(1 - pairs, 0), "average", optimal_ordering=True)).tolist()
     return {"order": order, "scores": scores.round(3).tolist()}
-
-
-def _page(grouping: Grouping, row: int) -> list[Any]:
-    """Its id, its URL, and whether the URL is whole."""
-    url = grouping.corpus.rows.urls[row] or ""
-    return [_name(grouping.corpus.rows.ids[row]), clipped(url, URL_LENGTH), len(url) <= URL_LENGTH]
-
-
-def _name(text: object) -> str:
-    return clipped(str(text), NAME_LENGTH)
-
-
-def _names(counted: list[tuple[str, int]]) -> list[tuple[str, int]]:
-    return [(_name(name), count) for name, count in counted]

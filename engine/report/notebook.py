@@ -2,7 +2,7 @@
 
 from html import escape
 
-from pagekin.engine.report.outline import clipped
+from pagekin.engine.report.text import clipped
 from pagekin.engine.settings.tally import counted
 from pagekin.engine.templates.describe import Description
 
@@ -15,8 +15,10 @@ def notebook_view(description: Description) -> str:
     grouping = description.grouping
     sizes, lines = grouping.sizes.tolist(), []
     for cluster, size in enumerate(sizes[:SHOWN]):
-        commonest = [listed[0][0] if listed else "" for listed in description.addresses(cluster)]
-        texts = [*commonest, grouping.corpus.rows.ids[grouping.representative_rows[cluster]]]
+        texts = [
+            *description.address(cluster),
+            grouping.corpus.rows.ids[grouping.representative_rows[cluster]],
+        ]
         figures = [cluster, f"{size:,}", _BAR.format(2 + 118 * size / sizes[0])]
         cells = [f"<td>{figure}</td>" for figure in (*figures, f"{description.cohesion[cluster]:.2f}")]
         # Notebooks typeset what lies between dollar signs, except in code.

@@ -6,13 +6,18 @@ from importlib.resources import files
 from string import Template
 
 from pagekin.engine.files.output import PathLike, as_path, atomic, check_output
-from pagekin.engine.report.content import content, to_json
+from pagekin.engine.guard.outputs import guard_output
+from pagekin.engine.report.content import content
+from pagekin.engine.report.subject import Subject
+from pagekin.engine.report.text import to_json
 from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.progress import stage
 from pagekin.engine.settings.version import __version__
-from pagekin.engine.templates.describe import Description
 
-_SCRIPTS = ("elements.js", "outline.js", "overview.js", "cards.js", "report.js")
+_SCRIPTS = (
+    *("data.js", "elements.js", "lookup.js", "search.js", "outline.js", "sizes.js", "map.js", "pages.js"),
+    *("cards.js", "compare.js", "changes.js", "results.js", "report.js"),
+)
 
 
 def check_report(path: PathLike) -> None:
@@ -21,17 +26,19 @@ def check_report(path: PathLike) -> None:
     check_output(as_path(path), (".html", ".htm"))
 
 
-def write_report(description: Description, path: PathLike) -> None:
+def write_report(subject: Subject, path: PathLike, replace: bool) -> None:
+    check_report(path)
+    guard_output(path, replace=replace)
     with stage("report"):
         style, script = _asset("report.css"), "\n".join(map(_asset, _SCRIPTS))
         # A second line of defence: the browser runs our script alone, and fetches nothing.
         policy = f"default-src 'none'; script-src '{_digest(script)}'; style-src '{_digest(style)}'"
         page = Template(_asset("report.html")).substitute(
             policy=f"{policy}; base-uri 'none'; form-action 'none'",
-            summary=description.grouping.summary(),
+            summary=subject.grouping.summary(),
             version=__version__,
             style=style,
-            data=to_json(content(description)),
+            data=to_json(content(subject)),
             script=script,
         )
         with atomic(path) as partial:
@@ -39,7 +46,7 @@ def write_report(description: Description, path: PathLike) -> None:
 
 
 def _asset(name: str) -> str:
-    return files("pagekin.engine.report").joinpath(name).read_text(encoding="utf-8")
+    return files("pagekin.engine.report.assets").joinpath(name).read_text(encoding="utf-8")
 
 
 def _digest(text: str) -> str:

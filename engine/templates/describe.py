@@ -1,7 +1,8 @@
-"""What each template is like: cohesion, URLs, traits and nearest templates."""
+"""What each template is like: cohesion, URLs, traits, parts and nearest templates."""
 
 from collections import Counter, defaultdict
-from functools import cached_property
+from collections.abc import Callable
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.progress import stage
 from pagekin.engine.templates.grouping import Grouping
 from pagekin.engine.templates.notes import spaced, title_of
-from pagekin.engine.templates.url_patterns import url_patterns
+from pagekin.engine.templates.url_patterns import commonest_address, url_patterns
 from pagekin.kernels.arrays import Floats, Int32s
 from pagekin.kernels.cpu.traits import traits
 
@@ -22,13 +23,23 @@ LISTED = 5  # Hosts, URL patterns, classes and tags, for each template.
 NEAREST = 3
 TITLES, TITLES_READ = 3, 30
 SIBLINGS = 8  # The largest of a template's siblings show what the frame is.
+PAGES_READ, PARTS_READ = 20, 2048  # For a template's parts: so many pages, and the start of each.
 SHORTLIST = 8  # Where a measure has no index, it scores this many of the nearest by layout.
 
 
+def part_name(token: str) -> str:
+    """An element with a class is the same part wherever it stands. One without is known by its parent."""
+    label = token.rpartition(" > ")[2]
+    return label if "." in label else token
+
+
 class Description:
-    def __init__(self, grouping: Grouping) -> None:
+    def __init__(self, grouping: Grouping, families: list[int] | None = None) -> None:
+        """`families` are for pages that were assigned, as saved templates keep theirs."""
         self.grouping = grouping
+        self.families: list[int] = families or grouping.families.tolist()
         self._traits: dict[str, Int32s] = {}
+        self._parts: dict[int, dict[str, float]] = {}
 
     @property
     def layout(self) -> Tokens:
@@ -49,26 +60,29 @@ class Description:
         totals = np.bincount(clusters, scores * distinct.weights[pages], len(grouping.sizes))
         return np.where(grouping.sizes > 1, (totals - 1) / np.maximum(grouping.sizes - 1, 1), 1.0)
 
-    @cached_property
-    def _nearest(self) -> tuple[Int32s, Floats]:
-        grouping, count = self.grouping, len(self.grouping.sizes)
-        if count < 2:
-            return np.empty((count, 0), np.int32), np.empty((count, 0))
+    def nearest_to(self, rows: Int32s, count: int) -> tuple[Int32s, Floats]:
+        """For each usable row, the `count` templates with the nearest representatives, and the scores."""
+        grouping, templates = self.grouping, len(self.grouping.sizes)
+        count = min(count, templates)
+        if not count or not len(rows):
+            return np.empty((len(rows), count), np.int32), np.empty((len(rows), count))
         feature = SET_OF_MEASURE.get(grouping.options.measure)
         tokens = grouping.corpus.tokens(feature) if feature else self.layout
-        sets = take_tokens(tokens, grouping.representative_rows)
-        top = min(count - 1, NEAREST if feature else SHORTLIST)
-        found, _ = SetIndex(sets).nearest(
-            sets, np.tile([0, count], (count, 1)), top + 1, grouping.options.threads
+        top = count if feature else min(templates, SHORTLIST + 1)  # One may be the row's own.
+        found, _ = SetIndex(take_tokens(tokens, grouping.representative_rows)).nearest(
+            take_tokens(tokens, rows), np.tile([0, templates], (len(rows), 1)), top, grouping.options.threads
         )
-        itself_last = np.argsort(found == np.arange(count)[:, None], axis=1, kind="stable")
-        found = np.take_along_axis(found, itself_last[:, :top], 1)
-        pages = grouping.representatives
-        scores = grouping.distinct.scorer.pairs(np.repeat(pages, top), pages[found.ravel()]).reshape(
-            count, top
-        )
-        order = np.lexsort((found, -scores))[:, :NEAREST]
+        pages = np.repeat(grouping.distinct.page_of[rows], top)
+        scores = grouping.distinct.scorer.pairs(pages, grouping.representatives[found.ravel()])
+        scores = scores.reshape(found.shape)
+        order = np.lexsort((found, -scores))[:, :count]
         return np.take_along_axis(found, order, 1), np.take_along_axis(scores, order, 1)
+
+    @cached_property
+    def _nearest(self) -> tuple[Int32s, Floats]:
+        found, scores = self.nearest_to(self.grouping.representative_rows, NEAREST + 1)
+        itself_last = np.argsort(found == np.arange(len(found))[:, None], axis=1, kind="stable")[:, :-1]
+        return np.take_along_axis(found, itself_last, 1), np.take_along_axis(scores, itself_last, 1)
 
     def nearest(self, cluster: int) -> list[tuple[int, float]]:
         """The templates whose representatives are most like this one's, and their scores, if above 0."""
@@ -85,44 +99,76 @@ class Description:
                 tokens.offsets, tokens.values, len(tokens.hashes), rows.pages, rows.offsets, LISTED
             )
         found = [token for token in self._traits[feature][cluster].tolist() if token >= 0]
-        siblings = self._siblings[cluster]
+        siblings = self.grouping.representative_rows[self._siblings[cluster]]
         if feature == "classes" and len(siblings):
             held = Counter(token for row in siblings.tolist() for token in tokens.row(row).tolist())
             found = [token for token in found if 2 * held[token] <= len(siblings)]
         return list(map(tokens.name, found))
 
     @cached_property
-    def _siblings(self) -> list[Int32s]:
-        """For each template, the representatives of the others on its host, or else in its family.
-
-        What most of those have too is the frame.
-        """
-        grouping, rows = self.grouping, self.grouping.representative_rows
-        hosts = [host_of(grouping.corpus.rows.urls[row]) for row in rows.tolist()]
+    def _siblings(self) -> list[list[int]]:
+        """For each template, the others on its host, or else in its family. One with a note is none."""
+        grouping = self.grouping
+        hosts = [host_of(grouping.corpus.rows.urls[row]) for row in grouping.representative_rows.tolist()]
         kin: dict[object, list[int]] = defaultdict(list)
-        keys = [host or family for host, family in zip(hosts, grouping.families.tolist(), strict=True)]
+        keys = [host or family for host, family in zip(hosts, self.families, strict=True)]
         for cluster, key in enumerate(keys):
-            kin[key].append(cluster)
+            kin[key] += [] if grouping.notes[cluster] else [cluster]
         return [
-            rows[[other for other in kin[key][: SIBLINGS + 1] if other != at][:SIBLINGS]]
-            for at, key in enumerate(keys)
+            [other for other in kin[key][: SIBLINGS + 1] if other != cluster][:SIBLINGS]
+            for cluster, key in enumerate(keys)
         ]
+
+    def tokens_of(self, row: int) -> list[str]:
+        """A page's named layout tokens, in the order that it first has them."""
+        layout = self.layout
+        tokens = layout.row(row).astype(np.int64)
+        named = tokens[layout.name_offsets[tokens + 1] > layout.name_offsets[tokens]]
+        return list(map(self._token_name, named[:PARTS_READ].tolist()))
+
+    @cached_property
+    def _token_name(self) -> Callable[[int], str]:
+        return cache(self.layout.name)
+
+    def parts(self, cluster: int) -> dict[str, float]:
+        """The share of some of a template's pages that hold each part, in the representative's order."""
+        if cluster not in self._parts:
+            rows = self._some_rows(cluster, PAGES_READ)
+            held = Counter(
+                part for row in rows for part in dict.fromkeys(map(part_name, self.tokens_of(row)))
+            )
+            self._parts[cluster] = {part: count / len(rows) for part, count in held.items()}
+        return self._parts[cluster]
+
+    def frame(self, cluster: int) -> set[str] | None:
+        """The parts that are usual in at least half of a template's siblings. None if it has no sibling."""
+        siblings = self._siblings[cluster]
+        usual = Counter(
+            part for other in siblings for part, share in self.parts(other).items() if share >= 0.5
+        )
+        return {part for part, count in usual.items() if 2 * count >= len(siblings)} if siblings else None
+
+    def _some_rows(self, cluster: int, count: int) -> list[int]:
+        first = int(self.grouping.representative_rows[cluster])
+        return list(dict.fromkeys([first, *spaced(self.grouping.rows.of_cluster(cluster), count)]))
 
     def titles(self, cluster: int) -> list[str]:
         """The commonest titles among some of a template's pages, the representative's first among equals."""
-        grouping = self.grouping
-        rows = [
-            grouping.representative_rows[cluster],
-            *spaced(grouping.rows.of_cluster(cluster), TITLES_READ),
-        ]
-        counts = Counter(filter(None, (title_of(grouping.corpus, row) for row in dict.fromkeys(rows))))
+        titles = (title_of(self.grouping.corpus, row) for row in self._some_rows(cluster, TITLES_READ))
+        counts = Counter(filter(None, titles))
         return [title for title, _ in counts.most_common(TITLES)]
 
     def addresses(self, cluster: int) -> tuple[list[tuple[str, int]], list[tuple[str, int]]]:
         """All of a template's hosts and URL patterns, each with its pages, the commonest first."""
-        every = self.grouping.corpus.rows.urls
-        urls = [every[row] for row in self.grouping.rows.of_cluster(cluster).tolist()]
+        urls = self._urls(cluster)
         return Counter(filter(None, map(host_of, urls))).most_common(), url_patterns(urls)
+
+    def address(self, cluster: int) -> tuple[str, str]:
+        return commonest_address(self._urls(cluster))
+
+    def _urls(self, cluster: int) -> list[str | None]:
+        every = self.grouping.corpus.rows.urls
+        return [every[row] for row in self.grouping.rows.of_cluster(cluster).tolist()]
 
     @cached_property
     def groups(self) -> list[Any]:

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from urllib.parse import unquote
 
+from pagekin.engine.pages.hosts import host_of, port_of
+
 # A word is part of the pattern when it repeats in this share of the URLs. Where many words take one place,
 # as names of categories do, a popular one is still just a value, so more is asked.
 FIXED_SHARE, MANY_WORDS, FIXED_SHARE_OF_MANY = 0.1, 8, 0.4
@@ -26,6 +28,17 @@ def url_patterns(urls: Iterable[str | None]) -> list[tuple[str, int]]:
     """Each pattern of path and query with its number of URLs, the commonest first."""
     counts = Counter(pattern_of_each([url for url in urls if url]))
     return sorted(counts.items(), key=lambda entry: (-entry[1], entry[0]))
+
+
+def commonest_address(urls: Iterable[str | None]) -> tuple[str, str]:
+    """The commonest host, with any unusual port, and its commonest pattern. Either may be empty."""
+    by_host = defaultdict(list)
+    for url in filter(None, urls):
+        by_host[(host_of(url) or "") + port_of(url)].append(url)
+    if not by_host:
+        return "", ""
+    host = max(by_host, key=lambda name: (bool(name), len(by_host[name])))
+    return host, url_patterns(by_host[host])[0][0]
 
 
 def pattern_of_each(urls: Sequence[str]) -> list[str]:

@@ -15,9 +15,18 @@ DRIVER = shutil.which("chromedriver")
 FLAGS = [
     *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"),
     *("--disable-component-update", "--disable-sync", "--disable-dev-shm-usage", "--hide-scrollbars"),
+    "--disable-ipc-flooding-protection",  # It warns of hundreds of searches in a row.
     "--host-resolver-rules=MAP * ~NOTFOUND",  # Even a faulty report reaches no one.
     *(["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []),
 ]
+TAB, ENTER, SHIFT, ESCAPE, RIGHT, DOWN = "\ue004\ue007\ue008\ue00c\ue014\ue015"
+SEARCH_EACH = """
+const box = document.querySelector("input[type=search]");
+return arguments[0].map((query) => {
+  box.value = query;
+  box.dispatchEvent(new Event("input"));
+  return [...document.querySelectorAll(".card")].map((card) => Number(card.id.replace("template-", "")));
+});"""
 
 
 class Browser:
@@ -25,6 +34,7 @@ class Browser:
         self.client = client
         wanted = {
             "goog:chromeOptions": {"binary": CHROMIUM, "args": FLAGS},
+            "timeouts": {"script": 170_000},
             "goog:loggingPrefs": {"browser": "ALL", "performance": "ALL"},
         }
         self.session = ""
@@ -38,14 +48,15 @@ class Browser:
     def devtools(self, command, **parameters):
         return self.post("/goog/cdp/execute", cmd=command, params=parameters)
 
-    def open(self, path, scheme="light", width=1280, height=900):
+    def open(self, path, scheme="light", width=1280, height=900, place=""):
         view = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
         self.devtools("Emulation.setDeviceMetricsOverride", **view)
         self.devtools(
             "Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": scheme}]
         )
+        self.post("/url", url="about:blank")
         self.requests(), self.errors()  # Those of the page before.
-        self.post("/url", url=path.resolve().as_uri())
+        self.post("/url", url=path.resolve().as_uri() + place)
 
     def value(self, expression):
         return self.post("/execute/sync", script=f"return {expression}", args=[])
@@ -63,6 +74,28 @@ class Browser:
     def type(self, selector, text):
         self.post(self._element(selector) + "/clear")
         self.post(self._element(selector) + "/value", text=text)
+
+    def press(self, *keys):
+        """Each is a key, or a string of keys that are held together."""
+        actions = [
+            {"type": kind, "value": key}
+            for held in keys
+            for kind, order in (("keyDown", held), ("keyUp", held[::-1]))
+            for key in order
+        ]
+        self.post("/actions", actions=[{"type": "key", "id": "keys", "actions": actions}])
+
+    def wait_for(self, condition):
+        script = f"const poll = () => ({condition}) ? arguments[0]() : setTimeout(poll, 10); poll()"
+        self.post("/execute/async", script=script, args=[])
+
+    def search_each(self, queries):
+        """For each, the ids of the cards that it shows."""
+        return self.post("/execute/sync", script=SEARCH_EACH, args=[queries])
+
+    def clipboard(self):
+        self.post("/permissions", descriptor={"name": "clipboard-read"}, state="granted")
+        return self.value("navigator.clipboard.readText()")
 
     def errors(self):
         return [entry["message"] for entry in self.post("/se/log", type="browser")]

@@ -1,0 +1,1 @@
+"""The page, styles and scripts that go into every report."""

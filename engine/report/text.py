@@ -1,0 +1,15 @@
+"""Crawled text, as it goes into the report."""
+
+import json
+
+LONGEST = 4096  # Characters of a URL, an id or a pattern. Shorter ones stay whole, to be copied.
+
+
+def clipped(text: str, length: int = LONGEST) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def to_json(value: object) -> str:
+    """With no `<`, nothing in it can end the script element that holds it."""
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return text.replace("<", "\\u003c").encode(errors="backslashreplace").decode()
