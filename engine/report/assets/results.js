@@ -70,7 +70,7 @@ function leftOut() {
 // `range` is the part of the list to draw. The list keeps it up to date as more is shown.
 function drawResults(found, tab, sort, range) {
   const answer = answerTo(found);
-  const manner = { isWanted: !found.isHost && found.isWanted, isGrouped: sort === "site" };
+  const manner = { isWanted: found.isWanted, isGrouped: sort === "site" };
   const view = countIn(found, tab) ? TABS[tab].view(found[tab], range, manner) : [];
   drawTabs(found, tab);
   byId("answer").replaceChildren(...(answer ? [notice(answer)] : []));

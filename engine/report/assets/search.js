@@ -68,7 +68,7 @@ function byHost(host, found) {
   const isBelow = (other) => other.endsWith(`.${host}`);
   const below = templates.filter((each) => isBelow(each.host) || each.card?.hosts.some(([other]) => isBelow(other)));
   const isWanted = (page) => addressOf(page).host === host || isBelow(addressOf(page).host);
-  return { templates: found.templates, later: below, isWanted, isHost: true };
+  return { templates: found.templates, later: below, isWanted };
 }
 
 function byPage(query, found) {
