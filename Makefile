@@ -7,6 +7,7 @@ BENCHES := $(filter-out __init__ crawls harness manuals peers release gpu gpu_ce
 
 demo: $(VENV)/.plain
 	$(BIN)/pagekin cluster examples/crawl.jsonl -o clusters.csv --report report.html
+	$(BIN)/pagekin extract examples/crawl.jsonl -o text.csv
 
 test: $(VENV)/.dev
 	$(BIN)/pytest -q -n auto --dist worksteal

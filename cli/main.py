@@ -14,25 +14,38 @@ from pagekin.cli.signals import INTERRUPTED, interruptible
 from pagekin.engine.settings.errors import PagekinError, UsageError
 from pagekin.engine.settings.version import __version__
 
-COMMANDS = {
-    "cluster": "group pages by template",
-    "compare": "score two pages by every measure, and show what differs",
-    "matrix": "write the similarity of every pair",
-    "neighbors": "list the nearest pages, or the pairs above a threshold",
-    "encode": "store a corpus, to use as the input of any command",
-    "assign": "label new pages with saved templates",
-    "update": "bring saved templates up to date with a new crawl, and say what changed",
-    "templates": "list, name, merge, split or teach saved templates",
-    "filter": "write the pages that are worth keeping, as a crawl",
-    "extract": "write each page's main text or fields, by rules learned for its template",
-    "sweep": "show what each threshold would give",
-    "hubs": "tell hub pages from content pages",
-    "urls": "classify pages by URL alone",
-    "sites": "compare whole sites by compression distance",
-    "fetch": "save a few pages of each site as WARC",
-    "bench": "measure this machine's throughput",
-    "doctor": "check which back ends work here",
+COMMANDS_BY_JOB = {
+    "find templates, and use them": {
+        "cluster": "group pages by template: find each site's page types",
+        "extract": "write each page's main text or fields",
+        "filter": "write the pages that are worth keeping, as a crawl",
+    },
+    "follow a site from crawl to crawl": {
+        "assign": "label new pages with saved templates",
+        "update": "add a new crawl to saved templates, and say what changed",
+        "templates": "list, name, merge, split or teach saved templates",
+    },
+    "score pages": {
+        "compare": "score two pages by every measure, and show what differs",
+        "neighbors": "list the nearest pages, or the pairs above a threshold",
+        "matrix": "write the similarity of every pair",
+        "sweep": "show what each threshold would give",
+    },
+    "other questions about a crawl": {
+        "hubs": "tell hub pages from content pages",
+        "urls": "classify pages by URL alone",
+        "sites": "compare whole sites by compression distance",
+    },
+    "get and store pages": {
+        "fetch": "save a few pages of each site as WARC",
+        "encode": "store a corpus, to use as the input of any command",
+    },
+    "check this machine": {
+        "doctor": "check which back ends work here",
+        "bench": "measure this machine's throughput",
+    },
 }
+COMMANDS = {name: job for commands in COMMANDS_BY_JOB.values() for name, job in commands.items()}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -44,13 +57,27 @@ class _Parser(argparse.ArgumentParser):
         raise UsageError(f"{message} (see '{self.prog} --help')")
 
 
+def _overview() -> str:
+    lines = ["Find which web pages share a template."]
+    for group, commands in COMMANDS_BY_JOB.items():
+        lines += ["", f"{group}:", *(f"  {name:<11}{job}" for name, job in commands.items())]
+    return "\n".join(lines)
+
+
 def build_parser(chosen: Sequence[str]) -> argparse.ArgumentParser:
     """A parser that knows every command's name, and the arguments of the `chosen` ones."""
-    parser = _Parser(prog="pagekin", description="Find which web pages share a template.")
+    parser = _Parser(
+        prog="pagekin",
+        description=_overview(),
+        epilog="Start with: pagekin cluster CRAWL -o clusters.csv --report report.html",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
     parser.add_argument("--version", action="version", version=f"pagekin {__version__}")
-    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    commands = parser.add_subparsers(
+        dest="command", metavar="COMMAND", required=True, help="one of those above; each has its own --help"
+    )
     for name, job in COMMANDS.items():
-        command = commands.add_parser(name, help=job, description=f"{job[0].upper()}{job[1:]}.")
+        command = commands.add_parser(name, description=f"{job[0].upper()}{job[1:]}.")
         if name in chosen:
             import_module(f"pagekin.cli.commands.{name}").add_arguments(command)
             add_replace(command)

@@ -136,10 +136,23 @@ def not_found():
 <form class="search"><input type="search" name="q"></form></div>""")
 
 
+def directory():
+    """Every page of the forum has this, so by layout alone its page types look alike."""
+    names = WORDS.split()
+
+    def entry(name):
+        link = f'<a class="to-{name}" href="/{name}"><b class="name-{name}">{name.title()}</b></a>'
+        return f'<div class="tile-{name}"><div class="icon-{name}">{link}</div></div>'
+
+    shelves = (names[start : start + 5] for start in range(0, 30, 5))
+    return "".join(f'<div class="shelf-{shelf[0]}">{"".join(map(entry, shelf))}</div>' for shelf in shelves)
+
+
 def forum(main):
     return document(f"""<div class="topbar"><a class="brand" href="/">Workbench</a>
 <a class="sign-in" href="/login">Sign in</a></div>
 {main}
+<div class="directory">{directory()}</div>
 <div class="bottombar"><span class="clock">All times are UTC.</span></div>""")
 
 

@@ -16,3 +16,9 @@ def test_the_defaults_find_exactly_its_templates():
     assert clustered.cluster.nunique() == clustered.label.nunique() == 7
     assert len(clustered[["cluster", "label"]].drop_duplicates()) == 7
     assert sorted(pages.label[pages.cluster < 0]) == ["blog-not_found", "shop-checkout"]
+
+
+def test_the_forums_page_types_share_a_family():
+    templates = cluster(CRAWL).templates
+    forum = templates[templates.hosts.map(lambda hosts: hosts == ["forum.example"])]
+    assert len(forum) == 3 and forum.family.nunique() == 1
