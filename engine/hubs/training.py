@@ -27,7 +27,9 @@ def require_libraries() -> None:
     try:
         import optax  # noqa: F401
     except ImportError as error:
-        raise PagekinError(f"training needs JAX and Optax ({error}); pip install 'pagekin[train]'") from error
+        raise PagekinError(
+            f'training needs JAX and Optax ({error}); pip install ".[train]" in a clone of pagekin'
+        ) from error
 
 
 def page_weights(examples: Examples) -> Floats:
