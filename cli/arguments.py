@@ -76,6 +76,7 @@ _FLAGS: dict[str, dict[str, Any]] = {
     "group_by": {"metavar": "FIELD", "help": "cluster each value of this field apart, such as 'site'"},
     "scheduler": {"metavar": "ADDRESS", "help": "run on the workers of this Dask scheduler"},
 }
+BY_MEASURE_ALONE = "cluster by this measure alone (default: page types, within families found by layout)"
 _SPELLINGS = {"content": "--as"}  # A keyword in Python.
 
 

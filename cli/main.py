@@ -88,7 +88,7 @@ def main(words: Sequence[str] | None = None) -> int:
     words = sys.argv[1:] if words is None else words
     try:
         with interruptible():
-            status = _run(build_parser(words[:1]).parse_args(words or ["--help"]))
+            status = _run(_parsed(words))
         if sys.stdout is not None:
             sys.stdout.flush()
     except BrokenPipeError:  # The reader, such as `head`, has what it wants.
@@ -114,6 +114,14 @@ def start() -> NoReturn:
     status = main()
     gc.freeze()
     sys.exit(status)
+
+
+def _parsed(words: Sequence[str]) -> argparse.Namespace:
+    arguments, unknown = build_parser(words[:1]).parse_known_args(words or ["--help"])
+    if unknown:  # argparse would point to the overview, which lists no options.
+        command = " ".join(filter(None, (arguments.command, getattr(arguments, "action", None))))
+        raise UsageError(f"unrecognized arguments: {' '.join(unknown)} (see 'pagekin {command} --help')")
+    return arguments
 
 
 def _run(arguments: argparse.Namespace) -> int:

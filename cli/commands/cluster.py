@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from pagekin.cli.arguments import add_inputs, add_options, add_output, given_options
+from pagekin.cli.arguments import BY_MEASURE_ALONE, add_inputs, add_options, add_output, given_options
 from pagekin.cli.terminal import say, show_table
 from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.options import CLUSTERING, READING, SCORING, Options, check_count
@@ -37,8 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--stats", metavar="FILE", help="also write times and counts of work, as .json")
     auto = "the least score of neighbours, or auto for what sweep suggests (default: the measure's own)"
     add_options(parser, "clustering", CLUSTERING, threshold=auto)
-    measure = "cluster by this measure alone (default: page types, within families found by layout)"
-    add_options(parser, "scoring", (*SCORING, "scheduler"), measure=measure)
+    add_options(parser, "scoring", (*SCORING, "scheduler"), measure=BY_MEASURE_ALONE)
     add_options(parser, "reading", READING)
 
 

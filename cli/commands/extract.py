@@ -3,7 +3,7 @@
 import argparse
 from typing import TYPE_CHECKING
 
-from pagekin.cli.arguments import add_inputs, add_options, add_output, given_options
+from pagekin.cli.arguments import BY_MEASURE_ALONE, add_inputs, add_options, add_output, given_options
 from pagekin.cli.terminal import say, show_table
 from pagekin.engine.settings.options import CLUSTERING, READING, SCORING
 from pagekin.engine.settings.tally import counted
@@ -26,14 +26,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--examples", metavar="CSV", help="extract fields: a table with id or url, and a few pages' values"
     )
-    parser.add_argument(
-        "--fields", choices=("auto",), help="find fields with no examples; a row for each value"
-    )
+    parser.add_argument("--fields", metavar="auto", help="find fields with no examples; a row for each value")
     parser.add_argument("--save", metavar="DIR", help="also save the templates and their rules")
     parser.add_argument("--report", metavar="FILE", help="also write each rule and some values, as .html")
     parser.add_argument("--with", metavar="DIR", help="apply the templates and rules that are saved here")
     add_options(parser, "clustering", CLUSTERING)
-    add_options(parser, "scoring", SCORING)
+    add_options(parser, "scoring", SCORING, measure=BY_MEASURE_ALONE)
     add_options(parser, "reading", READING)
 
 

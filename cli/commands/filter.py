@@ -2,7 +2,7 @@
 
 import argparse
 
-from pagekin.cli.arguments import add_inputs, add_options, given_options
+from pagekin.cli.arguments import BY_MEASURE_ALONE, add_inputs, add_options, given_options
 from pagekin.cli.terminal import say
 from pagekin.engine.settings.options import CLUSTERING, READING, SCORING
 from pagekin.engine.settings.tally import counted
@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--drop", action="append", metavar="WHICH", help="drop these pages, as for --only")
     parser.add_argument("--with", metavar="DIR", help="use these saved templates, and do not cluster")
     add_options(parser, "clustering", CLUSTERING)
-    add_options(parser, "scoring", SCORING)
+    add_options(parser, "scoring", SCORING, measure=BY_MEASURE_ALONE)
     add_options(parser, "reading", READING, keep="add this field to pages that are not records of fields")
 
 

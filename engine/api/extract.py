@@ -1,5 +1,6 @@
 """`pagekin.extract`."""
 
+import logging
 import os
 from collections import Counter
 from collections.abc import Iterator
@@ -12,12 +13,13 @@ import numpy as np
 
 from pagekin.engine.api.cluster import cluster_here
 from pagekin.engine.api.frames import input_index, page_frame
+from pagekin.engine.api.load import rules_in, saved_in
 from pagekin.engine.api.result import DESCRIBING_FEATURES, Clustering
 from pagekin.engine.extraction.crawl import Crawl
 from pagekin.engine.extraction.fields.teaching import learn_fields, read_examples
 from pagekin.engine.extraction.learning import learn_rules, rows_by_template
 from pagekin.engine.extraction.rules import Rule
-from pagekin.engine.extraction.saving import RuleBook, check_replaceable, read_rules, write_rules
+from pagekin.engine.extraction.saving import RuleBook, check_replaceable, write_rules
 from pagekin.engine.extraction.tables import AUTO, FIELDS, TEXT, Extractor, Pages, check_format, extractor_for
 from pagekin.engine.extraction.text.library import Library
 from pagekin.engine.extraction.watching import Trial, trial
@@ -29,12 +31,13 @@ from pagekin.engine.report.subject import Subject
 from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.options import CLUSTERING, READING, SCORING, Options
 from pagekin.engine.settings.progress import Advance, stage, timed_stages
+from pagekin.engine.settings.tally import counted
 from pagekin.engine.store.inputs import listed
 from pagekin.engine.store.loading import with_stored_rules
-from pagekin.engine.templates.assigning import Assigner, joined
+from pagekin.engine.templates.assigning import Assigner, for_saved, joined, refuse_templates
 from pagekin.engine.templates.describe import Description
 from pagekin.engine.templates.grouping import method_features
-from pagekin.engine.templates.saved.folder import check_save_folder, editing, open_templates
+from pagekin.engine.templates.saved.folder import check_save_folder, editing
 from pagekin.engine.templates.saved.making import check_savable
 from pagekin.kernels.arrays import Int32s, Int64s
 from pagekin.kernels.threads import Job, run_in_order
@@ -44,6 +47,7 @@ if TYPE_CHECKING:
 
 OPTIONS = (*READING, *SCORING, *CLUSTERING)
 VALUES_SHOWN, LONGEST_SHOWN = 3, 300
+_log = logging.getLogger("pagekin")
 
 
 def extract(
@@ -52,7 +56,7 @@ def extract(
     format: str = "text",
     examples: Any = None,
     fields: str | None = None,
-    templates: PathLike | None = None,
+    templates: Any = None,
     save: PathLike | None = None,
     report: PathLike | None = None,
     replace: bool = False,
@@ -62,7 +66,8 @@ def extract(
 
     With `examples`, a table with an `id` or `url` column and a few pages' values, it gives those fields
     instead. With `fields="auto"` it finds fields by itself, and gives a row for each value.
-    `save` stores the templates and the rules in a folder, and `templates` applies such a folder.
+    `save` stores the templates and the rules in a folder, and `templates` applies such a folder,
+    or what `load` gives.
     `report` writes an HTML file that shows each rule with a few of its values.
     The options are those of `cluster`, or with `templates`, of `assign`.
     """
@@ -100,7 +105,7 @@ class Extraction:
         format: str = "text",
         examples: Any = None,
         fields: str | None = None,
-        templates: PathLike | None = None,
+        templates: Any = None,
         save: PathLike | None = None,
         report: PathLike | None = None,
         replace: bool = False,
@@ -108,8 +113,9 @@ class Extraction:
         **options: Any,
     ) -> None:
         """With `describe`, `clustering` has all that its `templates` and `report` read."""
-        assigner = None if templates is None else Assigner(open_templates(templates), options)
-        book = None if templates is None or examples is not None or fields else read_rules(Path(templates))
+        assigner = None if templates is None else Assigner(saved_in(templates), for_saved(options))
+        book = None if templates is None or examples is not None or fields else rules_in(templates)
+        refuse_templates(inputs)
         self.kind, self._format = book.kind if book else _kind(examples, fields), format
         check_format(format, self.kind)
         self._options = assigner.options if assigner else Options.of(options, OPTIONS)
@@ -126,6 +132,8 @@ class Extraction:
             elif not book or (save is not None and self.kind != FIELDS):
                 new = (each for each in self._members if each not in rules)
                 rules |= learn_rules(self._crawl, self._members, new, self.kind, self._options.threads)
+            else:
+                self._warn_of_missing(rules)
             names = list(given[0].values) if given else None
             self._book, self._names, self.counts = RuleBook(self.kind, rules), names, Counter()
             if save is not None:
@@ -161,6 +169,17 @@ class Extraction:
             self._subject = partial(Subject.of, Description(grouping))
             self.labels = self.clustering.labels
         self._index = input_index(inputs, len(self.labels), options)
+
+    def _warn_of_missing(self, rules: dict[int, Rule]) -> None:
+        """Of templates that came after the rules, as those from `update` do."""
+        lacking = [each for each in self._members if each not in rules]
+        if lacking and self.kind != FIELDS:  # Chosen fields are meant for a few templates only.
+            _log.warning(
+                "no rule is saved for %s in %s, such as template %d; give --save DIR too, to add rules",
+                counted(sum(len(self._members[each]) for each in lacking), "page"),
+                counted(len(lacking), "template"),
+                lacking[0],
+            )
 
     def _save(self, folder: Path, replace: bool) -> None:
         if self.clustering:
@@ -257,20 +276,22 @@ def _selectors(rule: Rule, name: str) -> tuple[list[str], list[str | None], str 
 
 def _kind(examples: Any, fields: str | None) -> str:
     if fields is not None and (not isinstance(fields, str) or fields != AUTO):
-        raise UsageError(f"fields can only be 'auto', not {fields!r}; to choose fields, give examples")
+        raise UsageError(
+            f"fields can only be 'auto', not {fields!r}; to choose fields, give examples (--examples CSV)"
+        )
     if fields and examples is not None:
         raise UsageError("give either examples or fields 'auto', not both")
     return AUTO if fields else TEXT if examples is None else FIELDS
 
 
-def _check_save(
-    save: PathLike | None, templates: PathLike | None, options: Options, replace: bool, is_new: bool
-) -> None:
+def _check_save(save: PathLike | None, templates: Any, options: Options, replace: bool, is_new: bool) -> None:
     if save is None:
         return
     if templates is None:
         check_savable(options)
         check_save_folder(save, replace)
+    elif not isinstance(templates, str | os.PathLike):
+        raise UsageError("to save rules with templates, give their folder as both templates and save")
     elif not (os.path.isdir(save) and os.path.samefile(save, templates)):
         raise UsageError("rules for saved templates can be saved only in those templates' own folder")
     elif is_new and not replace:

@@ -21,9 +21,8 @@ from pagekin.engine.filtering.writing import crawl_suffix, write_crawl
 from pagekin.engine.guard.outputs import guard_output
 from pagekin.engine.pages.batch import Rows
 from pagekin.engine.pages.corpus import Corpus
-from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.options import CLUSTERING, READING, SCORING, Options, check_count
-from pagekin.engine.templates.assigning import ASSIGNING, Assigner, assigned_columns, joined
+from pagekin.engine.templates.assigning import Assigner, assigned_columns, for_saved, joined, refuse_templates
 from pagekin.engine.templates.notes import NOTES
 from pagekin.kernels.arrays import Array
 
@@ -66,6 +65,7 @@ def filter(
     check_count("max_per_template", max_per_template)
     only, drop = words_of("only", only), words_of("drop", drop)
     crawl_suffix(output)
+    refuse_templates(inputs)
     guard_output(output, inputs, replace=replace)
     with tempfile.TemporaryDirectory(prefix="pagekin-") as scratch:
         if templates is None:
@@ -74,7 +74,7 @@ def filter(
                 partial(_clustered, options),
             )
         else:
-            assigner = Assigner(saved_in(templates), _for_saved(options))
+            assigner = Assigner(saved_in(templates), for_saved(options))
             settings, label = assigner.options, partial(_assigned, assigner)
         read = repeatable(inputs, Path(scratch))
         columns, reasons = label(read(), only, drop, max_per_template)
@@ -83,13 +83,6 @@ def filter(
     columns |= {"kept": kept, "reason": [reason or None for reason in reasons.tolist()]}
     index = input_index(inputs, len(kept), settings)
     return Filtered(int(kept.sum()), Counter(reasons[~kept].tolist()), columns, index)
-
-
-def _for_saved(options: dict[str, Any]) -> dict[str, Any]:
-    for name in (*SCORING, *CLUSTERING):
-        if options.get(name) is not None and name not in ASSIGNING:
-            raise UsageError(f"{name} is for clustering, and saved templates have their own; leave it out")
-    return options
 
 
 def _clustered(

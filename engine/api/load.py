@@ -17,6 +17,7 @@ from pagekin.engine.templates.saved.packing import pack, unpack
 
 if TYPE_CHECKING:
     from pagekin.engine.api.result import Clustering
+    from pagekin.engine.extraction.saving import RuleBook
     from pagekin.engine.extraction.single import PageExtractor
     from pagekin.engine.files.output import PathLike
 
@@ -67,12 +68,11 @@ class Templates:
 
     @cached_property
     def _extractor(self) -> "PageExtractor":
-        from pagekin.engine.extraction.saving import parse_rules
         from pagekin.engine.extraction.single import PageExtractor
 
-        if self._rules is None:
+        if (book := rules_in(self)) is None:
             raise UsageError(f"these templates have no {EXTRACTORS}; make it with extract --save")
-        return PageExtractor(parse_rules(self._rules, str(Path(self._folder or "", EXTRACTORS))))
+        return PageExtractor(book)
 
     def __len__(self) -> int:
         return len(self._saved.templates)
@@ -95,12 +95,27 @@ def load(templates: "PathLike | Clustering | Templates") -> Templates:
     """Open a folder of saved templates, to match pages one at a time. A `Clustering` will do too."""
     if isinstance(templates, Templates):
         return templates
-    if isinstance(templates, str | os.PathLike) or not hasattr(templates, "matcher"):
+    if isinstance(templates, str | os.PathLike) or not _is_in_memory(templates):
         saved, folder = open_templates(templates), Path(templates).absolute()  # type: ignore[arg-type]
         return Templates(saved, folder, stored_rules(folder))
     return templates.matcher()
 
 
 def saved_in(templates: Any) -> Saved:
-    """From a folder, or from loaded `Templates`."""
-    return templates._saved if isinstance(templates, Templates) else open_templates(templates)
+    """From anything that `load` takes."""
+    return load(templates)._saved if _is_in_memory(templates) else open_templates(templates)
+
+
+def rules_in(templates: Any) -> "RuleBook | None":
+    """The rules of `extract --save`, from anything that `load` takes."""
+    from pagekin.engine.extraction.saving import parse_rules, read_rules
+
+    if not _is_in_memory(templates):
+        return read_rules(Path(templates))
+    loaded = load(templates)
+    path = Path(loaded._folder or "", EXTRACTORS)
+    return None if loaded._rules is None else parse_rules(loaded._rules, str(path))
+
+
+def _is_in_memory(templates: Any) -> bool:
+    return isinstance(templates, Templates) or hasattr(type(templates), "matcher")

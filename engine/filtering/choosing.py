@@ -18,6 +18,10 @@ from pagekin.kernels.arrays import Array, Int32s
 
 KEPT, UNUSABLE, DROPPED, NOT_CHOSEN, OVER_LIMIT = "", "unusable", "dropped", "not_chosen", "over_limit"
 UNCLUSTERED = "unclustered"
+_CHOICES = (
+    f"; give an id, {UNCLUSTERED}, or a note ({', '.join(NOTES)}). "
+    "Names need --with DIR, and 'pagekin templates list DIR' shows them"
+)
 
 
 def words_of(option: str, given: Any) -> list[int | str] | None:
@@ -67,9 +71,7 @@ class Choice:
             called: list[int | str] = [*templates_called(word, self._names)]
             called += [-1] * (word in (UNCLUSTERED, -1, "-1")) + [word] * (word in NOTES)
             if not called:
-                raise unknown_template(
-                    word, self._names, f"; the notes are {', '.join(NOTES)} and {UNCLUSTERED}"
-                )
+                raise unknown_template(word, self._names, _CHOICES)
             meant.update(called)
         return meant
 

@@ -15,8 +15,8 @@ from pagekin.engine.pages.batch import WHOLE_RECORD, PageBatch
 from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.readers.opening import open_path
 from pagekin.engine.readers.pipeline import read_inputs
-from pagekin.engine.readers.sources import STDIN, Source, expand_inputs, is_remote, refuse_corpus
-from pagekin.engine.settings.errors import PagekinError
+from pagekin.engine.readers.sources import STDIN, Source, expand_inputs, is_remote
+from pagekin.engine.settings.errors import PagekinError, UsageError
 from pagekin.engine.settings.options import Options
 from pagekin.engine.store.inputs import is_store, listed
 from pagekin.kernels.arrays import Bools
@@ -42,7 +42,11 @@ def repeatable(inputs: Any, scratch: Path) -> Callable[[], Any]:
         return partial(_values_in, scratch / "values")
     if isinstance(inputs, list):
         for item in inputs:
-            refuse_corpus(item, is_store(item))
+            if is_store(item):
+                raise UsageError(
+                    f"{item} is a stored corpus, and filter copies whole records; "
+                    "give the crawl that it was made from"
+                )
         inputs = [_on_disk(item, scratch / str(place)) for place, item in enumerate(inputs)]
     return lambda: inputs
 

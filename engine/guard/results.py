@@ -21,6 +21,7 @@ RESULT_COLUMNS = (
     ("id", "url", "cluster", "title", "text", "method", "status"),  # extract
     ("id", "url", "cluster", "field", "value"),  # extract --fields auto
 )
+_BEFORE_FIELDS = ("id", "url", "cluster")
 _OTHER_RESULTS = re.compile(
     rb"<!DOCTYPE html>.{0,999}content=\"default-src 'none'; .{0,999}<title>pagekin: "  # A report.
     rb"|PK\x03\x04.{26}header\.npy"  # A model.
@@ -50,7 +51,16 @@ def is_result(path: str) -> bool:
 
 
 def _result_columns(names: Collection[str]) -> tuple[str, ...]:
+    if _is_table_of_fields(list(names)):
+        return (*_BEFORE_FIELDS, "status")
     return next((columns for columns in RESULT_COLUMNS if set(columns).issubset(names)), ())
+
+
+def _is_table_of_fields(names: list[str]) -> bool:
+    """From `extract --examples`. Users name its fields, so only the order of its columns tells it."""
+    fields = names[len(_BEFORE_FIELDS) : names.index("status")] if "status" in names else []
+    is_in_order = tuple(names[: len(_BEFORE_FIELDS)]) == _BEFORE_FIELDS
+    return is_in_order and bool(fields) and not any("html" in name.lower() for name in fields)
 
 
 def _is_json_result(file: BinaryIO) -> bool:

@@ -1,5 +1,6 @@
 """Labelling new pages with saved templates, a shard at a time."""
 
+import os
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any
@@ -9,11 +10,13 @@ import numpy as np
 from pagekin.engine.encoding.merge import merge_corpora
 from pagekin.engine.measures.distinct import features_of
 from pagekin.engine.pages.corpus import Corpus
-from pagekin.engine.settings.options import READING, Options
+from pagekin.engine.settings.errors import UsageError
+from pagekin.engine.settings.options import CLUSTERING, READING, SCORING, Options
 from pagekin.engine.store.loading import Inputs, no_pages
 from pagekin.engine.templates.finding import Finder, Found
 from pagekin.engine.templates.page_table import page_columns
 from pagekin.engine.templates.saved.contents import Saved
+from pagekin.engine.templates.saved.folder import holds_templates
 
 COMPUTING = ("backend", "devices", "memory")
 ASSIGNING = ("threshold", *COMPUTING)
@@ -24,6 +27,22 @@ LEAST_SHARD, LEAST_NCD_SHARD = 4096, 256
 def options_for(saved: Saved, asked: Options) -> Options:
     """The saved method, with the reading and the back end that were asked for."""
     return asked.replace(**saved.options, page_types=saved.types is not None)
+
+
+def for_saved(options: dict[str, Any]) -> dict[str, Any]:
+    for name in (*SCORING, *CLUSTERING):
+        if options.get(name) is not None and name not in ASSIGNING:
+            raise UsageError(f"{name} is for clustering, and saved templates have their own; leave it out")
+    return options
+
+
+def refuse_templates(inputs: Any) -> None:
+    """For calls that cluster unless they are given templates: as a first input, those would be ignored."""
+    first = inputs[0] if isinstance(inputs, list | tuple) and inputs else inputs
+    if isinstance(first, str | os.PathLike) and holds_templates(first):
+        raise UsageError(
+            f"{first} is saved templates, and not a crawl; give it as --with {first} (in Python, templates=)"
+        )
 
 
 def assigned_columns(saved: Saved, pages: Corpus, found: Found, keep: Collection[str]) -> dict[str, Any]:

@@ -123,3 +123,26 @@ def test_rules_are_shown_with_values():
     assert (text.field, text.selectors, text.found, title.selectors) == ("text", ["div.k5"], 1, ["h1"])
     assert len(title.values) == 3
     assert set(title.values) < {sites.article(number)["title"] for number in range(9)}
+
+
+def test_loaded_templates_and_a_clustering_stand_for_a_folder(saved, tmp_path):
+    later, result = sites.records(LATER), pagekin.cluster(CRAWL)
+    edit(saved, content="p.k4")
+    by_folder = pagekin.extract(later, templates=saved)
+    pd.testing.assert_frame_equal(pagekin.extract(later, templates=pagekin.load(saved)), by_folder)
+    assert pagekin.extract(later, templates=result)["cluster"].tolist() == [0, 1]
+    assert pagekin.assign(result, later)["cluster"].tolist() == [0, 1]
+    assert pagekin.filter(later, tmp_path / "kept.jsonl", templates=result, only=1).kept == 1
+    with pytest.raises(pagekin.UsageError, match="give their folder"):
+        pagekin.extract(later, templates=pagekin.load(saved), save=saved)
+
+
+def test_templates_that_are_newer_than_the_rules_are_pointed_out(tmp_path, caplog):
+    folder = tmp_path / "saved"
+    pagekin.extract(CRAWL[:9], fields="auto", save=folder)
+    pagekin.update(folder, CRAWL)
+    pagekin.extract(CRAWL, templates=folder)
+    assert "no rule is saved for 8 pages in 1 template" in caplog.text
+    pagekin.extract(CRAWL, templates=folder, save=folder)
+    caplog.clear()
+    assert set(pagekin.extract(CRAWL, templates=folder)["cluster"]) == {0, 1} and not caplog.text

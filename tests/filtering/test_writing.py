@@ -161,5 +161,5 @@ def test_outputs_and_inputs_that_are_refused(tmp_path):
     with pytest.raises(UsageError, match=r"must end in one of \.warc\.gz"):
         pagekin.filter(PAGES, tmp_path / "o.csv")
     pagekin.encode(output, tmp_path / "corpus")
-    with pytest.raises(UsageError, match="holds no markup"):
+    with pytest.raises(UsageError, match="give the crawl"):
         pagekin.filter(tmp_path / "corpus", tmp_path / "p.jsonl")

@@ -182,3 +182,17 @@ def test_damaged_templates_can_be_saved_again(damage):
         pagekin.assign("saved", "a.jsonl")
     result.save("saved")
     assert pagekin.assign("saved", "a.jsonl")["cluster"].tolist() == [0] * 4
+
+
+@pytest.mark.parametrize(
+    ("header", "status"),
+    [
+        ("id,url,cluster,body,status", 0),  # From extract --examples.
+        ("id,url,cluster,html,status", 2),
+        ("id,url,cluster,status,body", 2),
+        ("cluster,url,id,body,status", 2),
+    ],
+)
+def test_a_table_of_fields_is_told_from_a_labelled_crawl(header, status):
+    Path("out.csv").write_text(f"{header}\na,b,0,<p>Use <br></p>,<p>ok</p>\n")
+    assert main(["cluster", "a.jsonl", "-o", "out.csv"]) == status

@@ -112,6 +112,8 @@ def _find_header(file: Opened, sample: str) -> tuple[Header, Layout]:
         if any("<" in cell for cell in row):
             return None
         layout = layout_of(row)
+        if not layout.known and any(cell.startswith(("http://", "https://")) for cell in row):
+            return None  # An address that ends in .html names no column.
         return 8 * bool(layout.html) + 2 * bool(layout.url) + 2 * bool(layout.id) + any(row)
 
     header = find_header(lines, naming) or Header(0, [], 0)

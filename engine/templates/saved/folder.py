@@ -33,9 +33,17 @@ class Edit:
     saved: Any
 
 
+def holds_templates(path: PathLike) -> bool:
+    return os.path.isfile(os.path.join(path, MANIFEST)) and _is_ours(Path(path))
+
+
 def open_templates(path: PathLike) -> Saved:
     folder = _as_folder(path)
-    if not (folder / MANIFEST).is_file() or not _is_ours(folder):
+    if folder.is_file():
+        raise UsageError(
+            f"{folder} is not saved templates: it is a file; give the folder from cluster --save"
+        )
+    if not holds_templates(folder):
         reason = f"it has no {MANIFEST} from pagekin" if folder.is_dir() else "there is no such folder"
         raise UsageError(f"{folder} is not saved templates: {reason}; make them with cluster --save")
     with reporting_damage(
@@ -77,7 +85,8 @@ def check_save_folder(path: PathLike, may_replace: bool) -> None:
     if not may_replace and (work := _work_in(folder)):
         raise UsageError(
             f"cannot replace the templates in {folder}: {work} would be lost, or lose its meaning; "
-            "add pages with 'pagekin update', save elsewhere, or give --replace (in Python, replace=True)"
+            "use them with 'pagekin update' or 'pagekin extract --with', save elsewhere, "
+            "or give --replace (in Python, replace=True)"
         )
 
 
