@@ -117,7 +117,8 @@ def cluster_groups(
 
 def _count_buckets(pages: Any, workers: Workers) -> int:
     least = max(LEAST_BUCKETS, PARTS_A_THREAD * workers.threads)
-    return min(MOST_TASKS, max(least, Inputs(pages).size() // BYTES_A_BUCKET))
+    size = Inputs(pages).size() if isinstance(pages, list) else 0  # Looking at a stream would use it up.
+    return min(MOST_TASKS, max(least, size // BYTES_A_BUCKET))
 
 
 def _shuffle(workers: Workers, shuffle: Shuffle, pages: Any, options: Options) -> tuple[list[Sheet], Any]:

@@ -13,6 +13,7 @@ from pagekin.engine.extraction.trees.forest import Forest
 from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.settings.errors import PagekinError
 from pagekin.engine.settings.options import Options
+from pagekin.engine.store.inputs import stores_among
 from pagekin.engine.store.loading import Inputs
 from pagekin.kernels.arrays import Array, Int64s, offsets_of
 
@@ -25,9 +26,7 @@ _PLACES = "spooled"  # A feature: for each page, its offset in the file, its siz
 def has_markup(inputs: Any) -> bool:
     if isinstance(inputs, Corpus):
         return "html" in inputs.features
-    return not isinstance(inputs, list) or all(
-        "html" in store.recipe.features for store in Inputs(inputs).stores
-    )
+    return all("html" in store.recipe.features for store in stores_among(inputs))
 
 
 class Crawl:

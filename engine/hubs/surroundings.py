@@ -13,7 +13,7 @@ from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.pages.hosts import site_name
 from pagekin.engine.settings.options import Options
 from pagekin.engine.settings.progress import stage
-from pagekin.engine.store.inputs import listed, split_inputs
+from pagekin.engine.store.inputs import listed, stores_among
 from pagekin.engine.store.loading import load_corpus, with_stored_rules
 from pagekin.engine.templates.grouping import group_pages, method_features
 from pagekin.kernels.arrays import Array, Bools, Floats
@@ -41,7 +41,7 @@ def load_pages(
         held: list[Any] = [inputs.features]
     else:
         inputs = listed(inputs)
-        held = [store.recipe.features for store in split_inputs(inputs)[1]]
+        held = [store.recipe.features for store in stores_among(inputs)]
     if alone or not all("pieces" in features for features in held):
         return load_corpus(inputs, FEATURES, options, [*fields, "host"]), None
     # Few pairs are scored within a site, so starting a GPU would cost more than it saves.

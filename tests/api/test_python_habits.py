@@ -32,7 +32,31 @@ def test_tables_and_generators_give_what_the_file_does(shape):
     table = pd.read_json(CRAWL, lines=True)
     assert np.array_equal(pagekin.cluster(shape(table)).labels, pagekin.cluster(CRAWL).labels)
     assert np.array_equal(pagekin.matrix(shape(table)), pagekin.matrix(CRAWL))
-    assert pagekin.hubs.detect(shape(table))["score"].equals(pagekin.hubs.detect(CRAWL)["score"])
+    same = CRAWL if shape(table) is table else list(table["html"])  # URLs tell `hubs` which pages are a site.
+    assert pagekin.hubs.detect(shape(table))["score"].equals(pagekin.hubs.detect(same)["score"])
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda pages, saved: pagekin.extract(pages),
+        lambda pages, saved: pagekin.extract(pages, templates=saved),
+        lambda pages, saved: pagekin.assign(saved, pages),
+        lambda pages, saved: pagekin.update(saved, pages, dry_run=True).pages,
+        lambda pages, saved: pagekin.neighbors(pages, top=1),
+        lambda pages, saved: pagekin.hubs.detect(pages),
+        lambda pages, saved: pagekin.sweep(pages, thresholds=[0.7]),
+        lambda pages, saved: pagekin.sites.matrix(pages),
+        lambda pages, saved: (
+            pagekin.filter(pages, out := saved.with_name("out.jsonl"), max_per_template=99, replace=True),
+            pd.read_json(out, lines=True),
+        )[1],
+    ],
+)
+def test_no_function_loses_a_page_of_a_generator(call, tmp_path):
+    pages = pd.read_json(CRAWL, lines=True).to_dict("records")[:20]
+    pagekin.cluster(pages).save(tmp_path / "saved")
+    assert call((page for page in pages), tmp_path / "saved").equals(call(pages, tmp_path / "saved"))
 
 
 def test_numpy_values_are_options_like_any_other(tmp_path):

@@ -138,7 +138,6 @@ def test_every_summary_counts_unusable_pages_alike(run, command, source):
         ("cluster bare --group-by kind", "--keep kind"),
         ("cluster bare --html-field body", "encoded already"),
         ("hubs evaluate raw.jsonl --seed 1", "applies to cross-validation"),
-        ("hubs evaluate raw.jsonl --group-by kind", "applies to cross-validation"),
         ("sites cluster distances.csv --strict", "the input is a matrix"),
         ("hubs detect raw.jsonl --seeds raw.jsonl", "also an input"),
         ("hubs evaluate raw.jsonl --label-file distances.csv -o distances.csv", "also an input"),

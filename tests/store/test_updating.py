@@ -73,7 +73,7 @@ def test_a_kill_at_any_step_resumes(tmp_path, small_shards, monkeypatch, updatin
 def test_a_kill_within_one_large_file_resumes_there(
     tmp_path, small_shards, monkeypatch, encoded, same_batches
 ):
-    rows = [row | {"html": row["html"] + "word " * 100_000} for row in records(0, 30)]
+    rows = [row | {"html": row["html"] + "word " * 250_000} for row in records(0, 30)]
     large, store = write_lines(tmp_path / "large.jsonl", rows), tmp_path / "store"
     with monkeypatch.context() as patch, pytest.raises(Killed):
         dying_at(6, patch)

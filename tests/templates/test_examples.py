@@ -1,6 +1,8 @@
 import runpy
 
-from tests.templates.crawls import CRAWL, EXAMPLES, cluster
+from tests.templates.crawls import EXAMPLES, cluster
+
+CRAWL = EXAMPLES / "crawl.jsonl"
 
 
 def test_the_files_are_what_the_generator_writes(tmp_path):

@@ -62,7 +62,7 @@ def test_a_small_job_imports_nothing_of_cuda():
         "print([name for name in sys.modules if 'cupy' in name or name.endswith('cuda')])"
     )
     said = subprocess.check_output([sys.executable, "-c", script], text=True)
-    assert said.startswith("CPU") and said.endswith("for clustering (too little work to start a GPU) []\n")
+    assert said.startswith("CPU") and said.endswith("(too little work to start a GPU) []\n")
 
 
 def test_without_a_driver_auto_says_why(no_driver):
