@@ -48,7 +48,7 @@ def stored_sources(item: Any) -> list[str]:
 
 
 def stores_among(inputs: Any) -> "list[Store]":
-    """The stored corpora among inputs that are `listed`. A stream of pages has none, and is left untouched."""
+    """The stored corpora among inputs that are `listed`. A stream of pages has none, and is not touched."""
     return split_inputs(inputs)[1] if isinstance(inputs, list) else []
 
 

@@ -123,9 +123,11 @@ def test_an_archive_inside_a_record_is_not_taken_for_records(tmp_path, small_bat
 
 @pytest.mark.parametrize("jobs", [1, 4])
 @pytest.mark.parametrize("victim", range(2, 20, 2))
-def test_reading_goes_on_after_a_damaged_member(tmp_path, small_batches, victim, jobs):
+# A damaged member can inflate on into the next one's header. With the second time there, one runs on.
+@pytest.mark.parametrize("time", [0, 1798531032])
+def test_reading_goes_on_after_a_damaged_member(tmp_path, small_batches, victim, jobs, time):
     pages = make_pages(12)
-    members = [bytearray(gzip.compress(one)) for one in warc_records(pages)]
+    members = [bytearray(gzip.compress(one, mtime=time)) for one in warc_records(pages)]
     members[victim][-20] ^= 0xFF
     rows = read(save(tmp_path, "a.warc.gz", b"".join(members)), jobs=jobs)
     assert rows.column("html") == [page["html"] * (2 * i + 2 != victim) for i, page in enumerate(pages)]

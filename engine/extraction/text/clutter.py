@@ -141,4 +141,4 @@ class ClutterSearch:
             weights.forest
         )
         order = np.lexsort((-np.bincount(kind_of, sizes), -np.bincount(pages)))
-        return elements[firsts[order[:MOST_NAMED]]].tolist()
+        return list(elements[firsts[order[:MOST_NAMED]]].tolist())

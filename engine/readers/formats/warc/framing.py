@@ -168,6 +168,7 @@ class Framer:
         oversized = content_size > self.limit + LONGEST_HEADER
         kept = header_size + LONGEST_HEADER if oversized else length
         have = self._have(kept, within_record=True)
+        runs_on = have == length and self._runs_into_fault(length)
         start, end = self.at + header_size, self.at + have
         if have < kept and (found := _NEXT_RECORD[self.is_arc].search(self.view, start - 1, end)):
             self._fail(
@@ -175,7 +176,7 @@ class Framer:
             )
             self.at = found.end()
             return True
-        if have < kept:
+        if have < kept or runs_on:
             fault = self.stream.fault or ENDS_WITHIN
             self.frames.append(Frame(offset, have, header, lowered, start, end, fault))
             self.at = self.size
@@ -187,6 +188,15 @@ class Framer:
         self.frames.append(Frame(offset, length, header, lowered, start, end, None, oversized))
         self.at = end
         return not oversized or self._pass_over(length - kept)
+
+    def _runs_into_fault(self, length: int) -> bool:
+        """Whether only debris lies between a record and a fault, as when a damaged member runs on."""
+        if self.at + length == self.size or self.view[self.at + length] in b"\r\nW" or self.is_arc:
+            return False
+        have = self._have(length + LONGEST_HEADER)
+        if have == length + LONGEST_HEADER or not self.stream.fault:
+            return False
+        return not _NEXT_RECORD[False].search(self.view, self.at + length, self.size)
 
     def _ends_well(self, start: int, end: int) -> bool:
         """False if the record has swallowed the start of the next, as when a crawler died and restarted."""
