@@ -92,7 +92,7 @@ def split(
     """Split a template `into` so many parts, by default two, and return their ids. The largest keeps its id.
 
     Its pages among `inputs` decide the split, or else its saved exemplars. With neither `inputs` nor `into`,
-    a merge of page types is undone.
+    a merge of page types is undone, and each part has its name again.
     """
     check_count("into", into, 2)
     asked = Options.of(options, (*READING, *COMPUTING))

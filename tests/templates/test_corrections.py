@@ -1,4 +1,5 @@
 import io
+from itertools import permutations
 
 import pandas as pd
 import pytest
@@ -78,6 +79,35 @@ def test_merging_and_splitting_again(tmp_path, options, inputs):
     }
     assert clusters(tmp_path, others) == before
     assert pagekin.update(tmp_path, FIRST).counts["same"] == unused
+
+
+@pytest.mark.parametrize("merged", list(permutations(["shop-product", "shop-category", "forum-thread"])))
+def test_undoing_merges_gives_each_page_its_name_again(tmp_path, merged):
+    ids = save(tmp_path, FIRST)
+    for label in LABELS:
+        templates.name(tmp_path, ids[label], label)
+    before = templates.list(tmp_path).set_index("name").representative.to_dict()
+    templates.merge(tmp_path, *merged[1:])
+    kept = templates.merge(tmp_path, *merged[:2])
+    pagekin.update(tmp_path, SECOND)
+    assert len(templates.split(tmp_path, kept)) == 3
+    assert names(tmp_path, FIRST) == labels(FIRST)
+    assert set(clusters(tmp_path, of(merged[0], FIRST))) == {kept}
+    assert templates.list(tmp_path).set_index("name").representative.to_dict() == before
+
+
+def test_a_name_from_after_a_merge_stays_with_the_first(tmp_path):
+    ids = save(tmp_path, FIRST)
+    templates.name(tmp_path, templates.merge(tmp_path, ids["shop-category"], ids["shop-product"]), "shop")
+    templates.split(tmp_path, "shop")
+    assert names(tmp_path, [of("shop-category")[0], of("shop-product")[0]]) == ["shop", ""]
+
+
+def test_an_update_gives_split_templates_a_representative(tmp_path):
+    ids = save(tmp_path, FIRST)
+    templates.split(tmp_path, templates.merge(tmp_path, ids["shop-product"], ids["forum-thread"]), into=2)
+    pagekin.update(tmp_path, FIRST)
+    assert set(templates.list(tmp_path).representative) <= set(pagekin.assign(tmp_path, FIRST).id)
 
 
 @pytest.mark.parametrize("inputs", [None, PAGES], ids=["exemplars", "pages"])

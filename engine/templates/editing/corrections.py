@@ -49,7 +49,9 @@ def merged(saved: Saved, ids: list[int]) -> Saved:
     thresholds = [
         saved.options["threshold"] if each.threshold is None else each.threshold for each in templates
     ]
+    origins = {place: origin for each in ids for place, origin in saved.origins_of(each).items()}
     whole = first._replace(
+        origins=tuple(origins[place] for place in sorted(origins)),
         size=sum(each.size for each in templates),
         latest=sum(each.latest for each in templates),
         name=next((each.name for each in templates if each.name), None),

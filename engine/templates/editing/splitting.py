@@ -12,7 +12,7 @@ from pagekin.engine.settings.options import Options
 from pagekin.engine.settings.tally import counted
 from pagekin.engine.templates.finding import Finder, summarised
 from pagekin.engine.templates.notes import spaced
-from pagekin.engine.templates.saved.contents import Saved, Template
+from pagekin.engine.templates.saved.contents import Origin, Saved, Template
 from pagekin.engine.templates.saved.making import Additions
 from pagekin.kernels.arrays import Array, Int32s
 from pagekin.kernels.pages import TOLERANCE
@@ -23,7 +23,7 @@ MOST_PAGES = 1000  # That decide a split, which takes all their pairs.
 def split(
     saved: Saved, cluster: int, pages: Corpus | None, into: int | None, options: Options, backend: Backend
 ) -> tuple[Saved, list[int]]:
-    """Also gives the parts' ids; the largest keeps its own. With no `pages`, the exemplars decide."""
+    """Also gives the parts' ids; the first is its own. With no `pages`, the exemplars decide."""
     own = np.flatnonzero(saved.exemplars.clusters == cluster)
     if pages is None and into is None and (undone := _by_profile(saved, cluster, own)):
         return undone
@@ -81,7 +81,10 @@ def _without_profiles(saved: Saved, cluster: int, families: Array) -> Saved:
     if not saved.types:
         return saved
     stale = (saved.types.clusters == cluster) & np.isin(saved.types.families, families)
-    return saved.with_types(saved.types.take(np.flatnonzero(~stale)))
+    template = saved.templates[cluster]
+    origins = tuple(each for each in template.origins if each.family not in families)
+    kept = saved.types.take(np.flatnonzero(~stale))
+    return saved.with_templates(template._replace(origins=origins)).with_types(kept)
 
 
 def _parts(corpus: Corpus, rows: Int32s, count: int, options: Options, backend: Backend) -> Array | None:
@@ -97,7 +100,7 @@ def _parts(corpus: Corpus, rows: Int32s, count: int, options: Options, backend: 
 
 
 def _by_profile(saved: Saved, cluster: int, own: Array) -> tuple[Saved, list[int]] | None:
-    """Parts a template that has several profiles, as a merged one does, into those."""
+    """Parts a merged template into those that it was made of, and any other into its profiles."""
     if not saved.types:
         return None
     places = np.flatnonzero(saved.types.clusters == cluster)
@@ -105,24 +108,39 @@ def _by_profile(saved: Saved, cluster: int, own: Array) -> tuple[Saved, list[int
     own = own[np.isin(exemplars.families[own], types.families)]
     index = TypeIndex(types.profiles, types.families)
     fits, _ = index.fit(page_parts(exemplars.corpus.tokens("layout")), own, exemplars.families[own])
-    fitted = np.unique(fits)
+    whole, origins = saved.templates[cluster], list(saved.origins_of(cluster).values())
+    sources = np.array([each.cluster for each in origins]) if whole.origins else np.arange(len(places))
+    fitted = np.unique(sources[fits])
     if len(fitted) < 2:
         return None
-    fitted = fitted[np.argsort(-types.profiles.weights[fitted], kind="stable")]
+    weights = np.array([types.profiles.weights[sources == each].sum() for each in fitted])
+    order = np.lexsort((-weights, (fitted != cluster) & bool(whole.origins)))
     ids = [cluster, *range(saved.next_id, saved.next_id + len(fitted) - 1)]
-    of_types, of_exemplars = saved.types.clusters.copy(), exemplars.clusters.copy()
-    of_types[places[fitted]] = ids
+    of_types, of_exemplars, parts = saved.types.clusters.copy(), exemplars.clusters.copy(), []
+    for source, part in zip(fitted[order], _shared_out(saved, ids, weights[order]), strict=True):
+        of_types[places[sources == source]] = part.cluster
+        origin = origins[int(np.argmax(sources == source))]
+        parts.append(_restored(part, origin, whole) if whole.origins else part._replace(family=origin.family))
     of_exemplars[own] = of_types[places[fits]]
-    shares = zip(_shared_out(saved, ids, types.profiles.weights[fitted]), types.families[fitted], strict=True)
-    result = saved.with_templates(*(share._replace(family=int(family)) for share, family in shares))
-    result = result.with_types(saved.types._replace(clusters=of_types))
+    result = saved.with_templates(*parts).with_types(saved.types._replace(clusters=of_types))
     return result.with_exemplars(exemplars._replace(clusters=of_exemplars)), ids
+
+
+def _restored(part: Template, origin: Origin, whole: Template) -> Template:
+    """A name that was given after the merge stays with the id."""
+    is_renamed = part.cluster == whole.cluster and whole.name not in {each.name for each in whole.origins}
+    return part._replace(
+        family=origin.family,
+        name=whole.name if is_renamed else origin.name,
+        representative=origin.representative,
+        representative_url=origin.representative_url,
+    )
 
 
 def _shared_out(saved: Saved, ids: list[int], weights: Array) -> list[Template]:
     """The template's counts in proportion. No part inherits its census, which was of them all."""
     whole, shares = saved.templates[ids[0]], (weights / weights.sum()).tolist()
-    unknown = whole._replace(representative="", representative_url=None, census=b"")
+    unknown = whole._replace(representative="", representative_url=None, origins=(), census=b"")
     return [
         unknown._replace(
             cluster=cluster,

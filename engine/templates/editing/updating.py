@@ -220,6 +220,11 @@ class Updater:
                     if previous is not None:
                         gained, lost, _ = difference(self.census(previous), census)
                     template = template._replace(size=0, previous=previous)
+                if not template.representative:  # As after a split without pages.
+                    made = self.additions.template(cluster, template.family, members.of_cluster(cluster))
+                    template = template._replace(
+                        representative=made.representative, representative_url=made.representative_url
+                    )
                 template = template._replace(size=template.size + count, census=census.packed())
             templates.append(template._replace(latest=count))
             changes.append(

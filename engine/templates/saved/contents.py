@@ -19,6 +19,16 @@ SCORING_OPTIONS = ("measure", "weight", "compressor", "content", "boilerplate", 
 CLUSTERING_OPTIONS = ("algorithm", "min_samples", "shared", "linkage")  # How `update` finds new templates.
 
 
+class Origin(NamedTuple):
+    """The template that a profile had before a merge."""
+
+    family: int  # The profile's.
+    cluster: int
+    name: str | None
+    representative: str
+    representative_url: str | None
+
+
 class Template(NamedTuple):
     cluster: int  # Its id.
     family: int
@@ -31,6 +41,7 @@ class Template(NamedTuple):
     note: str = ""
     previous: int | None = None  # The template of which it is a redesign.
     threshold: float | None = None  # In place of the folder's.
+    origins: tuple[Origin, ...] = ()  # After a merge, one for each of its profiles then, in their order.
     census: bytes = b""  # Packed, as only `update` and `list` read it.
 
 
@@ -101,6 +112,21 @@ class Saved:
             if (value := getattr(template, field)) is not None:
                 values[cluster] = value
         return values
+
+    def origins_of(self, cluster: int) -> dict[int, Origin]:
+        """By the places of its profiles. One that came after the merge goes with the first of its family."""
+        if not self.types:
+            return {}
+        template, origins = self.templates[cluster], {}
+        waiting = list(template.origins)
+        for place in np.flatnonzero(self.types.clusters == cluster).tolist():
+            family = int(self.types.families[place])
+            if earlier := next((each for each in waiting if each.family == family), None):
+                waiting.remove(earlier)
+            own = Origin(family, cluster, template.name, template.representative, template.representative_url)
+            relative = next((each for each in template.origins if each.family == family), own)
+            origins[place] = earlier or relative
+        return origins
 
     def with_templates(self, *changed: Template) -> "Saved":
         """With these templates added, or in place of those with their ids."""

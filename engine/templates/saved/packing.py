@@ -16,6 +16,7 @@ from pagekin.engine.templates.saved.contents import (
     CLUSTERING_OPTIONS,
     SCORING_OPTIONS,
     Exemplars,
+    Origin,
     Saved,
     Template,
     Types,
@@ -52,11 +53,14 @@ def pack(saved: Saved) -> Packed:
         "exemplars_sha256": hashlib.sha256(packed).hexdigest(),
         "next_id": saved.next_id,
         "edits": saved.edits,
-        "templates": [
-            dict(zip(Template._fields[:-1], each, strict=False)) for each in saved.templates.values()
-        ],
+        "templates": list(map(_facts, saved.templates.values())),
     }
     return Packed(FORMAT.write_header(manifest), packed)
+
+
+def _facts(template: Template) -> dict[str, Any]:
+    facts = {name: value for name, value in template._asdict().items() if name not in ("origins", "census")}
+    return facts | ({"origins": [each._asdict() for each in template.origins]} if template.origins else {})
 
 
 def belong_together(manifest: dict[str, Any], arrays: bytes) -> bool:
@@ -126,9 +130,16 @@ def _templates(manifest: dict[str, Any], arrays: dict[str, Array]) -> dict[int, 
         _require(isinstance(template.group, str), "a group is not text")
         check_share("a template's threshold", template.threshold)
         templates[template.cluster] = template._replace(
-            name=as_name(template.name) if template.name else None
+            name=as_name(template.name) if template.name else None,
+            origins=tuple(map(_origin, fields.get("origins", ()))),
         )
     return templates
+
+
+def _origin(fields: dict[str, Any]) -> Origin:
+    origin = Origin(**fields)
+    _require(type(origin.family) is type(origin.cluster) is int, "an id is not a number")
+    return origin._replace(name=as_name(origin.name) if origin.name else None)
 
 
 def _types(arrays: dict[str, Array], exemplars: Exemplars) -> Types:
