@@ -58,6 +58,11 @@ def run(arguments: argparse.Namespace) -> int:
             f"The rule for {printable(rule.field)} in template {rule.cluster} has stopped matching: "
             f"it fits {rule.matched} of {counted(rule.tried, 'page')} tried"
         )
+    if result.broken_rules:
+        say(
+            "To mend main text, run 'pagekin extract INPUT --with DIR --save DIR'; "
+            "for fields, also give --examples or --fields auto, and --replace"
+        )
     if arguments.dry_run:
         say("Nothing was saved (--dry-run)")
     return CHANGE_FOUND if arguments.fail_on_change and result.changed else 0

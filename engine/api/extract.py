@@ -22,7 +22,8 @@ from pagekin.engine.extraction.rules import Rule
 from pagekin.engine.extraction.saving import RuleBook, check_replaceable, write_rules
 from pagekin.engine.extraction.tables import AUTO, FIELDS, TEXT, Extractor, Pages, check_format, extractor_for
 from pagekin.engine.extraction.text.library import Library
-from pagekin.engine.extraction.watching import Trial, trial
+from pagekin.engine.extraction.upkeep import joined_texts
+from pagekin.engine.extraction.watching import Trial, broken, trial
 from pagekin.engine.files.output import PathLike
 from pagekin.engine.guard.outputs import guard_output
 from pagekin.engine.measures.distinct import features_of
@@ -132,6 +133,7 @@ class Extraction:
             elif not book or (save is not None and self.kind != FIELDS):
                 new = (each for each in self._members if each not in rules)
                 rules |= learn_rules(self._crawl, self._members, new, self.kind, self._options.threads)
+                rules |= self._mended(book) if book else {}
             else:
                 self._warn_of_missing(rules)
             names = list(given[0].values) if given else None
@@ -169,6 +171,14 @@ class Extraction:
             self._subject = partial(Subject.of, Description(grouping))
             self.labels = self.clustering.labels
         self._index = input_index(inputs, len(self.labels), options)
+
+    def _mended(self, book: RuleBook) -> dict[int, Rule]:
+        """Rules of main text that have stopped matching, with new selectors before their own."""
+        old = {each: rule.text for each, rule in book.rules.items() if rule.text and each in self._members}
+        tried = {each: trial(book.rules[each], self._crawl, self._members[each]) for each in old}
+        stale = [each for each in old if broken(each, tried[each], book.rules[each].found)]
+        new = learn_rules(self._crawl, self._members, stale, TEXT, self._options.threads)
+        return {each: Rule(joined_texts([rule.text, old[each]])) for each, rule in new.items() if rule.text}
 
     def _warn_of_missing(self, rules: dict[int, Rule]) -> None:
         """Of templates that came after the rules, as those from `update` do."""

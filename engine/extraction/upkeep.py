@@ -15,10 +15,13 @@ def merge_rules(folder: Path, ids: Sequence[int]) -> None:
         fields = tuple(dict.fromkeys(field for rule in rules for field in rule.fields))
         shares = [rule.found for rule in rules]
         found = {name: min(each.get(name, 0) for each in shares) for own in shares for name in own}
-        write_rules(folder, book.with_rules({ids[0]: Rule(_joined(texts) if texts else None, fields, found)}))
+        write_rules(
+            folder, book.with_rules({ids[0]: Rule(joined_texts(texts) if texts else None, fields, found)})
+        )
 
 
-def _joined(texts: list[TextRule]) -> TextRule:
+def joined_texts(texts: list[TextRule]) -> TextRule:
+    """The first, with the others' selectors to try after its own."""
     content = dict.fromkeys(each for text in texts for each in text.content)
     drop = dict.fromkeys(each for text in texts for each in text.drop)
     return texts[0]._replace(content=tuple(content), drop=tuple(drop))

@@ -12,7 +12,7 @@ _CHUNK_BYTES, _OVERLAP = 1 << 20, 256
 # Bytes that show little of what is in them. No result starts like these.
 _PACKED = re.compile(
     rb"PK\x03\x04|(?s:.{257})ustar|\s*WARC/\d|filedesc://"
-    rb'|pagekin shard\n|\{\s*"format": "pagekin corpus"'
+    rb'|pagekin shard\n|\{\s*"format": "pagekin (?:corpus|templates|extractors)"'
 )
 _CONTROL = re.compile(
     rb"[\x01-\x08\x0e-\x1a]"

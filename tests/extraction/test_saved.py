@@ -146,3 +146,13 @@ def test_templates_that_are_newer_than_the_rules_are_pointed_out(tmp_path, caplo
     pagekin.extract(CRAWL, templates=folder, save=folder)
     caplog.clear()
     assert set(pagekin.extract(CRAWL, templates=folder)["cluster"]) == {0, 1} and not caplog.text
+
+
+def test_saving_again_mends_a_rule_that_has_stopped_matching(saved):
+    edit(saved, content="h6")
+    other = rules_in(saved)["templates"]["1"]
+    assert pagekin.update(saved, CRAWL).broken_rules
+    assert set(pagekin.extract(CRAWL, templates=saved, save=saved)["method"]) == {"template"}
+    rules = rules_in(saved)["templates"]
+    assert (rules["0"]["content"], rules["1"]) == (["div.k5", "h6"], other)
+    assert not pagekin.update(saved, CRAWL).broken_rules

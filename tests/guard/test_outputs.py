@@ -196,3 +196,9 @@ def test_damaged_templates_can_be_saved_again(damage):
 def test_a_table_of_fields_is_told_from_a_labelled_crawl(header, status):
     Path("out.csv").write_text(f"{header}\na,b,0,<p>Use <br></p>,<p>ok</p>\n")
     assert main(["cluster", "a.jsonl", "-o", "out.csv"]) == status
+
+
+@pytest.mark.parametrize("name", ["templates.json", "extractors.json"])
+def test_saved_templates_are_not_replaced_by_another_output(name):
+    pagekin.extract(str(EXAMPLE), save="saved")
+    assert main(["cluster", "a.jsonl", "--stats", f"saved/{name}"]) == 2
