@@ -18,7 +18,7 @@ from pagekin.engine.files.output import PathLike
 from pagekin.engine.filtering.choosing import KEPT, Choice, limit, words_of
 from pagekin.engine.filtering.rereading import chosen_pages, repeatable
 from pagekin.engine.filtering.writing import crawl_suffix, write_crawl
-from pagekin.engine.guard.outputs import guard_output
+from pagekin.engine.guard.outputs import guard_output, refuse_rereading
 from pagekin.engine.pages.batch import Rows
 from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.settings.options import CLUSTERING, READING, SCORING, Options, check_count
@@ -67,6 +67,7 @@ def filter(
     crawl_suffix(output)
     refuse_templates(inputs)
     guard_output(output, inputs, replace=replace)
+    refuse_rereading(output, inputs)
     with tempfile.TemporaryDirectory(prefix="pagekin-") as scratch:
         if templates is None:
             settings, label = (

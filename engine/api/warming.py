@@ -26,7 +26,9 @@ def warm_up(inputs: Any, options: Options, describe: bool) -> None:
         "describing": describe and by_layout,
         "search": by_layout and options.algorithm == "dbscan" and not _is_small(inputs, named),
     }
-    compile_ahead(filter(wanted.__getitem__, wanted), options.threads, lambda: expand_inputs(raw))
+    # Among markup, plain words are a page and not a path, so only a list of nothing but paths is checked.
+    checked = [] if any(isinstance(item, str) and "<" in item for item in items) else raw
+    compile_ahead(filter(wanted.__getitem__, wanted), options.threads, lambda: expand_inputs(checked))
 
 
 def _is_small(inputs: Any, named: list[str]) -> bool:

@@ -33,6 +33,14 @@ def guard_output(output: PathLike | None, *inputs: object, replace: bool = False
         raise UsageError(f"cannot tell whether {output} holds pages ({reason}); {advice}") from error
 
 
+def refuse_rereading(output: PathLike, *inputs: object) -> None:
+    """Refuse an output of pages that lies in an input folder already, as its pages would be read as well."""
+    if replaces_file(output):
+        for name in filter(os.path.isdir, _names_among(inputs)):
+            if os.path.realpath(output).startswith(os.path.join(os.path.realpath(name), "")):
+                raise UsageError(f"cannot write {output}: it is among the pages of {name}; write elsewhere")
+
+
 def replaces_file(output: PathLike) -> bool:
     return output != "-" and os.path.isfile(output) and not is_stream(output)
 

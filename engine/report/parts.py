@@ -13,8 +13,8 @@ MOST, MUCH = 0.6, 0.4
 _UNSEEN = {"meta", "link", "script", "style", "title", "base", "noscript", "template", "br", "source"}
 _DRAWN_WHOLE = {"svg", "select", "math", "picture"}
 _BOXES = {"main", "article", "section", "div", "td", "tr", "table", "center"}
-_MARGINS = {"aside", "form", "nav", *words._WORDS[words.MARGIN].split()}
-_EDGES = set(words._WORDS[words.EDGE].split())
+_MARGINS = {"aside", "form", "nav", *words.WORDS[words.MARGIN].split()}
+_EDGES = set(words.WORDS[words.EDGE].split())
 _TAG, _WORD = re.compile(r"[\w-]*"), re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
 

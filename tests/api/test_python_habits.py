@@ -106,6 +106,6 @@ def test_a_function_does_not_write_over_its_input(tmp_path):
         pagekin.hubs.train(crawl, output=crawl)
 
 
-def test_assign_says_that_it_takes_a_folder():
-    with pytest.raises(pagekin.UsageError, match="not a Clustering"):
-        pagekin.assign(pagekin.cluster(CRAWL), CRAWL)
+def test_assign_takes_a_clustering_in_place_of_its_folder():
+    result = pagekin.cluster(CRAWL)
+    assert pagekin.assign(result, CRAWL)["cluster"].tolist() == result.labels.tolist()

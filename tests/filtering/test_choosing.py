@@ -86,3 +86,10 @@ def test_the_summaries_count_what_is_left_out(tmp_path, capsys):
     assert (main(words), main([*words, "--replace"])) == (2, 0)
     assert main(["cluster", str(CRAWL), "--sample", "2"]) == 0
     assert "leaves out 86, of which 2 are unclustered" in capsys.readouterr().err
+
+
+def test_an_earlier_output_in_the_input_folder_is_not_read_as_more_pages(tmp_path):
+    (tmp_path / "crawl.jsonl").write_bytes(CRAWL.read_bytes())
+    pagekin.filter(tmp_path, tmp_path / "kept.jsonl", max_per_template=1)
+    with pytest.raises(pagekin.UsageError, match="among the pages"):
+        pagekin.filter(tmp_path, tmp_path / "kept.jsonl", max_per_template=1, replace=True)

@@ -155,5 +155,5 @@ def test_training_needs_both_kinds(brief_training):
 
 def test_training_without_its_libraries_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "optax", None)
-    with pytest.raises(pagekin.PagekinError, match=r"pagekin\[train\]"):
+    with pytest.raises(pagekin.PagekinError, match=r"\.\[train\]"):
         pagekin.hubs.train(labelled(1, 1))

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+import pagekin
 from pagekin import _kernel_cache as kernel_cache
 from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.progress import timed_stages
@@ -72,3 +73,9 @@ def test_a_kernel_that_another_is_compiling_is_left_to_it_but_not_for_ever(cold,
     with first._cache.turn(signature, first.targetctx, wait=False) as is_ours:
         assert is_ours and not second.prepare(signature) and not second.signatures
         assert second(4) == 8
+
+
+def test_the_check_before_a_first_run_takes_words_among_markup_for_a_page(monkeypatch):
+    monkeypatch.setattr("pagekin.engine.api.warming.compile_ahead", lambda parts, jobs, check: check())
+    statuses = pagekin.cluster(["<p>a</p>", "just words"]).pages["status"]
+    assert statuses.tolist() == ["ok", "no_tags"]

@@ -11,7 +11,7 @@ from pagekin.kernels.compiling import inline, loop
 STATE, UTILITY, GENERATED, PAIRED, MARGIN, EDGE = (1 << bit for bit in range(6))
 GENERATOR, FOOT, VENDOR, SERVICE, TOPIC, FURNITURE = (1 << bit for bit in range(6, 12))
 _SPACING = " ".join(box + side for box in "mp" for side in ("", *"trblxyse"))
-_WORDS = {
+WORDS = {
     STATE: "active alt current disabled even first has hidden is last no odd open selected",
     UTILITY: f"""absolute bg block clearfix col d flex float font gap grid h items justify max min pull
         relative text u w {_SPACING}""",
@@ -30,8 +30,8 @@ _WORDS = {
     TOPIC: "archived cache extension privacy snapshot",  # These count only beside such a word.
     FURNITURE: "banner bar dialog hdr launcher modal notice overlay popup toolbar widget",
 }
-_NAMES = ("", *sorted({word for words in _WORDS.values() for word in words.split()}))
-_MEANINGS = np.array([sum(bit for bit, words in _WORDS.items() if name in words.split()) for name in _NAMES])
+_NAMES = ("", *sorted({word for words in WORDS.values() for word in words.split()}))
+_MEANINGS = np.array([sum(bit for bit, words in WORDS.items() if name in words.split()) for name in _NAMES])
 _KEYS, _SLOTS, _SHIFT = one_probe_table(_NAMES)
 
 
