@@ -30,6 +30,14 @@ def main():
     pages = [page.encode()[:ROOM] for page in soup.pages(6, 300) + soup.scripts(6, 100)]
     pages += [page[:length] for page in pages[:12] for length in range(120)]
     pages += [b"<a class=" + b"&nGt;" * 999 + b">", b"<b>" * 999, b"<meta name=a>", b"<a class=b>", b"<a>"]
+    shell = (
+        b'<title>A</title><div id=root></div><script src="/a/main.3fa2b1c.js?v"></script><script>location="'
+    )
+    streamed = (
+        b'<p><template id="B:0"></template><i><!--/$--></p><div hidden id="S:0"><b></b></div><div id="S:0">'
+    )
+    overlays = [page.encode() for page in soup.blocks(6, 100)]
+    pages += [page[:length] for page in (shell, streamed) for length in range(len(page) + 1)] + overlays
     encoding.LEAST_ENTRIES = 1  # So that every table overflows too.
     for page in pages:
         for start in (0, ROOM - len(page)):
