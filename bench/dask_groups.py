@@ -1,7 +1,6 @@
 """`cluster --group-by host` on a local Dask cluster, with a worker killed midway, beside one process."""
 
 import subprocess
-import sys
 import tempfile
 import threading
 from pathlib import Path
@@ -12,20 +11,9 @@ from distributed import Client, LocalCluster
 
 from bench import crawls
 from bench.harness import PAGEKIN, RESULTS, Report, parser, run_process
+from tests.distributed.worker import start_worker
 
 WORKERS = 3  # Of one thread each.
-# With no nanny, so that a killed worker stays dead.
-WORKER = """
-import asyncio, sys
-from distributed import Worker
-
-async def serve():
-    loopback = {"host": "127.0.0.1", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    async with Worker(sys.argv[1], nthreads=1, memory_limit=0, **loopback) as worker:
-        await worker.finished()
-
-asyncio.run(serve())
-"""
 
 
 def usage_of(pid: int) -> tuple[int, float]:
@@ -71,8 +59,7 @@ def main() -> None:
         Client(cluster) as client,
     ):
         folder, address = Path(scratch), cluster.scheduler_address
-        start = [sys.executable, "-c", WORKER, address]
-        workers = [subprocess.Popen(start, stderr=subprocess.DEVNULL) for _ in range(WORKERS)]
+        workers = [start_worker(address) for _ in range(WORKERS)]
         try:
             client.wait_for_workers(WORKERS, timeout=120)
             alone = run_process([*job, "-o", folder / "alone.parquet"])

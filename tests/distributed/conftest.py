@@ -1,25 +1,11 @@
 """A real scheduler on loopback, and two worker processes."""
 
-import subprocess
-import sys
 from contextlib import contextmanager
 
 import pytest
 
+from tests.distributed.worker import start_worker
 from tests.store.crawls import records, write_crawl, write_lines
-
-# With no nanny, so that a killed worker stays dead.
-WORKER = """
-import asyncio, sys
-from distributed import Worker
-
-async def serve():
-    loopback = {"host": "127.0.0.1", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    async with Worker(sys.argv[1], nthreads=1, memory_limit=0, **loopback) as worker:
-        await worker.finished()
-
-asyncio.run(serve())
-"""
 
 
 @contextmanager
@@ -45,8 +31,7 @@ def team(tmp_path_factory):
     with scheduler() as client:
 
         def start():
-            command = [sys.executable, "-c", WORKER, client.scheduler.address]
-            processes.append(subprocess.Popen(command, cwd=home, stderr=subprocess.DEVNULL))
+            processes.append(start_worker(client.scheduler.address, home))
 
         try:
             yield client, processes, start
