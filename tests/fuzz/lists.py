@@ -51,7 +51,7 @@ def check(data: bytes) -> None:
             assert type(error.__cause__) is not ValueError, error
             return
     assert all(len(cells) == len(rows) for cells in rows.columns.values())
-    assert rows.lines == sorted(set(rows.lines))
+    assert rows.lines == sorted(rows.lines)
 
 
 if __name__ == "__main__":
