@@ -59,8 +59,10 @@ def _summarise(result: "Extraction") -> None:
         by_rule, by_library = counts["template"], counts["trafilatura"]
         say(f"{pages}: {by_rule:,} by their template's rule, {by_library:,} by trafilatura{empty}")
     elif result.kind == "auto":
-        alone = int((result.labels < 0).sum())
-        say(f"{counted(counts['rows'], 'value')} from {pages}, of which {alone:,} have no template")
+        lacking = (
+            f"{counts['no_rule']:,} have no template or rule, and {counts['no_match']:,} none of its fields"
+        )
+        say(f"{counted(counts['ok'], 'value')} from {pages}, of which {lacking}")
     else:
         filled, unfit, others = (counts[status] for status in ("ok", "no_match", "no_rule"))
         say(f"{pages}: {filled:,} filled, {unfit:,} with none of the fields, {others:,} of other templates")

@@ -22,7 +22,7 @@ from pagekin.engine.extraction.rules import Rule
 from pagekin.engine.extraction.saving import RuleBook, check_replaceable, write_rules
 from pagekin.engine.extraction.tables import AUTO, FIELDS, TEXT, Extractor, Pages, check_format, extractor_for
 from pagekin.engine.extraction.text.library import Library
-from pagekin.engine.extraction.upkeep import joined_texts
+from pagekin.engine.extraction.upkeep import joined_texts, rule_ids
 from pagekin.engine.extraction.watching import Trial, broken, trial
 from pagekin.engine.files.output import PathLike
 from pagekin.engine.guard.outputs import guard_output
@@ -97,7 +97,7 @@ class Extraction:
     labels: Int32s  #: The template of each input page; -1 is none.
     clustering: Clustering | None  #: None if saved templates were applied.
     kind: str  #: `text`, `fields` or `auto`.
-    counts: Counter[str]  #: The rows that `chunks` has given, and how many had each method and status.
+    counts: Counter[str]  #: How many of the rows that `chunks` has given had each method and status.
 
     def __init__(
         self,
@@ -126,8 +126,8 @@ class Extraction:
             guard_output(report, inputs, examples, replace=replace)
         given = None if examples is None else read_examples(examples)
         with ExitStack() as on_error:
-            self._read(inputs, assigner, describe or save is not None or report is not None, on_error)
-            self._members, rules = rows_by_template(self.labels), dict(book.rules) if book else {}
+            self._read(inputs, assigner, book, describe or save is not None or report is not None, on_error)
+            self._members, rules = rows_by_template(self._rule_ids), dict(book.rules) if book else {}
             if given:
                 rules = learn_fields(self._crawl, self.labels, self._members, given)
             elif not book or (save is not None and self.kind != FIELDS):
@@ -146,13 +146,23 @@ class Extraction:
                 write_report(subject, report, replace)
             on_error.pop_all()
 
-    def _read(self, inputs: Any, assigner: Assigner | None, describe: bool, on_error: ExitStack) -> None:
+    def _read(
+        self,
+        inputs: Any,
+        assigner: Assigner | None,
+        book: RuleBook | None,
+        describe: bool,
+        on_error: ExitStack,
+    ) -> None:
         pages, options = listed(inputs), self._options
         if assigner:
             described = (*method_features(options), *DESCRIBING_FEATURES) if describe else ()
             self._crawl, self.clustering = Crawl(pages, (*features_of(options), *described), options), None
             on_error.callback(self.close)
-            self.labels = np.concatenate([found.labels for _, found in assigner.found(self._crawl.corpus)])
+            ((_, found),) = assigner.found(self._crawl.corpus)
+            is_taught = self.kind == FIELDS and not book  # Examples teach a merged template as a whole.
+            self.labels = found.labels
+            self._rule_ids = found.labels if is_taught else rule_ids(assigner.saved, found, book)
             self._subject = partial(
                 Subject.of_assigned, assigner.saved, self._crawl.corpus, self.labels, options
             )
@@ -169,7 +179,7 @@ class Extraction:
                 grouping, backend, solver = cluster_here(self._crawl.corpus, features, options)
             self.clustering = Clustering(grouping, backend, solver, seconds)
             self._subject = partial(Subject.of, Description(grouping))
-            self.labels = self.clustering.labels
+            self.labels = self._rule_ids = self.clustering.labels
         self._index = input_index(inputs, len(self.labels), options)
 
     def _mended(self, book: RuleBook) -> dict[int, Rule]:
@@ -187,8 +197,8 @@ class Extraction:
             _log.warning(
                 "no rule is saved for %s in %s, such as template %d; give --save DIR too, to add rules",
                 counted(sum(len(self._members[each]) for each in lacking), "page"),
-                counted(len(lacking), "template"),
-                lacking[0],
+                counted(len(set(map(self._template_of, lacking))), "template"),
+                self._template_of(lacking[0]),
             )
 
     def _save(self, folder: Path, replace: bool) -> None:
@@ -201,8 +211,11 @@ class Extraction:
         with editing(folder):
             write_rules(folder, self._book.with_rules(measured))
 
-    def _trial(self, template: int) -> Trial:
-        return trial(self._book.rules[template], self._crawl, self._members[template])
+    def _trial(self, rule_id: int) -> Trial:
+        return trial(self._book.rules[rule_id], self._crawl, self._members[rule_id])
+
+    def _template_of(self, rule_id: int) -> int:
+        return int(self.labels[self._members[rule_id][0]])
 
     def chunks(self) -> Iterator[dict[str, Any]]:
         """The table in parts, as columns, in input order. Only a few parts are in memory at a time."""
@@ -213,13 +226,13 @@ class Extraction:
             with closing(run_in_order(iter([Job(tasks)]), threads)) as chunks:
                 for chunk in chunks:
                     methods = chunk["method"] if self.kind == TEXT else ()
-                    self.counts.update([*methods, *chunk.get("status", ())], rows=len(chunk["id"]))
+                    self.counts.update([*methods, *chunk["status"]])
                     yield chunk
 
     def _chunk(self, extractor: Extractor, rows: Int64s, advance: Advance) -> list[dict[str, Any]]:
         known, batch = self._crawl.corpus.rows, slice(rows[0], rows[-1] + 1)
         pages = Pages(
-            self._crawl.pages(rows), self.labels[batch].tolist(), known.urls[batch], known.statuses[batch]
+            self._crawl.pages(rows), self._rule_ids[batch].tolist(), known.urls[batch], known.statuses[batch]
         )
         places, found = extractor.extract(pages)
         rows = rows[np.array(places, np.int64)]
@@ -258,8 +271,8 @@ class Extraction:
     def rules(self) -> list[ShownRule]:
         """Each field of each template that has pages here, with a few of the values that it gives."""
         shown = []
-        for template in sorted(self._book.rules.keys() & self._members.keys()):
-            rule, tried = self._book.rules[template], self._trial(template)
+        for each in sorted(self._book.rules.keys() & self._members.keys()):
+            template, rule, tried = self._template_of(each), self._book.rules[each], self._trial(each)
             for name, values in tried.values.items():
                 some = [value[:LONGEST_SHOWN] for value in dict.fromkeys(values)]
                 spread = some[:: max(1, len(some) // VALUES_SHOWN)][:VALUES_SHOWN]

@@ -62,9 +62,14 @@ class Templates:
         Rules from `--fields auto` give `fields`, a dict, and `records`, a list of those.
         """
         extractor, (cluster, _, _, status) = self._extractor, self._matcher.match(html, url, group)
-        return extractor.extract(
-            self._matcher.utf8(html) if status == OK else b"", cluster, url, status, format
-        )
+        markup, rule_id = self._matcher.utf8(html) if status == OK else b"", cluster
+        if cluster >= 0 and (template := self._saved.templates[cluster]).origins:
+            from pagekin.engine.extraction.upkeep import rule_ids
+
+            rule_id = rule_ids(
+                self._saved, self._matcher.found(markup, template.group), extractor.book
+            ).item()
+        return {"cluster": cluster, **extractor.extract(markup, rule_id, url, status, format)}
 
     @cached_property
     def _extractor(self) -> "PageExtractor":

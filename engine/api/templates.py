@@ -80,9 +80,6 @@ def merge(templates: PathLike, *which: Any) -> int:
     with editing(templates) as edit:
         ids = corrections.ids_of(edit.saved, words)
         edit.saved = corrections.merged(edit.saved, ids)
-        upkeep.merge_rules(edit.folder, ids)
-    with editing(templates) as edit:  # Only now are the others' ids surely retired.
-        upkeep.keep_only(edit.folder, edit.saved.templates)
     return ids[0]
 
 
@@ -101,8 +98,11 @@ def split(
         backend, pages = choose_backend(settings), None
         if inputs is not None:
             pages, settings = load_examples(inputs, settings)
-        edit.saved, ids = splitting.split(edit.saved, cluster, pages, into and int(into), settings, backend)
-        upkeep.copy_rule(edit.folder, cluster, ids)
+        before = edit.saved
+        edit.saved, ids = splitting.split(before, cluster, pages, into and int(into), settings, backend)
+        upkeep.share_out_rules(edit.folder, before, edit.saved, ids, settings)
+    with editing(templates) as edit:  # Only now are the ids from before a merge surely unused.
+        upkeep.drop_unused_rules(edit.folder, edit.saved)
     return ids
 
 

@@ -158,6 +158,7 @@ def _check_rules(
     book: RuleBook, crawl: "Crawl", updated: Updated
 ) -> "tuple[list[BrokenRule], dict[int, Rule]]":
     from pagekin.engine.extraction.learning import rows_by_template
+    from pagekin.engine.extraction.upkeep import rule_ids
     from pagekin.engine.extraction.watching import check_rules
 
     previous = {
@@ -165,4 +166,7 @@ def _check_rules(
         for row in updated.changes
         if row.change != SAME and row.previous is not None
     }
-    return check_rules(book, crawl, rows_by_template(updated.found.labels), previous)
+    members = rows_by_template(rule_ids(updated.saved, updated.found, book))
+    broken, inherited = check_rules(book, crawl, members, previous)
+    labels = updated.found.labels
+    return [rule._replace(cluster=int(labels[members[rule.cluster][0]])) for rule in broken], inherited

@@ -18,7 +18,7 @@ from pagekin.engine.search.set_index import SET_OF_MEASURE
 from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.options import Options
 from pagekin.engine.templates.assigning import options_for
-from pagekin.engine.templates.finding import Finder
+from pagekin.engine.templates.finding import Finder, Found
 from pagekin.engine.templates.saved.contents import Saved, group_names
 
 NO_URL, NO_GROUP = "no_url", "no_group"
@@ -60,6 +60,12 @@ class Matcher:
         if field and not group and score is None:
             return Match(-1, None, None, NO_URL if field in (*DERIVED_FIELDS, "url") else NO_GROUP)
         return Match(cluster, self._saved.names.get(cluster), score, OK)
+
+    def found(self, markup: bytes, group: str) -> Found:
+        """All that `assign` finds of a usable page in UTF-8, which takes longer than `match`."""
+        page = self._encoded(markup, True)
+        with self._lock:
+            return self._finder.find(page, [group])
 
     def _scanned(self, markup: bytes) -> Tokens | None:
         try:

@@ -132,11 +132,19 @@ def test_wrong_examples(examples, message):
 
 def test_fields_from_nothing_are_named_by_labels_and_itemprop():
     table = pagekin.extract(sites.records(PRODUCTS), fields="auto")
-    assert list(table) == ["id", "url", "cluster", "field", "value", "record"]
+    assert list(table) == ["id", "url", "cluster", "field", "value", "record", "status"]
     wide = table[table["record"].isna()].pivot(index="id", columns="field", values="value").fillna("")
     for name in ("name", "weight", "colour", "maker", "code"):
         assert [wide[name][page["id"]] for page in PRODUCTS] == [page["values"][name] for page in PRODUCTS]
     assert not table["value"].str.contains("section|copied").any()
+
+
+def test_a_page_with_no_values_has_a_row_that_says_why():
+    pages = ["<h1>Alone</h1>", *sites.records(PRODUCTS), "", "<hr>", "<hr>"]
+    table = pagekin.extract(pages, fields="auto")
+    assert table["id"].nunique() == len(pages)
+    assert table[table["field"] == ""]["status"].tolist() == ["no_rule", "empty", "no_rule", "no_rule"]
+    assert set(table[table["field"] != ""]["status"]) == {"ok"}
 
 
 def test_json_ld_names_a_field():

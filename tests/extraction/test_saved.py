@@ -105,16 +105,45 @@ def test_update_reports_a_rule_that_has_stopped_matching(tmp_path, capsys):
     assert "rule for weight in template 0 has stopped matching" in capsys.readouterr().err
 
 
-def test_merged_and_split_templates_keep_their_rules(saved):
-    pagekin.templates.merge(saved, 0, 1)
-    assert list(rules_in(saved)["templates"]) == ["0"]
-    for _ in range(2):
-        table = pagekin.extract(sites.records(LATER), templates=saved)
-        assert table["text"].tolist() == [page["text"] for page in LATER]
-        assert set(table["method"]) == {"template"}
-        if len(set(table["cluster"])) == 1:
-            pagekin.templates.split(saved, 0)
-    assert len(set(table["cluster"])) == 2
+def boxed(page):
+    """With a box that the articles' rule would take for the text."""
+    return page | {"html": page["html"] + '<div class="k5">Be kind</div>'}
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"measure": "layout"}, {"measure": "blend", "threshold": 0.6}], ids=str
+)
+@pytest.mark.parametrize("learned_first", [True, False])
+def test_merged_and_split_templates_keep_their_rules(tmp_path, options, learned_first):
+    crawl, later = [*CRAWL[:9], *map(boxed, CRAWL[9:])], [LATER[0], boxed(LATER[1])]
+    if learned_first:
+        pagekin.extract(crawl, save=tmp_path, **options)
+    else:
+        pagekin.cluster(crawl, **options).save(tmp_path)
+    pagekin.templates.merge(tmp_path, 0, 1)
+    if not learned_first:
+        pagekin.extract(crawl, templates=tmp_path, save=tmp_path)
+    assert not pagekin.update(tmp_path, crawl, dry_run=True).broken_rules
+    for clusters in (1, 2):
+        table = pagekin.extract(sites.records(later), templates=tmp_path)
+        assert table["text"].tolist() == [page["text"] for page in later]
+        assert (set(table["method"]), table["cluster"].nunique()) == ({"template"}, clusters)
+        alone = [pagekin.load(tmp_path).extract(page["html"]) for page in later]
+        assert alone == table.drop(columns=["id", "url"]).to_dict("records")
+        if clusters == 1:
+            pagekin.templates.split(tmp_path, 0)
+    assert list(rules_in(tmp_path)["templates"]) == ["0", "2"]
+
+
+def test_fields_of_one_part_serve_the_whole_of_a_merged_template(tmp_path):
+    examples = [{"id": page["id"], "heading": page["title"]} for page in map(sites.article, range(3))]
+    others = [
+        {"html": f"<div class='k3'><h1>Part {number}</h1></div><dl class='z'><dt>a</dl>"}
+        for number in range(3)
+    ]
+    assert pagekin.extract([*CRAWL[:9], *others], examples=examples, save=tmp_path)["heading"].iloc[-1] == ""
+    pagekin.templates.merge(tmp_path, 1, 0)
+    assert pagekin.extract(others, templates=tmp_path)["heading"].tolist() == ["Part 0", "Part 1", "Part 2"]
 
 
 def test_rules_are_shown_with_values():

@@ -8,6 +8,7 @@ import pytest
 import pagekin
 from pagekin.cli.main import main
 from pagekin.engine.settings.measures import MEASURES
+from pagekin.engine.templates.saved.folder import open_templates
 from tests.templates.crawls import CRAWL, EXAMPLES, write_crawl
 from tests.templates.weeks import FIRST, PAGES, SECOND, clusters, edited, files_in, of, save, without
 
@@ -44,7 +45,18 @@ def test_an_unchanged_site_is_the_same_week_after_week(tmp_path, options):
     for week in (SECOND, FIRST, PAGES, SECOND):
         assert not news(tmp_path, week)
     table = pagekin.templates.list(tmp_path)
-    assert (table["size"].sum(), table.latest.sum()) == (3 * len(PAGES), len(SECOND))
+    assert (table["size"].sum(), table.latest.sum()) == (len(PAGES), len(SECOND))
+
+
+@pytest.mark.parametrize("with_urls", [True, False])
+def test_pages_that_come_again_are_not_counted_again(tmp_path, with_urls):
+    first, second = ([p if with_urls else p | {"url": None} for p in week] for week in (FIRST, SECOND))
+    save(tmp_path, first)
+    pagekin.update(tmp_path, second)
+    once = open_templates(tmp_path).templates
+    for week in (first, second, second):
+        pagekin.update(tmp_path, week)
+    assert open_templates(tmp_path).templates == once
 
 
 @METHODS

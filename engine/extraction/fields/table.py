@@ -49,11 +49,13 @@ class SlotExtractor:
         self._rules = rules
 
     def extract(self, pages: Pages) -> Extracted:
-        rows = [
-            (page, *found)
-            for page, (markup, cluster) in enumerate(zip(pages.markup, pages.clusters, strict=True))
-            if pages.statuses[page] == OK and cluster in self._rules
-            for found in values_of(Document(markup), self._rules[cluster].fields)
-        ]
-        names, values, records = ([row[place] for row in rows] for place in (1, 2, 3))
-        return Extracted([row[0] for row in rows], {"field": names, "value": values, "record": records})
+        """A page with no value has one row, with no field, whose status says why."""
+        rows: list[tuple[int, str, str, int | None, str]] = []
+        for page, (markup, cluster, _, status) in enumerate(zip(*pages, strict=True)):
+            rule = self._rules.get(cluster)
+            values = list(values_of(Document(markup), rule.fields)) if rule and status == OK else []
+            lack = status if status != OK else NO_MATCH if rule else NO_RULE
+            rows += [(page, *found, OK) for found in values] or [(page, "", "", None, lack)]
+        names = ("field", "value", "record", "status")
+        columns = {name: [row[place] for row in rows] for place, name in enumerate(names, 1)}
+        return Extracted([row[0] for row in rows], columns)

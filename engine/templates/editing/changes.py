@@ -87,7 +87,12 @@ def next_census(old: Census, new: Census, found: Difference) -> Census:
     is_steady = not found.gained and all(
         chance > CHANCE_IF_REPLACED for each in fading for chance in each.values()
     )
-    return old.plus(new) if old.pages < SETTLED and is_steady else _amended(old, new, found)
+    if old.pages >= SETTLED or not is_steady:
+        return _amended(old, new, found)
+    # A page that is counted twice would pass for evidence, so only pages at other URLs add up.
+    if old.addresses and new.addresses and set(old.addresses).isdisjoint(new.addresses):
+        return old.plus(new)
+    return new if new.pages > old.pages else _amended(old, new, found)
 
 
 def _amended(old: Census, new: Census, found: Difference) -> Census:

@@ -6,7 +6,7 @@ templates, or is one of them in altered markup, or is new.
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -134,9 +134,11 @@ class Updater:
             return bool(is_matched)
         overlap, is_vacant = address_overlap(self.census(old), census), self._is_vacant(old, rows)
         alike_urls = overlap is not None and overlap >= ALIKE_URLS
-        times = DOUBT if alike_urls and not is_vacant else 1.0
-        if stands_apart(self.saved.types, found.types[rows], self.profiles, cluster, times):
-            return False
+        is_apart = partial(stands_apart, self.saved.types, found.types[rows], self.profiles, cluster)
+        if is_apart():
+            is_in_doubt = is_matched and alike_urls and not is_vacant and self._urls_single_out(old, census)
+            if not is_in_doubt or is_apart(DOUBT):
+                return False
         # Parts with little salience may still differ, by more than chance.
         change = difference(self.census(old), census)
         differing = min(len(_labels(change.gained)), len(_labels(change.lost)))
@@ -145,6 +147,11 @@ class Updater:
         if differing > FEW_PARTS and (not is_vacant or self._is_redesign(old, census)):
             return False
         return bool(is_matched or alike_urls)
+
+    def _urls_single_out(self, old: int, census: Census) -> bool:
+        """They do not where a site keeps pages of all types in one folder."""
+        others = self._siblings(old)[:MOST_SIBLINGS]
+        return sum((address_overlap(self.census(each), census) or 0) >= ALIKE_URLS for each in others) < 2
 
     def _is_vacant(self, old: int, rows: Array) -> bool:
         """Whether a template has next to no pages in this crawl but these."""
@@ -225,7 +232,7 @@ class Updater:
                     template = template._replace(
                         representative=made.representative, representative_url=made.representative_url
                     )
-                template = template._replace(size=template.size + count, census=census.packed())
+                template = template._replace(size=max(template.size, count), census=census.packed())
             templates.append(template._replace(latest=count))
             changes.append(
                 Change(cluster, template.name, kind, previous, before, count, gained, lost, template.note)

@@ -20,7 +20,7 @@ CLUSTERING_OPTIONS = ("algorithm", "min_samples", "shared", "linkage")  # How `u
 
 
 class Origin(NamedTuple):
-    """The template that a profile had before a merge."""
+    """The template that a profile, or under a named method a family, had before a merge."""
 
     family: int  # The profile's.
     cluster: int
@@ -32,7 +32,7 @@ class Origin(NamedTuple):
 class Template(NamedTuple):
     cluster: int  # Its id.
     family: int
-    size: int  # All the pages that it has had.
+    size: int  # The most pages that it has had in one crawl. A sum would count a page at every recrawl.
     latest: int  # Its pages in the latest crawl.
     group: str
     representative: str
@@ -114,13 +114,17 @@ class Saved:
         return values
 
     def origins_of(self, cluster: int) -> dict[int, Origin]:
-        """By the places of its profiles. One that came after the merge goes with the first of its family."""
-        if not self.types:
-            return {}
+        """By the places of its profiles, or without those by its families.
+
+        One that came after the merge goes with the first of its family.
+        """
         template, origins = self.templates[cluster], {}
-        waiting = list(template.origins)
-        for place in np.flatnonzero(self.types.clusters == cluster).tolist():
-            family = int(self.types.families[place])
+        waiting, holders = list(template.origins), self.types or self.exemplars
+        places = np.flatnonzero(holders.clusters == cluster)
+        families = holders.families[places].tolist()
+        for place, family in dict(
+            zip(places.tolist() if self.types else families, families, strict=True)
+        ).items():
             if earlier := next((each for each in waiting if each.family == family), None):
                 waiting.remove(earlier)
             own = Origin(family, cluster, template.name, template.representative, template.representative_url)
