@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from httpx import URL, InvalidURL
 
+from pagekin.engine.pages.hosts import site_name
+
 _WEB_PORTS = (None, 80, 443)
 _ADDRESS = re.compile(r"[\d.]+|.*:.*|(.*\.)?localhost")
 _LINE_BREAKS = re.compile(r"[\t\r\n]")
@@ -19,16 +21,16 @@ class Scope(NamedTuple):
 
 def scope_of(url: URL) -> Scope:
     host = url.raw_host.decode().lower().rstrip(".")
-    bare = host.removeprefix("www.")
+    bare = site_name(host)
     return Scope(bare if _has_twin(bare) else host, None if url.port in _WEB_PORTS else url.port)
 
 
 def twin_of(url: URL) -> URL | None:
     """The same URL with `www.` added or removed. An IP address or a one-word host has none."""
-    host, bare = url.raw_host.decode(), scope_of(url).host
-    if not _has_twin(bare):
+    if not _has_twin(scope_of(url).host):
         return None
-    return url.copy_with(host=bare if host.startswith("www.") else f"www.{bare}")
+    first, _, rest = (host := url.raw_host.decode().rstrip(".")).partition(".")
+    return url.copy_with(host=rest if first == "www" else f"www.{host}")
 
 
 def _has_twin(bare: str) -> bool:

@@ -8,7 +8,7 @@ from pagekin.engine.report.text import clipped
 from pagekin.engine.templates.editing.changes import census_of
 from pagekin.engine.templates.editing.updating import GONE, SAME, Change
 from pagekin.engine.templates.saved.contents import Saved
-from pagekin.engine.templates.url_patterns import commonest_address
+from pagekin.engine.templates.url_patterns import commonest_host, url_patterns
 
 
 def change_entries(saved: Saved, changes: Sequence[Change]) -> Iterator[dict[str, Any]]:
@@ -29,6 +29,7 @@ def change_entries(saved: Saved, changes: Sequence[Change]) -> Iterator[dict[str
 def _saved_heading(saved: Saved, cluster: int) -> list[Any]:
     template = saved.templates[cluster]
     urls = [f"//{site}{path}" for site, path in census_of(saved, cluster).addresses]
-    host, pattern = commonest_address(urls or [template.representative_url])
+    host, on_host = commonest_host(urls or [template.representative_url])
+    label = url_patterns(on_host)[0][0] if on_host else template.representative
     words = template.group, template.note, template.name or ""
-    return heading_entry(host, pattern or template.representative, template.family, None, *words)
+    return heading_entry(host, label, template.family, None, *words)

@@ -8,13 +8,14 @@ import re
 from base64 import b64encode
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import lru_cache
 from urllib.parse import unquote_to_bytes
 from zlib import crc32
 
 import ada_url
 
 from pagekin.engine.pages.batch import Rows
-from pagekin.engine.pages.hosts import host_of
+from pagekin.engine.pages.hosts import host_of, site_name
 
 # A fragment is dropped, unless it is a script's route.
 _ADDRESS = re.compile(
@@ -39,11 +40,17 @@ def _plain_address(url: str) -> bytes:
     return unquote_to_bytes(_bytes(_plain_host(match[1]) + port + match[3])).lower().rstrip(b"/")
 
 
+@lru_cache(maxsize=1 << 12)
 def _plain_host(host: str) -> str:
+    """In ASCII, as a browser's script cannot decode an international name."""
+    return _in_ascii(site_name(_in_ascii(host)))
+
+
+def _in_ascii(host: str) -> str:
     if not host.isascii():
         with suppress(ValueError):
             host = ada_url.URL(f"http://{host}/").hostname
-    return host.lower().removeprefix("www.")
+    return host.lower()
 
 
 def _fingerprint(plain: bytes, exact: str) -> str:

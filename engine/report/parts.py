@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import repeat
 
 from pagekin.engine.encoding.scanner import words
@@ -22,15 +23,11 @@ _TAG, _WORD = re.compile(r"[\w-]*"), re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 class Part:
     token: str
     label: str
+    tag: str
     parent: "Part | None" = None
     children: list["Part"] = field(default_factory=list)
     in_margin: bool = False
     mass: float = 0.0  # Of its text and elements, over its breadth: see docs/page-types.md.
-
-    @property
-    def tag(self) -> str:
-        match = _TAG.match(self.label)
-        return match[0] if match else ""
 
     def and_above(self) -> Iterator["Part"]:
         part: Part | None = self
@@ -45,11 +42,11 @@ def parts_of(tokens: Sequence[str], saliences: Sequence[int] = ()) -> list[Part]
     Tokens come in the order of first sight, so a token's parent is the innermost open part of that name, or
     else the latest.
     """
-    parts = [Part("body", "body")]
+    parts = [Part("body", "body", "body")]
     latest, part, rank = {"body": parts[0]}, parts[0], 0
 
     def add(token: str, label: str, parent: Part) -> Part:
-        latest[label] = part = Part(token, label, parent)
+        latest[label] = part = Part(token, label, _words(label)[0], parent)
         part.in_margin = _is_margin(part, parent)
         if part.tag not in _UNSEEN and parent.tag not in _DRAWN_WHOLE:
             parent.children.append(part)
@@ -89,9 +86,15 @@ def _least_mass(parent: Part) -> float:
 
 def _is_margin(part: Part, parent: Part) -> bool:
     """As `layout` has it, as far as a label can tell."""
-    said = {part.tag, *map(str.lower, _WORD.findall(part.label.partition(".")[2]))}
     if part.tag == "main":
         return False
-    if parent.in_margin or said & _MARGINS:
+    if parent.in_margin or (said := _words(part.label)[1]) & _MARGINS:
         return True
     return bool(said & _EDGES) and all(above.tag != "article" for above in parent.and_above())
+
+
+@lru_cache(maxsize=1 << 12)
+def _words(label: str) -> tuple[str, set[str]]:
+    """Its tag; and that with the words of its class."""
+    tag = match[0] if (match := _TAG.match(label)) else ""
+    return tag, {tag, *map(str.lower, _WORD.findall(label.partition(".")[2]))}

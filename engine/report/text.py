@@ -3,6 +3,7 @@
 import json
 
 LONGEST = 4096  # Characters of a URL, an id or a pattern. Shorter ones stay whole, to be copied.
+_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 
 
 def clipped(text: str, length: int = LONGEST) -> str:
@@ -11,5 +12,4 @@ def clipped(text: str, length: int = LONGEST) -> str:
 
 def to_json(value: object) -> str:
     """With no `<`, nothing in it can end the script element that holds it."""
-    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-    return text.replace("<", "\\u003c").encode(errors="backslashreplace").decode()
+    return _ENCODER.encode(value).replace("<", "\\u003c").encode(errors="backslashreplace").decode()

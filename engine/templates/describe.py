@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from functools import cache, cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.progress import stage
 from pagekin.engine.templates.grouping import Grouping
 from pagekin.engine.templates.notes import spaced, title_of
-from pagekin.engine.templates.url_patterns import commonest_address, url_patterns
+from pagekin.engine.templates.url_patterns import commonest_host, url_patterns
 from pagekin.kernels.arrays import Floats, Int32s
 from pagekin.kernels.cpu.traits import traits
 
@@ -40,6 +41,7 @@ class Description:
         self.families: list[int] = families or grouping.families.tolist()
         self._traits: dict[str, Int32s] = {}
         self._parts: dict[int, dict[str, float]] = {}
+        self._patterns: dict[int, list[tuple[str, int]]] = {}
 
     @property
     def layout(self) -> Tokens:
@@ -99,10 +101,10 @@ class Description:
                 tokens.offsets, tokens.values, len(tokens.hashes), rows.pages, rows.offsets, LISTED
             )
         found = [token for token in self._traits[feature][cluster].tolist() if token >= 0]
-        siblings = self.grouping.representative_rows[self._siblings[cluster]]
-        if feature == "classes" and len(siblings):
-            held = Counter(token for row in siblings.tolist() for token in tokens.row(row).tolist())
-            found = [token for token in found if 2 * held[token] <= len(siblings)]
+        if feature == "classes" and found and (siblings := self._siblings[cluster]):
+            held = [tokens.row(row).tolist() for row in self.grouping.representative_rows[siblings].tolist()]
+            counts = Counter(chain.from_iterable(map(set(found).intersection, held)))
+            found = [token for token in found if 2 * counts[token] <= len(siblings)]
         return list(map(tokens.name, found))
 
     @cached_property
@@ -121,23 +123,30 @@ class Description:
 
     def tokens_of(self, row: int) -> list[str]:
         """A page's named layout tokens, in the order that it first has them."""
+        return list(map(self._token_name, self._named(row)))
+
+    def _named(self, row: int) -> list[int]:
         layout = self.layout
         tokens = layout.row(row).astype(np.int64)
-        named = tokens[layout.name_offsets[tokens + 1] > layout.name_offsets[tokens]]
-        return list(map(self._token_name, named[:PARTS_READ].tolist()))
+        return list(
+            tokens[layout.name_offsets[tokens + 1] > layout.name_offsets[tokens]][:PARTS_READ].tolist()
+        )
 
     @cached_property
     def _token_name(self) -> Callable[[int], str]:
         return cache(self.layout.name)
 
+    @cached_property
+    def _part_name(self) -> Callable[[int], str]:
+        name_of = self._token_name
+        return cache(lambda token: part_name(name_of(token)))
+
     def parts(self, cluster: int) -> dict[str, float]:
         """The share of some of a template's pages that hold each part, in the representative's order."""
         if cluster not in self._parts:
-            rows = self._some_rows(cluster, PAGES_READ)
-            held = Counter(
-                part for row in rows for part in dict.fromkeys(map(part_name, self.tokens_of(row)))
-            )
-            self._parts[cluster] = {part: count / len(rows) for part, count in held.items()}
+            pages = [self._named(row) for row in self._some_rows(cluster, PAGES_READ)]
+            held = Counter(chain.from_iterable(dict.fromkeys(map(self._part_name, each)) for each in pages))
+            self._parts[cluster] = {part: count / len(pages) for part, count in held.items()}
         return self._parts[cluster]
 
     def frame(self, cluster: int) -> set[str] | None:
@@ -161,14 +170,22 @@ class Description:
     def addresses(self, cluster: int) -> tuple[list[tuple[str, int]], list[tuple[str, int]]]:
         """All of a template's hosts and URL patterns, each with its pages, the commonest first."""
         urls = self._urls(cluster)
-        return Counter(filter(None, map(host_of, urls))).most_common(), url_patterns(urls)
+        return Counter(filter(None, map(host_of, urls))).most_common(), self._patterns_of(cluster, urls)
 
     def address(self, cluster: int) -> tuple[str, str]:
-        return commonest_address(self._urls(cluster))
+        """The commonest host, and its commonest pattern. Either may be empty."""
+        host, on_host = commonest_host(urls := self._urls(cluster))
+        patterns = self._patterns_of(cluster, urls) if len(on_host) == len(urls) else url_patterns(on_host)
+        return host, patterns[0][0] if patterns else ""
 
-    def _urls(self, cluster: int) -> list[str | None]:
+    def _patterns_of(self, cluster: int, urls: list[str]) -> list[tuple[str, int]]:
+        if cluster not in self._patterns:
+            self._patterns[cluster] = url_patterns(urls)
+        return self._patterns[cluster]
+
+    def _urls(self, cluster: int) -> list[str]:
         every = self.grouping.corpus.rows.urls
-        return [every[row] for row in self.grouping.rows.of_cluster(cluster).tolist()]
+        return [url for row in self.grouping.rows.of_cluster(cluster).tolist() if (url := every[row])]
 
     @cached_property
     def groups(self) -> list[Any]:

@@ -44,8 +44,7 @@ def title_of(corpus: Corpus, row: int) -> str:
 
 def spaced(rows: Array, count: int) -> list[int]:
     """At most `count` of the rows, evenly spaced."""
-    count = min(count, len(rows))
-    return list(rows[np.arange(count) * len(rows) // count].tolist())
+    return list((rows if len(rows) <= count else rows[np.arange(count) * len(rows) // count]).tolist())
 
 
 def note_of_page(corpus: Corpus, row: int) -> str:

@@ -30,15 +30,16 @@ def url_patterns(urls: Iterable[str | None]) -> list[tuple[str, int]]:
     return sorted(counts.items(), key=lambda entry: (-entry[1], entry[0]))
 
 
-def commonest_address(urls: Iterable[str | None]) -> tuple[str, str]:
-    """The commonest host, with any unusual port, and its commonest pattern. Either may be empty."""
-    by_host = defaultdict(list)
+def commonest_host(urls: Iterable[str | None]) -> tuple[str, list[str]]:
+    """With any unusual port; and its URLs. Either may be empty."""
+    by_host, by_start = defaultdict(list), dict[str, str]()
     for url in filter(None, urls):
-        by_host[(host_of(url) or "") + port_of(url)].append(url)
-    if not by_host:
-        return "", ""
-    host = max(by_host, key=lambda name: (bool(name), len(by_host[name])))
-    return host, url_patterns(by_host[host])[0][0]
+        # Nothing after a third slash can be the host's, so each start is parsed once.
+        start = "/".join(url.split("/", 3)[:3])
+        if start not in by_start:
+            by_start[start] = (host_of(url) or "") + port_of(url)
+        by_host[by_start[start]].append(url)
+    return max(by_host.items(), key=lambda entry: (bool(entry[0]), len(entry[1])), default=("", []))
 
 
 def pattern_of_each(urls: Sequence[str]) -> list[str]:
@@ -68,8 +69,10 @@ def path_and_query(url: str) -> str:
 def _query_patterns(queries: list[str | None]) -> list[str]:
     patterns = [""] * len(queries)
     by_keys: dict[tuple[str, ...], dict[int, Words]] = defaultdict(dict)
-    for place, query in enumerate(queries if any(queries) else ()):
-        pairs = sorted(pair.partition("=") for pair in (query or "").split("&") if pair)
+    for place, query in enumerate(queries):
+        if not query:
+            continue
+        pairs = sorted(pair.partition("=") for pair in query.split("&") if pair)
         # With no `=`, the whole word is a value: `?1234`.
         keys = tuple(key + sign if sign else "" for key, sign, _ in pairs)
         by_keys[keys][place] = [value if sign else key for key, sign, value in pairs]
@@ -107,6 +110,8 @@ def _names(words: Words, wildcard: str) -> dict[str, str]:
     if words.count(words[0]) == len(words):
         shape = _shape(words[0])
         return {words[0]: shape if _is_code(shape) else unquote(words[0])}
+    if all(map(str.isdecimal, words)):
+        return dict.fromkeys(words, "{n}")
     shapes = {word: "{n}" if word.isdecimal() else _shape(word) for word in set(words)}
     counts, variety = Counter(map(shapes.__getitem__, words)), Counter(shapes.values())
     least = max(2, len(words) * (FIXED_SHARE_OF_MANY if len(counts) > MANY_WORDS else FIXED_SHARE))
@@ -125,21 +130,23 @@ def _names(words: Words, wildcard: str) -> dict[str, str]:
 def _with_fixed_ends(words: set[str], wildcard: str) -> dict[str, str]:
     """The wildcard for each word, between any prefix and suffix that recur: `struct.{slug}.html`."""
     pieces = {word: _ends(word) for word in words}
-    prefixes, suffixes = (Counter(found[end] for found in pieces.values()) for end in (0, 1))
-
-    def kept(end: str, counts: Counter[str]) -> str:
-        # Titles often start alike, as in `how-to-`, so a hyphen must be on nearly all to count.
-        is_label = "." in end or ":" in end
-        least = max(2, FIXED_SHARE * len(words)) if is_label else max(3, FIXED_SHARE_OF_ENDS * len(words))
-        return end if counts[end] >= least else ""
-
+    prefixes, suffixes = (_recurring([found[end] for found in pieces.values()]) for end in (0, 1))
     patterns = {}
     for word, (prefix, suffix, extension) in pieces.items():
-        prefix, suffix = kept(prefix, prefixes), kept(suffix, suffixes)
+        prefix, suffix = prefix * (prefix in prefixes), suffix * (suffix in suffixes)
         if len(prefix + suffix + extension) >= len(word):  # Something must be left to vary.
             suffix = ""
         patterns[word] = prefix + wildcard + suffix + extension
     return patterns
+
+
+def _recurring(ends: list[str]) -> set[str]:
+    if len(set(ends)) == len(ends):
+        return set()
+    # Titles often start alike, as in `how-to-`, so a hyphen must be on nearly all to count.
+    of_label, of_other = max(2, FIXED_SHARE * len(ends)), max(3, FIXED_SHARE_OF_ENDS * len(ends))
+    counts = Counter(ends).items()
+    return {end for end, count in counts if count >= (of_label if "." in end or ":" in end else of_other)}
 
 
 def _ends(word: str) -> tuple[str, str, str]:
@@ -151,7 +158,7 @@ def _ends(word: str) -> tuple[str, str, str]:
 
 
 def _is_code(shape: str) -> bool:
-    return shape.partition(".")[0] in ("{n}", "{id}")
+    return shape in ("{n}", "{id}") or shape.startswith(("{n}.", "{id}."))
 
 
 @lru_cache(maxsize=1 << 12)

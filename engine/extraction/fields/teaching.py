@@ -20,10 +20,12 @@ from pagekin.engine.extraction.rules import FieldRule, Rule
 from pagekin.engine.extraction.tables import OWN_COLUMNS
 from pagekin.engine.files.cells import id_text
 from pagekin.engine.pages.batch import OK, Rows
+from pagekin.engine.pages.hosts import site_of
 from pagekin.engine.readers.lists.header import HEAD_ROWS, find_header, header_among
 from pagekin.engine.readers.lists.rows import ListSource, open_table, source_name
 from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.progress import stage
+from pagekin.engine.templates.url_patterns import path_and_query
 from pagekin.kernels.arrays import Array, Int64s
 
 MOST_EXAMPLES = 200
@@ -169,4 +171,5 @@ def _rows_of(given: Sequence[Given], rows: Rows) -> list[int]:
 
 
 def _plain(url: str) -> str:
-    return unquote(url.partition("#")[0].split("://", 1)[-1].removeprefix("www.").rstrip("/"))
+    site = site_of(url)
+    return unquote(site + path_and_query(url) if site else url.partition("#")[0]).rstrip("/")

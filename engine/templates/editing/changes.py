@@ -46,7 +46,7 @@ def difference(old: Census, new: Census) -> Difference:
         came = _fallen(after, new.pages, before, old.pages, RARE)
         vacated, filled = set(map(_place, went)), set(map(_place, came))
         for found, proven, others in ((went, lost, filled), (came, gained, vacated)):
-            for part, chance in found.items():
+            for part, chance in sorted(found.items()):
                 is_replaced = _place(part) in others
                 if old.of_exemplars:
                     counts = is_replaced and new.pages >= PAGES_AGAINST_EXEMPLARS

@@ -15,7 +15,7 @@ from pagekin.engine.settings.options import Options
 from pagekin.engine.templates.grouping import Grouping
 from pagekin.engine.templates.notes import notes_of_templates, spaced
 from pagekin.engine.templates.representatives import most_covering
-from pagekin.engine.templates.saved.census import CensusTaker
+from pagekin.engine.templates.saved.census import Census, CensusTaker
 from pagekin.engine.templates.saved.contents import (
     CLUSTERING_OPTIONS,
     SCORING_OPTIONS,
@@ -55,16 +55,20 @@ def saved_from(grouping: Grouping) -> Saved:
     corpus, distinct, options = grouping.corpus, grouping.distinct, grouping.options
     check_savable(options)
     saved = no_templates(corpus, options, grouping.types is not None)
-    groups, taker = group_names(corpus, options.group_by), CensusTaker(corpus, options)
-    facts = (grouping.families.tolist(), grouping.sizes.tolist(), grouping.representative_rows.tolist())
+    groups, ids, urls = group_names(corpus, options.group_by), corpus.rows.ids, corpus.rows.urls
+    members = [grouping.rows.of_cluster(cluster) for cluster in range(len(grouping.sizes))]
+    facts = zip(
+        grouping.families.tolist(),
+        grouping.sizes.tolist(),
+        grouping.representative_rows.tolist(),
+        grouping.notes,
+        map(Census.packed, CensusTaker(corpus, options).of_each(members)),
+        strict=True,
+    )
     saved = saved.with_templates(
         *(
-            Template(
-                cluster, family, size, size, groups[row], corpus.rows.ids[row], corpus.rows.urls[row]
-            )._replace(
-                note=grouping.notes[cluster], census=taker.of(grouping.rows.of_cluster(cluster)).packed()
-            )
-            for cluster, (family, size, row) in enumerate(zip(*facts, strict=True))
+            Template(cluster, family, size, size, groups[row], ids[row], urls[row], note=note, census=census)
+            for cluster, (family, size, row, note, census) in enumerate(facts)
         )
     )
     rows = distinct.rows[exemplars(distinct.scorer, grouping.pages, grouping.representatives, options.cut)]

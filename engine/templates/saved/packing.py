@@ -1,12 +1,14 @@
 """Saved templates as the bytes of their two files: a JSON manifest, and plain arrays with no pickle."""
 
 import hashlib
+import io
+import zipfile
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from pagekin.engine.encoding.versions import VERSIONS, versions_of
-from pagekin.engine.files.container import Format, pack_arrays, unpack_arrays
+from pagekin.engine.files.container import Format, unpack_arrays
 from pagekin.engine.measures.distinct import features_of
 from pagekin.engine.pages.features import Feature, Ragged, Tokens
 from pagekin.engine.settings.errors import PagekinError, UsageError
@@ -46,7 +48,7 @@ def pack(saved: Saved) -> Packed:
         arrays |= {f"types.{part}": array for part, array in parts.items()}
     arrays["census.offsets"] = offsets_of(np.array(list(map(len, censuses)), np.int64))
     arrays["census.values"] = np.frombuffer(b"".join(censuses), np.uint8)
-    packed = pack_arrays(arrays)
+    packed = _zipped(arrays)
     manifest = {
         "options": {name: saved.options[name] for name in (*SCORING_OPTIONS, *CLUSTERING_OPTIONS)},
         "features": versions_of(exemplars.corpus.features, Options(**saved.options)),
@@ -56,6 +58,18 @@ def pack(saved: Saved) -> Packed:
         "templates": list(map(_facts, saved.templates.values())),
     }
     return Packed(FORMAT.write_header(manifest), packed)
+
+
+def _zipped(arrays: dict[str, Array]) -> bytes:
+    """As `savez_compressed` writes them, at the quickest level: the usual one would be half of a save."""
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", compresslevel=1) as archive:
+        for name, array in arrays.items():
+            is_dense = name.endswith((".hashes", "census.values"))
+            archive.compression = zipfile.ZIP_STORED if is_dense else zipfile.ZIP_DEFLATED
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, array, allow_pickle=False)
+    return packed.getvalue()
 
 
 def _facts(template: Template) -> dict[str, Any]:
