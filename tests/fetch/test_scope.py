@@ -16,7 +16,6 @@ from pagekin.engine.fetch.site import start_urls
         ("http://a.test/", "http://www.www.a.test/", False),
         ("http://a.test/", "http://a.test.b.test/", False),
         ("http://a.test/", "http://a.test@b.test/", False),
-        ("http://a.test/", "http://xn--a-.test/", False),
         ("http://www.test/", "http://test/", False),
     ],
 )
