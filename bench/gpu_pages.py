@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from pagekin.engine.backends.cuda.self_check import as_tokens
+from pagekin.engine.pages.packed import PackedSets
 from pagekin.engine.search.page_arrays import page_arrays
 from pagekin.kernels.arrays import offsets_of
 from pagekin.kernels.threads import usable_cores
@@ -65,7 +66,9 @@ def made_pages(shape, count, tags=1000, noise=0.05):
 
 def arrays_for(weight, sequences, sets):
     rows = np.arange(len((sets or sequences).offsets) - 1, dtype=np.int32)
-    return page_arrays(sequences if weight > 0 else None, sets if weight < 1 else None, rows, usable_cores())
+    return page_arrays(
+        sequences if weight > 0 else None, PackedSets.of(sets) if weight < 1 else None, rows, usable_cores()
+    )
 
 
 def made_planes(count):

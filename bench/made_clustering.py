@@ -4,7 +4,6 @@ import numpy as np
 
 from pagekin.engine.api.result import Clustering
 from pagekin.engine.backends.cpu.backend import CpuBackend
-from pagekin.engine.encoding.summaries import summarise
 from pagekin.engine.measures.distinct import distinct_pages
 from pagekin.engine.pages.batch import OK, Rows
 from pagekin.engine.pages.corpus import Corpus
@@ -65,7 +64,7 @@ def made_clustering(pages, templates, unclustered=0):
         for row, label in enumerate(labels.tolist())
     ]
     rows = Rows([f"page-{row}" for row in range(pages)], urls, [OK] * pages)
-    corpus = Corpus(rows, {"layout": layout, "classes": classes, "tags": tags, **summarise("layout", layout)})
+    corpus = Corpus(rows, {"layout": layout, "classes": classes, "tags": tags})
     options = Options(measure="layout", backend="cpu")
     backend = CpuBackend(options)
     distinct = distinct_pages(corpus, options, backend)

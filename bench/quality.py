@@ -12,7 +12,6 @@ import pagekin
 from bench.harness import DATA, TEMPLATE_SETS, Report, page_sets, parser, read_pages
 from pagekin.engine.encoding.scanner import rules
 from pagekin.engine.encoding.scanner.encode import encode
-from pagekin.engine.encoding.summaries import summarise
 from pagekin.engine.pages.batch import PageBatch
 from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.settings.options import Options
@@ -50,7 +49,7 @@ def clusters_of(inputs: Any, **options: Any) -> np.ndarray:
 
 def corpus_without(rule: int, batch: PageBatch) -> Corpus:
     layout = encode(batch, ["layout"], Options(), without=rule)["layout"]
-    return Corpus(replace(batch.rows), {"layout": layout, **summarise("layout", layout)})
+    return Corpus(replace(batch.rows), {"layout": layout})
 
 
 def few_of_each(rows: list[dict[str, Any]], seed: int) -> list[dict[str, Any]]:

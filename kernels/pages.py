@@ -8,23 +8,26 @@ TOLERANCE = 1e-9  # Neighbours score at least `threshold - TOLERANCE`.
 SET_WORDS = 16
 COUNT_BUCKETS = 64
 RULED_OUT = -1
+HEAVIEST = 64  # Tokens in an item, so that its bits span two words at most.
 
 
 class PageArrays(NamedTuple):
     """A set and a sequence for each of n pages; a part that the measure ignores is empty on every page.
 
     A pair scores `weight * 2 lcs / (len(a) + len(b)) + (1 - weight) * overlap / union`, each ratio being 1
-    when it is 0 / 0. An item that only one page has is *lone*: it counts in `set_sizes` and nowhere else,
-    so a page's overlap with itself is its size, not the number of its listed items.
+    when it is 0 / 0. Sizes and overlaps count tokens. An *item* is some tokens that the same pages have. A
+    token that only one page has is *lone*: it counts in `set_sizes` and nowhere else, so a page's overlap
+    with itself is its size, not its listed weight.
     """
 
     set_offsets: Int64s  # [n + 1], into set_items
-    set_items: UInt32s  # below item_count; in no order within a page
+    set_items: UInt32s  # In no order within a page. The rarest have the lowest numbers.
+    item_weights: Int32s  # [items]: the tokens in each
     set_sizes: Int32s  # [n]
-    # [n, SET_WORDS]. Each listed item flips one bit, so popcount(a ^ b), plus both pages' lone items,
+    set_listed: Int32s  # [n]: the weight of the page's items
+    # [n, SET_WORDS]. Each listed token flips one bit, so popcount(a ^ b), plus both pages' lone tokens,
     # never exceeds the sets' symmetric difference.
     set_bits: UInt64s
-    item_count: int
     tag_offsets: Int64s  # [n + 1], into tags
     tags: Array  # uint16, or uint32 past 65,536 symbols; below symbol_count, the commonest first
     # [n, COUNT_BUCKETS] uint16, saturating; [n, 0] without sequences. The L1 distance of two rows never

@@ -5,6 +5,7 @@ import hashlib
 import numpy as np
 
 from pagekin.engine.pages.features import Tokens
+from pagekin.engine.pages.packed import PackedSets
 from pagekin.engine.search import page_arrays as search_arrays
 from pagekin.kernels.arrays import offsets_of
 
@@ -27,7 +28,7 @@ def page_arrays(sequences, sets):
     count = len(sets if sequences is None else sequences)
     return search_arrays.page_arrays(
         None if sequences is None else tokens(sequences),
-        None if sets is None else tokens([dict.fromkeys(items) for items in sets]),
+        None if sets is None else PackedSets.of(tokens([dict.fromkeys(items) for items in sets])),
         np.arange(count, dtype=np.int32),
         jobs=1,
     )

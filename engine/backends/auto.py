@@ -106,8 +106,8 @@ class AutoScorer(Scorer):
         self.work, self.bounds_are_scores = self._cpu.work, self._cpu.bounds_are_scores
         self._lengths, self._page_bytes = np.zeros(self.size, np.int64), 128 * self.size
         if isinstance(self._cpu, BlendScorer):
-            self._lengths = self._cpu.lengths
-            self._page_bytes += self._cpu.pages.set_items.nbytes + self._cpu.pages.tags.nbytes
+            self._lengths, self.pages = self._cpu.lengths, self._cpu.pages
+            self._page_bytes += 4 * int(self._cpu.pages.set_listed.sum()) + self._cpu.pages.tags.nbytes
 
     def pairs(self, left: Int32s, right: Int32s, cutoff: float = 0.0) -> Floats:
         return self._cpu.pairs(left, right, cutoff)

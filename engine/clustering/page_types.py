@@ -66,7 +66,7 @@ class _Learner:
     """
 
     def __init__(self, corpus: Corpus, distinct: Distinct, families: Int32s, jobs: int) -> None:
-        self.parts, self.salience = page_parts(corpus.tokens("layout"), jobs), corpus.ragged("salience")
+        self.parts, self.salience = page_parts(corpus.sets("layout"), jobs), corpus.ragged("salience")
         self.jobs = jobs
         # Pages with equal sets may differ in salience. The row with the least digest stands for them all.
         copies = Members.of(np.where(families >= 0, distinct.page_of, -1))

@@ -4,24 +4,26 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pagekin.engine.pages.features import Ragged, Tokens
+from pagekin.engine.pages.features import Ragged
+from pagekin.engine.pages.packed import PackedSets
 from pagekin.engine.pages.subset import take_spans
 from pagekin.kernels.arrays import Array, Floats, Int32s, Int64s, offsets_of
 from pagekin.kernels.cpu.profile_fitting import KNOWN, TypeTable, fill_table, fit_pages
 from pagekin.kernels.cpu.profiles import MOST_TOKENS, PageParts, Profiles, find_label_keys, tally_profiles
-from pagekin.kernels.threads import run_ranges
+from pagekin.kernels.threads import run_each, run_ranges
 
 PAGES_A_PIECE = 1024
 
 
-def page_parts(layout: Tokens, jobs: int = 1) -> PageParts:
+def page_parts(layout: PackedSets, jobs: int = 1) -> PageParts:
     labels = np.empty(len(layout.hashes), np.int64)
 
-    def find(start: int, stop: int) -> None:
-        find_label_keys(layout.name_offsets[start : stop + 1], layout.name_bytes, labels[start:stop])
+    def find(number: int) -> None:
+        block = layout.blocks[number]
+        find_label_keys(*block.names(), labels[block.first : block.first + block.size])
 
-    run_ranges(find, len(labels), jobs, 1 << 16)
-    return PageParts(layout.offsets, layout.values, layout.hashes.view(np.int64) & ~1, labels)
+    run_each(find, len(layout.blocks), jobs)
+    return PageParts(layout.spans, layout.hashes.view(np.int64), labels)
 
 
 def profiles_of(

@@ -64,8 +64,8 @@ def spread(workers: Workers, crew: Crew, corpus: Corpus, distinct: Distinct) -> 
 class _SpreadScorer(Scorer):
     def __init__(self, own: Scorer, workers: Workers, crew: Crew, pages: Any) -> None:
         super().__init__(own.size, own.jobs, own.memory)
-        self.own, self.workers, self.crew, self.pages = own, workers, crew, pages
-        self.work = own.work
+        self.own, self.workers, self.crew, self.held = own, workers, crew, pages
+        self.work, self.pages = own.work, own.pages
 
     def pairs(self, left: Int32s, right: Int32s, cutoff: float = 0.0) -> Floats:
         return self.own.pairs(left, right, cutoff)
@@ -114,7 +114,7 @@ class _SpreadSearch:
     ) -> tuple[list[Array], set[str]]:
         scorer = self.scorer
         tasks = [partial(_search, options, self.threshold, step, share) for share in shares]
-        held = scorer.pages, self.partition, scorer.workers.hold(arguments)
+        held = scorer.held, self.partition, scorer.workers.hold(arguments)
         answers = list(scorer.workers.run(tasks, *held, places=scorer.crew.addresses))
         for answer in answers:
             scorer.work.update(answer.work)

@@ -1,107 +1,43 @@
 """Joining shards into one corpus as they arrive, so that each can be dropped at once."""
 
-import secrets
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
+from pagekin.engine.encoding.growing import Growing, GrowingRagged, GrowingTokens
+from pagekin.engine.encoding.packing import PackingSets
 from pagekin.engine.encoding.table import SETS
 from pagekin.engine.pages.batch import Rows
 from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.pages.features import Feature, Ragged, Tokens
-from pagekin.kernels.arrays import Array, UInt32s
-from pagekin.kernels.cpu.runs import copy_renumbered
-from pagekin.kernels.cpu.token_table import copy_names, intern
+from pagekin.engine.pages.packed import PackedFeatures, PackedSets
 
 
-def merge_corpora(shards: Iterable[Corpus]) -> Corpus:
-    """The shards' rows in order. They all hold the same features, and none is changed."""
+def merge_corpora(shards: Iterable[Corpus], packed: bool = False) -> Corpus:
+    """The shards' rows in order. They all hold the same features, and none is changed.
+
+    `packed` saves memory where the sets will mostly be read through `Corpus.sets`.
+    """
     rows = Rows()
     builders: dict[str, Any] = {}
     for shard in shards:
         rows.extend(shard.rows)
         for name, feature in shard.features.items():
             if name not in builders:
-                builders[name] = _builder(name, feature)
+                builders[name] = PackingSets() if packed and name in SETS else _builder(name, feature)
             builders[name].add(feature)
-    return Corpus(rows, {name: builder.finish() for name, builder in builders.items()})
+    features = {
+        name: builder.finish_packed() if isinstance(builder, PackingSets) else builder.finish()
+        for name, builder in builders.items()
+    }
+    is_packed = any(isinstance(feature, PackedSets) for feature in features.values())
+    return Corpus(rows, PackedFeatures(features) if is_packed else features)  # type: ignore[arg-type]
 
 
-def _builder(name: str, first: Feature) -> "_Growing | _GrowingRagged | _GrowingTokens":
+def _builder(name: str, first: Feature) -> Growing | GrowingRagged | GrowingTokens:
     if isinstance(first, Tokens):
-        return _GrowingTokens(np.uint32 if name in SETS else np.uint16)
+        return GrowingTokens(np.uint32 if name in SETS else np.uint16)
     if isinstance(first, Ragged):
-        return _GrowingRagged(first.values.dtype)
-    return _Growing(first.dtype, first.shape[1:])
-
-
-class _Growing:
-    """An array that grows in place. The allocator remaps a large one, so it is never held twice."""
-
-    def __init__(self, dtype: Any, row_shape: tuple[int, ...] = (), size: int = 0) -> None:
-        self.array = np.zeros((size, *row_shape), dtype)
-        self.size = size
-
-    def reserve(self, more: int) -> Array:
-        if self.size + more > len(self.array):
-            self.array.flags.writeable = False  # Or NumPy would clear the new part, holding the GIL.
-            self.array.resize((self.size + more + self.size // 16, *self.array.shape[1:]), refcheck=False)
-            self.array.flags.writeable = True
-        return self.array
-
-    def add(self, values: Array) -> None:
-        self.reserve(len(values))[self.size : self.size + len(values)] = values
-        self.size += len(values)
-
-    def finish(self) -> Array:
-        self.array.resize((self.size, *self.array.shape[1:]), refcheck=False)
-        return self.array
-
-
-class _GrowingRagged:
-    def __init__(self, dtype: Any) -> None:
-        self.offsets, self.values = _Growing(np.int64, size=1), _Growing(dtype)
-
-    def add(self, runs: Ragged) -> None:
-        self.offsets.add(runs.offsets[1:] + (self.values.size - runs.offsets[0]))
-        self.values.add(runs.values[runs.offsets[0] : runs.offsets[-1]])
-
-    def finish(self) -> Ragged:
-        return Ragged(self.offsets.finish(), self.values.finish())
-
-
-class _GrowingTokens:
-    def __init__(self, dtype: Any) -> None:
-        self.runs = _GrowingRagged(dtype)
-        self.hashes, self.names = _Growing(np.uint64), _GrowingRagged(np.uint8)
-        self.slots = np.zeros(1 << 12, np.uint32)
-        self.scramble = secrets.randbits(63) | 1
-
-    def add(self, tokens: Tokens) -> None:
-        ids, values = self._intern(tokens), self.runs.values
-        if self.hashes.size > np.iinfo(values.array.dtype).max + 1:
-            values.array = values.array.astype(np.uint32)
-        count, span = int(tokens.offsets[-1] - tokens.offsets[0]), tokens.offsets[[0, -1]]
-        room = values.reserve(count)[values.size :]
-        copy_renumbered(span, tokens.values, np.zeros(1, np.int32), ids.astype(room.dtype, copy=False), room)
-        self.runs.offsets.add(tokens.offsets[1:] + (values.size - tokens.offsets[0]))
-        values.size += count
-
-    def _intern(self, tokens: Tokens) -> UInt32s:
-        before, most = self.hashes.size, self.hashes.size + len(tokens.hashes)
-        known = self.hashes.reserve(len(tokens.hashes))
-        if 3 * most > 2 * len(self.slots):
-            self.slots = np.zeros(1 << (2 * most).bit_length(), np.uint32)
-            intern(known[:before], self.slots, known, 0, self.scramble, np.empty(before, np.uint32))
-        ids = np.empty(len(tokens.hashes), np.uint32)
-        self.hashes.size = intern(tokens.hashes, self.slots, known, before, self.scramble, ids)
-        offsets = self.names.offsets.reserve(self.hashes.size - before)
-        text = self.names.values.reserve(len(tokens.name_bytes))
-        copy_names(ids, tokens.name_offsets, tokens.name_bytes, before, offsets, text)
-        self.names.offsets.size = self.hashes.size + 1
-        self.names.values.size = int(offsets[self.hashes.size])
-        return ids
-
-    def finish(self) -> Tokens:
-        return Tokens(*self.runs.finish(), self.hashes.finish(), *self.names.finish())
+        return GrowingRagged(first.values.dtype)
+    return Growing(first.dtype, first.shape[1:])

@@ -3,6 +3,7 @@
 import numpy as np
 
 from pagekin.engine.encoding.table import SUMMARIES
+from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.pages.features import Tokens
 from pagekin.kernels.arrays import Array, Bytes
 from pagekin.kernels.cpu.runs import fold_sequences, fold_sets
@@ -19,15 +20,22 @@ _OWN_BUCKETS = {name.encode(): bucket for bucket, name in enumerate(COMMON_TAGS)
 
 
 def summarise(name: str, tokens: Tokens) -> dict[str, Array]:
-    pages = len(tokens.offsets) - 1
-    if name == "tags":
-        counts = np.zeros((pages, COUNT_BUCKETS), np.uint16)
-        fold_sequences(tokens.offsets, tokens.values, _buckets(tokens), counts)
-        bits = np.packbits(counts > 0, axis=1, bitorder="little").view(np.uint64)
-        return {"tag_bits": bits, "tag_counts": counts}
-    bits = np.zeros((pages, SET_WORDS), np.uint64)
-    fold_sets(tokens.offsets, tokens.values, tokens.hashes, bits)
-    return {SUMMARIES[name][0]: bits}
+    counts = np.zeros((len(tokens.offsets) - 1, COUNT_BUCKETS), np.uint16)
+    fold_sequences(tokens.offsets, tokens.values, _buckets(tokens), counts)
+    return {SUMMARIES[name][0]: counts}
+
+
+def stored_bits(corpus: Corpus) -> dict[str, Array]:
+    """The bitsets that a shard holds beside its features."""
+    made = {}
+    if "tags" in corpus.features:
+        held = corpus.array("tag_counts") > 0
+        made["tag_bits"] = np.packbits(held, axis=1, bitorder="little").view(np.uint64)
+    for name, block in (("classes", "class_bits"), ("layout", "layout_bits")):
+        if name in corpus.features:
+            made[block] = np.zeros((len(corpus), SET_WORDS), np.uint64)
+            fold_sets(*corpus.tokens(name)[:3], made[block])
+    return made
 
 
 def _buckets(tags: Tokens) -> Bytes:

@@ -25,7 +25,7 @@ SETS = ("classes", "layout")
 LAYOUT_COMPANIONS = ("salience", "title", "signs")  # Pages encoded by version 1 of layout have none of these.
 
 # Fixed-width summaries, which come with the feature that they summarise.
-SUMMARIES = {"tags": ("tag_bits", "tag_counts"), "classes": ("class_bits",), "layout": ("layout_bits",)}
+SUMMARIES = {"tags": ("tag_counts",)}
 
 
 def with_summaries(features: tuple[str, ...]) -> tuple[str, ...]:

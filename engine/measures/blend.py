@@ -1,7 +1,6 @@
 """The measures made of a set and a sequence: layout, style, structure and blend."""
 
 from pagekin.engine.backends.base import Backend
-from pagekin.engine.encoding.table import SUMMARIES
 from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.search.page_arrays import page_arrays
 from pagekin.engine.search.scorer import Scorer
@@ -17,11 +16,11 @@ def features(options: Options) -> tuple[str, ...]:
 
 
 def build(corpus: Corpus, rows: Int32s, options: Options, backend: Backend) -> Scorer:
-    tags = counts = sets = bits = None
+    tags = counts = sets = None
     for name in features(options):
         if name == "tags":
             tags, counts = corpus.tokens(name), corpus.array("tag_counts")
         else:
-            sets, bits = corpus.tokens(name), corpus.array(SUMMARIES[name][0])
-    pages = page_arrays(tags, sets, rows, options.threads, counts=counts, bits=bits)
+            sets = corpus.sets(name)
+    pages = page_arrays(tags, sets, rows, options.threads, counts=counts)
     return backend.blend_scorer(pages, options.sequence_weight)

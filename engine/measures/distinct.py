@@ -13,7 +13,8 @@ from pagekin.engine.search.scorer import Scorer
 from pagekin.engine.settings.measures import MEASURES
 from pagekin.engine.settings.options import Options
 from pagekin.kernels.arrays import Bytes, Int32s, Int64s
-from pagekin.kernels.cpu.runs import digest_bytes, digest_sets, equal_bytes, equal_sets
+from pagekin.kernels.cpu.runs import digest_bytes, equal_bytes
+from pagekin.kernels.cpu.spans import digest_sets, equal_sets
 from pagekin.kernels.threads import run_ranges
 
 
@@ -68,13 +69,13 @@ def group_names(corpus: Corpus, field: str) -> list[str]:
 def _first_equal(corpus: Corpus, partition: Int32s, options: Options) -> Int64s:
     """For each usable page, the first that equals it. A digest proposes, and a comparison decides."""
     usable, names = corpus.usable, features_of(options)
-    sets = [corpus.tokens(name) for name in names if name in SETS]
+    sets = [corpus.sets(name) for name in names if name in SETS]
     others = [_as_bytes(corpus.feature(name)) for name in names if name not in SETS]
     digests = partition.astype(np.uint64)
 
     def digest(start: int, stop: int) -> None:
         for tokens in sets:
-            digest_sets(tokens.offsets, tokens.values, usable[start:stop], digests[start:stop])
+            digest_sets(tokens.spans, usable[start:stop], digests[start:stop])
         for offsets, data in others:
             digest_bytes(offsets, data, usable[start:stop], digests[start:stop])
 
@@ -85,9 +86,7 @@ def _first_equal(corpus: Corpus, partition: Int32s, options: Options) -> Int64s:
     equal = partition[later] == partition[first[later]]
     left, right = usable[first[later]], usable[later]
     for tokens in sets:
-        equal_sets(
-            tokens.offsets, tokens.values, left, right, np.full(len(tokens.hashes), -1, np.int32), equal
-        )
+        equal_sets(tokens.spans, left, right, np.zeros(len(tokens.hashes), np.int32), equal)
     for offsets, data in others:
         equal_bytes(offsets, data, left, right, equal)
     first[later[~equal]] = later[~equal]

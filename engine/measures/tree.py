@@ -27,7 +27,7 @@ def features(options: Options) -> tuple[str, ...]:
 
 
 def build(corpus: Corpus, rows: Int32s, options: Options, backend: Backend) -> Scorer:
-    classes = corpus.tokens("classes") if options.sequence_weight < 1 else None
+    classes = corpus.sets("classes") if options.sequence_weight < 1 else None
     if options.sequence_weight == 0:
         return CpuBackend(options).blend_scorer(page_arrays(None, classes, rows, options.threads), 0.0)
     pages = page_arrays(corpus.tokens("tree"), classes, rows, options.threads)
@@ -43,6 +43,8 @@ class TreeScorer(Scorer):
 
     `pages` holds the labels in preorder as its sequences, and `sizes` runs beside them.
     """
+
+    pages: PageArrays
 
     def __init__(self, pages: PageArrays, sizes: Int32s, names: Sequence[str], options: Options) -> None:
         super().__init__(len(names), options.threads, options.memory_limit)

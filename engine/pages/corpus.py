@@ -10,8 +10,10 @@ import numpy as np
 from pagekin.engine.pages.batch import OK, Rows, is_error
 from pagekin.engine.pages.features import Feature, Ragged, Tokens
 from pagekin.engine.pages.hosts import host_of, site_of
+from pagekin.engine.pages.packed import PackedFeatures, PackedSets
+from pagekin.engine.pages.signs import THIN
 from pagekin.engine.settings.errors import UsageError
-from pagekin.kernels.arrays import Array, Bools, Int32s
+from pagekin.kernels.arrays import Array, Bools, Int32s, Int64s
 
 DERIVED_FIELDS = ("host", "site")  # Every corpus has these, whatever its records hold.
 T = TypeVar("T")
@@ -40,6 +42,12 @@ class Corpus:
         """For each row, whether it came with an HTTP status of 400 or more. Such a page may be usable."""
         return np.fromiter(map(is_error, self.rows.http_statuses), np.bool_, len(self))
 
+    @cached_property
+    def thin_layouts(self) -> tuple[Int64s, Tokens]:
+        """The rows of the pages with next to no content, and their layouts."""
+        rows = np.flatnonzero(self.array("signs")[:, 0] & THIN)
+        return rows, self.sets("layout").take(rows)
+
     def field(self, name: str) -> list[Any]:
         """A value for each row. `host` and `site` come from the URL, unless the input has such a field."""
         own: dict[str, list[Any]] = {"id": self.rows.ids, "url": self.rows.urls}
@@ -59,6 +67,11 @@ class Corpus:
 
     def only(self, features: Iterable[str]) -> "Corpus":
         return Corpus(self.rows, {name: self.feature(name) for name in features})
+
+    def sets(self, name: str) -> PackedSets:
+        """The same as `tokens`, in a form that a large corpus need not unpack."""
+        held = self.features.held.get(name) if isinstance(self.features, PackedFeatures) else None
+        return held if isinstance(held, PackedSets) else PackedSets.of(self.tokens(name))
 
     def tokens(self, name: str) -> Tokens:
         return self._shaped(name, Tokens)

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 class BlendScorer(Scorer):
     """Back ends return whole numbers, and one formula here makes scores of them, equal to the last bit."""
 
+    pages: PageArrays
+
     def __init__(self, pages: PageArrays, weight: float, jobs: int, memory: int) -> None:
         super().__init__(len(pages.set_sizes), jobs, memory)
         self.pages = pages
@@ -34,11 +36,9 @@ class BlendScorer(Scorer):
 
     @cached_property
     def bundles(self) -> "Bundles":
-        from pagekin.engine.search.bundles import bundle_sets
-        from pagekin.kernels.cpu.postings import Sets
+        from pagekin.engine.search.bundles import rarest_first
 
-        every = Sets(self.pages.set_offsets, self.pages.set_items, np.arange(self.size, dtype=np.int32))
-        return bundle_sets(every, self.pages.item_count)[0]
+        return rarest_first(self.pages)
 
     def pairs(self, left: Int32s, right: Int32s, cutoff: float = 0.0) -> Floats:
         return self.combine(left, right, *self.pair_parts(left, right, cutoff))

@@ -1,41 +1,24 @@
-"""Sets as bundles of items that always occur together, and the commonest bundles as weighted bits."""
+"""Sets of weighted items, or *bundles*, and the commonest of those as weighted bits."""
 
 import numpy as np
 
 from pagekin.kernels.arrays import Array, Int32s, Int64s, UInt32s, offsets_of
-from pagekin.kernels.cpu.bundles import Bundles, Packing, list_holders, pack_sets, split_items, transpose
-from pagekin.kernels.cpu.postings import Sets, count_holders
+from pagekin.kernels.cpu.bundles import Bundles, Packing, pack_sets, transpose
+from pagekin.kernels.cpu.postings import count_holders
+from pagekin.kernels.pages import PageArrays
 from pagekin.kernels.threads import run_ranges
 
-BASES = (
-    2,
-    3,
-    4,
-    8,
-    64,
-)  # A weight is spelled in one of these, with a bit for each unit of a digit.
+BASES = (2, 3, 4, 8, 64)  # A weight is spelled in one of these, with a bit for each unit of a digit.
 
 
-def bundle_sets(sets: Sets, item_count: int) -> tuple[Bundles, Int32s]:
-    """The sets' bundles, and the bundle of each item."""
-    parts = item_count + 2
-    part_of, sizes = np.zeros(item_count, np.int32), np.zeros(parts, np.int32)
-    sizes[0] = item_count
-    split_items(sets, part_of, sizes, np.arange(1, parts, dtype=np.int32), np.full((parts, 2), -1, np.int32))
-    holder_counts = np.zeros(item_count, np.int32)
-    count_holders(*sets, holder_counts)
-
-    leaders = np.unique(part_of, return_index=True)[1]
-    leaders = leaders[np.lexsort((leaders, holder_counts[leaders]))]
-    bundle_led, bundle_of_part = np.full(item_count, -1, np.int32), np.zeros(parts, np.int32)
-    bundle_led[leaders] = bundle_of_part[part_of[leaders]] = np.arange(len(leaders))
-
-    list_offsets = offsets_of(holder_counts[leaders])
-    holders, counts = np.empty(list_offsets[-1], np.int32), np.zeros(len(sets.chosen), np.int32)
-    list_holders(sets, bundle_led, list_offsets.copy(), holders, counts)
-    bundles = Bundles(offsets_of(counts), np.empty(len(holders), np.uint32), sizes[part_of[leaders]])
-    transpose(list_offsets, holders, bundles.offsets.copy(), bundles.members)
-    return bundles, bundle_of_part[part_of]
+def rarest_first(pages: PageArrays) -> Bundles:
+    """The pages' items, sorted within each page."""
+    bundles = Bundles(pages.set_offsets, pages.set_items, pages.item_weights)
+    starts = offsets_of(count_bundles(bundles, np.arange(len(pages.set_sizes), dtype=np.int32)))
+    holders, members = np.empty_like(bundles.members), np.empty_like(bundles.members)
+    transpose(bundles.offsets, bundles.members, starts.copy(), holders)
+    transpose(starts, holders, bundles.offsets.copy(), members)
+    return bundles._replace(members=members)
 
 
 def count_bundles(bundles: Bundles, numbers: Int32s) -> Int32s:

@@ -4,10 +4,12 @@ import numpy as np
 
 from pagekin.engine.encoding.summaries import summarise
 from pagekin.engine.pages.features import Tokens
+from pagekin.engine.pages.packed import PackedSets
 from pagekin.kernels.arrays import Array, Int32s, Int64s, UInt32s, UInt64s, offsets_of
+from pagekin.kernels.cpu.bundling import HOLDERS, NO_ITEM, SIZE, choose_leaders, list_items, split_tokens
 from pagekin.kernels.cpu.postings import count_holders
-from pagekin.kernels.cpu.runs import copy_renumbered, copy_shared, count_shared
-from pagekin.kernels.pages import SET_WORDS, PageArrays
+from pagekin.kernels.cpu.runs import copy_renumbered
+from pagekin.kernels.pages import HEAVIEST, SET_WORDS, PageArrays
 from pagekin.kernels.threads import run_ranges
 
 PAGES_A_PIECE = 2048
@@ -15,52 +17,59 @@ RANKING_SAMPLE = 4096  # The order of symbols only affects speed.
 
 
 def page_arrays(
-    sequences: Tokens | None,
-    sets: Tokens | None,
-    rows: Int32s,
-    jobs: int,
-    *,
-    counts: Array | None = None,
-    bits: UInt64s | None = None,
+    sequences: Tokens | None, sets: PackedSets | None, rows: Int32s, jobs: int, *, counts: Array | None = None
 ) -> PageArrays:
-    """`rows` of either part or both. `counts` and `bits` are their summaries, where those are at hand."""
+    """`rows` of either part or both. `counts` is the sequences' summary, where that is at hand."""
     rows = np.ascontiguousarray(rows, np.int32)
-    return PageArrays(*_set_part(sets, bits, rows, jobs), *_sequence_part(sequences, counts, rows, jobs))
+    return PageArrays(*_set_part(sets, rows, jobs), *_sequence_part(sequences, counts, rows, jobs))
 
 
 def _set_part(
-    sets: Tokens | None, bits: UInt64s | None, rows: Int32s, jobs: int
-) -> tuple[Int64s, UInt32s, Int32s, UInt64s, int]:
-    sizes = np.zeros(len(rows), np.int32)
+    sets: PackedSets | None, rows: Int32s, jobs: int
+) -> tuple[Int64s, UInt32s, Int32s, Int32s, Int32s, UInt64s]:
+    counts, listed = np.zeros((2, len(rows)), np.int32)
+    bits, pieces = np.zeros((len(rows), SET_WORDS), np.uint64), {-1: np.zeros(0, np.uint32)}
     if sets is None:
-        return (
-            offsets_of(sizes),
-            np.zeros(0, np.uint32),
-            sizes,
-            np.zeros((len(rows), SET_WORDS), np.uint64),
-            0,
+        return offsets_of(counts), pieces[-1], counts[:0], counts, listed, bits
+    sizes = _lengths(sets, rows).astype(np.int32)
+    item_led, weights = _items(sets, rows, int(sizes.max(initial=0)))
+
+    def list_piece(start: int, stop: int) -> None:
+        piece = slice(start, stop)
+        items = np.empty(sizes[piece].sum() + 1, np.uint32)
+        list_items(
+            sets.spans, rows[piece], item_led, weights, items, (counts[piece], listed[piece], bits[piece])
         )
-    holders = np.zeros(len(sets.hashes), np.int32)
-    count_holders(sets.offsets, sets.values, rows, holders)
-    is_shared = holders > 1
-    new_ids = np.cumsum(is_shared, dtype=np.int32, out=holders)
-    new_ids *= is_shared
-    new_ids -= 1
+        pieces[start] = items[: counts[piece].sum()].copy()
 
-    def count(start: int, stop: int) -> None:
-        count_shared(sets.offsets, sets.values, rows[start:stop], is_shared, sizes[start:stop])
+    run_ranges(list_piece, len(rows), jobs, PAGES_A_PIECE, 4 * PAGES_A_PIECE)
+    return offsets_of(counts), _joined(pieces), weights, sizes, listed, bits
 
-    run_ranges(count, len(rows), jobs, PAGES_A_PIECE)
-    offsets = offsets_of(sizes)
-    items = np.empty(offsets[-1], np.uint32)
-    bitsets = (summarise("classes", sets)["class_bits"] if bits is None else bits)[rows]
 
-    def copy(start: int, stop: int) -> None:
-        source = sets.offsets, sets.values, sets.hashes
-        copy_shared(source, rows[start:stop], new_ids, items[offsets[start] :], bitsets[start:stop])
+def _items(sets: PackedSets, rows: Int32s, longest: int) -> tuple[Int32s, Int32s]:
+    """The item that each token leads, if any, and each item's weight."""
+    part_of, parts = np.zeros(len(sets.hashes), np.int32), np.zeros((len(sets.hashes) + 1, 4), np.int32)
+    parts = parts[: split_tokens(sets.spans, rows, part_of, parts, np.empty(longest + 1, np.int32))]
+    shared = np.flatnonzero(parts[:, HOLDERS] > 1)
+    shared = shared[np.argsort(parts[shared, HOLDERS], kind="stable")]
+    starts, first_items = (
+        offsets_of(-(-parts[shared, SIZE] // HEAVIEST)),
+        np.full(len(parts), NO_ITEM, np.int32),
+    )
+    first_items[shared] = starts[:-1]
+    weights = np.zeros(starts[-1], np.int32)
+    choose_leaders(part_of, first_items, weights)
+    return part_of, weights
 
-    run_ranges(copy, len(rows), jobs, PAGES_A_PIECE)
-    return offsets, items, _lengths(sets, rows).astype(np.int32), bitsets, int(is_shared.sum())
+
+def _joined(pieces: dict[int, UInt32s]) -> UInt32s:
+    """In the order of their keys. Each is freed once it is copied."""
+    joined, at = np.empty(sum(map(len, pieces.values())), np.uint32), 0
+    for key in sorted(pieces):
+        piece = pieces.pop(key)
+        joined[at : at + len(piece)] = piece
+        at += len(piece)
+    return joined
 
 
 def _sequence_part(
@@ -93,5 +102,5 @@ def _sequence_part(
     )
 
 
-def _lengths(tokens: Tokens, rows: Int32s) -> Int64s:
+def _lengths(tokens: Tokens | PackedSets, rows: Int32s) -> Int64s:
     return tokens.offsets[rows + 1] - tokens.offsets[rows]

@@ -9,6 +9,7 @@ import numpy as np
 
 from pagekin.engine.settings.progress import Advance, stage
 from pagekin.kernels.arrays import Bytes, Floats, Int32s, Int64s
+from pagekin.kernels.pages import PageArrays
 
 Edges = tuple[Int64s, Int64s, Floats]  # Positions in `rows`, positions in `columns`, and scores.
 
@@ -49,6 +50,7 @@ class Scorer(ABC):
     """Scores are exact where they reach `cutoff - TOLERANCE`; any other may come back as `RULED_OUT`."""
 
     bounds_are_scores = False
+    pages: PageArrays | None = None  # Where the measure is one of sets and sequences.
 
     def __init__(self, size: int, jobs: int, memory: int) -> None:
         self.size = size

@@ -65,7 +65,8 @@ class _Joiner:
     def _intern(self, tokens: Tokens) -> Array:
         whole, before, ids = self.whole, self.names, np.empty(len(tokens.hashes), np.uint32)
         self.names = intern(tokens.hashes, self.slots, whole.hashes, before, self.scramble, ids)
-        copy_names(ids, tokens.name_offsets, tokens.name_bytes, before, whole.name_offsets, whole.name_bytes)
+        offsets = whole.name_offsets[before:]
+        copy_names(ids, tokens.name_offsets, tokens.name_bytes, before, offsets, whole.name_bytes)
         if self.names > np.iinfo(whole.values.dtype).max + 1:
             self.whole = whole._replace(values=whole.values.astype(np.uint32))
         return ids.astype(self.whole.values.dtype, copy=False)

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from pagekin.engine.encoding.fields import fields_found
 from pagekin.engine.encoding.merge import merge_corpora
 from pagekin.engine.encoding.run import encode_batch
+from pagekin.engine.encoding.summaries import stored_bits
 from pagekin.engine.encoding.table import ENCODERS, SCANNER
 from pagekin.engine.files.container import DamageError
 from pagekin.engine.pages.batch import OK, PageBatch
@@ -130,7 +131,8 @@ def _add_shard(folder: Folder, part: Part, corpus: Corpus) -> None:
 def _encode(batch: PageBatch, recipe: Recipe, options: Options) -> Corpus:
     """A page that one encoder refuses stays usable for the features of the others."""
     scanned = [name for name in recipe.features if ENCODERS[name] == SCANNER]
-    features, rows = dict(encode_batch(batch, scanned, options).features), batch.rows
+    encoded = encode_batch(batch, scanned, options)
+    features, rows = dict(encoded.features) | stored_bits(encoded), batch.rows
     columns = {FIELD + name: values for name, values in rows.fields.items()}
     for names in EXTRA_FEATURES.values():
         if names[0] in recipe.features:

@@ -12,6 +12,7 @@ from pagekin.engine.encoding.table import SUMMARIES, with_summaries
 from pagekin.engine.measures.distinct import features_of, make_scorer
 from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.pages.features import Tokens
+from pagekin.engine.pages.packed import PackedSets
 from pagekin.engine.search.set_index import SET_OF_MEASURE, SetIndex
 from pagekin.engine.settings.options import Options
 from pagekin.engine.templates.saved.contents import Saved, group_names
@@ -60,7 +61,7 @@ class Finder:
             rows = np.flatnonzero(nearest >= 0)
             types[rows] = np.searchsorted(self.saved.types.families, families[rows])
             if len(rows := rows[self.types.counts[families[rows]] > 1]):
-                types[rows], _ = self.types.fit(page_parts(shard.tokens("layout")), rows, families[rows])
+                types[rows], _ = self.types.fit(page_parts(shard.sets("layout")), rows, families[rows])
                 fitting[rows] = self.saved.types.clusters[types[rows]]
         scores = np.where(nearest < 0, np.nan, scores)
         labels = np.where(scores >= self.thresholds[fitting] - TOLERANCE, fitting, np.int32(-1))
@@ -74,7 +75,7 @@ class Finder:
         exemplar, score = found.item(), scores.item()
         cluster, family = self._clusters.item(exemplar), self._families[exemplar : exemplar + 1]
         if self.types and self.saved.types and self.types.counts[family.item()] > 1:
-            fits, _ = self.types.fit(page_parts(tokens), np.zeros(1, np.int32), family)
+            fits, _ = self.types.fit(page_parts(PackedSets.of(tokens)), np.zeros(1, np.int32), family)
             cluster = self.saved.types.clusters.item(fits.item())
         return cluster if score >= self.thresholds.item(cluster) - TOLERANCE else -1, score
 

@@ -65,10 +65,9 @@ class Grouping:
 
     @cached_property
     def representatives(self) -> Int32s:
-        distinct, features = self.distinct, features_of(self.options)
-        return most_covering(
-            self.corpus, features, self.pages, distinct.rows, distinct.weights, self.options.threads
-        )
+        (scorer, rows, weights, *_), options = self.distinct, self.options
+        features = features_of(options)
+        return most_covering(self.corpus, features, self.pages, rows, weights, options.threads, scorer.pages)
 
     @cached_property
     def representative_rows(self) -> Int32s:

@@ -50,8 +50,10 @@ def spaced(rows: Array, count: int) -> list[int]:
 def note_of_page(corpus: Corpus, row: int) -> str:
     signs = int(corpus.array("signs")[row, 0]) if "signs" in corpus.features else 0
     title = title_of(corpus, row)
-    if signs & THIN and _CHALLENGE_PART.search(" ".join(corpus.tokens("layout").names(row))):
-        return "challenge"
+    if signs & THIN:
+        thin, layouts = corpus.thin_layouts
+        if _CHALLENGE_PART.search(" ".join(layouts.names(int(np.searchsorted(thin, row))))):
+            return "challenge"
     if _CHALLENGE_TITLE.search(title):
         return "challenge"
     if corpus.error_pages[row] or _ERROR_TITLE.search(title):

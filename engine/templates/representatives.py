@@ -8,8 +8,11 @@ from pagekin.engine.clustering.members import Members, first_least
 from pagekin.engine.encoding.table import SETS
 from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.pages.features import Ragged, Tokens
-from pagekin.kernels.arrays import Array, Floats, Int32s, Int64s, UInt64s
+from pagekin.engine.search.page_arrays import page_arrays
+from pagekin.kernels.arrays import Array, Int32s, Int64s, UInt64s
 from pagekin.kernels.cpu.coverage import WINDOW_BITS, coverage, windows
+from pagekin.kernels.cpu.postings import Sets
+from pagekin.kernels.pages import PageArrays
 from pagekin.kernels.threads import run_each
 
 # A sequence counts as the set of its windows: of two tags, or of eight bytes or cells.
@@ -18,47 +21,55 @@ _PAGES_A_THREAD = 20_000
 
 
 def most_covering(
-    corpus: Corpus, features: Iterable[str], members: Members, rows: Int32s, weights: Int64s, jobs: int
+    corpus: Corpus,
+    features: Iterable[str],
+    members: Members,
+    rows: Int32s,
+    weights: Int64s,
+    jobs: int,
+    scored: PageArrays | None = None,
 ) -> Int32s:
     """The page of each cluster that holds the greatest mean share of the others' parts.
 
-    Ties go to the page with the fewest parts, then to the first. `rows` and `weights` are by page.
+    Ties go to the page with the fewest parts, then to the first. `rows` and `weights` are by page, and so
+    is `scored`, the arrays of the scorer if it has any.
     """
     names = [name for name in features if name in SETS or name in _WINDOW_SHIFTS]
-    rows, weights = rows[members.pages].astype(np.int32), weights[members.pages].astype(np.int64)
-    covered, parts = np.zeros(len(rows)), np.zeros(len(rows), np.int64)
-    pieces = min(jobs, 1 + len(rows) // _PAGES_A_THREAD)
-    cuts = np.unique(np.searchsorted(members.offsets, np.linspace(0, len(rows), pieces + 1)))
+    sets = {
+        name: scored or page_arrays(None, corpus.sets(name), rows, jobs) for name in names if name in SETS
+    }
+    pages, weights = members.pages.astype(np.int32), weights[members.pages].astype(np.int64)
+    covered, parts = np.zeros(len(pages)), np.zeros(len(pages), np.int64)
+    pieces = min(jobs, 1 + len(pages) // _PAGES_A_THREAD)
+    cuts = np.unique(np.searchsorted(members.offsets, np.linspace(0, len(pages), pieces + 1)))
 
     def cover(piece: int) -> None:
         clusters = members.offsets[cuts[piece] : cuts[piece + 1] + 1]
-        pages = slice(clusters[0], clusters[-1])
+        own = slice(clusters[0], clusters[-1])
         for name in names:
-            share, count = _cover(corpus, name, rows[pages], weights[pages], clusters - clusters[0])
-            covered[pages] += share
-            parts[pages] += count
+            chosen, sizes = (
+                _items(sets[name], pages[own]) if name in SETS else _windows(corpus, name, rows[pages[own]])
+            )
+            worth = np.zeros(len(chosen.weights), np.int64)
+            covered[own] += coverage(chosen, sizes, weights[own], clusters - clusters[0], worth)
+            parts[own] += sizes
 
     run_each(cover, len(cuts) - 1, jobs)
     return members.pages[first_least(members.clusters, -covered, parts)]
 
 
-def _cover(
-    corpus: Corpus, name: str, rows: Int32s, weights: Int64s, clusters: Int64s
-) -> tuple[Floats, Array]:
-    if name in SETS:
-        tokens = corpus.tokens(name)
-        items, item_count = tokens.values, len(tokens.hashes)
-        starts, ends = tokens.offsets[rows], tokens.offsets[rows + 1]
-    else:
-        offsets, values, codes = _sequences(corpus, name)
-        item_count = 1 << WINDOW_BITS
-        # Only the pages of memory that the sets reach are ever touched.
-        items = np.empty(int((offsets[rows + 1] - offsets[rows]).sum()), np.uint32)
-        bounds = windows(
-            offsets, values, codes, rows, _WINDOW_SHIFTS[name], np.full(item_count, -1, np.int32), items
-        )
-        starts, ends = bounds[:-1], bounds[1:]
-    return coverage(starts, ends, items, weights, clusters, np.zeros(item_count, np.int64)), ends - starts
+def _items(arrays: PageArrays, pages: Int32s) -> tuple[Sets, Int32s]:
+    return Sets(arrays.set_offsets, arrays.set_items, pages, arrays.item_weights), arrays.set_sizes[pages]
+
+
+def _windows(corpus: Corpus, name: str, rows: Int32s) -> tuple[Sets, Int32s]:
+    offsets, values, codes = _sequences(corpus, name)
+    # Only the pages of memory that the sets reach are ever touched.
+    items = np.empty(int((offsets[rows + 1] - offsets[rows]).sum()), np.uint32)
+    seen = np.full(1 << WINDOW_BITS, -1, np.int32)
+    bounds = windows(offsets, values, codes, rows.astype(np.int32), _WINDOW_SHIFTS[name], seen, items)
+    every = np.arange(len(rows), dtype=np.int32)
+    return Sets(bounds, items, every, np.ones_like(seen)), np.diff(bounds).astype(np.int32)
 
 
 def _sequences(corpus: Corpus, name: str) -> tuple[Int64s, Array, UInt64s]:

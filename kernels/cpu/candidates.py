@@ -10,7 +10,7 @@ from pagekin.kernels.cpu.bundles import CHUNK, add_overlaps
 from pagekin.kernels.cpu.casts import wide
 from pagekin.kernels.cpu.groups import LENGTH, SIZE, Groups, jaccard_bound, structure_bound
 from pagekin.kernels.cpu.pairs import Rule
-from pagekin.kernels.cpu.postings import Postings, set_bit
+from pagekin.kernels.cpu.postings import Postings, set_bits
 from pagekin.kernels.cpu.prefixes import HEAD_LEVEL, LAST_LEVEL, LEAST_HITS, MOST_PAST
 from pagekin.kernels.cpu.row_intrinsics import common_bits
 from pagekin.kernels.pages import SET_WORDS
@@ -31,6 +31,7 @@ class Whole(NamedTuple):
 
 
 class GroupIndex(NamedTuple):
+    weights: Int32s  # [items]
     levels: Bytes  # [items]
     postings: Postings  # Of the targets' prefixes.
     query_prefixes: Int32s
@@ -73,7 +74,7 @@ def _look_up(union: UInt32s, last_level: int, index: GroupIndex, start: int, sto
         probe.head[0, word] = 0
     for item in union:
         if index.levels[item] == HEAD_LEVEL:
-            set_bit(probe.head, 0, wide(postings.head_bit[item]))
+            set_bits(probe.head, 0, wide(postings.head_bit[item]), wide(index.weights[item]))
         elif index.levels[item] <= last_level:
             holders = postings.holders[postings.offsets[item] : postings.offsets[item + 1]]
             for target in holders[_first_from(holders, start) :]:
@@ -81,7 +82,7 @@ def _look_up(union: UInt32s, last_level: int, index: GroupIndex, start: int, sto
                     break
                 probe.found[touched] = target
                 touched += probe.hits[target] == 0
-                probe.hits[target] += 1
+                probe.hits[target] += index.weights[item]
     return touched
 
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from pagekin.kernels.arrays import Array, Floats, Int32s, Int64s, UInt32s, UInt64s
 from pagekin.kernels.compiling import kernel
+from pagekin.kernels.cpu.postings import Sets
 
 WINDOW_BITS = 20  # A window of a sequence is hashed to an item of this many bits.
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
@@ -35,28 +36,28 @@ def windows(
 
 
 @kernel
-def coverage(
-    starts: Int64s, ends: Int64s, items: UInt32s, weights: Int64s, clusters: Int64s, worth: Int64s
-) -> Floats:
+def coverage(sets: Sets, sizes: Int32s, weights: Int64s, clusters: Int64s, worth: Int64s) -> Floats:
     """For each page `p`, the sum over its cluster's pages `q` of `weight(q) * |p & q| / |q|`.
 
-    Page `i` is the set `items[starts[i]:ends[i]]`, and cluster `c` is the pages `clusters[c]` up to
-    `clusters[c + 1]`. `worth` has an entry for each possible item, and is zero before and after.
+    Cluster `c` is the pages `clusters[c]` up to `clusters[c + 1]`. `sizes` count what no other page has,
+    too. `worth` has an entry for each item, and is zero before and after.
     """
-    covered = np.zeros(len(starts), np.float64)
+    offsets, items, chosen, item_weights = sets
+    covered = np.zeros(len(chosen), np.float64)
     for cluster in range(len(clusters) - 1):
         first, last = clusters[cluster], clusters[cluster + 1]
         for page in range(first, last):
-            share = weights[page] * (_WHOLE_PAGE // max(ends[page] - starts[page], 1))
-            for position in range(starts[page], ends[page]):
-                worth[items[np.uint64(position)]] += share
+            share = weights[page] * (_WHOLE_PAGE // max(sizes[page], 1))
+            for item in items[offsets[chosen[page]] : offsets[chosen[page] + 1]]:
+                worth[item] += share
         for page in range(first, last):
-            # What rounding took from the page's own shares, so that it covers itself exactly.
-            total = weights[page] * (_WHOLE_PAGE % max(ends[page] - starts[page], 1))
-            for position in range(starts[page], ends[page]):
-                total += worth[items[np.uint64(position)]]
+            # A page covers itself exactly, whatever rounding took from its shares.
+            total = weights[page] * _WHOLE_PAGE * (sizes[page] > 0)
+            share = weights[page] * (_WHOLE_PAGE // max(sizes[page], 1))
+            for item in items[offsets[chosen[page]] : offsets[chosen[page] + 1]]:
+                total += (worth[item] - share) * item_weights[item]
             covered[page] = total / _WHOLE_PAGE
         for page in range(first, last):
-            for position in range(starts[page], ends[page]):
-                worth[items[np.uint64(position)]] = 0
+            for item in items[offsets[chosen[page]] : offsets[chosen[page] + 1]]:
+                worth[item] = 0
     return covered

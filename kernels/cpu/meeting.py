@@ -61,7 +61,7 @@ def _proved_near(context: Context, page: int, member: int, traits: Int32s, scrat
 @inline
 def _fetch_summaries(pages: PageArrays, page: int) -> None:
     prefetch(pages.set_sizes, page)
-    prefetch(pages.set_offsets, page)
+    prefetch(pages.set_listed, page)
     prefetch(pages.tag_offsets, page)
     for word in (0, SET_WORDS // 2, SET_WORDS - 1):
         prefetch(pages.set_bits, page * SET_WORDS + word)

@@ -21,8 +21,9 @@ def minhash_keys(pages: PageArrays, rows: Int32s, seed: int, hashes: int, keys: 
         key = keys[i]
         for number in range(hashes):
             salt, least = scatter(seed * 16 + number + 1), np.uint32(0xFFFFFFFF)
-            for at in range(len(items)):
-                least = min(least, scatter(items[at] ^ salt))
+            for at in range(len(items)):  # The least of `weight` hashes is about one hash over `weight`.
+                drawn = np.float32(np.int32(scatter(items[at] ^ salt) >> 2))
+                least = min(least, np.uint32(np.int32(drawn / np.float32(pages.item_weights[items[at]]))))
             for at in range(0 if len(items) else len(tags) - 2):
                 least = min(least, scatter((tags[at] << 20 ^ tags[at + 1] << 10 ^ tags[at + 2]) ^ salt))
             key = key * np.uint64(0x9E3779B97F4A7C15) + np.uint64(least)

@@ -199,7 +199,7 @@ def _walk(query: Query, page: int, first: int, finder: Finder, scratch: Scratch)
     """Whether the lists have settled every column from `first` on, and how many columns they named."""
     pages, index, weight = query.pages, query.columns, query.rule.weight
     bundles, size, visit = index.bundles, wide(pages.set_sizes[page]), finder.counts[VISIT]
-    left = pages.set_offsets[page + 1] - pages.set_offsets[page]
+    left = wide(pages.set_listed[page])
     budget = (len(index.pages) - first) * (len(index.words) + 8) // SCANNED_WORDS_AN_ENTRY
     spent = aligned = met = 0
     for bundle in bundles.members[bundles.offsets[page] : bundles.offsets[page + 1]]:

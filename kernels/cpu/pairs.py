@@ -57,7 +57,7 @@ def least_overlap_share(rule: Rule) -> float:
 
 def new_scratch(pages: PageArrays, longest: int) -> Scratch:
     return Scratch(
-        np.zeros(pages.item_count, np.uint8),
+        np.zeros(len(pages.item_weights), np.uint8),
         np.zeros((pages.symbol_count, STRIP_WORDS), np.uint64),
         np.zeros(longest, np.uint8),
         np.zeros(len(WORK) + 16, np.int64),  # Padded, so that two threads' counters share no cache line.
@@ -91,8 +91,7 @@ def lcs_bound(pages: PageArrays, a: int, b: int) -> int:
 
 @inline
 def overlap_bound(pages: PageArrays, a: int, b: int) -> int:
-    offsets = pages.set_offsets
-    listed_a, listed_b = offsets[a + 1] - offsets[a], offsets[b + 1] - offsets[b]
+    listed_a, listed_b = pages.set_listed[a], pages.set_listed[b]
     differing = differing_bits(pages.set_bits, a, pages.set_bits, b)
     return int(min(listed_a, listed_b, (listed_a + listed_b - differing) >> 1))
 
@@ -121,16 +120,17 @@ def overlap_of(pages: PageArrays, a: int, b: int, marks: Bytes) -> int:
     if a == b:
         return int(pages.set_sizes[a])
     offsets, items = pages.set_offsets, pages.set_items
-    return common_items(items[offsets[a] : offsets[a + 1]], items[offsets[b] : offsets[b + 1]], marks)
+    items_a, items_b = items[offsets[a] : offsets[a + 1]], items[offsets[b] : offsets[b + 1]]
+    return common_weight(items_a, items_b, pages.item_weights, marks)
 
 
 @loop
-def common_items(a: UInt32s, b: UInt32s, marks: Bytes) -> int:
+def common_weight(a: UInt32s, b: UInt32s, weights: Int32s, marks: Bytes) -> int:
     for item in a:
         marks[item] |= IN_PAGE
     common = 0
     for item in b:
-        common += marks[item] & IN_PAGE
+        common += weights[item] * (marks[item] & IN_PAGE)
     for item in a:
         marks[item] &= IN_GROUP
     return common

@@ -17,7 +17,7 @@ IN_TAIL = -1
 
 
 class Postings(NamedTuple):
-    head_bit: Array  # int16 [items]: the item's bit, or IN_TAIL
+    head_bit: Array  # int16 [items]: the first of the item's bits, one a token, or IN_TAIL
     heads: UInt64s  # [sets, SET_WORDS]
     offsets: Int64s  # [items + 1], into holders
     holders: Int32s  # The sets that hold each tail item, ascending.
@@ -29,16 +29,19 @@ class Sets(NamedTuple):
     offsets: Int64s
     items: UInt32s
     chosen: Int32s
+    weights: Int32s  # [items]
 
 
-def choose_head(sets: Sets, item_count: int, head_from: int) -> tuple[Int32s, Array]:
-    """How many sets hold each item, and each item's bit. It needs `head_from` holders to earn one."""
-    holder_counts = np.zeros(item_count, np.int32)
-    count_holders(*sets, holder_counts)
+def choose_head(sets: Sets, head_from: int) -> tuple[Int32s, Array]:
+    """How many sets hold each item, and each item's first bit. It needs `head_from` holders to earn any."""
+    holder_counts = np.zeros(len(sets.weights), np.int32)
+    count_holders(sets.offsets, sets.items, sets.chosen, holder_counts)
     common = np.flatnonzero(holder_counts >= head_from)
-    head = np.sort(common[np.argsort(-holder_counts[common], kind="stable")[:HEAD_BITS]])
-    head_bit = np.full(item_count, IN_TAIL, np.int16)
-    head_bit[head] = np.arange(len(head))
+    head = common[np.argsort(-holder_counts[common], kind="stable")[:HEAD_BITS]]
+    bits = offsets_of(sets.weights[head])
+    fits = bits[1:] <= HEAD_BITS
+    head_bit = np.full(len(sets.weights), IN_TAIL, np.int16)
+    head_bit[head[fits]] = bits[:-1][fits]
     return holder_counts, head_bit
 
 
@@ -62,13 +65,17 @@ def count_holders(offsets: Int64s, items: Array, chosen: Int32s, counts: Int32s)
 
 
 @inline
-def set_bit(bitsets: UInt64s, row: int, bit: int) -> None:
-    bitsets[row, bit >> 6] |= np.uint64(1) << np.uint64(bit & 63)
+def set_bits(bitsets: UInt64s, row: int, first: int, count: int) -> None:
+    """From 1 to 64 of them."""
+    ones, shift = ~np.uint64(0) >> np.uint64(64 - count), first & 63
+    bitsets[row, first >> 6] |= ones << np.uint64(shift)
+    if shift + count > 64:
+        bitsets[row, (first >> 6) + 1] |= ones >> np.uint64(64 - shift)
 
 
 @kernel
 def _count_listed(sets: Sets, levels: Bytes, last_levels: Bytes, lengths: Int32s) -> None:
-    offsets, items, chosen = sets
+    offsets, items, chosen, _ = sets
     for number in range(len(chosen)):
         for item in items[offsets[chosen[number]] : offsets[chosen[number] + 1]]:
             lengths[item] += levels[item] <= last_levels[number]
@@ -76,11 +83,11 @@ def _count_listed(sets: Sets, levels: Bytes, last_levels: Bytes, lengths: Int32s
 
 @kernel
 def _fill(sets: Sets, levels: Bytes, last_levels: Bytes, unfilled: Int32s, index: Postings) -> None:
-    offsets, items, chosen = sets
+    offsets, items, chosen, weights = sets
     for number in range(len(chosen)):
         for item in items[offsets[chosen[number]] : offsets[chosen[number] + 1]]:
             if index.head_bit[item] != IN_TAIL:
-                set_bit(index.heads, number, wide(index.head_bit[item]))
+                set_bits(index.heads, number, wide(index.head_bit[item]), wide(weights[item]))
             elif levels[item] <= last_levels[number] and unfilled[item]:
                 index.holders[index.offsets[item + 1] - unfilled[item]] = number
                 unfilled[item] -= 1

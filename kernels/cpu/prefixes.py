@@ -17,7 +17,7 @@ from pagekin.kernels.cpu.postings import IN_TAIL
 from pagekin.kernels.pages import PageArrays
 
 # A prefix is a row of: its last level; the least that a member shares with a neighbour in it; and the most
-# items that a member has past it, leaving out the head's.
+# tokens that a member has past it, leaving out the head's.
 LAST_LEVEL, LEAST_HITS, MOST_PAST = range(3)
 HEAD_LEVEL = 255  # A prefix that reaches it is the whole set, and promises no hit.
 SHORT_LIST = 32  # Lists up to this long have level 0, and so are in every prefix.
@@ -49,7 +49,7 @@ def _last_level(pages: PageArrays, page: int, levels: Bytes, rule: Rule, by_leve
     for level in range(HEAD_LEVEL + 1):
         by_level[level] = 0
     for item in pages.set_items[pages.set_offsets[page] : pages.set_offsets[page + 1]]:
-        by_level[levels[item]] += 1
+        by_level[levels[item]] += pages.item_weights[item]
     if by_level[HEAD_LEVEL] >= needed:
         return HEAD_LEVEL
     room = needed - 1 - int(MARGIN * pages.set_sizes[page]) - by_level[HEAD_LEVEL]
@@ -76,8 +76,8 @@ def find_prefixes(
         for at in range(len(members) if last < HEAD_LEVEL else 0):
             page, past, in_head = members[at], 0, 0
             for item in pages.set_items[pages.set_offsets[page] : pages.set_offsets[page + 1]]:
-                past += levels[item] > last
-                in_head += levels[item] == HEAD_LEVEL
+                past += pages.item_weights[item] * (levels[item] > last)
+                in_head += pages.item_weights[item] * (levels[item] == HEAD_LEVEL)
             hits = _overlap_needed(pages, page, rule) - past
             least_hits, most_past = min(least_hits, hits) if at else hits, max(most_past, past - in_head)
         out[row, LAST_LEVEL], out[row, LEAST_HITS], out[row, MOST_PAST] = last, least_hits, most_past

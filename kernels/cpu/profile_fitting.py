@@ -7,6 +7,7 @@ import numpy as np
 from pagekin.kernels.arrays import Array, Floats, Int32s, Int64s
 from pagekin.kernels.compiling import kernel
 from pagekin.kernels.cpu.profiles import SEEN, PageParts, Profiles, scrambled, seen_level, usual_salience
+from pagekin.kernels.cpu.spans import start_of, stop_of
 
 # What one type knows of one part. `key` mixes the part's key with the family; `next` chains a bucket, from 1.
 KNOWN = np.dtype([("key", np.int64), *((name, np.int32) for name in ("next", "type", "seen", "usual"))])
@@ -46,18 +47,19 @@ def fit_pages(
     They are the share of the page's parts that the type has not seen, and the share of the type's usual
     salience that the page lacks.
     """
-    most = 0
+    (offsets, spans, pool), most = parts.sets, 0
     for family in families:
         most = max(most, table.families[family + 1] - table.families[family])
     seen, held = np.zeros(most, np.int64), np.zeros(most, np.int64)
     for place in range(len(rows)):
         row, family, named = rows[place], families[place], 0
         salt, first = scrambled(family), table.families[family]
-        for at in range(parts.offsets[row], parts.offsets[row + 1]):
-            token = parts.tokens[at]
-            if parts.label_keys[token]:
+        for span in spans[offsets[row] : offsets[row + 1]]:
+            for token in pool[start_of(span) : stop_of(span)]:
+                if not parts.label_keys[token]:
+                    continue
                 named += 1
-                for key in (parts.token_keys[token] ^ salt, parts.label_keys[token] ^ salt):
+                for key in ((parts.hashes[token] & ~1) ^ salt, parts.label_keys[token] ^ salt):
                     link = table.buckets[key >> 8 & len(table.buckets) - 1]
                     while link:
                         entry = table.known[link - 1]

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pagekin.kernels.arrays import Array, Bytes, Int32s, Int64s, UInt32s
+from pagekin.kernels.arrays import Array, Bytes, Int32s, Int64s
 from pagekin.kernels.compiling import inline, kernel
+from pagekin.kernels.cpu.spans import Spans, start_of, stop_of
 
 MOST_TOKENS = 2048  # Of a page, in its own order. Later ones have next to no salience, and tables stay small.
 LABEL_WEIGHT = 12
@@ -22,9 +23,8 @@ _ODD = 0x9E3779B97F4A7C15 - 2**64
 
 
 class PageParts(NamedTuple):
-    offsets: Int64s  # [rows + 1], into tokens
-    tokens: UInt32s
-    token_keys: Int64s  # By token; even.
+    sets: Spans
+    hashes: Int64s  # By token. Made even, they are the tokens' keys.
     label_keys: Int64s  # By token; odd, or 0 for a token with no name, which only repeats another.
 
 
@@ -76,13 +76,15 @@ def find_label_keys(name_offsets: Int64s, names: Bytes, keys: Int64s) -> None:
 @kernel
 def digest_pages(parts: PageParts, starts: Int64s, salience: Array, rows: Int32s, digests: Int64s) -> None:
     """A number for each row that depends on its tokens and their salience, and not on any other row."""
+    offsets, spans, pool = parts.sets
     for place in range(len(rows)):
         row, digest = rows[place], 0
         named = starts[row]
-        for at in range(parts.offsets[row], parts.offsets[row + 1]):
-            if parts.label_keys[parts.tokens[at]] and named < starts[row + 1]:
-                digest += scrambled(parts.token_keys[parts.tokens[at]] + salience[named])
-                named += 1
+        for span in spans[offsets[row] : offsets[row + 1]]:
+            for token in pool[start_of(span) : stop_of(span)]:
+                if parts.label_keys[token] and named < starts[row + 1]:
+                    digest += scrambled((parts.hashes[token] & ~1) + salience[named])
+                    named += 1
         digests[place] = digest
 
 
@@ -101,7 +103,7 @@ def tally_profiles(
     Row `r` has its saliences at `salience[starts[r]:starts[r + 1]]`.
     """
     slots, last_holder = np.zeros(4 * len(out.keys) + 2, np.int32), np.zeros(len(out.keys), np.int32)
-    used = 0
+    (offsets, spans, pool), used = parts.sets, 0
     for group in range(len(groups) - 1):
         named, mask = 0, 1
         for place in range(groups[group], groups[group + 1]):
@@ -114,10 +116,11 @@ def tally_profiles(
             row, weight = rows[place], weights[place]
             named, stop = starts[row], min(starts[row + 1], starts[row] + MOST_TOKENS)
             out.weights[group] += weight
-            for at in range(parts.offsets[row], parts.offsets[row + 1]):
-                token = parts.tokens[at]
-                if parts.label_keys[token] and named < stop:
-                    for key in (parts.token_keys[token], parts.label_keys[token]):
+            for span in spans[offsets[row] : offsets[row + 1]]:
+                for token in pool[start_of(span) : stop_of(span)]:
+                    if not parts.label_keys[token] or named >= stop:
+                        continue
+                    for key in (parts.hashes[token] & ~1, parts.label_keys[token]):
                         slot = slot_of(slots, mask, out.keys, key)
                         if not slots[slot]:
                             out.keys[used] = key

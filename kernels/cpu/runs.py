@@ -18,18 +18,13 @@ def scatter(value: int) -> np.uint32:
     return np.uint32(mixed ^ mixed >> np.uint32(13))
 
 
-@inline
-def _flip(bitsets: UInt64s, row: int, item_hash: np.uint64) -> None:
-    bit = item_hash >> np.uint64(BIT_SHIFT)
-    bitsets[row, bit >> np.uint64(6)] ^= np.uint64(1) << (bit & np.uint64(63))
-
-
 @kernel
 def fold_sets(offsets: Int64s, items: UInt32s, hashes: UInt64s, bitsets: UInt64s) -> None:
     """Each item flips the bit that its hash picks. Unlike setting it, that never fills a bitset up."""
     for page in range(len(bitsets)):
         for item in items[offsets[page] : offsets[page + 1]]:
-            _flip(bitsets, page, hashes[item])
+            bit = hashes[item] >> np.uint64(BIT_SHIFT)
+            bitsets[page, bit >> np.uint64(6)] ^= np.uint64(1) << (bit & np.uint64(63))
 
 
 @kernel
@@ -38,31 +33,6 @@ def fold_sequences(offsets: Int64s, tags: UInt32s, buckets: Bytes, counts: Array
         row = counts[page]
         for tag in tags[offsets[page] : offsets[page + 1]]:
             row[buckets[tag]] = min(row[buckets[tag]] + 1, MOST_COUNTED)
-
-
-@kernel
-def count_shared(offsets: Int64s, items: UInt32s, rows: Int32s, is_shared: Bools, counts: Int32s) -> None:
-    for i in range(len(rows)):
-        count = 0
-        for item in items[offsets[rows[i]] : offsets[rows[i] + 1]]:
-            count += is_shared[item]
-        counts[i] = count
-
-
-@kernel
-def copy_shared(
-    sets: tuple[Int64s, UInt32s, UInt64s], rows: Int32s, new_ids: Int32s, out: UInt32s, bitsets: UInt64s
-) -> None:
-    """Lay the rows' items end to end under their new ids. One with none (-1) is flipped out of the bitset."""
-    offsets, items, hashes = sets
-    at = 0
-    for i in range(len(rows)):
-        for item in items[offsets[rows[i]] : offsets[rows[i] + 1]]:
-            if new_ids[item] < 0:
-                _flip(bitsets, i, hashes[item])
-            else:
-                out[at] = new_ids[item]
-                at += 1
 
 
 @kernel
@@ -75,39 +45,12 @@ def copy_renumbered(offsets: Int64s, values: Array, rows: Int32s, new_ids: Array
 
 
 @kernel
-def digest_sets(offsets: Int64s, items: UInt32s, rows: Int32s, digests: UInt64s) -> None:
-    for i in range(len(rows)):
-        run, total = items[offsets[rows[i]] : offsets[rows[i] + 1]], np.uint64(0)
-        for at in range(len(run)):
-            total += np.uint64(scatter(run[at] + 1))
-        digests[i] = digests[i] * np.uint64(0x9E3779B97F4A7C15) + total
-
-
-@kernel
 def digest_bytes(offsets: Int64s, data: Bytes, rows: Int32s, digests: UInt64s) -> None:
     for i in range(len(rows)):
         run, total = data[offsets[rows[i]] : offsets[rows[i] + 1]], np.uint64(0)
         for at in range(len(run)):
             total += np.uint64(scatter((at + 1) << 8 | run[at]))
         digests[i] = digests[i] * np.uint64(0x9E3779B97F4A7C15) + total
-
-
-@kernel
-def equal_sets(
-    offsets: Int64s, items: UInt32s, left: Int32s, right: Int32s, marks: Int32s, equal: Bools
-) -> None:
-    """Clear `equal[i]` where the two rows differ. `marks` has an entry an item, and starts at -1."""
-    for i in range(len(left)):
-        a, b = (
-            items[offsets[left[i]] : offsets[left[i] + 1]],
-            items[offsets[right[i]] : offsets[right[i] + 1]],
-        )
-        for item in a:
-            marks[item] = left[i]
-        same = len(a) == len(b)
-        for item in b:
-            same &= marks[item] == left[i]
-        equal[i] &= same
 
 
 @kernel

@@ -29,7 +29,7 @@ def sum_signs(pages: PageArrays, rows: Int32s, signs: Array, sums: Floats) -> No
     for i in range(len(rows)):
         total = 0
         for item in pages.set_items[pages.set_offsets[rows[i]] : pages.set_offsets[rows[i] + 1]]:
-            total += signs[item]
+            total += signs[item] * pages.item_weights[item]
         sums[i] = total
 
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from pagekin.kernels.arrays import Int32s, Int64s, UInt32s
+from pagekin.kernels.arrays import Int32s, Int64s
 from pagekin.kernels.compiling import inline, kernel, loop
 from pagekin.kernels.cpu.candidates import GroupIndex, Probe, find_candidates
 from pagekin.kernels.cpu.casts import wide
@@ -18,6 +18,7 @@ from pagekin.kernels.cpu.pairs import (
 )
 from pagekin.kernels.cpu.row_intrinsics import count_excess
 from pagekin.kernels.cpu.union_find import find, unite
+from pagekin.kernels.pages import PageArrays
 
 JOIN, COUNT, REACH = range(3)
 LARGE_GROUP = 128
@@ -150,10 +151,10 @@ def _is_joined(job: Sweep, query: int, target: int) -> bool:
 
 
 @inline
-def _in_union(items: UInt32s, scratch: Scratch) -> int:
+def _in_union(pages: PageArrays, page: int, scratch: Scratch) -> int:
     marked = 0
-    for item in items:
-        marked += scratch.marks[item]
+    for item in pages.set_items[pages.set_offsets[page] : pages.set_offsets[page + 1]]:
+        marked += scratch.marks[item] * pages.item_weights[item]
     return marked // IN_GROUP
 
 
@@ -169,7 +170,7 @@ def _join(context: Context, job: Sweep, query: int, target: int, overlap: int, s
     for member in members:
         page, most = wide(member), overlap
         if has_union:
-            most = _in_union(pages.set_items[pages.set_offsets[page] : pages.set_offsets[page + 1]], scratch)
+            most = _in_union(pages, page, scratch)
         found, tried = meet(context, page, groups, query, most, wide(1), scratch)
         if found:
             unite(job.parents, anchor, page)

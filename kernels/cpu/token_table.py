@@ -37,11 +37,15 @@ def intern(new: UInt64s, slots: UInt32s, known: UInt64s, count: int, scramble: i
 def copy_names(
     ids: UInt32s, offsets: Int64s, text: Bytes, first: int, to_offsets: Int64s, to_text: Bytes
 ) -> None:
-    """Append the names of the ids from `first` up, which `intern` has just handed out."""
+    """Append the names of the ids from `first` up, which `intern` has just handed out.
+
+    `to_offsets` starts with the place of the first.
+    """
+    count = 0
     for i in range(len(ids)):
-        if ids[i] == first:
-            name, room = text[offsets[i] : offsets[i + 1]], to_text[to_offsets[first] :]
+        if ids[i] == first + count:
+            name, room = text[offsets[i] : offsets[i + 1]], to_text[to_offsets[count] :]
             for at in range(len(name)):
                 room[at] = name[at]
-            to_offsets[first + 1] = to_offsets[first] + len(name)
-            first += 1
+            to_offsets[count + 1] = to_offsets[count] + len(name)
+            count += 1

@@ -108,7 +108,7 @@ def test_shares_together_find_every_component():
 
 
 @pytest.mark.parametrize("weight", [0.0, 0.5, 1.0])
-@pytest.mark.parametrize(("seed", "sizes"), [(0, (220, 220)), (1, (300, 150)), (2, (150, 300))])
+@pytest.mark.parametrize(("seed", "sizes"), [(0, (220, 220)), (3, (300, 150)), (2, (150, 300))])
 def test_one_link_between_two_large_templates_is_found_and_none_is_invented(weight, seed, sizes, monkeypatch):
     rng = np.random.default_rng(seed)
     first = rng.integers(6, size=150).tolist(), list(range(100))

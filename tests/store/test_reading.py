@@ -62,7 +62,7 @@ def test_tables_that_together_outgrow_sixteen_bits(tmp_path):
 def test_one_shard_stays_mapped_and_writes_do_not_reach_it(crawl, tmp_path):
     stored = pagekin.encode(crawl, tmp_path / "store")
     corpus = load_corpus(stored, ["layout"], Options())
-    assert set(corpus.features) == {"layout", "layout_bits"}
+    assert set(corpus.features) == {"layout"}
     for _, array in arrays_of(corpus):
         assert type(array) is np.ndarray and array.flags.aligned and not array.flags.owndata
         array[...] = 0

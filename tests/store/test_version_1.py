@@ -7,9 +7,13 @@ import pytest
 
 import pagekin
 from pagekin import PagekinError
+from pagekin.engine.encoding.summaries import stored_bits
 from pagekin.engine.encoding.versions import VERSIONS
+from pagekin.engine.pages.corpus import Corpus
+from pagekin.engine.settings.options import Options
+from pagekin.engine.store.loading import load_corpus
 from tests.encoding.scanner.additions import added_to
-from tests.store.crawls import loaded, write_lines
+from tests.store.crawls import values_of, write_lines
 from tests.store.make_fixture import HERE, digests
 
 FEATURES = ("tags", "classes", "layout", "vector", "hub_counts", "tree", "tree_sizes", "html", "text")
@@ -20,7 +24,8 @@ ARCHIVED = added_to(PRODUCT, "wayback")
 
 
 def test_it_holds_what_was_stored():
-    values = loaded(STORE, FEATURES, keep="file")
+    corpus = load_corpus(STORE, FEATURES, Options(keep="file"))
+    values = values_of(Corpus(corpus.rows, {**corpus.features, **stored_bits(corpus)}))
     assert values["ids"] == ["article.html", "product-1.html", "product-2.html"]
     assert values["tags"][0][0][:2] == ["meta", "title"]
     assert digests(values) == json.loads((HERE / "version_1.json").read_text())

@@ -72,7 +72,7 @@ def _spread(side: Side, count: int) -> Int32s:
 
 def _find_set_margins(scorer: CpuBlendScorer, sides: Sequence[Side], unions: Sequence[Array]) -> None:
     offsets, items = scorer.pages.set_offsets, scorer.pages.set_items
-    signs = np.zeros(scorer.pages.item_count, np.int8)
+    signs = np.zeros(len(scorer.pages.item_weights), np.int8)
     signs[unions[0]] += 1
     signs[unions[1]] -= 1
     held = [
@@ -83,7 +83,7 @@ def _find_set_margins(scorer: CpuBlendScorer, sides: Sequence[Side], unions: Seq
     typical = np.abs(lead) > SAMPLE / 3
     signs[seen[typical]] = np.sign(lead[typical])
     for side, sign in zip(sides, (1, -1), strict=True):
-        lone = side.sizes - (offsets[side.pages + 1] - offsets[side.pages])
+        lone = side.sizes - scorer.pages.set_listed[side.pages]
         side.set_margins[:] = lone + sign * _signed_sizes(scorer, side.pages, signs)
 
 

@@ -171,12 +171,10 @@ class CpuSearch:
         return Sweep(mode, queries, targets, index, spans, own, values, 0, np.zeros(0, np.int32), values[:0])
 
     def _index(self, queries: Groups, targets: Groups) -> GroupIndex:
-        unions = Sets(
-            targets.union_offsets, targets.union_items, np.arange(len(targets.pivots), dtype=np.int32)
-        )
-        holder_counts, head_bit = choose_head(unions, self.scorer.pages.item_count, HEAD_FROM)
+        weights, every = self.scorer.pages.item_weights, np.arange(len(targets.pivots), dtype=np.int32)
+        unions = Sets(targets.union_offsets, targets.union_items, every, weights)
+        holder_counts, head_bit = choose_head(unions, HEAD_FROM)
         levels = item_levels(holder_counts, head_bit)
-        del holder_counts  # Building the lists is the peak of a run's memory.
         theirs = self._prefixes(targets, levels)
         ours = theirs if queries is targets else self._prefixes(queries, levels)
         last_levels = theirs[:, LAST_LEVEL].astype(np.uint8)
@@ -184,10 +182,10 @@ class CpuSearch:
             np.flatnonzero(each[:, LAST_LEVEL] == HEAD_LEVEL).astype(np.int32) for each in (ours, theirs)
         ]
         share = least_overlap_share(self.rule)
-        whole = pack_whole((queries, targets), chosen, levels == HEAD_LEVEL, share, self.scorer.jobs)
+        whole = pack_whole((queries, targets), chosen, weights, levels == HEAD_LEVEL, share, self.scorer.jobs)
         # Where groups meet only each other, a list of one names nothing but the query itself.
         postings = index_sets(unions, head_bit, levels, last_levels, shortest=1 + (queries is targets))
-        return GroupIndex(levels, postings, ours, theirs, whole)
+        return GroupIndex(weights, levels, postings, ours, theirs, whole)
 
     def _prefixes(self, groups: Groups, levels: Bytes) -> Int32s:
         prefixes = np.empty((len(groups.pivots), 3), np.int32)

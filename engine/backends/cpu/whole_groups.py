@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from pagekin.engine.search.bundles import bundle_sets, count_bundles, packed, plan_packing
+from pagekin.engine.search.bundles import count_bundles, packed, plan_packing
 from pagekin.kernels.arrays import Array, Bools, Int32s, UInt32s
+from pagekin.kernels.cpu.bundles import Bundles
 from pagekin.kernels.cpu.candidates import Whole
 from pagekin.kernels.cpu.groups import SIZE, Groups
-from pagekin.kernels.cpu.postings import Sets
 
 PACKED_FROM = 1 << 20  # Pairs of groups. Fewer are simply all candidates.
 SAMPLED = 96
@@ -14,13 +14,18 @@ WORDS_A_CANDIDATE = 64  # A pair that the bits let through costs as much as comp
 
 
 def pack_whole(
-    sides: tuple[Groups, Groups], chosen: list[Int32s], in_head: Bools, share: float, jobs: int
+    sides: tuple[Groups, Groups],
+    chosen: list[Int32s],
+    item_weights: Int32s,
+    in_head: Bools,
+    share: float,
+    jobs: int,
 ) -> Whole:
     """For the `chosen` queries and targets, whose neighbours overlap by `share` of their two sizes."""
     words, weights = [np.zeros((len(each), 0), np.uint32) for each in chosen], np.zeros(0, np.int32)
     needs: list[Array] = [np.zeros(len(each)) for each in chosen]
     if share and len(chosen[0]) * len(chosen[1]) >= PACKED_FROM:
-        words, weights = _packed_heads(sides, chosen, in_head, jobs)
+        words, weights = _packed_heads(sides, chosen, item_weights, in_head, jobs)
         needs = [share * side.least[each, SIZE] for side, each in zip(sides, chosen, strict=True)]
         kept = _telling_words(words, weights, needs)
         # In the words that are left out, two groups share at most the mean of what each has.
@@ -34,23 +39,15 @@ def pack_whole(
 
 
 def _packed_heads(
-    sides: tuple[Groups, Groups], chosen: list[Int32s], in_head: Bools, jobs: int
+    sides: tuple[Groups, Groups], chosen: list[Int32s], item_weights: Int32s, in_head: Bools, jobs: int
 ) -> tuple[list[UInt32s], Int32s]:
     """The head items of each side's chosen unions as bits, and the weights of their words."""
-    queries, targets = sides
-    unions = Sets(queries.union_offsets, queries.union_items, chosen[0])
-    if queries is not targets:
-        unions = Sets(
-            np.append(queries.union_offsets[:-1], targets.union_offsets + len(queries.union_items)),
-            np.append(queries.union_items, targets.union_items),
-            np.append(chosen[0], chosen[1] + len(queries.pivots)),
-        )
-    bundles, bundle_of = bundle_sets(unions, len(in_head))
-    every = np.arange(len(unions.chosen), dtype=np.int32)
-    held = count_bundles(bundles, every) > 0
-    packing = plan_packing(bundles, np.unique(bundle_of[in_head & held[bundle_of]]))
-    words = packed(bundles, packing, every, jobs)
-    return [words[: len(chosen[0])], words[-len(chosen[1]) :]], packing.word_weights
+    unions = [Bundles(side.union_offsets, side.union_items, item_weights) for side in sides]
+    held = [count_bundles(own, each) > 0 for own, each in zip(unions, chosen, strict=True)]
+    packing = plan_packing(unions[0], np.flatnonzero(in_head & (held[0] | held[1])))
+    theirs = packed(unions[1], packing, chosen[1], jobs)
+    ours = theirs if sides[0] is sides[1] else packed(unions[0], packing, chosen[0], jobs)
+    return [ours, theirs], packing.word_weights
 
 
 def _telling_words(words: list[UInt32s], weights: Int32s, needs: list[Array]) -> Bools:

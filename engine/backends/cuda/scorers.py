@@ -147,7 +147,9 @@ def vectors_as_pages(planes: UInt64s) -> PageArrays:
         np.zeros(0, np.uint16),
         np.zeros((len(planes), 0), np.uint16),
     )
-    return PageArrays(offsets, items, sizes, planes, 0, offsets, tags, counts, 0)
+    return PageArrays(
+        offsets, items, sizes[:0], sizes, np.zeros_like(sizes), planes, offsets, tags, counts, 0
+    )
 
 
 def _pairs_within(partition: Int32s) -> int:

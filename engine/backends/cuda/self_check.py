@@ -11,6 +11,7 @@ from pagekin.engine.backends.base import Backend
 from pagekin.engine.backends.cpu.search import Families
 from pagekin.engine.backends.cuda.search import CudaSearch
 from pagekin.engine.pages.features import Tokens
+from pagekin.engine.pages.packed import PackedSets
 from pagekin.engine.search.page_arrays import page_arrays
 from pagekin.engine.search.scorer import Scorer
 from pagekin.engine.settings.errors import PagekinError
@@ -68,7 +69,9 @@ def _sample_pages(
         as_tokens(offsets_of(np.array([len(run) for run in runs])), np.concatenate(runs).astype(kind))
         for runs, kind in ((thinned(0), np.uint16), (items, np.uint32))
     )
-    return page_arrays(sequences if has_tags else None, sets, np.arange(count, dtype=np.int32), jobs=1)
+    return page_arrays(
+        sequences if has_tags else None, PackedSets.of(sets), np.arange(count, dtype=np.int32), jobs=1
+    )
 
 
 def _pairs(scorer: Scorer, every: Array, true: Floats) -> bool:

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from pagekin.engine.backends.cuda.devices import Device, upload
-from pagekin.kernels.arrays import Array, Int32s, Int64s, offsets_of
+from pagekin.kernels.arrays import Array, Int32s, Int64s, UInt32s, offsets_of
+from pagekin.kernels.cpu.bundling import spell_out
 from pagekin.kernels.cuda.layout import BLANK_ROW, DIGIT_BITS, Pages
 from pagekin.kernels.cuda.lcs import write_codes
 from pagekin.kernels.pages import SET_WORDS, PageArrays
@@ -17,7 +18,7 @@ SEARCH_BYTES_A_PAGE = 72  # Its goal, its traits, its place among rows and colum
 def page_bytes(pages: PageArrays) -> Int64s:
     """What each page takes on a device."""
     fixed = 8 * SET_WORDS + 2 * pages.tag_counts.shape[1] + 4 + 8 + 8 + 8 + SEARCH_BYTES_A_PAGE
-    sizes: Int64s = 4 * np.diff(pages.set_offsets) + (pages.tags.itemsize + 1) * np.diff(pages.tag_offsets)
+    sizes: Int64s = 4 * pages.set_listed + (pages.tags.itemsize + 1) * np.diff(pages.tag_offsets)
     return np.asarray(sizes + fixed, np.int64)
 
 
@@ -36,7 +37,7 @@ class Window:
             return [values[offsets[span.start] : offsets[span.stop]] for span in spans]
 
         self.sizes = pages.set_sizes[self.numbers].astype(np.int64)
-        self.listed = pages.set_offsets[self.numbers + 1] - pages.set_offsets[self.numbers]
+        self.listed = pages.set_listed[self.numbers].astype(np.int64)
         self.lengths = pages.tag_offsets[self.numbers + 1] - pages.tag_offsets[self.numbers]
         self.longest = int(self.lengths.max(initial=0))
         digits = _digits(pages.symbol_count)
@@ -50,7 +51,7 @@ class Window:
             bits=upload(device, np.uint64, *each_page(pages.set_bits)),
             sizes=upload(device, np.int32, self.sizes),
             set_offsets=upload(device, np.int64, offsets_of(self.listed)),
-            items=upload(device, np.uint32, *each_run(pages.set_offsets, pages.set_items)),
+            items=upload(device, np.uint32, *(_tokens(pages, span) for span in spans)),
             tag_offsets=upload(device, np.int64, offsets_of(self.lengths)),
             tags=upload(device, np.uint16, *tags),
             wide_tags=pages.tags.itemsize == 4,
@@ -67,6 +68,14 @@ class Window:
         first, last = self.spans[0], self.spans[-1]
         shift = np.where(pages < first.stop, first.start, last.start - len(first))
         return np.asarray(pages - shift, np.int32)
+
+
+def _tokens(pages: PageArrays, span: range) -> UInt32s:
+    """A device counts overlaps a token at a time."""
+    tokens = np.empty(pages.set_listed[span.start : span.stop].sum(), np.uint32)
+    items = pages.set_items[pages.set_offsets[span.start] : pages.set_offsets[span.stop]]
+    spell_out(items, offsets_of(pages.item_weights), tokens)
+    return tokens
 
 
 def _digits(symbol_count: int) -> int:

@@ -107,7 +107,7 @@ def _by_profile(saved: Saved, cluster: int, own: Array) -> tuple[Saved, list[int
     types, exemplars = saved.types.take(places), saved.exemplars
     own = own[np.isin(exemplars.families[own], types.families)]
     index = TypeIndex(types.profiles, types.families)
-    fits, _ = index.fit(page_parts(exemplars.corpus.tokens("layout")), own, exemplars.families[own])
+    fits, _ = index.fit(page_parts(exemplars.corpus.sets("layout")), own, exemplars.families[own])
     whole, origins = saved.templates[cluster], list(saved.origins_of(cluster).values())
     sources = np.array([each.cluster for each in origins]) if whole.origins else np.arange(len(places))
     fitted = np.unique(sources[fits])

@@ -102,7 +102,7 @@ class Additions:
         samples = [spaced(members.of_cluster(each), FIRST_SAMPLE) for each in range(len(members.sizes))]
         rows = np.array([row for sample in samples for row in sample], np.int32)
         groups = offsets_of(np.array(list(map(len, samples)), np.int64))
-        parts, salience = page_parts(self.corpus.tokens("layout")), self.corpus.ragged("salience")
+        parts, salience = page_parts(self.corpus.sets("layout")), self.corpus.ragged("salience")
         return profiles_of(parts, salience, rows, np.ones(len(rows), np.int64), groups)
 
     def with_pages(self, saved: Saved, labels: Int32s, families: Int32s, close: float | None = None) -> Saved:
