@@ -89,6 +89,20 @@ def thread(number):
     return {"id": f"thread-{number}", "html": html, "title": title, "text": "\n\n".join(posts)}
 
 
+def question(number):
+    """A thread whose first post has markup of its own."""
+    title = prose((number, "s"), 4)
+    first, *replies = (prose((number, each, "p"), 30 if each else 70) for each in range(2 + number % 5))
+    items = "".join(
+        f'<li class="k7"><div class="k8"><a href="/u">{prose((number, each), 1)}</a> '
+        f'<span class="k0">{date(number + each)}</span></div><div class="k9"><p>{reply}</p></div></li>'
+        for each, reply in enumerate(replies)
+    )
+    body = f'<h1>{title}</h1><p class="q1">Asked on {date(number)}</p><div class="q2"><p>{first}</p></div>'
+    html = framed(title, f'<div class="q0">{body}<ol>{items}</ol></div>')
+    return {"id": f"question-{number}", "html": html, "title": title, "text": "\n\n".join([first, *replies])}
+
+
 def product(number, weight_label="Weight"):
     """Every fourth has no weight, every fifth an empty colour, and every seventh no price."""
     values = {

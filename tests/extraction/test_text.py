@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import sys
 
 import pandas as pd
@@ -36,6 +37,49 @@ def test_comments_are_left_out_though_they_share_the_articles_class():
 
 def test_a_thread_is_all_its_posts():
     assert_right(THREADS)
+
+
+def undated(page):
+    html = re.sub(r'<span class="k0">.*?</span>', "", page["html"])
+    return page | {"html": html.replace('class="k7"', 'class="k7 comment"')}
+
+
+@pytest.mark.parametrize("dates", [True, False])
+def test_a_thread_has_its_replies_though_its_first_post_has_other_markup(dates):
+    pages = [sites.question(number) for number in range(8)]
+    assert_right(pages if dates else list(map(undated, pages)))
+
+
+@pytest.mark.parametrize("opening", [20, 110])
+def test_only_the_body_of_the_first_post_has_other_markup(opening):
+    pages = []
+    for number, page in enumerate(THREADS):
+        first, own = page["text"].partition("\n")[0], sites.prose((number, "f"), opening)
+        html = page["html"].replace(f'<div id="m_{number}0">{first}', f'<div class="m5">{own}')
+        pages.append(page | {"html": html, "text": page["text"].replace(first, own)})
+    assert_right(pages)
+
+
+def test_a_box_above_an_article_is_no_first_post():
+    pages = [sites.article(number, comments=12, comment_class="k5") for number in range(8)]
+    for number, page in enumerate(pages):
+        page["html"] = page["html"].replace("<h1>", f"<aside>{sites.prose(number, 20)}</aside><h1>")
+    for number, text in enumerate(pagekin.extract(sites.records(pages))["text"]):
+        assert pages[number]["text"] in text and sites.prose((number, 0, "c"), 30) not in text
+
+
+def test_comments_with_no_date_are_left_out_if_they_are_called_comments():
+    assert_right([undated(sites.article(number, comments=12)) for number in range(8)])
+
+
+def test_comments_in_code_and_commentaries_are_content():
+    def more(number):
+        said = [sites.prose((number, each), 20) for each in range(4)]
+        code = "".join(f'<span class="comment">{each}</span>' for each in said[:2])
+        return f"<pre>{code}</pre>" + "".join(f'<p class="commentary">{each}</p>' for each in said[2:])
+
+    texts = pagekin.extract(sites.records(sites.article(each, more=more(each)) for each in range(8)))["text"]
+    assert all(sites.prose((number, each), 20) in texts[number] for number in range(8) for each in range(4))
 
 
 def test_two_pages_are_enough():

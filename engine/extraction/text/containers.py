@@ -16,6 +16,7 @@ UNMATCHED_WORTH = 0.8  # Of the best score, for a page that is left to the next 
 MOST_REGRET = 0.2  # One odd page counts against a candidate by this much at most.
 LEAST_ARTICLE = 60  # With less content than this before its posts, a page is about the posts.
 LONGEST_OPENING = 6  # In replies. A longer text is an article, even if its comments share its class.
+LONGEST_OTHER_OPENING = 4  # Likewise, for a first post whose markup is not the replies'.
 PAGES_NAMED, ELEMENTS_NAMED, MOST_SELECTORS = 4, 4, 3
 
 
@@ -23,6 +24,12 @@ class Containers(NamedTuple):
     selectors: list[str]  # A page takes the first that gives text.
     elements: Int64s  # What they give on the sample.
     comments: Bools  # For each run, whether it is in posts that are not content.
+
+
+class Bodies(NamedTuple):
+    selector: str
+    elements: Int64s
+    inside: Bools  # For each run.
 
 
 class Candidates(NamedTuple):
@@ -37,9 +44,12 @@ class ContainerSearch:
         self._weights, self._posts, self._namer = weights, posts, namer
         self._content = weights.content * ~weights.covered(*weights.span(titles))
         self._has_posts = weights.by_page(posts.inside) > 0
-        seen = np.cumsum(posts.inside)
-        earlier_pages = np.append(0, seen)[np.searchsorted(weights.pages, weights.pages)]
-        self._before_posts = self._content * (seen == earlier_pages)
+        self._before_posts = self._content * self._before(posts.inside)
+
+    def _before(self, marked: Bools) -> Bools:
+        """The runs that come before their page's first marked one."""
+        seen, pages = np.cumsum(marked), self._weights.pages
+        return seen == np.append(0, seen)[np.searchsorted(pages, pages)]  # type: ignore[no-any-return]
 
     def find(self) -> Containers:
         posts, none = self._posts, np.zeros_like(self._posts.inside)
@@ -76,26 +86,56 @@ class ContainerSearch:
 
     def _thread(self) -> Containers | None:
         """The bodies of the posts, unless the page is about something else that comes before them."""
-        weights, posts, content = self._weights, self._posts, self._content
-        totals, replies = weights.by_page(content), content * posts.inside
-        found = self._candidates(
-            content, self._best_elements(replies, self._has_posts, posts.dates), totals > 0
-        )
+        content, replies = self._content, self._content * self._posts.inside
+        if not (bodies := self._bodies(content, replies)):
+            return None
+        if both := self._with_first_post(bodies):
+            return both
+        in_body = bodies.inside
+        opening, missed = (self._typical(self._before_posts * side) for side in (in_body, ~in_body))
+        taken, reply = replies[in_body].sum(), self._mean_reply(bodies)
+        is_thread = missed <= max(LEAST_ARTICLE, opening, reply / 2) and opening <= LONGEST_OPENING * reply
+        if not is_thread or 2 * taken < replies.sum() or 2 * content[in_body].sum() < content.sum():
+            return None
+        return Containers([bodies.selector], bodies.elements, np.zeros_like(in_body))
+
+    def _with_first_post(self, bodies: Bodies) -> Containers | None:
+        """A thread whose first post has markup of its own. `bodies` are that post's or the replies'."""
+        weights, content = self._weights, self._content
+        pages, replies = weights.forest.page_of(bodies.elements), bodies
+        if len(np.unique(pages)) == len(pages):
+            later = content * self._posts.inside * ~bodies.inside * ~self._before(bodies.inside)
+            replies = self._bodies(later, later) or bodies
+        lead, reply = content * self._before(replies.inside), self._mean_reply(replies)
+        if self._typical(lead) <= max(LEAST_ARTICLE, reply / 4) or not (first := self._bodies(lead, lead)):
+            return None
+        is_post = LEAST_ARTICLE < self._typical(lead * first.inside) <= LONGEST_OTHER_OPENING * reply
+        said, in_body = content[replies.inside & self._posts.inside].sum(), first.inside | replies.inside
+        if self._typical(self._before_posts * ~first.inside) > max(LEAST_ARTICLE, reply / 2):
+            return None  # There is an article besides.
+        if not is_post or 3 * said < content[in_body].sum() or 2 * content[in_body].sum() < content.sum():
+            return None
+        every = np.union1d(first.elements, replies.elements)
+        matches = outermost(weights.forest, Matches(weights.forest.page_of(every), 0 * every, every))
+        return Containers([f"{first.selector}, {replies.selector}"], matches.nodes, np.zeros_like(in_body))
+
+    def _bodies(self, content: Floats, named_by: Floats) -> Bodies | None:
+        """The best selector that gives about one element for a post, and leaves out the dates."""
+        weights, posts, totals = self._weights, self._posts, self._weights.by_page(content)
+        elements = self._best_elements(named_by, self._has_posts, posts.dates)
+        found = self._candidates(content, elements, totals > 0)
         matches, counts = found.matches, found.counts.sum(axis=1)
         dated = np.bincount(matches.selectors, weights.within(posts.dates, matches.nodes) > 0, len(counts))
-        fit = (dated <= counts / 5) & (counts <= 2 * posts.dates.sum() + len(totals))
+        fit = (dated <= counts / 5) & (counts <= 2 * (posts.dates.sum() + len(posts.undated)) + len(totals))
         if not fit.any():
             return None
         best = _best(found.scores, fit, totals)
         bodies = matches.nodes[matches.selectors == best]
-        in_body = weights.covered(*weights.span(bodies))
-        opening, missed = (self._typical(self._before_posts * side) for side in (in_body, ~in_body))
-        taken = replies[in_body].sum()
-        reply = taken / max(1, np.count_nonzero(weights.within(replies, bodies)))
-        is_thread = missed <= max(LEAST_ARTICLE, opening, reply / 2) and opening <= LONGEST_OPENING * reply
-        if not is_thread or 2 * taken < replies.sum() or 2 * content[in_body].sum() < content.sum():
-            return None
-        return Containers([found.selectors[best]], bodies, np.zeros_like(in_body))
+        return Bodies(found.selectors[best], bodies, weights.covered(*weights.span(bodies)))
+
+    def _mean_reply(self, bodies: Bodies) -> float:
+        sizes = self._weights.within(self._content * self._posts.inside, bodies.elements)
+        return float(sizes.sum() / max(1, np.count_nonzero(sizes), len(self._posts.undated)))
 
     def _best_elements(self, content: Floats, pages: Bools, without: Bools | None = None) -> list[int]:
         """Those that score best on a few of the pages. None holds a run that is marked in `without`."""

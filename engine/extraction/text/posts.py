@@ -1,6 +1,7 @@
 """Finding posts: the comments under an article, the reviews of a product, the messages of a thread.
 
 What marks them in any language, whatever their classes are called, is a date in the same markup in each.
+With no date they look like an article's sections, so they count only if their markup calls them comments.
 """
 
 import re
@@ -10,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pagekin.engine.extraction.text.weights import Weights
-from pagekin.engine.extraction.trees.tags import HEADING, TOP_HEADING
+from pagekin.engine.extraction.text.weights import FULL_LINE, Weights
+from pagekin.engine.extraction.trees.tags import CODE, HEADING, TEXT, TOP_HEADING, VERBATIM
 from pagekin.kernels.arrays import Bools, Int64s
 
 LEVELS_COMPARED = 4  # Of the elements around a date. Replies nest, so the whole path may differ.
@@ -19,14 +20,18 @@ LEAST_POST = 15  # The mean content of a post. Under that, it is a list of dates
 LEAST_DATED = 0.45  # Of the items of a list. An old forum gives each post two rows, one of them dated.
 LEAST_TITLE = 14  # The usual size of a summary's heading. A poster's name is shorter.
 _CLASS_STEM = re.compile(rb"""\sclass\s*=\s*["']?\s*([^\s"'\d]+)""", re.IGNORECASE)
+_SAYS_COMMENT = re.compile(
+    rb"""\s(?:class|itemprop)\s*=\s*(?:["'][^"']*?)?(?:(?<![a-z])c|C)omment(?![a-z])[^\s"'\d]*"""
+)
 
 Path = list[int]  # The nodes from a root down to the text of a date.
 
 
 class Posts(NamedTuple):
     inside: Bools  # For each run, whether it is in a list of posts.
-    dates: Bools  # For each run, whether it is the date of a post.
+    dates: Bools  # For each run, whether it is the date of a post, or failing that its byline.
     are_summaries: bool  # Each has a title of its own, as on a blog's front page.
+    undated: Int64s  # The elements of the posts that have no date.
 
 
 def find_posts(weights: Weights) -> Posts:
@@ -45,7 +50,31 @@ def find_posts(weights: Weights) -> Posts:
         dates[weights.span(np.array([path[-1] for path in paths]))[0]] = True
         if content > most:
             most, are_summaries = content, _have_titles(weights, posts, listed)
-    return Posts(inside, dates, are_summaries)
+    undated = _called_comments(weights, inside)
+    starts, stops = weights.span(undated)
+    has_byline = weights.blocks[starts] < weights.blocks[stops - 1]
+    dates[starts[has_byline & (weights.by_block(weights.sizes)[starts] <= FULL_LINE / 2)]] = True
+    return Posts(inside | weights.covered(starts, stops), dates, are_summaries, undated)
+
+
+def _called_comments(weights: Weights, known: Bools) -> Int64s:
+    """The outermost elements that are so called, of a kind that stands in a row on some page."""
+    forest, nodes, kinds = weights.forest, weights.forest.nodes, defaultdict(list)
+    places = [found.start() for found in re.finditer(b"omment", forest.markup)]
+    reached = np.maximum.accumulate(nodes["stop"]) if places else places
+    for node in np.unique(np.searchsorted(reached, places, "right")).tolist():
+        is_element = node < len(nodes) and nodes["tag"].item(node) != TEXT
+        if is_element and (said := _SAYS_COMMENT.search(forest.source(node))):
+            kinds[nodes["key"].item(node), said[0].split()[-1]].append(node)
+    found = [np.empty(0, np.int64)]
+    is_prose = ~known & (weights.traits & (VERBATIM | CODE) == 0)
+    for elements in map(np.array, kinds.values()):
+        elements = elements[weights.within(weights.content * is_prose, elements) >= LEAST_POST]
+        (starts, stops), parents = weights.span(elements), nodes["parent"][elements]
+        if ((parents[1:] == parents[:-1]) & (starts[1:] == stops[:-1])).any():
+            found.append(elements)
+    every = np.unique(np.concatenate(found))
+    return every[every >= np.maximum.accumulate(np.append(0, nodes["end"][every]))[:-1]]
 
 
 def _dates_by_markup(weights: Weights) -> list[list[Path]]:
