@@ -267,3 +267,38 @@ def test_only_the_pages_own_url_is_taken_from_below():
 def test_base64_with_no_mark_in_a_har(tmp_path):
     entry = har_entry(URL, text=base64.b64encode(PAGE.encode()).decode())
     assert pages_of(read(save(tmp_path, "a.har", har([entry])))) == [(URL, "ok", PAGE)]
+
+
+def feed(*pages):
+    items = (f"<item><url>{URL}</url><html><![CDATA[{page}]]></html></item>\n" for page in pages)
+    return f'<?xml version="1.0" encoding="iso-8859-1"?>\n<items>\n{"".join(items)}</items>\n'.encode(
+        "latin-1"
+    )
+
+
+@pytest.mark.parametrize("step", [7, 1 << 18])
+@pytest.mark.parametrize(
+    ("odd", "status"),
+    [("<p>\b", "damaged"), ("]]><b><![CDATA[", "damaged"), ("]]>&bad;<![CDATA[", "damaged")],
+)
+def test_an_item_that_is_not_xml_costs_only_its_own_row(tmp_path, monkeypatch, step, odd, status):
+    monkeypatch.setattr("pagekin.engine.readers.formats.xml_items.STEP", step)
+    rows = read(save(tmp_path, "a.xml", feed(PAGE, odd, PAGE + "</item>", odd)))
+    assert rows.column("status") == ["ok", status, "ok", status]
+    assert rows[2].html == PAGE + "</item>"
+
+
+@pytest.mark.parametrize("large", ["x" * (2 << 20), f"]]>{'<b/>' * 100_000}<![CDATA["], ids=["text", "tags"])
+def test_an_item_past_the_limit_is_passed_over(tmp_path, large):
+    rows = read(save(tmp_path, "a.xml", feed(PAGE, large, PAGE)), max_page_size="1K")
+    assert pages_of(rows) == [(URL, "ok", PAGE), (None, "too_large", ""), (URL, "ok", PAGE)]
+
+
+def test_a_feed_that_was_appended_to_or_cut_off(tmp_path):
+    rows = read(save(tmp_path, "a.xml", feed(PAGE) + feed(PAGE, PAGE)[:-40]))
+    assert rows.column("status") == ["ok", "ok", "truncated"]
+
+
+def test_a_feed_with_a_broken_declaration(tmp_path):
+    with pytest.raises(pagekin.PagekinError, match="damaged"):
+        pagekin.cluster(save(tmp_path, "a.xml", feed(PAGE, PAGE).replace(b"version", b"v")))
