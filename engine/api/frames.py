@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+from pagekin.engine.files.frames import data_frame
 from pagekin.engine.readers.batching import Request
 from pagekin.engine.settings.options import Options
 
@@ -11,9 +12,7 @@ if TYPE_CHECKING:
 
 def page_frame(columns: Any, index: "pd.Index | None") -> "pd.DataFrame":
     """A table with a row a page, under the `input_index` if there is one."""
-    import pandas as pd
-
-    table = pd.DataFrame(columns)
+    table = data_frame(columns)
     if index is not None:
         # pandas refuses to merge or group by a name that is both a column and a level of the index.
         table.index = index.set_names([None if name in table.columns else name for name in index.names])

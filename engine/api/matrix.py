@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pagekin.engine.backends.choose import choose_backend
+from pagekin.engine.files.frames import data_frame
 from pagekin.engine.files.output import PathLike, atomic
 from pagekin.engine.files.tables import write_grid
 from pagekin.engine.measures.distinct import features_of, make_scorer
@@ -26,10 +27,8 @@ SUFFIXES = (".npy", ".csv", ".tsv")
 
 def matrix(inputs: Any, **options: Any) -> "pd.DataFrame":
     """The score of every pair, with the pages' ids as index and columns. An unusable page has NaN."""
-    import pandas as pd
-
     scores = Matrix(inputs, Options.of(options, OPTIONS))
-    return pd.DataFrame(
+    return data_frame(
         scores.whole(), index=scores.corpus.rows.ids, columns=scores.corpus.rows.ids, copy=False
     )
 

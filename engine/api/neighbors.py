@@ -9,6 +9,7 @@ from pagekin.engine.backends.choose import choose_backend
 from pagekin.engine.clustering.members import Members
 from pagekin.engine.encoding.merge import merge_corpora
 from pagekin.engine.encoding.table import with_summaries
+from pagekin.engine.files.frames import data_frame
 from pagekin.engine.measures.distinct import distinct_pages, features_of, make_scorer
 from pagekin.engine.search.scorer import Edges
 from pagekin.engine.settings.errors import PagekinError, UsageError
@@ -32,10 +33,8 @@ def neighbors(inputs: Any, *, query: Any = None, top: int | None = None, **optio
     their score unless `threshold` is given. With `query`, which is any input, the same for its pages against
     those of `inputs`; `top` is then 10 unless it or `threshold` is given.
     """
-    import pandas as pd
-
     chunks = list(Neighbors(inputs, query, top, Options.of(options, OPTIONS)).chunks())
-    return pd.DataFrame(
+    return data_frame(
         {name: np.concatenate([chunk[name] for chunk in chunks]) for name in chunks[0]}
     ).infer_objects()
 

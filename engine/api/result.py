@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pagekin.engine.api.frames import page_frame
 from pagekin.engine.backends.base import Backend
+from pagekin.engine.files.frames import data_frame
 from pagekin.engine.files.output import PathLike
 from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.options import check_count
@@ -107,9 +108,7 @@ class Clustering:
     @cached_property
     def templates(self) -> "pd.DataFrame":
         """A row for each cluster: its representative, cohesion, URL patterns, traits and nearest clusters."""
-        import pandas as pd
-
-        return pd.DataFrame(self._description.columns())
+        return data_frame(self._description.columns())
 
     def sample(self, n: int) -> "pd.DataFrame":
         """The rows of `pages` for `n` varied pages of each template, its representative first."""

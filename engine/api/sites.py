@@ -7,6 +7,7 @@ import numpy as np
 
 from pagekin.engine.clustering.labels import by_size
 from pagekin.engine.clustering.merges import Merges
+from pagekin.engine.files.frames import data_frame
 from pagekin.engine.files.output import PathLike, check_output
 from pagekin.engine.guard.outputs import guard_output
 from pagekin.engine.pages.batch import OK
@@ -33,9 +34,7 @@ def matrix(inputs: Any, *, pages: int = PAGES, **options: Any) -> "pd.DataFrame"
     """
     settings = SiteOptions.of(options, COMPARING)
     distances = measure_sites(inputs, _checked(pages, PAGES), settings)
-    import pandas as pd
-
-    table = pd.DataFrame(distances.whole(settings), pd.Index(distances.names, name="site"), distances.names)
+    table = data_frame(distances.whole(settings), distances.names, distances.names).rename_axis("site")
     table.attrs["unusable"] = distances.unusable
     return table
 
@@ -183,6 +182,4 @@ def _distances(inputs: Any, pages: int | None, given: dict[str, Any], settings: 
 
 
 def _table(rows: list[Any], columns: tuple[str, ...]) -> "pd.DataFrame":
-    import pandas as pd
-
-    return pd.DataFrame(rows, columns=list(columns))
+    return data_frame(rows, columns=list(columns))

@@ -10,6 +10,7 @@ from pagekin.engine.api.load import saved_in
 from pagekin.engine.backends.choose import choose_backend
 from pagekin.engine.extraction import upkeep
 from pagekin.engine.files.cells import cell_text, id_text
+from pagekin.engine.files.frames import data_frame
 from pagekin.engine.files.output import PathLike
 from pagekin.engine.pages.batch import OK
 from pagekin.engine.pages.corpus import Corpus
@@ -37,9 +38,7 @@ _log = logging.getLogger("pagekin")
 
 def list(templates: Any) -> "pd.DataFrame":
     """A row for each saved template: its id, name and note, its pages, and where they were."""
-    import pandas as pd
-
-    return pd.DataFrame(template_columns(saved_in(templates))).astype({"previous": "Int64"})
+    return data_frame(template_columns(saved_in(templates))).astype({"previous": "Int64"})
 
 
 def template_columns(saved: Saved) -> dict[str, Any]:

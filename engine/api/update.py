@@ -13,6 +13,7 @@ from pagekin.engine.api.load import Templates
 from pagekin.engine.backends.choose import choose_backend
 from pagekin.engine.extraction.rules import Rule
 from pagekin.engine.extraction.saving import RuleBook, read_rules, write_rules
+from pagekin.engine.files.frames import data_frame
 from pagekin.engine.files.output import PathLike
 from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.settings.options import READING, Options
@@ -70,9 +71,7 @@ class Update:
     @cached_property
     def changes(self) -> "pd.DataFrame":
         """A row for each template, by id."""
-        import pandas as pd
-
-        return pd.DataFrame(self.change_columns()).astype({"previous": "Int64"})
+        return data_frame(self.change_columns()).astype({"previous": "Int64"})
 
     @cached_property
     def pages(self) -> "pd.DataFrame":

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from pagekin.engine.api.frames import list_index, page_frame
+from pagekin.engine.files.frames import data_frame
 from pagekin.engine.files.output import PathLike, check_model_output, check_output
 from pagekin.engine.files.tables import write_chunks, write_table
 from pagekin.engine.guard.contents import holds_pages
@@ -81,7 +82,7 @@ def classify(
         return None
     import pandas as pd
 
-    table = pd.concat([pd.DataFrame(chunk) for chunk in chunks], ignore_index=True)
+    table = pd.concat([data_frame(chunk) for chunk in chunks], ignore_index=True)
     if not isinstance(opened, Taxonomy) and not isinstance(opened.classes[0], str):
         kind = pd.array(opened.classes).dtype  # One that can be missing, where some are.
         table["label"] = table["label"].astype(kind if table["label"].isna().any() else kind.numpy_dtype)
@@ -157,7 +158,7 @@ def taxonomy(
     _log.info("Sites: %d; categories: %d", roots, len(table["pid"]) - roots - pages)
     if pages:
         _log.info("Pages placed from the crawl: %s", f"{pages:,}")
-    return pd.DataFrame(table | {"id": pd.array(table["id"])} if pages else table)
+    return data_frame(table | {"id": pd.array(table["id"])} if pages else table)
 
 
 def _is_crawl(path: str) -> bool:

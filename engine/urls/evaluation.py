@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from pagekin.engine.files.cells import cell_text, id_text
+from pagekin.engine.files.frames import data_frame
 from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.progress import stage
 from pagekin.engine.urls.calibration import fit_calibrated
@@ -41,8 +42,6 @@ class Evaluation:
 def score(
     truth: Sequence[str], predicted: Sequence[str], left_out: int, parent_accuracy: float | None = None
 ) -> Evaluation:
-    import pandas as pd
-
     labels = sorted(set(truth))
     places = {label: place for place, label in enumerate(labels + sorted(set(predicted) - set(labels)))}
     counts = np.zeros((len(labels), len(places)), np.int64)
@@ -51,10 +50,10 @@ def score(
     right, actual, guessed = counts.diagonal(), counts.sum(axis=1), counts.sum(axis=0)[: len(labels)]
     f1 = 2 * right / (actual + guessed)
     precision, recall = right / np.maximum(guessed, 1), right / actual
-    classes = pd.DataFrame(
+    classes = data_frame(
         {"label": labels, "precision": precision, "recall": recall, "f1": f1, "urls": actual}
     )
-    confusion = pd.DataFrame(counts, pd.Index(labels, name="true"), pd.Index(list(places), name="predicted"))
+    confusion = data_frame(counts, labels, list(places)).rename_axis(index="true", columns="predicted")
     accuracy = float(right.sum() / len(truth))
     return Evaluation(
         float(f1.mean()), accuracy, parent_accuracy, classes, confusion, left_out, predicted.count(UNKNOWN)

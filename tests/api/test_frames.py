@@ -59,3 +59,15 @@ def test_the_estimator_has_a_label_for_a_row_that_is_no_page():
     labels = pagekin.TemplateClusterer().fit_predict(TABLES["with images"])
     assert labels[::2].tolist() == pagekin.cluster(FILTERED.iloc[::2]).labels.tolist()
     assert labels[1::2].tolist() == [-1] * (len(FILTERED) // 2)
+
+
+def test_half_of_an_emoji_is_spelled_out_in_every_table(tmp_path):
+    half = "cut \ud83d"
+    pages = [{"id": f"{half}{n}", "note": half, "html": f"<h1>{n}</h1><p>Text {n}</p>"} for n in range(3)]
+    result, ids = pagekin.cluster(pages, keep="note", group_by="note"), [rf"cut \ud83d{n}" for n in range(3)]
+    result.save(saved := tmp_path / "saved")
+    assert result.pages["note"].tolist() == [r"cut \ud83d"] * 3
+    for table in (pagekin.assign(saved, pages), pagekin.extract(pages), pagekin.neighbors(pages, top=1)):
+        assert table["id"].tolist() == ids
+    assert pagekin.matrix(pages).columns.tolist() == ids
+    assert len(result.templates) == len(pagekin.templates.list(saved)) == 1
