@@ -107,7 +107,7 @@ def _checked(entry: Any, kind: type[TextRule | FieldRule], *required: str) -> di
         elif key == "pattern":
             try:
                 re.compile(value)
-            except re.error as error:
+            except (re.error, OverflowError) as error:
                 raise ValueError(f"{value!r} is not a regular expression: {error}") from None
         given[key] = tuple(texts) if several else value
     return given

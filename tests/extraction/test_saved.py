@@ -185,3 +185,18 @@ def test_saving_again_mends_a_rule_that_has_stopped_matching(saved):
     rules = rules_in(saved)["templates"]
     assert (rules["0"]["content"], rules["1"]) == (["div.k5", "h6"], other)
     assert not pagekin.update(saved, CRAWL).broken_rules
+
+
+def test_a_selector_that_fails_only_on_a_page_is_named(saved):
+    edit(saved, content="//p[nothing()]")
+    with pytest.raises(pagekin.UsageError, match=r"selector '//p\[nothing"):
+        pagekin.extract(CRAWL, templates=saved)
+
+
+@pytest.mark.parametrize("changes", [{"pattern": "a{99999999999}"}, {"selector": "//p[@id='a']/self::*[$v]"}])
+def test_a_field_rule_that_cannot_run_is_named(tmp_path, changes):
+    pages = [{"html": f"<h1>Page {number}</h1><p id=a>Text {number}</p>"} for number in range(4)]
+    pagekin.extract(pages, fields="auto", save=(saved := tmp_path / "saved"))
+    edit(saved, fields=[{"name": "a", "selector": "p"} | changes])
+    with pytest.raises(pagekin.UsageError, match=r"99999999999|\$v"):
+        pagekin.extract(pages, templates=saved)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 from lxml import etree
 
 from pagekin.engine.extraction.rules import FieldRule
-from pagekin.engine.extraction.trees.queries import as_xpath, compiled, lxml_tree
+from pagekin.engine.extraction.trees.queries import as_xpath, compiled, lxml_tree, worded
 from pagekin.engine.extraction.trees.tags import BREAKS, NAMES, TRAITS, UNSEEN
 
 Element: TypeAlias = Any  # lxml ships no types.
@@ -173,4 +173,5 @@ def _head(selector: str) -> tuple[str, str, Any] | None:
         return None
     start = "$heads/self::" + path.removeprefix("//").removeprefix("descendant-or-self::")
     key = head[head.lastgroup]
-    return head.lastgroup, key if head.lastgroup == "id" else " ".join(key.split()), etree.XPath(start)
+    key = key if head.lastgroup == "id" else " ".join(key.split())
+    return head.lastgroup, key, worded(etree.XPath(start), selector)

@@ -3,6 +3,8 @@
 from functools import lru_cache
 from typing import Any
 
+from pagekin.engine.settings.errors import UsageError
+
 
 def lxml_tree(markup: bytes) -> Any:
     """As parsel parses it. None if it has no element."""
@@ -33,4 +35,17 @@ def compiled(selector: str) -> Any:
     except (SelectorError, etree.XPathError, RecursionError, ValueError) as error:
         language = "XPath" if is_xpath(selector) else "CSS"
         raise ValueError(f"{selector!r} is not valid {language}: {error}") from error
-    return found
+    return worded(found, selector)
+
+
+def worded(query: Any, selector: str) -> Any:
+    """A fault within brackets shows only on a page that has something for them to test."""
+    from lxml import etree
+
+    def find(element: Any, **variables: Any) -> Any:
+        try:
+            return query(element, **variables)
+        except etree.XPathError as error:
+            raise UsageError(f"cannot use the selector {selector!r}: {error}; correct its rule") from error
+
+    return find
