@@ -92,7 +92,7 @@ def run_process(command: Sequence[object], cores: int | None = None) -> Process:
         if cores:
             psutil.Process(child.pid).cpu_affinity(psutil.Process().cpu_affinity()[:cores])
         with ThreadPoolExecutor(1) as watcher:
-            peak = watcher.submit(_peak_bytes, child)
+            peak = watcher.submit(peak_bytes, child)
             child.wait()
             seconds = time.perf_counter() - started
         output.seek(0)
@@ -102,7 +102,7 @@ def run_process(command: Sequence[object], cores: int | None = None) -> Process:
     return Process(seconds, peak.result(), text)
 
 
-def _peak_bytes(child: "subprocess.Popen[bytes]") -> int:
+def peak_bytes(child: "subprocess.Popen[bytes]") -> int:
     """The child's own high-water mark: its rusage would count this process's memory at the fork."""
     import psutil
 
