@@ -5,6 +5,7 @@ A corpus and saved templates keep the header as a file of their folder. A model 
 
 import io
 import json
+import math
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping
@@ -79,10 +80,18 @@ def pack_arrays(arrays: Mapping[str, Any]) -> bytes:
 
 def unpack_arrays(packed: bytes) -> dict[str, Array]:
     with zipfile.ZipFile(io.BytesIO(packed)) as archive:
-        return {
-            name.removesuffix(".npy"): np.lib.format.read_array(archive.open(name), allow_pickle=False)
-            for name in archive.namelist()
-        }
+        return {name.removesuffix(".npy"): _array(archive, name) for name in archive.namelist()}
+
+
+def _array(archive: zipfile.ZipFile, name: str) -> Array:
+    with archive.open(name) as file:
+        np.lib.format.read_magic(file)
+        shape, _, kind = np.lib.format.read_array_header_1_0(file)
+    if (
+        math.prod(shape) * kind.itemsize > archive.getinfo(name).file_size
+    ):  # NumPy would first ask for so much.
+        raise DamageError(f"{name} is shorter than it says")
+    return np.lib.format.read_array(archive.open(name), allow_pickle=False)
 
 
 @contextmanager
@@ -95,6 +104,16 @@ def reporting_damage(message: Callable[[str], str]) -> Iterator[None]:
     except Exception as error:
         reason = f"{error} is missing" if isinstance(error, KeyError) else str(error)
         raise PagekinError(message(reason)) from error
+
+
+@contextmanager
+def as_damage(file: str) -> Iterator[None]:
+    """For values that pass their checksum and have the wrong form, as another program may write them."""
+    try:
+        yield
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
+        reason = f"{error} is missing" if isinstance(error, KeyError) else str(error)
+        raise DamageError(f"{file} has the wrong form: {reason}") from error
 
 
 def _checksum(header: Mapping[str, Any]) -> int:

@@ -1,9 +1,10 @@
 """What a stored corpus says of itself: how it was encoded, from what, and into which shards."""
 
-from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+from dataclasses import asdict, dataclass, field, fields, is_dataclass, replace
+from types import UnionType
+from typing import Any, get_args, get_origin
 
-from pagekin.engine.files.container import DamageError, Format
+from pagekin.engine.files.container import DamageError, Format, as_damage
 from pagekin.engine.readers.sources import CORPUS_MANIFEST
 from pagekin.engine.store.folder import Folder
 from pagekin.engine.store.origins import spelling
@@ -76,10 +77,29 @@ def write_manifest(folder: Folder, manifest: Manifest) -> None:
 
 def read_manifest(folder: Folder) -> Manifest:
     body = _read(folder, CORPUS_MANIFEST)
-    inputs, parts = body["inputs"], [_part(part) for part in body["parts"]]
-    places = body.get("places") or [None] * len(inputs or ())
-    origins = body.get("origins") or [None] * len(parts)
-    return Manifest(Recipe(**body["recipe"]), inputs, parts, body.get("home"), places, origins)
+    with as_damage(CORPUS_MANIFEST):
+        inputs, parts = body["inputs"], [_part(part) for part in body["parts"]]
+        places = body.get("places") or [None] * len(inputs or ())
+        origins = body.get("origins") or [None] * len(parts)
+        manifest = Manifest(Recipe(**body["recipe"]), inputs, parts, body.get("home"), places, origins)
+        is_whole = (len(places), len(origins)) == (len(inputs or ()), len(parts))
+        is_whole &= inputs != [] and {*USUAL_FEATURES} <= {*manifest.recipe.features}
+        if not _fits(manifest, Manifest) or (parts and not is_whole):
+            raise ValueError("a value is missing, or of another type")
+    return manifest
+
+
+def _fits(value: Any, kind: Any) -> bool:
+    """Whether a value from JSON has the type that it is annotated with."""
+    outer, inner = get_origin(kind), get_args(kind)
+    if is_dataclass(kind):
+        return all(_fits(getattr(value, each.name), each.type) for each in fields(kind))
+    if outer is UnionType:
+        return any(_fits(value, each) for each in inner)
+    if outer and type(value) is outer:
+        return all(_fits(each, inner[-1]) for each in (value.values() if outer is dict else value))
+    # NumPy's whole numbers are written as floats.
+    return kind is Any or type(value) is kind or (kind is int and type(value) is float and value.is_integer())
 
 
 def write_receipt(folder: Folder, part: Part) -> None:

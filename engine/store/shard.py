@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 from isal.isal_zlib import crc32
 
-from pagekin.engine.files.container import DamageError
+from pagekin.engine.encoding.forms import check_feature
+from pagekin.engine.files.container import DamageError, as_damage
 from pagekin.engine.pages.batch import OK, Rows
 from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.pages.features import Feature, Ragged, Tokens
@@ -68,6 +69,20 @@ def write_shard(folder: Folder, corpus: Corpus) -> Shard:
 
 def read_shard(folder: Folder, shard: Shard, features: Collection[str], fields: Collection[str]) -> Corpus:
     """Touches only the blocks of these features and fields."""
+    with as_damage(shard.file):
+        corpus = _read_shard(folder, shard, features, fields)
+        rows = corpus.rows
+        columns = (rows.ids, rows.urls, rows.statuses, *rows.fields.values(), rows.http_statuses or rows.ids)
+        if any(type(column) is not list or len(column) != len(rows) for column in columns):
+            raise ValueError("its columns differ in length")
+        if {*map(type, rows.ids + rows.statuses), *map(type, filter(None, rows.urls))} - {str}:
+            raise ValueError("an id, a URL or a status is not text")
+    for name, feature in corpus.features.items():
+        check_feature(name, feature, len(rows))
+    return corpus
+
+
+def _read_shard(folder: Folder, shard: Shard, features: Collection[str], fields: Collection[str]) -> Corpus:
     index = _index(folder, shard)
     refusals = [REFUSED + name for name in features if REFUSED + name in index]
     http = [name for name in _HTTP_BLOCKS if name in index][:1]
@@ -95,7 +110,11 @@ def read_shard(folder: Folder, shard: Shard, features: Collection[str], fields: 
 
 
 def block_lengths(folder: Folder, shard: Shard) -> dict[str, int]:
-    return {name: block["shape"][0] for name, block in _index(folder, shard).items()}
+    with as_damage(shard.file):
+        lengths = {name: block["shape"][0] for name, block in _index(folder, shard).items()}
+        if not all(type(length) is int and 0 <= length <= shard.size for length in lengths.values()):
+            raise ValueError("a block is longer than the file")
+    return lengths
 
 
 def check_sizes(shards: Iterable[Shard], sizes: dict[str, int]) -> None:
@@ -107,8 +126,9 @@ def check_sizes(shards: Iterable[Shard], sizes: dict[str, int]) -> None:
 
 
 def check_contents(folder: Folder, shard: Shard) -> None:
-    index = _index(folder, shard)
-    _blocks(folder, shard, index, list(index))
+    with as_damage(shard.file):
+        index = _index(folder, shard)
+        _blocks(folder, shard, index, list(index))
 
 
 def _index(folder: Folder, shard: Shard) -> dict[str, Any]:

@@ -50,7 +50,7 @@ def saved_by_tools() -> dict[str, dict]:
     message = EmailMessage()
     message.add_related(PAGE, "html", headers=[f"Content-Location: {URL}"])
     message.set_boundary("part")
-    entry = har_entry(URL, _file="a" * 40, size=62, encoding="base64", text="PGh0bWw+")
+    entry = har_entry(URL, _file="a" * 40, size=6, encoding="base64", text="PGh0bWw+")
     entry["response"]["headers"] = [{"name": "Content-Range", "value": "bytes 0-5/6"}]
     headers = {"content_type": "text/html", "content_length": 62}
     revisit = record(http(""), "WARC-Refers-To: r", kind="revisit", url=URL, id="again")

@@ -91,7 +91,7 @@ def edited_arrays(arrays: dict, choices: Choices) -> dict:
     elif flat.size and array.dtype.kind in "iuf":
         at, other = choices.below(flat.size), flat[choices.below(flat.size)]
         odd = (np.nan, np.inf, 3e38) if array.dtype.kind == "f" else ()
-        value = np.array(choices.pick([other, other, other - 1, other + 1, *NUMBERS, *odd]))
+        value = np.array(choices.pick([other, other, other.item() - 1, other.item() + 1, *NUMBERS, *odd]))
         flat[at : None if kind == 4 else at + 1] = value.astype(array.dtype)
     return arrays | {name: array}
 

@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 import pagekin
-from tests.extraction.sites import framed, records
+from tests.extraction.sites import framed
 from tests.fuzz.running import check_bounds, fuzz
 
 SEEDS = (
@@ -25,8 +25,7 @@ SEEDS = (
 
 def pages_with(markup: str) -> list[dict]:
     body = f"<h1>Lamp #</h1><p class=price>Price: $#.50</p><a href=/lamp/#>More</a>{markup}"
-    pages = records([framed("Lamp", body.replace("#", str(number))) for number in range(4)])
-    return [page | {"id": str(number)} for number, page in enumerate(pages)]
+    return [{"id": number, "html": framed("Lamp", body.replace("#", number))} for number in "0123"]
 
 
 def check_learning(markup: str, folder: Path) -> None:

@@ -19,7 +19,7 @@ from tests.fuzz.edits import Choices, edited_bytes, edited_json
 from tests.fuzz.running import check_bounds, fuzz, scratch
 
 PAGES = records([kind(number) for kind in (article, product, listing) for number in range(4)])
-KINDS = ({}, {"fields": "auto"}, {"examples": [{"url": PAGES[0]["url"], "brand": "Site"}]})
+KINDS = ({}, {"fields": "auto"}, {"examples": [{"id": "product-0", "price": "$10.00"}]})
 PAGE = (
     b"<div id=a class='b c'><!-- c --><p class=b>Label<b x='b c'>1</b>tail</p><p id=a1 x=b>Label</p></div>"
     b"<div class=c><p x=''>2</p><div class='B b\t'><p><a href=x>3</a></div></div></html><p class=b>"
@@ -83,7 +83,11 @@ def check_selector(selector: str) -> None:
         found = Selection([selector]).find(forest, np.zeros(1, np.int64), np.zeros(1, np.int64)).nodes
         places = np.searchsorted(np.flatnonzero(forest.nodes["tag"] != TEXT), found)
         expected = query(root) if isinstance(query(root), list) else []
-        assert [elements[place] for place in places] == [each for each in expected if each in elements]
+        # lxml puts what follows `</html>` in a second root, where its CSS does not look. Our trees do.
+        first = list(root.iter("*"))
+        assert [elements[place] for place in places if place < len(first)] == [
+            e for e in expected if e in first
+        ]
 
 
 def edited(content: bytes, choices: Choices) -> bytes:

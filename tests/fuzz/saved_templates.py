@@ -27,7 +27,8 @@ METHODS = (
 )
 WORDS = ("layout", "style", "blend", "tree", "vector", "ncd", "snn", "hierarchical", "site", "error")
 PAGES = records([kind(number) for kind in (article, product, listing) for number in range(4)])
-NEW_PAGES = records([article(7), *(product(number).replace("price", "cost") for number in (8, 9)), "<p>"])
+CHANGED = [page | {"html": page["html"].replace('"p4"', '"p9"')} for page in map(product, (8, 9))]
+NEW_PAGES = records([article(7), *CHANGED, {"html": "<p>"}])
 
 
 @cache

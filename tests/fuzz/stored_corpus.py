@@ -23,7 +23,8 @@ from tests.store.crawls import write_lines
 MANIFEST = "pagekin-corpus.json"
 COLUMNS = ("id", "url", "status", "skipped", "http_status", "field:kind", "field:host")
 TAGGED = ({"date": "x"}, {"decimal": "x"}, {"tuple": [1]}, {"dict": [[1, 2]]}, {"bytes": "ff"}, "ok")
-PAGES = records([*(kind(number) for kind in (article, product, listing) for number in range(3)), "words"])
+PAGES = records([kind(number) for kind in (article, product, listing) for number in range(3)])
+PAGES += records([{"html": "words"}])
 
 
 @cache

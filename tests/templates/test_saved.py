@@ -123,6 +123,9 @@ def test_damage(saved, damage):
     [
         ("layout.values", lambda array: array + 10**6),
         ("layout.offsets", lambda array: array[::-1]),
+        ("layout.offsets", lambda array: array.astype(np.float64)),
+        ("layout.hashes", lambda array: array.astype(np.int8)),
+        ("layout.name_bytes", lambda array: array.astype("U1")),
         ("layout.hashes", lambda array: array.astype(object)),  # Which only a pickle can hold.
     ],
 )

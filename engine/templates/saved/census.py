@@ -40,7 +40,10 @@ class Census(NamedTuple):
     @classmethod
     def unpacked(cls, packed: bytes) -> "Census":
         pages, parts, addresses, of_exemplars = orjson.loads(isal_zlib.decompress(packed))
-        return cls(pages, parts, list(map(tuple, addresses)), of_exemplars)
+        counts = [count for holders in parts.values() for count in holders.values()]
+        if not all(type(count) is int and 0 < count <= pages < 1 << 31 for count in (pages, *counts)):
+            raise ValueError("its counts of pages do not fit together")
+        return cls(pages, parts, [(str(site), str(path)) for site, path in addresses], bool(of_exemplars))
 
     def plus(self, other: "Census") -> "Census":
         shared = self.parts.keys() & other.parts.keys()

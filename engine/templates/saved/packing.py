@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pagekin.engine.encoding.forms import are_runs, check_feature, check_trees
 from pagekin.engine.encoding.versions import VERSIONS, versions_of
 from pagekin.engine.files.container import Format, unpack_arrays
 from pagekin.engine.measures.distinct import features_of
@@ -97,6 +98,8 @@ def unpack(manifest: dict[str, Any], packed: bytes, place: str) -> Saved:
     names = (*features_of(Options(**options)), *["salience"] * ("types.keys" in arrays))
     features = {name: _feature(arrays, name, len(clusters)) for name in names}
     exemplars = Exemplars(nameless(features, len(clusters)), clusters, _numbers(arrays["families"]))
+    if "tree" in features:
+        check_trees(exemplars.corpus.tokens("tree"), exemplars.corpus.ragged("tree_sizes"))
     _require(exemplars.families.shape == clusters.shape, "its families have changed")
     _require(list(templates) == np.unique(clusters).tolist(), "its templates have changed")
     types = _types(arrays, exemplars) if "types.keys" in arrays else None
@@ -136,7 +139,7 @@ def _options(manifest: dict[str, Any], place: str) -> dict[str, Any]:
 
 
 def _templates(manifest: dict[str, Any], arrays: dict[str, Array]) -> dict[int, Template]:
-    censuses = _runs(arrays["census.offsets"], arrays["census.values"], len(manifest["templates"]))
+    censuses = _runs(arrays["census.offsets"], arrays["census.values"], len(manifest["templates"]), "u1")
     templates = {}
     for place, fields in enumerate(manifest["templates"]):
         template = Template(**fields, census=censuses.row(place).tobytes())
@@ -162,7 +165,7 @@ def _types(arrays: dict[str, Array], exemplars: Exemplars) -> Types:
     )
     types = Types(profiles, _numbers(arrays["types.families"]), _numbers(arrays["types.clusters"]))
     for column in (profiles.keys, profiles.holders, profiles.salience):
-        _runs(profiles.offsets, column, len(types.families))
+        _runs(profiles.offsets, column, len(types.families), "i8")
     _require(profiles.weights.shape == types.clusters.shape == types.families.shape, "its types have changed")
     known = np.isin(types.clusters, np.append(exemplars.clusters, -1))
     _require((profiles.weights > 0).all() and known.all(), "its types have changed")
@@ -172,16 +175,14 @@ def _types(arrays: dict[str, Array], exemplars: Exemplars) -> Types:
 
 
 def _feature(arrays: dict[str, Array], name: str, rows: int) -> Feature:
+    feature: Feature
     if f"{name}." in arrays:
-        _require(len(arrays[f"{name}."]) == rows, f"{name} has the wrong length")
-        return arrays[f"{name}."]
-    runs = _runs(arrays[f"{name}.offsets"], arrays[f"{name}.values"], rows)
-    if f"{name}.hashes" not in arrays:
-        return runs
-    hashes = arrays[f"{name}.hashes"]
-    _require(runs.values.dtype.kind == "u" and (runs.values < len(hashes)).all(), f"{name} is out of range")
-    names = _runs(arrays[f"{name}.name_offsets"], arrays[f"{name}.name_bytes"], len(hashes))
-    return Tokens(*runs, hashes, *names)
+        feature = np.ascontiguousarray(arrays[f"{name}."])
+    else:
+        shape = Tokens if f"{name}.hashes" in arrays else Ragged
+        feature = shape(*(arrays[f"{name}.{part}"] for part in shape._fields))
+    check_feature(name, feature, rows)
+    return feature
 
 
 def _numbers(array: Array) -> Int32s:
@@ -189,9 +190,8 @@ def _numbers(array: Array) -> Int32s:
     return array.astype(np.int32)
 
 
-def _runs(offsets: Int64s, values: Array, count: int) -> Ragged:
-    whole = offsets.shape == (count + 1,) and offsets[0] == 0 and values.shape == (offsets[-1],)
-    _require(whole and (np.diff(offsets) >= 0).all(), "offsets are out of order")
+def _runs(offsets: Int64s, values: Array, count: int, kind: str) -> Ragged:
+    _require(are_runs(offsets, values, count, kind), "offsets are out of order")
     return Ragged(offsets, values)
 
 
