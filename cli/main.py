@@ -107,6 +107,7 @@ def start() -> NoReturn:
     """`main` as a whole process."""
     # Imports and rows make many objects and little garbage: collecting would take a third of a short run.
     gc.set_threshold(200_000)
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")  # Or NumPy's idle threads spin through the start.
     # With standard error closed, print() would put messages among the results.
     sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):

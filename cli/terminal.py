@@ -17,19 +17,17 @@ def say(line: str = "", file: TextIO | None = None) -> None:
 
 def show_table(header: Sequence[str], rows: Iterable[Sequence[object]], file: TextIO | None = None) -> None:
     """Aligned columns, with numbers to the right."""
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
+    from rich.cells import cell_len  # Importing its tables would take a twentieth of a short run.
 
-    rows, table = list(rows), Table(box=None, pad_edge=False)
+    rows, columns = list(rows), []
     for place, name in enumerate(header):
         numeric = all(isinstance(row[place], int | float | None) for row in rows)
-        table.add_column(Text(printable(name)), justify="right" if numeric else "left")
-    for row in rows:
-        table.add_row(*(Text(_cell(value)) for value in row))
-    # So wide that no cell is wrapped or cut, as scripts read these lines too.
-    for line in Console(width=1 << 20, height=1).render_lines(table, pad=False):
-        say("".join(part.text for part in line).rstrip(), file)
+        cells = [printable(name), *(_cell(row[place]) for row in rows)]
+        width = max(map(cell_len, cells))
+        gaps = (" " * (width - cell_len(cell)) for cell in cells)
+        columns.append([gap + cell if numeric else cell + gap for cell, gap in zip(cells, gaps, strict=True)])
+    for line in zip(*columns, strict=True):
+        say("  ".join(line).rstrip(), file)
 
 
 def _cell(value: object) -> str:

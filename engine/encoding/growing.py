@@ -12,7 +12,10 @@ from pagekin.kernels.cpu.token_table import copy_names, intern
 
 
 class Growing:
-    """An array that grows in place. The allocator remaps a large one, so it is never held twice."""
+    """An array that grows in place. The allocator remaps a large one, so it is never held twice.
+
+    Room to spare is never touched, and so costs no memory.
+    """
 
     def __init__(self, dtype: Any, row_shape: tuple[int, ...] = (), size: int = 0) -> None:
         self.array = np.zeros((size, *row_shape), dtype)
@@ -21,7 +24,7 @@ class Growing:
     def reserve(self, more: int) -> Array:
         if self.size + more > len(self.array):
             self.array.flags.writeable = False  # Or NumPy would clear the new part, holding the GIL.
-            self.array.resize((self.size + more + self.size // 16, *self.array.shape[1:]), refcheck=False)
+            self.array.resize((self.size + more + self.size // 2, *self.array.shape[1:]), refcheck=False)
             self.array.flags.writeable = True
         return self.array
 

@@ -34,8 +34,7 @@ def write_chunks(chunks: Iterable[Columns], path: PathLike | None) -> None:
                     writer.write([writer.cells(list(chunk))])
                 columns = [_values(chunk[name]) for name in chunk]
                 for start in range(0, len(columns[0]), ROWS_AT_ONCE):
-                    cells = (writer.cells(column[start : start + ROWS_AT_ONCE]) for column in columns)
-                    writer.write(zip(*cells, strict=True))
+                    writer.write_columns([column[start : start + ROWS_AT_ONCE] for column in columns])
     else:
         with atomic(path) as partial:
             (write_parquet if suffix == ".parquet" else _write_json_lines)(chunks, partial)
@@ -95,6 +94,29 @@ class _DelimitedWriter:
             return None if value != value else value
         text = guarded(value if isinstance(value, str) else _as_json(value))
         return printable(text) if self._on_terminal else text
+
+    def write_columns(self, columns: list[list[Any]]) -> None:
+        """Joining the usual cells takes a third of the time that `csv` does."""
+        texts = [text for column in columns if (text := self._as_written(column))]
+        if len(texts) == len(columns) > 1:
+            self._file.write("\n".join(map(self._delimiter.join, zip(*texts, strict=True))) + "\n")
+        else:
+            self.write(zip(*map(self.cells, columns), strict=True))
+
+    def _as_written(self, column: list[Any]) -> list[str] | None:
+        """None unless the column is whole numbers, or text that needs no guard and no escape."""
+        kinds = set(map(type, column))
+        if kinds == {int}:
+            return list(map({value: str(value) for value in set(column)}.__getitem__, column))
+        if self._on_terminal or not kinds <= {str, NoneType}:
+            return None
+        texts = [text or "" for text in column] if NoneType in kinds else column
+        joined = "\0" + "\0".join(texts)
+        if _ODD_START.search(joined) or any(mark in joined for mark in '"\r\n'):
+            return None
+        if self._delimiter in joined:
+            return [f'"{text}"' if self._delimiter in text else text for text in texts]
+        return texts
 
     def write(self, rows: Iterable[Sequence[Any]]) -> None:
         # Before Python 3.13, a carriage return is quoted only if lines end in one.

@@ -215,14 +215,14 @@ class BatchBuilder:
         ids: list[str],
         urls: list[str | None],
         spans: list[tuple[int, int]],
-        content_type: str,
+        content_types: list[str],
         columns: Mapping[str, list[Any]],
         http_statuses: list[int | None] | None = None,
     ) -> None:
         """`add` for many pages that lie in the buffer and are within the limit, with little of the GIL."""
         self.positions += positions
         self.spans += spans
-        self.content_types += [content_type] * len(ids)
+        self.content_types += content_types
         self.rows.ids += ids
         self.rows.urls += urls
         self.rows.statuses += [OK] * len(ids)

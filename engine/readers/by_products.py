@@ -22,9 +22,10 @@ def by_products(names: Collection[str], content: Contents) -> set[str]:
     if "response_body" in names and "response_headers" in names:
         found |= _SCRAPY_PARTS
     # wget's --backup-converted keeps each page as it was before its links were rewritten.
-    originals = (name for name in names if name.endswith(".orig"))
+    listed = "/".join(names)  # One search of this spares most folders a test of each name.
+    originals = (name for name in names if name.endswith(".orig")) if ".orig" in listed else ()
     found.update(name for name in originals if name[:-5] in names or f"{name[:-5]}.html" in names)
-    hars = [name for name in names if name.endswith(".har")]
+    hars = [name for name in names if name.endswith(".har")] if ".har" in listed else []
     if hars and any(map(_DIGEST.match, names)):  # Playwright keeps each body in a file, named by its hash.
         texts = (text for text in map(content, hars) if isinstance(text, bytes))
         found.update(name.decode("latin-1") for text in texts for name in _BODY_FILE.findall(text))

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from operator import attrgetter
+from itertools import chain, repeat
 from typing import Any, TypeVar, cast
 
 from pagekin.engine.files.output import PARTIAL_NAME, earlier_inodes, is_earlier_result
@@ -20,7 +20,6 @@ STDIN = "-"
 UNKNOWN_SIZE = -1
 _LONGEST_PATH = 4096
 _MANY_FILES = 24  # In one folder.
-_NAME = attrgetter("name")
 _ARCHIVE = re.compile(r"\.(?:zip|wacz|t[gx]z|tbz2|tzst|tar(?:\.\w+)?)$", re.IGNORECASE)
 _URL = re.compile(r"(?:\w+::)*([a-zA-Z][a-zA-Z0-9+.-]+)://")
 
@@ -90,9 +89,11 @@ def _told_apart(inputs: Sequence[Any], expanded: Iterable[Iterable[T]]) -> Itera
     """Where paths inside the inputs may be the same, ids start with the input's own path."""
     paths = [os.fsdecode(item) if isinstance(item, str | os.PathLike) else "" for item in inputs]
     clash = len(paths) > 1 and _may_clash(paths)
-    for path, items in zip(paths, expanded, strict=True):
-        root = _as_text(path.rstrip("/")) + "/" if clash and _is_tree(path) else ""
-        yield from (_under(root, item) for item in items) if root else items
+    roots = (_as_text(path.rstrip("/")) + "/" if clash and _is_tree(path) else "" for path in paths)
+    return chain.from_iterable(
+        map(partial(_under, root), items) if root else items
+        for root, items in zip(roots, expanded, strict=True)
+    )
 
 
 def _under(root: str, item: T) -> T:
@@ -178,7 +179,7 @@ def _expand_path(path: str) -> Iterable[Source]:
         raise UsageError(f"cannot read {path}: Permission denied")
     if stat.S_ISDIR(facts.st_mode):
         refuse_corpus(path, os.path.exists(os.path.join(path, CORPUS_MANIFEST)))
-        return _walk(path, "", [os.path.realpath(path)])
+        return chain.from_iterable(_walk(path, "", [os.path.realpath(path)]))
     size = facts.st_size if stat.S_ISREG(facts.st_mode) else UNKNOWN_SIZE
     return (Source(path, _as_text(path), size, facts.st_mtime_ns),)
 
@@ -232,35 +233,51 @@ def _plain_files(folder: str, names: list[str]) -> tuple[list[int], list[int]]:
     return [-1] * len(names), [-1] * len(names)
 
 
-def _walk(folder: str, prefix: str, roots: list[str]) -> Iterator[Source]:
-    """Depth first, in sorted order. `roots` are the real paths of the trees being walked."""
+def _walk(folder: str, prefix: str, roots: list[str]) -> Iterator[Iterable[Source]]:
+    """Runs of files, depth first, in sorted order. `roots` are the real paths of the trees being walked."""
     try:
-        with os.scandir(folder) as listing:
-            entries = sorted(listing, key=_NAME)
+        names = sorted(os.listdir(folder))
     except OSError:
-        yield Source(folder, prefix.rstrip("/") or folder)  # Opening it fails too, which gives it a row.
+        yield (Source(folder, prefix.rstrip("/") or folder),)  # Opening it fails too, which gives it a row.
         return
-    names = list(map(_NAME, entries))
     refuse_corpus(folder, CORPUS_MANIFEST in names)
-    left_out = by_products(set(names), partial(_content, folder))
-    for entry, name, size, mtime in zip(entries, names, *_plain_files(folder, names), strict=True):
-        if size >= 0 and name[0] != "." and name.isascii() and name not in left_out:
-            yield Source(entry.path, prefix + name, size, mtime, False)
-            continue
-        if entry.name in left_out or (entry.is_symlink() and _is_read_anyway(entry.path, roots)):
-            continue
-        if entry.name[0] == "." and PARTIAL_NAME.match(entry.name):  # Perhaps this very run's output.
-            continue
-        name = prefix + _as_text(entry.name)
-        try:
-            facts = entry.stat()
-        except OSError:  # A link to nothing.
-            yield Source(entry.path, name, named=False)
-            continue
-        if stat.S_ISREG(facts.st_mode):
-            if not is_earlier_result(facts):
-                yield Source(entry.path, name, facts.st_size, facts.st_mtime_ns, False)
-        elif stat.S_ISDIR(facts.st_mode):
-            if entry.is_symlink():
-                roots.append(os.path.realpath(entry.path))
-            yield from _walk(entry.path, name + "/", roots)
+    if left_out := by_products(set(names), partial(_content, folder)):
+        names = [name for name in names if name not in left_out]
+    sizes, times = _plain_files(folder, names)
+    base, start, listed = os.path.join(folder, ""), 0, "/" + "/".join(names)
+    if "/." in listed or not listed.isascii():
+        sizes = [
+            size if name[0] != "." and name.isascii() else -1 for name, size in zip(names, sizes, strict=True)
+        ]
+    sizes.append(-1)
+    while start <= len(names):
+        run = slice(start, stop := sizes.index(-1, start))
+        if start < stop:
+            paths, ids = map(base.__add__, names[run]), map(prefix.__add__, names[run])
+            yield map(Source, paths, ids, sizes[run], times[run], repeat(False))
+        if stop < len(names):
+            yield from _examine(base + names[stop], names[stop], prefix, roots)
+        start = stop + 1
+
+
+def _examine(path: str, name: str, prefix: str, roots: list[str]) -> Iterator[Iterable[Source]]:
+    """An entry of a folder that is not known to be a plain file."""
+    if name[0] == "." and PARTIAL_NAME.match(name):  # Perhaps this very run's output.
+        return
+    name = prefix + _as_text(name)
+    try:
+        facts = os.lstat(path)
+        if is_link := stat.S_ISLNK(facts.st_mode):
+            if _is_read_anyway(path, roots):
+                return
+            facts = os.stat(path)
+    except OSError:  # A link to nothing.
+        yield (Source(path, name, named=False),)
+        return
+    if stat.S_ISREG(facts.st_mode):
+        if not is_earlier_result(facts):
+            yield (Source(path, name, facts.st_size, facts.st_mtime_ns, False),)
+    elif stat.S_ISDIR(facts.st_mode):
+        if is_link:
+            roots.append(os.path.realpath(path))
+        yield from _walk(path, name + "/", roots)

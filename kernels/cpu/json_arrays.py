@@ -3,8 +3,10 @@
 A streaming parser would hold the GIL, give no offsets, and stop at the first fault.
 """
 
+import numpy as np
+
 from pagekin.kernels.arrays import Bytes, Int64s
-from pagekin.kernels.compiling import inline, kernel
+from pagekin.kernels.compiling import inline, kernel, loop_kernel
 
 QUOTE, BACKSLASH, NEWLINE, SPACE, COMMA, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT = b'"\\\n ,[]{}'
 DEPTH, IN_STRING, ESCAPED, ARRAYS, ENDED, LAST = range(6)  # LAST is the last byte that was not a space.
@@ -50,6 +52,32 @@ def break_records(data: Bytes, state: Int64s, one_array: bool) -> int:
         last = byte if byte > SPACE else last
     state[DEPTH], state[IN_STRING], state[ESCAPED], state[LAST] = depth, in_string, escaped, last
     return len(data)
+
+
+@loop_kernel
+def find_top_keys(data: Bytes, keys: Int64s) -> int:
+    """Fills `keys` with the spans of one object's own keys, and gives their number.
+
+    That is -1 unless they fit and `data` is one whole object.
+    """
+    depth = count = at = last = 0
+    while at < len(data):
+        byte = data[np.uint64(at)]
+        if byte > SPACE and depth == 0 and (last or byte != OPEN_OBJECT):
+            return -1
+        if byte == QUOTE:
+            start = at = at + 1
+            while at < len(data) and data[np.uint64(at)] != QUOTE:
+                at += 1 + (data[np.uint64(at)] == BACKSLASH)
+            if depth == 1 and last in (OPEN_OBJECT, COMMA):
+                if count == len(keys):
+                    return -1
+                keys[count, 0], keys[count, 1] = start, at
+                count += 1
+        depth += (byte | 32 == OPEN_OBJECT) - (byte | 32 == CLOSE_OBJECT)  # Or the square bracket.
+        last = byte if byte > SPACE else last
+        at += 1
+    return count if depth == 0 and last == CLOSE_OBJECT else -1
 
 
 @inline

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pagekin.kernels.arrays import Array, Int32s, Int64s, UInt64s
-from pagekin.kernels.compiling import kernel
+from pagekin.kernels.compiling import kernel, step
 from pagekin.kernels.cpu.lcs_intrinsics import LANE_CELLS, LANE_WORDS, LANES, run_lanes
 from pagekin.kernels.intrinsics import popcount
 
@@ -21,6 +21,11 @@ def new_masks(symbols: int) -> UInt64s:
 
 @kernel
 def lcs_lanes(offsets: Int64s, tags: Array, patterns: Int32s, texts: Int32s, masks: UInt64s) -> Int32s:
+    return align_lanes(offsets, tags, patterns, texts, masks)
+
+
+@step
+def align_lanes(offsets: Int64s, tags: Array, patterns: Int32s, texts: Int32s, masks: UInt64s) -> Int32s:
     """[LANES, texts] lengths for up to LANES `patterns`, best of like length. `masks` is left all zero."""
     longest = text_total = 0
     for page in patterns:

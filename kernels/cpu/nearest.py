@@ -16,7 +16,7 @@ from pagekin.kernels.cpu.casts import flag, wide
 from pagekin.kernels.cpu.column_index import COLUMN, RARER, ColumnIndex, all_overlaps
 from pagekin.kernels.cpu.heaps import comes_first, push, replace_top
 from pagekin.kernels.cpu.lcs import STRIP, clear_masks, set_masks, strip_lcs
-from pagekin.kernels.cpu.lcs_block import lcs_lanes, new_masks
+from pagekin.kernels.cpu.lcs_block import align_lanes, new_masks
 from pagekin.kernels.cpu.lcs_intrinsics import LANES
 from pagekin.kernels.cpu.pairs import (
     ALIGNED,
@@ -180,7 +180,7 @@ def _align_waiting(query: Query, page: int, finder: Finder, scratch: Scratch) ->
             scratch.work[CELLS] += length_of(pages, page) * length_of(pages, wide(others[count]))
             count += 1
         others[LANES] = page
-        lcs = lcs_lanes(pages.tag_offsets, pages.tags, others[:count], others[LANES:], finder.lane_masks)
+        lcs = align_lanes(pages.tag_offsets, pages.tags, others[:count], others[LANES:], finder.lane_masks)
         for lane in range(count):
             _offer_aligned(query, page, wide(columns[lane]), wide(lcs[lane, 0]), finder)
         scratch.work[SCORED] += count

@@ -19,13 +19,20 @@ def _block_at(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> 
 
 def _equal_bits(typing: Any, data: Any, start: Any, byte: Any) -> Any:
     """Bit i is whether `data[start + i] == byte`. The whole block must lie inside the array."""
+    return _comparison(data, "==")
 
+
+def _at_least_bits(typing: Any, data: Any, start: Any, byte: Any) -> Any:
+    return _comparison(data, ">=")
+
+
+def _comparison(data: Any, operator: str) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         block = builder.load(_block_at(context, builder, signature.args[0], *arguments[:2]), align=1)
         narrow = builder.trunc(arguments[2], ir.IntType(8))
         one = builder.insert_element(_VECTOR(ir.Undefined), narrow, _I32(0))
         wanted = builder.shuffle_vector(one, one, ir.VectorType(_I32, BLOCK)([0] * BLOCK))
-        return builder.bitcast(builder.icmp_unsigned("==", block, wanted), _I64)
+        return builder.bitcast(builder.icmp_unsigned(operator, block, wanted), _I64)
 
     return types.int64(data, types.int64, types.int64), build
 
@@ -77,6 +84,7 @@ def _high_bits(typing: Any, data: Any, start: Any) -> Any:
 
 
 equal_bits = intrinsic(_equal_bits)
+at_least_bits = intrinsic(_at_least_bits)
 high_bits = intrinsic(_high_bits)
 copy_block = intrinsic(_copy_block)
 lowest_bit = intrinsic(_lowest_bit)

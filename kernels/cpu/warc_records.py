@@ -51,6 +51,20 @@ def find_records(data: Bytes, limit: int, rows: Int64s, values: Int64s) -> int:
     return count
 
 
+@loop_kernel
+def copy_values(data: Bytes, rows: Int64s, lines: Bytes) -> int:
+    """Writes three lines a record: its id, URL and media type if it is `PLAIN`. Gives their length."""
+    end = 0
+    for row in range(len(rows)):
+        for column in (ID, URL, MEDIA):
+            for at in range(rows[row, column], rows[row, column + 1] if rows[row, KIND] == PLAIN else 0):
+                lines[end] = data[at]
+                end += 1
+            lines[end] = _LF
+            end += 1
+    return end
+
+
 @loop
 def _plain_body(data: Bytes, start: int, end: int, values: Int64s) -> int:
     """Where the body starts, or -1."""

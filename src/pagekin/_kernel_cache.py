@@ -21,6 +21,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import numba
+from llvmlite.binding import parse_assembly
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 from numba.core.runtime import rtsys
@@ -50,7 +51,7 @@ class KernelCache(NullCache):  # type: ignore[misc]
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         if not compiled.library.has_dynamic_globals:  # Such code holds addresses of this process.
-            write_entry(self._entry_name(signature, compiled.codegen), dumps(compiled._reduce()))
+            write_entry(self._entry_name(signature, compiled.codegen), dumps(_callable_part(compiled)))
 
     def has(self, signature: Any, context: Any) -> bool:
         return os.path.exists(cache_root() / self._entry_name(signature, context.codegen()))
@@ -72,6 +73,16 @@ class KernelCache(NullCache):  # type: ignore[misc]
     def _entry_name(self, signature: Any, codegen: Any) -> str:
         key = f"{self._module} {signature} {codegen.magic_tuple()} {sys.implementation.cache_tag}"
         return f"{self._fingerprint}/{self._name}-{hashlib.sha256(key.encode()).hexdigest()[:16]}"
+
+
+def _callable_part(compiled: Any) -> tuple[Any, ...]:
+    """What Numba would store, less what only inlining needs, which would be most of a load's time."""
+    (name, kind, (code, _)), described, *middle, environments = compiled._reduce()
+    entries = described.llvm_func_name, described.llvm_cpython_wrapper_name
+    symbols = parse_assembly("".join(f'define void @"{entry}"() {{ unreachable }}\n' for entry in entries))
+    # Loading an environment imports its module, and those of Numba's own functions are large.
+    needed = tuple(environment for environment in environments if environment.consts)
+    return (name, kind, (code, symbols.as_bitcode())), described, *middle, needed
 
 
 def _take(lock: BinaryIO) -> bool:

@@ -141,6 +141,12 @@ class Kernel(CPUDispatcher):  # type: ignore[misc]
         )
         self._cache = KernelCache(function)
 
+    def get_call_template(self, arguments: Any, keywords: Any) -> Any:
+        raise TypeError(f"{self.py_func.__name__} is a kernel, and compiled code can only call steps")
+
+    def _compilation_chain_init_hook(self) -> None:
+        """Numba would search every installed package for extensions, of which kernels use none."""
+
     def compile(self, signature: Any) -> Any:
         with global_compiler_lock, self._cache.turn(signature, self.targetctx, wait=True):
             if not gc.isenabled() or self._cache.has(signature, self.targetctx):

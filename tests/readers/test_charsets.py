@@ -88,6 +88,12 @@ def test_the_kernel_accepts_what_python_does():
         + b"a" * (i % 2 * 70)
         for i in range(20_000)
     ]
+    letters = "a\x80\u07ff\u0800\ud7ff\ue000\uffff\U00010000\U0010ffff"
+    for i in range(10_000):
+        text = bytearray("".join(chance.choices(letters, k=chance.randrange(1, 90))).encode())
+        at = chance.randrange(len(text))
+        text[at : at + i % 2] = chance.choices(edges + b"a", k=i % 3 // 2)
+        samples.append(bytes(text))
     ends, kinds = np.cumsum([0, *map(len, samples)]), np.empty(len(samples), np.uint8)
     classify_text(np.frombuffer(b"".join(samples), np.uint8), ends[:-1], ends[1:], kinds)
     assert (kinds != OTHER).tolist() == [

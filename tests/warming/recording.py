@@ -8,6 +8,7 @@ from pathlib import Path
 from numba import types
 
 import pagekin
+from pagekin._kernel_cache import cache_root
 from pagekin._kernel_compiler import Kernel
 from pagekin.engine.api import cluster
 from pagekin.engine.clustering import labels, page_types
@@ -57,7 +58,9 @@ def called():
 
 def cost_of(kernel, signature):
     """The size of its code stands for the time to compile it."""
-    return len(kernel.overloads[signature].library._get_module_for_linking().as_bitcode()) >> 12
+    return (
+        cache_root() / kernel._cache._entry_name(signature, kernel.targetctx.codegen())
+    ).stat().st_size >> 12
 
 
 def record():

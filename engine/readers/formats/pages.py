@@ -4,9 +4,10 @@ import io
 import os
 import posixpath
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import pairwise
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,13 +20,8 @@ from pagekin.engine.readers.formats.table import PAGE, foreign_kind, format_of, 
 from pagekin.engine.readers.opening import SCRAPY_BODY, files_beside, read_opened, read_source
 from pagekin.engine.readers.sources import Source
 from pagekin.engine.readers.statuses import NOT_HTML, REDIRECT, UNKNOWN_FORMAT
-from pagekin.kernels.arrays import Bytes, Int64s, offsets_of
+from pagekin.kernels.arrays import Bools, Bytes, Int64s, offsets_of
 
-# A document with no note of where it was saved from, which would come before, in or straight after `html`.
-_USUAL_START = re.compile(
-    rb"\s*+(?:<!doctype html[^>]*+>\s*+)?<html(?:\s++(?!data-sfz|data-scrapbook)[^\s>]*+)*+>(?!\s*+<!--)",
-    re.IGNORECASE,
-)
 _SAVED_FROM = re.compile(
     rb"<!-- saved from url=\(\d{4}\)(https?://\S+)"  # Browsers.
     rb"|<!-- Mirrored from (\S+) by HTTrack"
@@ -37,6 +33,7 @@ _MIRRORED_REDIRECT = re.compile(rb'<HTML>\s*<!-- Created by HTTrack(?s:.*)HTTP-E
 _BODY_START = re.compile(rb"<(?:title|body)[\s>]", re.IGNORECASE)
 _HOST_FOLDER = re.compile(r"((?:[a-z0-9-]+\.)+[a-z][a-z0-9-]+)(?::\d+)?/", re.IGNORECASE)
 _MANY_FILES = 8  # For fewer, loading the kernel takes longer than it saves.
+_OF_SOURCES = "path", "prefix", "root", "size"
 SMALL_MEMBER = 1 << 20
 
 
@@ -50,24 +47,36 @@ class Member(NamedTuple):
     root: int = 0  # As `Source.root`.
     beside: Contents = no_contents
 
-    @classmethod
-    def of(cls, file: Opened, content: bytes | None = None) -> "Member":
-        content = file.stream.read(SMALL_MEMBER + 1) if content is None else content
-        return cls(file.name, file.prefix, content, file.stream.fault, file.root, file.beside)
-
 
 def member_of(
     archive: Opened, path: str, stream: Stream, contents: Contents, reopen: Callable[[], Any] | None = None
 ) -> Opened:
-    """An archive that the user named stands for a folder; one found in a folder, for a subfolder."""
-    beside = partial(within, posixpath.dirname(path), contents)
-    path = path.removeprefix("./").lstrip("/")
-    prefix = path if archive.named and not archive.root else f"{archive.prefix}/{path}"
-    name, depth = f"{archive.name}/{path}", archive.depth + 1
+    (name, prefix), beside = _named(archive, path), _beside(path, contents)
     reopen = None if stream.fault else reopen
     return Opened(
-        archive.request, stream, name, prefix, False, depth, reopen, root=archive.root, beside=beside
+        archive.request,
+        stream,
+        name,
+        prefix,
+        False,
+        archive.depth + 1,
+        reopen,
+        root=archive.root,
+        beside=beside,
     )
+
+
+def _named(archive: Opened, path: str) -> tuple[str, str]:
+    """An archive that the user named stands for a folder; one found in a folder, for a subfolder."""
+    path = path.removeprefix("./").lstrip("/")
+    return (
+        f"{archive.name}/{path}",
+        path if archive.named and not archive.root else f"{archive.prefix}/{path}",
+    )
+
+
+def _beside(path: str, contents: Contents) -> Contents:
+    return partial(within, posixpath.dirname(path), contents)
 
 
 def read(file: Opened) -> Iterator[Task]:
@@ -102,50 +111,103 @@ def host_folder(name: str, prefix: str) -> str | None:
     return match[1].lower() if match else None
 
 
+class Loaded(NamedTuple):
+    """Small files that lie end to end in one buffer."""
+
+    buffer: Bytes
+    offsets: Int64s
+    whole: Bools  # Whether each was read, and has the size that it was listed with.
+    names: list[str]
+    prefixes: list[str]
+    roots: Sequence[int]  # As `Source.root`.
+
+
 def read_small_files(sources: Sequence[Source], request: Request) -> Iterator[Batch]:
     """Reads local files straight into one buffer."""
-    offsets = offsets_of(np.array([source.size for source in sources]))
+    paths, prefixes, roots, sizes = (list(map(attrgetter(name), sources)) for name in _OF_SOURCES)
+    offsets = offsets_of(np.array(sizes))
     buffer = request.buffers.take(int(offsets[-1]) + 1)
-    builder, view = BatchBuilder(request, "", buffer=buffer), buffer.data
-    whole = _fill([source.path for source in sources], offsets, buffer)
-    spans = list(pairwise(offsets.tolist()))
-    start, limit = 0, builder.limit
-    for index, (source, span) in enumerate(zip(sources, spans, strict=True)):
-        is_usual = whole[index] and source.size <= limit and _USUAL_START.match(view, *span)
-        if is_usual and not source.path.endswith(SCRAPY_BODY):
-            continue
-        _add_usual(builder, sources[start:index], spans[start:index])
-        start = index + 1
-        if whole[index]:
-            content, beside = bytes(view[span[0] : span[1]]), files_beside(source.path, request)
-            member = Member(source.path, source.prefix, content, None, source.root, beside)
-            yield from _add_member(builder, member, source.named, 0, span)
-        else:
-            yield from _nested(builder, read_source(source, request))
-    _add_usual(builder, sources[start:], spans[start:])
+    whole = _fill(paths, offsets, buffer)
+
+    def add_other(builder: BatchBuilder, index: int, span: tuple[int, int]) -> Iterator[Batch]:
+        source = sources[index]
+        if not whole[index]:
+            return _nested(builder, read_source(source, request))
+        content, beside = buffer[span[0] : span[1]].tobytes(), files_beside(source.path, request)
+        member = Member(source.path, source.prefix, content, None, source.root, beside)
+        return _add_member(builder, member, source.named, 0, span)
+
+    return _read_loaded(request, Loaded(buffer, offsets, whole, paths, prefixes, roots), add_other)
+
+
+def read_members(
+    archive: Opened,
+    paths: list[str],
+    buffer: Bytes,
+    offsets: Int64s,
+    contents: Contents,
+    faults: Mapping[int, Fault],
+) -> Iterator[Batch]:
+    """The members of an archive that lie end to end in `buffer`. Those with `faults` could not be read."""
+    names, prefixes = (list(each) for each in zip(*(_named(archive, path) for path in paths), strict=True))
+    whole = np.ones(len(paths), np.bool_)
+    whole[list(faults)] = False
+
+    def add_other(builder: BatchBuilder, index: int, span: tuple[int, int]) -> Iterator[Batch]:
+        content, beside = buffer[span[0] : span[1]].tobytes(), _beside(paths[index], contents)
+        member = Member(names[index], prefixes[index], content, faults.get(index), archive.root, beside)
+        if member.fault:
+            _add(builder, member, member.fault, b"")
+            return iter(())
+        return _add_member(builder, member, False, archive.depth + 1, span)
+
+    loaded = Loaded(buffer, offsets, whole, names, prefixes, [archive.root] * len(paths))
+    return _read_loaded(archive.request, loaded, add_other)
+
+
+def _read_loaded(
+    request: Request,
+    files: Loaded,
+    add_other: Callable[[BatchBuilder, int, tuple[int, int]], Iterator[Batch]],
+) -> Iterator[Batch]:
+    """Adds the usual pages in bulk, and leaves each other file to `add_other`."""
+    builder, names = BatchBuilder(request, "", buffer=files.buffer), files.names
+    usual = files.whole & (np.diff(files.offsets) <= builder.limit) & (len(names) >= _MANY_FILES)
+    if usual.any():
+        from pagekin.kernels.cpu.page_starts import keep_usual
+
+        keep_usual(files.buffer, files.offsets, usual)
+        if SCRAPY_BODY in "".join(names):
+            usual &= [not name.endswith(SCRAPY_BODY) for name in names]
+    spans, start = list(pairwise(files.offsets.tolist())), 0
+    for stop in [*np.flatnonzero(~usual).tolist(), len(names)]:
+        if count := len(paths := names[start:stop]):
+            columns: dict[str, list[Any]] = {"file": paths}
+            if "host" in request.fields:
+                columns["host"] = [
+                    host_folder(names[at], files.prefixes[at][files.roots[at] :]) for at in range(start, stop)
+                ]
+            builder.add_all(
+                paths, files.prefixes[start:stop], [None] * count, spans[start:stop], [""] * count, columns
+            )
+        if stop < len(names):
+            yield from add_other(builder, stop, spans[stop])
+        start = stop + 1
     yield from builder.flush()
 
 
-def _add_usual(builder: BatchBuilder, sources: Sequence[Source], spans: list[tuple[int, int]]) -> None:
-    paths, ids = [source.path for source in sources], [source.prefix for source in sources]
-    columns: dict[str, list[Any]] = {"file": paths}
-    if "host" in builder.request.fields:
-        columns["host"] = [host_folder(source.path, source.prefix[source.root :]) for source in sources]
-    builder.add_all(paths, ids, [None] * len(ids), spans, "", columns)
-
-
-def _fill(paths: list[str], offsets: Int64s, buffer: Bytes) -> list[bool]:
+def _fill(paths: list[str], offsets: Int64s, buffer: Bytes) -> Bools:
     """Whether each file was read, and still has the size that it was listed with."""
     if os.name == "posix" and len(paths) >= _MANY_FILES:
         from pagekin.engine.readers.file_reads import read_files
 
         whole = np.empty(len(paths), np.bool_)
         read_files(np.frombuffer(os.fsencode("\0".join(paths) + "\0"), np.uint8), offsets, buffer, whole)
-        return list(whole.tolist())
+        return whole
     spans = pairwise(offsets.tolist())
-    return [
-        _read_into(path, buffer.data[a : b + 1]) == b - a for path, (a, b) in zip(paths, spans, strict=True)
-    ]
+    return np.array(
+        [_read_into(path, buffer.data[a : b + 1]) == b - a for path, (a, b) in zip(paths, spans, strict=True)]
+    )
 
 
 def _read_into(path: str, buffer: memoryview) -> int:
@@ -154,16 +216,6 @@ def _read_into(path: str, buffer: memoryview) -> int:
             return file.readinto(buffer) or 0
     except OSError:
         return -1
-
-
-def read_members(members: Iterable[Member], archive: Opened) -> Iterator[Batch]:
-    builder = BatchBuilder(archive.request, "")
-    for member in members:
-        if member.fault:
-            _add(builder, member, member.fault, b"")
-        else:
-            yield from _add_member(builder, member, False, archive.depth + 1, member.content)
-    yield from builder.flush()
 
 
 def _add_member(

@@ -69,9 +69,16 @@ ASSET_SUFFIXES = {
 }
 # A mirrored site has JSON and styles with no extension. A crawl has whole documents: plain, escaped, in
 # base64, or in a HAR.
-HOLDS_PAGES = re.compile(
-    rb'(?i:(?:<|\\u003c)(?:!doctype|html|body)\b)|PCFkb2N0|PCFET0NU|PGh0bW|^\s*\{\s*"log"'
-)
+# As one pattern, with no fixed start, these would take ten times as long.
+_TRACES_OF_PAGES = [
+    re.compile(pattern)
+    for pattern in (
+        rb"<(?i:!doctype|html|body)\b",
+        rb"\\[uU]003[cC](?i:!doctype|html|body)\b",
+        rb"P(?:CFkb2N0|CFET0NU|Gh0bW)",
+    )
+]
+_HAR_START = re.compile(rb'\s*\{\s*"log"')
 _APPLE_METADATA = b"\0\5\x16\7"  # The ._page.html that macOS puts beside page.html.
 _OTHER_MEDIA = re.compile(r"\s*(?:image|audio|video|font|text|application|model|multipart|message)/", re.I)
 _VAGUE_MEDIA = re.compile(r"html|octet-stream|unknown|text/plain|httpd-php", re.IGNORECASE)
@@ -118,9 +125,14 @@ def format_of(head: bytes, name: str, named: bool) -> Format | None:
     if by_name is not None and not (by_name is PAGE and named and b'"html"' in head):
         return by_name
     for signature, kind in _LIKELY:
-        if signature.match(head) and (named or HOLDS_PAGES.search(head)):
+        if signature.match(head) and (named or holds_pages(head)):
             return kind
     return PAGE if named or looks_like_markup(head) else None
+
+
+def holds_pages(text: bytes) -> bool:
+    """Whether there is a document in it: as it is, escaped, or in Base64."""
+    return bool(_HAR_START.match(text)) or any(trace.search(text) for trace in _TRACES_OF_PAGES)
 
 
 def foreign_kind(head: bytes, name: str) -> str | None:

@@ -1,18 +1,23 @@
 """tar, in one pass, so that it may come compressed or through a pipe."""
 
-import io
 import posixpath
 import tarfile
 from collections.abc import Iterator
 from functools import partial
+from itertools import accumulate
 from typing import Any
+
+import numpy as np
 
 from pagekin.engine.readers.batching import BATCH_BYTES, BATCH_PAGES, Batch, Opened, Task
 from pagekin.engine.readers.by_products import by_products_among
 from pagekin.engine.readers.decoding.streams import STEP, Fault, Stream, no_contents
-from pagekin.engine.readers.formats.pages import SMALL_MEMBER, Member, member_of, read_members
+from pagekin.engine.readers.formats.pages import SMALL_MEMBER, member_of, read_members
 from pagekin.engine.readers.opening import read_opened
 from pagekin.engine.readers.statuses import DAMAGED, TRUNCATED
+from pagekin.kernels.arrays import Bytes
+
+_MOST_BATCHES = 4  # In a group.
 
 
 class _Forward:
@@ -46,10 +51,59 @@ class _StrictEntry(tarfile.TarInfo):
             raise tarfile.ReadError(str(error)) from error
 
 
+class _Group:
+    """Small members in a row, read into a buffer for each batch."""
+
+    def __init__(self, file: Opened) -> None:
+        self.file, self.size, self.last = file, 0, ""
+        self.batches: list[tuple[Bytes, list[str], list[int]]] = []  # With the members' paths and offsets.
+        self.contents: dict[str, Bytes] = {}
+
+    def ends_before(self, entry: tarfile.TarInfo) -> bool:
+        """Files that belong together share a folder, so a group ends with its folder where it can."""
+        batches = max(self.size / BATCH_BYTES, len(self.contents) / BATCH_PAGES)
+        is_beside = batches >= 1 and posixpath.dirname(self.last) == posixpath.dirname(entry.name)
+        return entry.size > SMALL_MEMBER or batches >= (_MOST_BATCHES if is_beside else 1)
+
+    def add(self, entry: tarfile.TarInfo) -> None:
+        if (
+            not self.batches
+            or self.batches[-1][2][-1] >= BATCH_BYTES
+            or len(self.batches[-1][1]) >= BATCH_PAGES
+        ):
+            self.batches.append((self.file.request.buffers.take(BATCH_BYTES + SMALL_MEMBER), [], [0]))
+        buffer, paths, offsets = self.batches[-1]
+        content = buffer[offsets[-1] : offsets[-1] + max(entry.size, 0)]
+        if self.file.stream.readinto(content.data) == entry.size:  # Or the next header fails.
+            paths.append(entry.name)
+            offsets.append(offsets[-1] + entry.size)
+            self.contents[entry.name], self.last = content, entry.name
+            self.size += entry.size
+
+    def content(self, path: str) -> bytes | None:
+        return self.contents[path].tobytes() if path in self.contents else None
+
+    def tasks(self) -> Iterator[Task]:
+        left_out = by_products_among(self.contents, self.content)
+        for batch in self.batches:
+            yield partial(self._read, left_out, *batch)
+
+    def _read(
+        self, left_out: set[str], buffer: Bytes, paths: list[str], offsets: list[int]
+    ) -> Iterator[Batch]:
+        kept = [index for index, path in enumerate(paths) if path not in left_out]
+        if not kept:
+            return iter(())
+        if len(kept) < len(paths):
+            pieces = [buffer[offsets[index] : offsets[index + 1]] for index in kept]
+            buffer, offsets = np.concatenate(pieces), [0, *accumulate(map(len, pieces))]
+        paths = [paths[index] for index in kept]
+        return read_members(self.file, paths, buffer[: offsets[-1]], np.array(offsets), self.content, {})
+
+
 def read(file: Opened) -> Iterator[Task]:
     source: Any = _Forward(file.stream)
-    group: list[tuple[str, bytes]] = []
-    size, fault = 0, None
+    group, fault = _Group(file), None
     try:
         with tarfile.TarFile(
             fileobj=source, tarinfo=_StrictEntry, encoding="utf-8", errors="backslashreplace"
@@ -61,16 +115,11 @@ def read(file: Opened) -> Iterator[Task]:
                     continue
                 if not entry.isreg():
                     continue
-                # Files that belong together share a folder, so a batch ends with its folder where it can.
-                room = 4 if group and posixpath.dirname(group[-1][0]) == posixpath.dirname(entry.name) else 1
-                is_large = entry.size > SMALL_MEMBER
-                if group and (is_large or size >= room * BATCH_BYTES or len(group) >= room * BATCH_PAGES):
-                    yield partial(_read_small, file, group)
-                    group, size = [], 0
-                if not is_large:
-                    if len(data := file.stream.read(entry.size)) == entry.size:  # Or the next header fails.
-                        group.append((entry.name, data))
-                        size += entry.size
+                if group.ends_before(entry):
+                    yield from group.tasks()
+                    group = _Group(file)
+                if entry.size <= SMALL_MEMBER:
+                    group.add(entry)
                 elif not by_products_among([entry.name], no_contents):
                     yield from read_opened(
                         member_of(file, entry.name, Stream(archive.extractfile(entry)), no_contents)
@@ -79,17 +128,6 @@ def read(file: Opened) -> Iterator[Task]:
     except (tarfile.TarError, ValueError, IndexError, RecursionError) as error:
         is_cut_off = any(word in str(error) for word in ("unexpected end", "truncated", "empty"))
         fault = Fault(TRUNCATED if is_cut_off else DAMAGED, f"the rest of the archive is lost: {error}")
-    if group:
-        yield partial(_read_small, file, group)
+    yield from group.tasks()
     if fault := file.stream.fault or fault:
         yield file.failure(fault, "byte", file.stream.position)
-
-
-def _read_small(file: Opened, group: list[tuple[str, bytes]]) -> Iterator[Batch]:
-    contents = dict(group)
-    left_out = by_products_among(contents, contents.get)
-    kept = ((path, content) for path, content in group if path not in left_out)
-    members = (
-        Member.of(member_of(file, path, Stream(io.BytesIO()), contents.get), data) for path, data in kept
-    )
-    return read_members(members, file)

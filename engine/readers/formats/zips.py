@@ -7,13 +7,14 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+import numpy as np
 import orjson
 from isal import isal_zlib
 
 from pagekin.engine.readers.batching import BATCH_BYTES, BATCH_PAGES, Batch, Opened, Task
 from pagekin.engine.readers.by_products import by_products_among
 from pagekin.engine.readers.decoding.streams import Fault, Stream, fault_of
-from pagekin.engine.readers.formats.pages import SMALL_MEMBER, Member, member_of, read_members
+from pagekin.engine.readers.formats.pages import SMALL_MEMBER, member_of, read_members
 from pagekin.engine.readers.opening import read_opened
 from pagekin.engine.readers.statuses import DAMAGED, TRUNCATED, UNREADABLE
 from pagekin.engine.settings.errors import UsageError
@@ -57,7 +58,16 @@ class _Archive:
         return member_of(self.file, path, self.stream(entry), self.content, reopen)
 
     def read_small(self, entries: Sequence[tuple[str, ZipInfo]]) -> Iterator[Batch]:
-        return read_members((Member.of(self.member(*entry)) for entry in entries), self.file)
+        buffer = self.file.request.buffers.take(sum(entry.file_size for _, entry in entries) + 1)
+        ends, faults = [0], {}
+        for index, (_, entry) in enumerate(entries):
+            stream = self.stream(entry)
+            ends.append(ends[-1] + stream.readinto(buffer.data[ends[-1] : ends[-1] + entry.file_size + 1]))
+            if stream.fault:
+                faults[index] = stream.fault
+        return read_members(
+            self.file, [path for path, _ in entries], buffer, np.array(ends), self.content, faults
+        )
 
 
 def _path_of(entry: ZipInfo) -> str:

@@ -120,7 +120,8 @@ class LineReader(RecordReader):
         kept = {name: list(map(self.restore, column((path,)))) for name, path in layout.kept}
         if statuses and any(statuses) and "http_status" in self.builder.request.fields:
             kept.setdefault("http_status", statuses)
-        self.builder.add_all(positions, ids, self._texts(column(layout.url)), spans, DECODED, kept, statuses)
+        urls, types = self._texts(column(layout.url)), [DECODED] * len(ids)
+        self.builder.add_all(positions, ids, urls, spans, types, kept, statuses)
         return len(records)
 
     def _texts(self, values: list[Any]) -> list[str | None]:

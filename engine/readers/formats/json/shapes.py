@@ -7,7 +7,6 @@ from dataclasses import replace
 from itertools import chain
 
 import numpy as np
-import orjson
 
 from pagekin.engine.readers.batching import Opened, Task
 from pagekin.engine.readers.decoding.charsets import marked_codec
@@ -15,11 +14,19 @@ from pagekin.engine.readers.decoding.streams import STEP, Stream, StreamError
 from pagekin.engine.readers.formats.json.har import HarReader
 from pagekin.engine.readers.formats.json.lines import read_lines
 from pagekin.engine.readers.formats.json.records import ElementReader, LineReader
-from pagekin.engine.readers.formats.table import HOLDS_PAGES, suffix_of
+from pagekin.engine.readers.formats.table import holds_pages, suffix_of
 from pagekin.engine.readers.records.fields import HTML_NAMES, plain_name
 from pagekin.engine.readers.records.reader import requiring_markup
 from pagekin.engine.readers.statuses import NO_MARKUP_FIELD
-from pagekin.kernels.cpu.json_arrays import ARRAYS, CLOSE_ARRAY, DEPTH, LAST, STATE_SIZE, break_records
+from pagekin.kernels.cpu.json_arrays import (
+    ARRAYS,
+    CLOSE_ARRAY,
+    DEPTH,
+    LAST,
+    STATE_SIZE,
+    break_records,
+    find_top_keys,
+)
 
 _SAMPLE = 4 << 20
 _MOST_TOKENS = 200_000
@@ -28,6 +35,7 @@ _SPREAD_OUT = re.compile(rb'\s*+(?:(?:\[\s*+)++[{"\]]|\{[ \t\r]*\n\s*+")')
 _PREAMBLE = re.compile(rb"(?:[ \t]*(?://|#|```).*\n)+")
 _OPENS_VALUE = re.compile(rb"\s*+[\[{]")
 _COSTLY_FROM = 256 << 10
+_MOST_KEYS = 1 << 16
 _FIRST_KEYS = {plain_name(name).partition(".")[0] for name in HTML_NAMES}
 _HAR_ENTRIES = [b"log", b"entries"]
 
@@ -68,13 +76,13 @@ def _is_large_asset(file: Opened) -> bool:
     text = file.stream.peek(2 * _SAMPLE)
     if not _COSTLY_FROM < len(text) < 2 * _SAMPLE or file.stream.fault or file.request.options.html_field:
         return False
-    try:
-        keys = orjson.loads(text).keys()
-    except (ValueError, AttributeError):
+    keys = np.empty((_MOST_KEYS, 2), np.int64)
+    if (count := find_top_keys(np.frombuffer(text, np.uint8), keys)) < 0:
         return False
-    return _FIRST_KEYS.isdisjoint(
-        plain_name(key).partition(".")[0] for key in keys
-    ) and not HOLDS_PAGES.search(text)
+    names = [text[start:stop].decode(errors="replace") for start, stop in keys[:count].tolist()]
+    if any("\\" in name or plain_name(name).partition(".")[0] in _FIRST_KEYS for name in names):
+        return False
+    return not holds_pages(text)
 
 
 def _is_lines(file: Opened) -> bool:

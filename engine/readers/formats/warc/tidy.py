@@ -11,34 +11,48 @@ import numpy as np
 import zstandard
 from isal.igzip import _GzipReader  # type: ignore[attr-defined]  # Alone in unpacking straight into a buffer.
 
-from pagekin.engine.readers.batching import Batch, Opened, read_only
-from pagekin.engine.readers.decoding.compression import MAGIC, zstd_context
+from pagekin.engine.readers.batching import BATCH_PAGES, Batch, Opened, read_only
+from pagekin.engine.readers.decoding.compression import zstd_context
 from pagekin.engine.readers.decoding.streams import Stream
 from pagekin.engine.readers.formats.table import is_asset_type, says_html
 from pagekin.engine.readers.formats.warc.framing import Frame
 from pagekin.engine.readers.formats.warc.records import bare, read_frame
 from pagekin.kernels.arrays import Bytes, Int64s
-from pagekin.kernels.cpu.warc_records import COLUMNS, FIELDS, OFFSET, PLAIN, REQUEST, find_records
+from pagekin.kernels.cpu.warc_members import SLACK, START, STATED, UNSTATED, find_members
+from pagekin.kernels.cpu.warc_records import (
+    BODY,
+    COLUMNS,
+    END,
+    FIELDS,
+    ID,
+    KIND,
+    OFFSET,
+    REQUEST,
+    copy_values,
+    find_records,
+)
 
 # zstandard is silent about a frame that is cut off, so one more follows, whose text must then arrive.
 _LAST_TEXT = b"the end of the range"
 _LAST_FRAME = zstandard.compress(_LAST_TEXT)
-_GZIP_SIZE = np.arange(-4, 0)  # Where a member states how much it holds, from its end.
+_SHORTEST_RECORD = 32
 
 
 class Tidy(NamedTuple):
     data: Bytes
     records: Int64s
-    members: dict[int, int]  # From places in `data` to places in the file.
+    offsets: Int64s  # Where each record starts in `data`, and the last ends.
+    members: Int64s  # The same places in the file.
 
 
 def unpack_range(file: Opened, raw: Stream, size: int, dictionary: Any) -> Tidy | None:
     """The next `size` bytes of `raw`, if they are tidy."""
     start, pool = raw.position, file.request.buffers
     last = _LAST_FRAME if file.codec == "zstd" else b""
-    if not 0 < size <= pool.capacity - len(last):
+    if not 0 < size <= pool.capacity - SLACK:
         return None
-    packed, data = file.request.scraps.take(pool.capacity)[: size + len(last)], pool.take(pool.capacity)
+    room, data = file.request.scraps.take(pool.capacity), pool.take(pool.capacity)
+    packed = room[: size + len(last)]
     if raw.readinto(packed.data[:size]) < size:
         return None
     packed.data[size:] = last
@@ -48,56 +62,58 @@ def unpack_range(file: Opened, raw: Stream, size: int, dictionary: Any) -> Tidy 
     if stream.fault or len(data) == pool.capacity or (last and data[-len(_LAST_TEXT) :].data != _LAST_TEXT):
         return None
     data = read_only(data[: -len(_LAST_TEXT)] if last else data)
-    members = _member_starts(packed[:size], file.codec or "")
-    records, scratch = np.zeros((len(members) - 1, COLUMNS), np.int64), np.empty((FIELDS, 2), np.int64)
-    if find_records(data, file.request.options.max_page_size, records, scratch) != len(records) or members[0]:
+    members = np.empty((len(data) // _SHORTEST_RECORD + 2, 2), np.int64)
+    count = find_members(room, size, bool(last), members)
+    if count <= 0 or members[0, START]:
         return None
-    offsets = np.append(records[:, OFFSET], len(data))
-    if last:
-        try:
-            stated = np.array(
-                [zstandard.frame_content_size(packed.data[at:]) for at in members[:-1].tolist()]
-            )
-        except zstandard.ZstdError:
-            return None
-    else:
-        stated = packed[members[1:, None] + _GZIP_SIZE].view("<u4")[:, 0]
-    if np.any((stated != np.diff(offsets)) & (stated >= 0)):
+    records, scratch = np.zeros((count, COLUMNS), np.int64), np.empty((FIELDS, 2), np.int64)
+    if find_records(data, file.request.options.max_page_size, records, scratch) != count:
         return None
-    return Tidy(data, records, dict(zip(offsets.tolist(), (start + members).tolist(), strict=True)))
-
-
-def _member_starts(packed: Bytes, codec: str) -> Int64s:
-    """Every place that looks like one, and then the end. The records' sizes show whether they are."""
-    first, *others = MAGIC[codec]
-    places = np.flatnonzero(packed[:-8] == first)
-    for step, byte in enumerate(others, 1):
-        places = places[packed[places + step] == byte]
-    if codec == "gzip":  # Its reserved flags are clear, and few values describe the compression.
-        places = places[(packed[places + 3] < 32) & (packed[places + 8] <= 4)]
-    return np.append(places, len(packed))
+    offsets, stated = np.append(records[:, OFFSET], len(data)), members[:count, STATED]
+    if np.any((stated != offsets[1:] - offsets[:-1]) & (stated != UNSTATED)):
+        return None
+    return Tidy(data, records, offsets, start + members[: count + 1, START])
 
 
 def read_tidy(file: Opened, tidy: Tidy) -> Iterator[Batch]:
-    builder, view, members = file.builder("byte", tidy.data), tidy.data.data, tidy.members
-    is_brief = not file.request.wants_fields
-
-    def text(start: int, stop: int) -> str:
-        return str(view[start:stop], "utf-8", "backslashreplace").strip()
-
-    for kind, offset, content, body, end, *spans in tidy.records.tolist():
-        if kind == REQUEST:
-            builder.rows.skipped["request"] += 1
-            continue
-        media = text(*spans[4:]) if kind == PLAIN and is_brief else ""
-        if says_html(media) and not is_asset_type(media) and not media.startswith("application/http"):
-            position, url = members[offset], bare(text(*spans[2:4]))
-            page_id = text(*spans[:2]) or f"{file.prefix}:{position}"
-            builder.add(position, page_id, url or None, (body, end), media, None, 200)
-        else:
+    builder, view = file.builder("byte", tidy.data), tidy.data.data
+    kept = tidy.records[:, KIND] != REQUEST
+    records, positions = tidy.records[kept], tidy.members[:-1][kept].tolist()
+    if len(records) < len(kept):
+        builder.rows.skipped["request"] += len(kept) - len(records)
+    ids, urls, medias = _values(tidy.data, records)
+    usual = set() if file.request.wants_fields else set(filter(_is_page_type, set(medias)))
+    is_usual = np.fromiter(map(usual.__contains__, medias), bool, len(medias)) & np.fromiter(
+        map(bool, ids), bool, len(ids)
+    )
+    spans = list(zip(records[:, BODY].tolist(), records[:, END].tolist(), strict=True))
+    start, members = 0, dict[int, int]()
+    for stop in [*np.flatnonzero(~is_usual).tolist(), len(records)]:
+        while start < stop:
+            run = slice(start, start := min(stop, start + BATCH_PAGES))
+            statuses: list[int | None] = [200] * (run.stop - run.start)
+            builder.add_all(positions[run], ids[run], urls[run], spans[run], medias[run], {}, statuses)
+            if builder.full:
+                yield from builder.flush()
+        if stop < len(records):
+            members = members or dict(zip(tidy.offsets.tolist(), tidy.members.tolist(), strict=True))
+            _, offset, content, _, end = records[stop, : END + 1].tolist()
             header = bytes(view[offset:content])
             frame = Frame(offset, end - offset, header, header.lower(), content, end)
             read_frame(file, builder, view, frame, members)
-        if builder.full:
-            yield from builder.flush()
+            if builder.full:
+                yield from builder.flush()
+        start = stop + 1
     yield from builder.flush()
+
+
+def _is_page_type(media: str) -> bool:
+    return says_html(media) and not is_asset_type(media) and not media.startswith("application/http")
+
+
+def _values(data: Bytes, records: Int64s) -> tuple[list[str], list[Any], list[str]]:
+    """Each record's id, URL and media type. They are empty unless it is `PLAIN`."""
+    lines = np.empty((records[:, ID + 1 :: 2] - records[:, ID::2]).sum() + 3 * len(records), np.uint8)
+    text = str(lines[: copy_values(data, records, lines)].data, "utf-8", "backslashreplace")
+    values = list(map(str.strip, text.split("\n")[:-1]))
+    return values[::3], [bare(url) or None for url in values[1::3]], values[2::3]
