@@ -9,7 +9,8 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
-from pagekin.cli.outputs import add_replace, guarded
+from pagekin.cli.outputs import guarded
+from pagekin.cli.parser import Parser, sentence
 from pagekin.cli.signals import INTERRUPTED, interruptible
 from pagekin.engine.settings.errors import PagekinError, UsageError
 from pagekin.engine.settings.version import __version__
@@ -48,15 +49,6 @@ COMMANDS_BY_JOB = {
 COMMANDS = {name: job for commands in COMMANDS_BY_JOB.values() for name, job in commands.items()}
 
 
-class _Parser(argparse.ArgumentParser):
-    def __init__(self, **settings: object) -> None:
-        # An abbreviation that works today would break when a later release adds an option.
-        super().__init__(allow_abbrev=False, **settings)  # type: ignore[arg-type]
-
-    def error(self, message: str) -> NoReturn:
-        raise UsageError(f"{message} (see '{self.prog} --help')")
-
-
 def _overview() -> str:
     lines = ["Find which web pages share a template."]
     for group, commands in COMMANDS_BY_JOB.items():
@@ -66,7 +58,7 @@ def _overview() -> str:
 
 def build_parser(chosen: Sequence[str]) -> argparse.ArgumentParser:
     """A parser that knows every command's name, and the arguments of the `chosen` ones."""
-    parser = _Parser(
+    parser = Parser(
         prog="pagekin",
         description=_overview(),
         epilog="Start with: pagekin cluster CRAWL -o clusters.csv --report report.html",
@@ -77,10 +69,9 @@ def build_parser(chosen: Sequence[str]) -> argparse.ArgumentParser:
         dest="command", metavar="COMMAND", required=True, help="one of those above; each has its own --help"
     )
     for name, job in COMMANDS.items():
-        command = commands.add_parser(name, description=f"{job[0].upper()}{job[1:]}.")
+        command = commands.add_parser(name, description=sentence(job))
         if name in chosen:
             import_module(f"pagekin.cli.commands.{name}").add_arguments(command)
-            add_replace(command)
     return parser
 
 
@@ -88,7 +79,7 @@ def main(words: Sequence[str] | None = None) -> int:
     words = sys.argv[1:] if words is None else words
     try:
         with interruptible():
-            status = _run(_parsed(words))
+            status = _run(build_parser(words[:1]).parse_args(words or ["--help"]))
         if sys.stdout is not None:
             sys.stdout.flush()
     except BrokenPipeError:  # The reader, such as `head`, has what it wants.
@@ -115,14 +106,6 @@ def start() -> NoReturn:
     status = main()
     gc.freeze()
     sys.exit(status)
-
-
-def _parsed(words: Sequence[str]) -> argparse.Namespace:
-    arguments, unknown = build_parser(words[:1]).parse_known_args(words or ["--help"])
-    if unknown:  # argparse would point to the overview, which lists no options.
-        command = " ".join(filter(None, (arguments.command, getattr(arguments, "action", None))))
-        raise UsageError(f"unrecognized arguments: {' '.join(unknown)} (see 'pagekin {command} --help')")
-    return arguments
 
 
 def _run(arguments: argparse.Namespace) -> int:

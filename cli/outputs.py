@@ -1,4 +1,4 @@
-"""What every command that writes gets: `--replace`, and its outputs checked before it runs."""
+"""A command's outputs, which are checked before it runs."""
 
 import argparse
 import os
@@ -11,24 +11,8 @@ _PATHS = ("FILE", "DIR", "MODEL")
 _EXTENDING = ("fetch",)  # Commands that add to the pages in `-o`, and so check that file themselves.
 
 
-def add_replace(parser: argparse.ArgumentParser) -> None:
-    """Call it once the command has all its own arguments. It also notes which of them are outputs."""
-    actions = parser._actions  # argparse has no public list of them.
-    for action in actions:
-        if isinstance(action, argparse._SubParsersAction):
-            for inner in action.choices.values():
-                add_replace(inner)
-    written = [
-        action.dest
-        for action in actions
-        if action.option_strings and action.metavar in _PATHS and action.dest not in READ
-    ]
-    if written:
-        parser.set_defaults(written=written)
-        if all(action.dest != "replace" for action in actions):
-            parser.add_argument(
-                "--replace", action="store_true", help="let an output replace an input, or a file of pages"
-            )
+def is_output(action: argparse.Action) -> bool:
+    return bool(action.option_strings) and action.metavar in _PATHS and action.dest not in READ
 
 
 @contextmanager

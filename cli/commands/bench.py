@@ -63,7 +63,7 @@ def run(arguments: argparse.Namespace) -> None:
     ]
     show_table(("task", "back end", "threads", "rate", "speedup", "equal"), rows, sys.stdout)
     if not all(each["equal"] for each in figures):
-        raise PagekinError("some results differ from those of one thread of the CPU")
+        raise PagekinError("some results differ from those of one thread of the CPU; run pagekin doctor")
 
 
 def _rate(rate: float, unit: str) -> str:

@@ -33,7 +33,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--sample", type=int, metavar="N", help="write only N varied pages of each template")
     parser.add_argument("--templates", metavar="FILE", help="also write a table of the templates")
     parser.add_argument("--report", metavar="FILE", help="also write a report, as one offline .html file")
-    parser.add_argument("--save", metavar="DIR", help="also save the templates, for 'pagekin assign'")
+    parser.add_argument(
+        "--save", metavar="DIR", help="also save the templates, to name them and use them again"
+    )
     parser.add_argument("--stats", metavar="FILE", help="also write times and counts of work, as .json")
     auto = "the least score of neighbours, or auto for what sweep suggests (default: the measure's own)"
     add_options(parser, "clustering", CLUSTERING, threshold=auto)
@@ -145,11 +147,10 @@ def _summarise(result: "Result", summary: "Summary", seconds: dict[str, float]) 
         say("Not content: " + ", ".join(counted(count, NOUNS[note]) for note, count in summary.noted.items()))
     if sizes:
         say()
-        columns: dict[str, Sequence[object]] = {
-            "cluster": range(len(sizes)),
-            "pages": sizes,
-            "representative": summary.examples,
-        }
+        columns: dict[str, Sequence[object]] = {"cluster": range(len(sizes))}
+        if summary.families < len(sizes) and hasattr(result, "families"):
+            columns["family"] = result.families[:CLUSTERS_SHOWN].tolist()
+        columns |= {"pages": sizes, "representative": summary.examples}
         columns |= {"note": summary.notes} if any(summary.notes[:CLUSTERS_SHOWN]) else {}
         show_table(list(columns), zip(*(column[:CLUSTERS_SHOWN] for column in columns.values()), strict=True))
         if len(sizes) > CLUSTERS_SHOWN:

@@ -22,4 +22,4 @@ def run(arguments: argparse.Namespace) -> None:
     rows = [(part, "yes" if works else "no", detail) for part, works, detail in checks]
     show_table(("part", "works", "detail"), rows, sys.stdout)
     if not checks[0].works:
-        raise PagekinError("the cpu back end does not work, and every command needs it")
+        raise PagekinError("the cpu back end does not work, and every command needs it; reinstall pagekin")

@@ -11,6 +11,9 @@ from pagekin.engine.settings.tally import counted
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_inputs(parser)
     parser.add_argument(
+        "--replace", action="store_true", help="drop the pages, features and fields that are not named again"
+    )
+    parser.add_argument(
         "-o", "--output", metavar="DIR", required=True, help="a new folder, or a stored corpus to update"
     )
     parser.add_argument(
@@ -20,9 +23,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=[],
         metavar="NAME,...",
         help="also store vectors, trees, html or text (always stored: tags, classes, layout)",
-    )
-    parser.add_argument(
-        "--replace", action="store_true", help="drop the pages, features and fields that are not named again"
     )
     add_options(parser, "encoding", ("boilerplate", "scheduler"))
     add_options(parser, "reading", READING, keep="store this field too; may be repeated")

@@ -29,7 +29,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--fields", metavar="auto", help="find fields with no examples; a row for each value")
     parser.add_argument("--save", metavar="DIR", help="also save the templates and their rules")
     parser.add_argument("--report", metavar="FILE", help="also write each rule and some values, as .html")
-    parser.add_argument("--with", metavar="DIR", help="apply the templates and rules that are saved here")
+    parser.add_argument(
+        "--with", metavar="DIR", help="use these saved templates and their rules, and do not cluster"
+    )
     add_options(parser, "clustering", CLUSTERING)
     add_options(parser, "scoring", SCORING, measure=BY_MEASURE_ALONE)
     add_options(parser, "reading", READING)

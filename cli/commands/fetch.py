@@ -21,8 +21,8 @@ _SETTINGS = (
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("sites", nargs="+", metavar="SITE", help="an address, or a text, CSV or Excel list; - for stdin")
-    add("-o", "--output", required=True, metavar="FILE", help=".warc or .warc.gz; an earlier one is added to")
     add("--replace", action="store_true", help="start afresh, and let an output replace a file of pages")
+    add("-o", "--output", required=True, metavar="FILE", help=".warc or .warc.gz; an earlier one is added to")
     add("--pages", type=int, metavar="N", help=f"the most pages of a site (default: {Limits.pages})")
     add("--url-field", metavar="FIELD", help="the list's column of addresses (default: found by name)")
     add(

@@ -5,6 +5,7 @@ import sys
 from typing import Any
 
 from pagekin.cli.arguments import add_inputs, add_options, add_output, given_options
+from pagekin.cli.parser import add_actions
 from pagekin.cli.terminal import say, show_table
 from pagekin.engine.files.output import check_output
 from pagekin.engine.files.tables import write_table
@@ -21,10 +22,7 @@ _OWN = ("model", "seeds", "seeds_per_host", "folds", "by", "label_file", "label_
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
-    detect, train, evaluate = (
-        actions.add_parser(name, help=job, description=f"{job.capitalize()}.") for name, job in _JOBS.items()
-    )
+    detect, train, evaluate = add_actions(parser, _JOBS).values()
     add_output(detect)
     detect.add_argument(
         "--seeds",

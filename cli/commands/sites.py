@@ -4,6 +4,7 @@ import argparse
 from typing import Any
 
 from pagekin.cli.arguments import add_inputs, add_options, add_output, given_options
+from pagekin.cli.parser import add_actions
 from pagekin.cli.terminal import say, show_table
 from pagekin.engine.files.output import check_output
 from pagekin.engine.files.tables import write_table
@@ -22,9 +23,7 @@ _PICTURE = ".png, .svg or .pdf"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
-    for name, job in _JOBS.items():
-        action = actions.add_parser(name, help=job, description=f"{job.capitalize()}.")
+    for name, action in add_actions(parser, _JOBS).items():
         add_inputs(action)
         add_output(action)
         add = action.add_argument

@@ -4,31 +4,35 @@ import argparse
 import sys
 
 from pagekin.cli.arguments import add_inputs, add_options, add_output, given_options
+from pagekin.cli.parser import add_actions
 from pagekin.cli.terminal import say, show_table
 from pagekin.engine.settings.options import READING, SCORING
 from pagekin.engine.settings.tally import counted
 
+_JOBS = {
+    "list": "list the templates",
+    "name": "name a template",
+    "merge": "make one template of several",
+    "split": "split a template into the parts that differ most",
+    "teach": "make or extend templates from a few labelled pages",
+}
 _WHICH = "a template's id or name"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
-
-    def action(name: str, job: str) -> argparse.ArgumentParser:
-        command = actions.add_parser(name, help=job, description=f"{job[0].upper()}{job[1:]}.")
+    actions = add_actions(parser, _JOBS)
+    for command in actions.values():
         command.add_argument("saved", metavar="DIR", help="the folder of saved templates")
-        return command
+    add_output(actions["list"])
 
-    add_output(action("list", "list the templates"))
-
-    command = action("name", "name a template")
+    command = actions["name"]
     command.add_argument("template", metavar="TEMPLATE", help=_WHICH)
     command.add_argument("name", metavar="NAME", help="its new name, or '' for none")
 
-    command = action("merge", "make one template of several")
+    command = actions["merge"]
     command.add_argument("which", nargs="+", metavar="TEMPLATE", help=f"{_WHICH}; the first keeps its id")
 
-    command = action("split", "split a template into the parts that differ most")
+    command = actions["split"]
     command.add_argument("template", metavar="TEMPLATE", help=_WHICH)
     command.add_argument("inputs", nargs="*", metavar="INPUT", help="a crawl (default: the saved exemplars)")
     command.add_argument(
@@ -36,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_options(command, "reading", [name for name in READING if name != "keep"])
 
-    command = action("teach", "make or extend templates from a few labelled pages")
+    command = actions["teach"]
     add_inputs(command)
     command.add_argument(
         "--label-field", required=True, metavar="FIELD", help="the field that holds the name"

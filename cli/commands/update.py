@@ -77,8 +77,11 @@ def _summarise(result: "Update") -> None:
     )
     if news:
         say()
-        header = "cluster", "name", "change", "previous", "before", "now", "lost", "gained"
-        shown = ((*row[:6], _some(row.lost), _some(row.gained)) for row in news[:CHANGES_SHOWN])
+        header = "cluster", "name", "change", "previous", "before", "now", "representative", "lost", "gained"
+        shown = (
+            (*row[:6], row.representative_url or row.representative, _some(row.lost), _some(row.gained))
+            for row in news[:CHANGES_SHOWN]
+        )
         show_table(header, shown)
         if len(news) > CHANGES_SHOWN:
             say(f"... and {len(news) - CHANGES_SHOWN:,} more; --changes FILE lists all")

@@ -6,6 +6,7 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 from pagekin.cli.arguments import add_options, add_output
+from pagekin.cli.parser import add_actions
 from pagekin.cli.terminal import say, show_table
 from pagekin.engine.files.output import check_output
 from pagekin.engine.files.tables import write_table
@@ -22,28 +23,27 @@ from pagekin.engine.urls.settings import (
 if TYPE_CHECKING:
     from pagekin.engine.urls.evaluation import Evaluation
 
+_JOBS = {
+    "train": "fit a model to labelled URLs",
+    "classify": "label each URL of a list",
+    "evaluate": "score a method by cross-validation, or a given model",
+    "taxonomy": "build a category table from sites' navigation pages, or from a crawl",
+}
 _LIST = "CSV, Excel, Parquet or JSON Lines; - for stdin"
 _MODEL = "a file from 'urls train', or a category table from 'urls taxonomy'"
 _WIDEST_CONFUSION = 12
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
-
-    def action(name: str, job: str) -> argparse.ArgumentParser:
-        return actions.add_parser(name, help=job, description=f"{job[0].upper()}{job[1:]}.")
-
-    train = action("train", "fit a model to labelled URLs")
+    train, classify, evaluate, taxonomy = add_actions(parser, _JOBS).values()
     train.add_argument("-o", "--output", metavar="MODEL", required=True, help="the model file to write")
     _add_training(train)
 
-    classify = action("classify", "label each URL of a list")
     classify.add_argument("model", metavar="MODEL", help=_MODEL)
     classify.add_argument("inputs", metavar="LIST", help=f"one URL a line, or {_LIST}")
     add_output(classify)
     add_options(classify, "reading", ("url_field", "keep", "jobs"))
 
-    evaluate = action("evaluate", "score a method by cross-validation, or a given model")
     evaluate.add_argument("--model", metavar="MODEL", help=f"{_MODEL} (default: cross-validate)")
     evaluate.add_argument("-o", "--output", metavar="FILE", help="also write each class's scores as a table")
     evaluate.add_argument("--json", action="store_true", help="print the scores as JSON")
@@ -57,7 +57,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     folds.add_argument("--seed", type=int, metavar="N", help="picks the shuffle (default: 0)")
     _add_training(evaluate)
 
-    taxonomy = action("taxonomy", "build a category table from sites' navigation pages, or from a crawl")
     taxonomy.add_argument(
         "sites",
         metavar="SITES",
@@ -96,7 +95,7 @@ def run(arguments: argparse.Namespace) -> None:
         output = given.pop("output")
         del given["replace"]
         if output == "-" and arguments.json:
-            raise UsageError("the table and the JSON cannot both go to standard output")
+            raise UsageError("the table and the JSON cannot both go to standard output; give -o a file")
         check_output(output)
         result = urls.evaluate(**given)
         if output is not None:

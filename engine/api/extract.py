@@ -125,17 +125,20 @@ class Extraction:
             check_report(report)
             guard_output(report, inputs, examples, replace=replace)
         given = None if examples is None else read_examples(examples)
+        self._saved = assigner.saved if assigner else None
         with ExitStack() as on_error:
             self._read(inputs, assigner, book, describe or save is not None or report is not None, on_error)
             self._members, rules = rows_by_template(self._rule_ids), dict(book.rules) if book else {}
             if given:
                 rules = learn_fields(self._crawl, self.labels, self._members, given)
-            elif not book or (save is not None and self.kind != FIELDS):
+            elif self.kind != FIELDS:  # Chosen fields are meant for a few templates only.
                 new = (each for each in self._members if each not in rules)
-                rules |= learn_rules(self._crawl, self._members, new, self.kind, self._options.threads)
-                rules |= self._mended(book) if book else {}
-            else:
-                self._warn_of_missing(rules)
+                learned = learn_rules(self._crawl, self._members, new, self.kind, self._options.threads)
+                rules |= learned | (self._mended(book) if book and save is not None else {})
+                if assigner and learned and save is None:
+                    _log.info(
+                        "Learned %s that the templates lack; --save keeps them", counted(len(learned), "rule")
+                    )
             names = list(given[0].values) if given else None
             self._book, self._names, self.counts = RuleBook(self.kind, rules), names, Counter()
             if save is not None:
@@ -190,17 +193,6 @@ class Extraction:
         new = learn_rules(self._crawl, self._members, stale, TEXT, self._options.threads)
         return {each: Rule(joined_texts([rule.text, old[each]])) for each, rule in new.items() if rule.text}
 
-    def _warn_of_missing(self, rules: dict[int, Rule]) -> None:
-        """Of templates that came after the rules, as those from `update` do."""
-        lacking = [each for each in self._members if each not in rules]
-        if lacking and self.kind != FIELDS:  # Chosen fields are meant for a few templates only.
-            _log.warning(
-                "no rule is saved for %s in %s, such as template %d; give --save DIR too, to add rules",
-                counted(sum(len(self._members[each]) for each in lacking), "page"),
-                counted(len(set(map(self._template_of, lacking))), "template"),
-                self._template_of(lacking[0]),
-            )
-
     def _save(self, folder: Path, replace: bool) -> None:
         if self.clustering:
             self.clustering.save(folder, replace=replace)
@@ -241,12 +233,10 @@ class Extraction:
         def of_rows(values: list[Any]) -> list[Any]:
             return [values[row] for row in rows.tolist()]
 
-        columns = {
-            "id": of_rows(known.ids),
-            "url": of_rows(known.urls),
-            "cluster": self.labels[rows],
-            **found,
-        }
+        columns = {"id": of_rows(known.ids), "url": of_rows(known.urls), "cluster": self.labels[rows]}
+        if self._saved:  # Not `name`, which is what many a field is called.
+            columns["template_name"] = list(map(self._saved.names.get, self.labels[rows].tolist()))
+        columns |= found
         for name, values in self._kept.items():
             while name in columns:
                 name = f"input_{name}"
@@ -316,6 +306,8 @@ def _check_save(save: PathLike | None, templates: Any, options: Options, replace
     elif not isinstance(templates, str | os.PathLike):
         raise UsageError("to save rules with templates, give their folder as both templates and save")
     elif not (os.path.isdir(save) and os.path.samefile(save, templates)):
-        raise UsageError("rules for saved templates can be saved only in those templates' own folder")
+        raise UsageError(
+            "rules for saved templates can be saved only in those templates' own folder; give it to both"
+        )
     elif is_new and not replace:
         check_replaceable(Path(save))

@@ -67,7 +67,7 @@ def fetch(
     check_output(output, suffixes=None)
     visits = [Visit(address) for address in addresses_in(sites, url_field)]
     if not visits:
-        raise UsageError("there is no site to fetch")
+        raise UsageError("there is no site to fetch; give addresses, or a list of them")
 
     with closing(Archive(output, replace)) as archive:
         if archive.kept:

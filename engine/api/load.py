@@ -57,11 +57,11 @@ class Templates:
     def extract(
         self, html: str | bytes, url: str | None = None, *, group: object = None, format: str = "text"
     ) -> dict[str, Any]:
-        """What `extract --with` gives for a page: `cluster`, `status`, and its text or its fields.
+        """What the saved rules give for a page, under the names of the columns of `extract --with`.
 
         Rules from `--fields auto` give `fields`, a dict, and `records`, a list of those.
         """
-        extractor, (cluster, _, _, status) = self._extractor, self._matcher.match(html, url, group)
+        extractor, (cluster, name, _, status) = self._extractor, self._matcher.match(html, url, group)
         markup, rule_id = self._matcher.utf8(html) if status == OK else b"", cluster
         if cluster >= 0 and (template := self._saved.templates[cluster]).origins:
             from pagekin.engine.extraction.upkeep import rule_ids
@@ -69,7 +69,8 @@ class Templates:
             rule_id = rule_ids(
                 self._saved, self._matcher.found(markup, template.group), extractor.book
             ).item()
-        return {"cluster": cluster, **extractor.extract(markup, rule_id, url, status, format)}
+        found = extractor.extract(markup, rule_id, url, status, format)
+        return {"cluster": cluster, "template_name": name, **found}
 
     @cached_property
     def _extractor(self) -> "PageExtractor":

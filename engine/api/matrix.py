@@ -56,7 +56,8 @@ class Matrix:
             return write_grid("id", self.corpus.rows.ids, self._strips(), path)
         if self._bytes > (free := shutil.disk_usage(Path(path).absolute().parent).free):
             raise PagekinError(
-                f"cannot write {path}: it takes {format_size(self._bytes)}, and {format_size(free)} is free"
+                f"cannot write {path}: it takes {format_size(self._bytes)}, and {format_size(free)} is free; "
+                "write elsewhere, or use neighbors for the near pairs only"
             )
         with atomic(path) as partial, partial.open("wb") as file:
             header = {"descr": np.dtype(float).str, "fortran_order": False, "shape": (len(self.corpus),) * 2}

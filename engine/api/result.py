@@ -75,6 +75,11 @@ class Clustering:
         return self._grouping.sizes
 
     @property
+    def families(self) -> Int32s:
+        """The family of each cluster. Page types that share a frame share it."""
+        return self._grouping.families
+
+    @property
     def representatives(self) -> Int32s:
         """For each cluster, the row of the page whose structure best covers the others."""
         return self._grouping.representative_rows

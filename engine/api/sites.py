@@ -59,7 +59,9 @@ def cluster(
     distances = _distances(inputs, pages, options, settings)
     names = distances.names
     if (settings.clusters or 0) > len(names):
-        raise UsageError(f"clusters is {settings.clusters}, but there are only {len(names)} usable sites")
+        raise UsageError(
+            f"clusters is {settings.clusters}, but there are only {len(names)} usable sites; ask for fewer"
+        )
     apart = distances.whole(settings)
     tree = hierarchy.build_tree(apart, settings.linkage)
     if settings.clusters:
@@ -145,7 +147,7 @@ def depth(
             unusable[site.name] = "only one page"
             _log.warning("%s has no series: only one page", site.name)
     if not (deep := [site for site in sites if site.name not in unusable]):
-        raise PagekinError("no site has the two usable pages that a series needs")
+        raise PagekinError("no site has the two usable pages that a series needs; give more pages of each")
     every = depth_series(deep, settings)
     if plot is not None:
         pictures.draw_depth(every, plot)
@@ -177,7 +179,7 @@ def _distances(inputs: Any, pages: int | None, given: dict[str, Any], settings: 
         return measure_sites(inputs, count, settings)
     for name, value in {"pages": pages, **given}.items():
         if value is not None and name in ("pages", *COMPARING) and name not in ("memory", "jobs"):
-            raise UsageError(f"{name} applies to pages, and the input is a matrix of distances")
+            raise UsageError(f"{name} applies to pages, and the input is a matrix of distances; leave it out")
     return saved
 
 

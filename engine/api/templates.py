@@ -151,11 +151,15 @@ def _names(corpus: Corpus, field: str) -> builtins.list[str | None]:
     for page, status, label in zip(corpus.rows.ids, corpus.rows.statuses, corpus.field(field), strict=True):
         label = label[0] if isinstance(label, builtins.list) and len(label) == 1 else label
         if isinstance(label, builtins.list | dict):
-            raise UsageError(f"page {page} has several values of {field!r}, and a page has one template")
+            raise UsageError(
+                f"page {page} has several values of {field!r}, and a page has one template; keep one"
+            )
         text = id_text(cell_text(label).strip())
         names.append(as_name(text) if text and status == OK else None)
     if not any(names):
-        raise UsageError(f"no usable page has a value of {field!r}")
+        raise UsageError(
+            f"no usable page has a value of {field!r}; fill it in on a few pages of each template"
+        )
     if unlabelled := len(corpus.usable) - sum(map(bool, names)):
         _log.info("Passed over %s with no %r", counted(unlabelled, "page"), field)
     return names

@@ -110,7 +110,7 @@ def evaluate(
         training = {"folds": folds, "group_by": group_by, "seed": seed, "method": method, "n": n}
         for name, value in (*training.items(), ("path_weight", path_weight)):
             if value is not None:
-                raise UsageError(f"{name} applies to cross-validation, not to a given model")
+                raise UsageError(f"{name} applies to cross-validation, not to a given model; leave it out")
         opened, examples = open_model(model), read_examples(inputs, url_field, label_field)
         return (
             score_taxonomy(opened, examples)
@@ -149,7 +149,7 @@ def taxonomy(
     if sites is None and crawl is None:
         raise UsageError("give a list of sites, a crawl, or both")
     if crawl is None and (given := [name for name, value in options.items() if value is not None]):
-        raise UsageError(f"{given[0]} applies to a crawl, and none is given")
+        raise UsageError(f"{given[0]} applies to a crawl, and none is given; add one, or leave it out")
     guard_output(output, sites, crawl, replace=replace)
     table = category_table(sites, crawl, settings)
     if output is not None:

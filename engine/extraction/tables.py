@@ -8,7 +8,7 @@ from pagekin.engine.extraction.text.library import Library
 from pagekin.engine.settings.errors import UsageError
 
 TEXT, FIELDS, AUTO = KINDS = ("text", "fields", "auto")
-OWN_COLUMNS = ("id", "url", "cluster", "status")  # Of the table of fields.
+OWN_COLUMNS = ("id", "url", "cluster", "template_name", "status")  # Of the table of fields.
 FORMATS = ("text", "markdown", "html")
 NO_TEXT, NO_RULE, NO_MATCH = "no_text", "no_rule", "no_match"  # Statuses.
 

@@ -93,7 +93,9 @@ class Archive:
         try:
             lock(self._file.fileno())
         except (BlockingIOError, PermissionError):
-            raise PagekinError(f"another pagekin fetch is writing to {self._path}") from None
+            raise PagekinError(
+                f"another pagekin fetch is writing to {self._path}; wait for it to finish"
+            ) from None
 
     def _read_earlier(self) -> None:
         with open(self._path, "rb") as file:

@@ -52,12 +52,15 @@ def check_apart(outputs: Iterable[PathLike]) -> None:
         name = "-" if path in STANDARD_OUTPUT else os.path.realpath(path)
         if name in written:
             shown = "standard output" if name == "-" else path
-            raise UsageError(f"cannot write {shown}: it is also another output")
+            raise UsageError(f"cannot write {shown}: it is also another output; give each its own file")
         if name != os.devnull:
             written.append(name)
     for inner, outer in permutations(written, 2):
         if inner.startswith(os.path.join(outer, "")):
-            raise UsageError(f"cannot write {inner}: it is inside another output, which is replaced whole")
+            raise UsageError(
+                f"cannot write {inner}: it is inside another output, which is replaced whole; "
+                "write it elsewhere"
+            )
 
 
 def _names_among(inputs: Iterable[object]) -> Iterator[str]:

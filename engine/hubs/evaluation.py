@@ -63,7 +63,10 @@ def deal_sites(examples: Examples, folds: int, seed: int) -> Int64s:
         raise UsageError(f"{folds} folds need {folds} sites, and there are {len(sites)}; see --group-by")
     for kind, has_kind in ((HUB, has_hubs), (CONTENT, has_content)):
         if has_kind.sum() < 2:
-            raise UsageError(f"holding sites out needs {kind} pages from two sites, not {has_kind.sum()}")
+            raise UsageError(
+                f"holding sites out needs {kind} pages from two sites, not {has_kind.sum()}; "
+                "label more sites, or leave out --folds"
+            )
     shuffled = np.random.default_rng(seed).permutation(len(sites))
     # Hubs only, both, content only: the sites with either kind are consecutive, so no fold gets them all.
     order = shuffled[np.argsort((has_content.astype(int) - has_hubs)[shuffled], kind="stable")]

@@ -81,7 +81,10 @@ def read_examples(
         _log.info("Left out: %s", counted(errors, "error page"))
     rows = [row for row in pages.tolist() if texts[row]]
     if not rows:
-        raise UsageError(f"none of the {len(pages):,} usable pages has a label")
+        raise UsageError(
+            f"none of the {len(pages):,} usable pages has a label; "
+            "name its field with --label-field, or a table of labels with --label-file"
+        )
     if unlabelled := len(pages) - len(rows):
         _log.info("Left out: %s with no label", counted(unlabelled, "page"))
 

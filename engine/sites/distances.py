@@ -45,7 +45,7 @@ class SiteDistances(NamedTuple):
         if (needed := _BYTES_A_CELL * count**2) > limit:
             raise PagekinError(
                 f"the matrix of {count:,} sites takes about {format_size(needed)}, "
-                f"and the memory limit is {format_size(limit)}"
+                f"and the memory limit is {format_size(limit)}; raise --memory, or use sites clones"
             )
         return self.among(np.arange(count))
 

@@ -46,7 +46,9 @@ class Matcher:
             rows = Rows([""], [url if url is None else str(url)], [OK], {field: [given_group]})
             (group,) = group_names(Corpus(rows, {}), field)
         elif given_group is not None:
-            raise UsageError("these templates were not saved with group_by, so a page needs no group")
+            raise UsageError(
+                "these templates were not saved with group_by, so a page needs no group; leave it out"
+            )
         markup = html if html is None else encode_text(html) if isinstance(html, str) else bytes(html)
         if markup and self._finder.indexed and (tokens := self._scanned(markup)):
             cluster, score = self._finder.find_one(tokens, group)

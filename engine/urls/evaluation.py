@@ -72,7 +72,10 @@ def cross_validate(examples: Examples, settings: Settings, folds: int | None, se
         for fold in set(fold_of):
             seen, held = np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)
             if len(left := {labels[row] for row in seen}) == 1:
-                raise UsageError(f"with one fold held out, only the class {left.pop()!r} is left to train on")
+                raise UsageError(
+                    f"with one fold held out, only the class {left.pop()!r} is left to train on; "
+                    "label more URLs of the other classes, in more groups"
+                )
             model = fit_calibrated([urls[row] for row in seen], [labels[row] for row in seen], settings)
             for row, label in zip(held, _predict(model, [urls[row] for row in held]), strict=True):
                 predicted[row] = label
@@ -109,7 +112,7 @@ def _folds_by_group(labels: list[str], groups: list[str], folds: int | None, see
         raise UsageError(f"every URL is in the group {groups[0]!r}; at least two groups are needed")
     folds = folds or min(DEFAULT_FOLDS, len(names))
     if folds > len(names):
-        raise UsageError(f"{folds} folds need {folds} groups, but there are {len(names)}")
+        raise UsageError(f"{folds} folds need {folds} groups, but there are {len(names)}; give fewer --folds")
     if "" in names:
         _log.warning("%d rows have no group, and are held out together", groups.count(""))
     fold_of = numbers.astype(np.int64)

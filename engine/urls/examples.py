@@ -65,7 +65,10 @@ def read_examples(
             )
     usable = {row: url for row, url in enumerate(urls) if url and labels[row]}
     if not usable:
-        raise UsageError(f"{name} has no row with both a URL and a label")
+        raise UsageError(
+            f"{name} has no row with both a URL and a label; "
+            "name their columns with --url-field and --label-field"
+        )
     kept = {key: [cells[row] for row in usable] for key, cells in rows.columns.items()}
     _warn_of_spellings(kept["label"])
     groups = kept.get("group")

@@ -45,7 +45,7 @@ class Crawl:
                     self._sampled[site] += 1
                     self._seen_on.update((site, entry) for entry in page.listed)
         if not self.pages:
-            raise PagekinError("the crawl has no usable page with a URL")
+            raise PagekinError("the crawl has no usable page with a URL; name its field with --url-field")
 
     def own_lists(self, page: PageLinks) -> dict[str, int]:
         """`list_lengths` without the site's frame: the links that most pages have in the same place."""

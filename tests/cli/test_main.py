@@ -66,7 +66,10 @@ def test_compare(capsys):
     [
         (["cluster", "no-such-file"], 2, "no-such-file"),
         (["cluster", CRAWL, "--threshold", "2"], 2, "from 0 to 1"),
-        (["cluster", CRAWL, "--thresh", "0.5"], 2, "unrecognized"),
+        (["cluster", CRAWL, "--thresh", "0.5"], 2, "did you mean --threshold?"),
+        (["cluster", CRAWL, "--outptu=a.csv"], 2, "did you mean --output?"),
+        (["extract", CRAWL, "--templates", "saved"], 2, "did you mean --with?"),
+        (["assign", CRAWL, "--with", "saved"], 2, "'pagekin assign DIR INPUT'"),
         (["cluster", CRAWL, "-o", "no/such/folder.csv"], 2, "no folder"),
         (["cluster", CRAWL, "-o", CRAWL], 2, "also an input"),
         (["cluster", "."], 1, "no usable pages"),

@@ -147,6 +147,12 @@ def test_a_page_with_no_values_has_a_row_that_says_why():
     assert set(table[table["field"] != ""]["status"]) == {"ok"}
 
 
+def test_fields_past_the_limit_are_warned_of(monkeypatch, caplog):
+    monkeypatch.setattr("pagekin.engine.extraction.fields.auto.MOST_FIELDS", 2)
+    assert pagekin.extract(sites.records(PRODUCTS), fields="auto")["field"].nunique() <= 2
+    assert "only its 2 fullest fields" in caplog.text
+
+
 def test_json_ld_names_a_field():
     script = '<script type="application/ld+json">{{"author": {{"name": "{0}"}}}}</script>'
     script += '<div><i class="z">{0}</i></div>'

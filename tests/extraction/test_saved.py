@@ -166,15 +166,23 @@ def test_loaded_templates_and_a_clustering_stand_for_a_folder(saved, tmp_path):
         pagekin.extract(later, templates=pagekin.load(saved), save=saved)
 
 
-def test_templates_that_are_newer_than_the_rules_are_pointed_out(tmp_path, caplog):
-    folder = tmp_path / "saved"
-    pagekin.extract(CRAWL[:9], fields="auto", save=folder)
-    pagekin.update(folder, CRAWL)
-    pagekin.extract(CRAWL, templates=folder)
-    assert "no rule is saved for 8 pages in 1 template" in caplog.text
-    pagekin.extract(CRAWL, templates=folder, save=folder)
+def test_templates_that_are_newer_than_the_rules_get_their_own(tmp_path, caplog):
+    caplog.set_level("INFO", "pagekin")
+    pagekin.extract(CRAWL[:9], fields="auto", save=tmp_path)
+    pagekin.update(tmp_path, CRAWL)
+    unsaved = pagekin.extract(CRAWL, templates=tmp_path)
+    assert "Learned 1 rule" in caplog.text and set(unsaved["status"]) == {"ok"}
+    assert list(rules_in(tmp_path)["templates"]) == ["0"]
+    pagekin.extract(CRAWL, templates=tmp_path, save=tmp_path)
     caplog.clear()
-    assert set(pagekin.extract(CRAWL, templates=folder)["cluster"]) == {0, 1} and not caplog.text
+    assert pagekin.extract(CRAWL, templates=tmp_path).equals(unsaved) and not caplog.text
+
+
+def test_rows_have_their_templates_name(saved):
+    pagekin.templates.name(saved, 1, "thread")
+    table = pagekin.extract([*sites.records(LATER), "<hr>"], templates=saved)
+    assert table["template_name"].fillna("").tolist() == ["", "thread", ""]
+    assert pagekin.load(saved).extract(LATER[1]["html"])["template_name"] == "thread"
 
 
 def test_saving_again_mends_a_rule_that_has_stopped_matching(saved):

@@ -1,6 +1,7 @@
 """From a template's slots to its fields: keeping those that vary, trimming them, and naming them."""
 
 import json
+import logging
 import re
 import unicodedata
 from collections import Counter
@@ -28,6 +29,7 @@ _ENDING_NAMES = {"@href": "url", "@src": "image"}
 _STYLE = re.compile(
     r"(?:[mp][trblxyse]?|col|d|w|h|text|font|bg|flex|grid|css|sc|js|is|has)-.*|row|clearfix|container|flex|left|right|.?.?|.*\d\D*\d.*"
 )
+_log = logging.getLogger("pagekin")
 
 Column = dict[tuple[int, int], str]  # By page and record.
 
@@ -49,9 +51,12 @@ def learn_slots(sample: Sequence[Document]) -> list[FieldRule]:
     for number in fullest:
         slot, column = kept[number]
         same = (kept[other] for other in chosen if kept[other][0].rule.records == slot.rule.records)
-        if len(chosen) < MOST_FIELDS and (
-            slot.is_labelled or not any(column.items() <= other.items() for _, other in same)
-        ):
+        if slot.is_labelled or not any(column.items() <= other.items() for _, other in same):
+            if len(chosen) == MOST_FIELDS:
+                _log.warning(
+                    "a template keeps only its %d fullest fields; --examples names others", MOST_FIELDS
+                )
+                break
             chosen.append(number)
     rules, taken = [], Counter[str]()
     # The page's own fields come first, then the lists from the largest, so that those get the plain names.

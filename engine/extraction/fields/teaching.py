@@ -55,7 +55,7 @@ def read_examples(source: ListSource) -> list[Given]:
     names = [cell.lower() if cell.lower() in OWN_COLUMNS[:2] else cell for cell in header.cells]
     fields = [each for each in names if each and each not in OWN_COLUMNS]
     if twice := [each for each in names if each and names.count(each) > 1]:
-        raise UsageError(f"{name} has two columns named {twice[0]!r}")
+        raise UsageError(f"{name} has two columns named {twice[0]!r}; rename one")
     if "status" in names and "cluster" not in names:
         raise UsageError(f"{name} has a field named 'status', as a column of the output is; rename it")
     examples = []
@@ -74,7 +74,7 @@ def read_examples(source: ListSource) -> list[Given]:
     if len(examples) > MOST_EXAMPLES:
         raise UsageError(f"{name} has over {MOST_EXAMPLES} examples; two or three for each template will do")
     if empty := [each for each in fields if not any(example.values[each] for example in examples)]:
-        raise UsageError(f"{name} has no value for the field {empty[0]!r}")
+        raise UsageError(f"{name} has no value for the field {empty[0]!r}; fill one in, or remove its column")
     return examples
 
 
@@ -120,7 +120,10 @@ def learn_fields(
 def _example(document: Document, page: str, name: str, value: str) -> Example:
     places = places_of(document, value) if value else []
     if value and not places:
-        raise UsageError(f"the value {value[:80]!r} of the field {name!r} is not on the page {page}")
+        raise UsageError(
+            f"the value {value[:80]!r} of the field {name!r} is not on the page {page}; "
+            "copy it from the saved markup, as scripts are not run"
+        )
     return Example(document, value, places)
 
 
@@ -163,9 +166,14 @@ def _rows_of(given: Sequence[Given], rows: Rows) -> list[int]:
         row = next((places[key] for key in keys if key[1] and key in places), -1)
         if row < 0:
             page = each.id or each.url or "with no id or url"
-            raise UsageError(f"the example {page} is not in the input, whose first page is {rows.ids[0]}")
+            raise UsageError(
+                f"the example {page} is not in the input, whose first page is {rows.ids[0]}; "
+                "to use examples on another crawl, give --save on theirs and --with on the other"
+            )
         if rows.statuses[row] != OK:
-            raise UsageError(f"the example {each.id or each.url} is not a usable page: {rows.statuses[row]}")
+            raise UsageError(
+                f"the example {each.id or each.url} is not a usable page: {rows.statuses[row]}; take another"
+            )
         found.append(row)
     return found
 

@@ -36,7 +36,7 @@ def named(saved: Saved, word: int | str, name: str | None) -> Saved:
 def merged(saved: Saved, ids: list[int]) -> Saved:
     """The first keeps its id, and gets every page that the others would have. Their ids are retired."""
     if len(ids) < 2:
-        raise UsageError("merging needs two different templates at least")
+        raise UsageError("merging needs two different templates at least; name them all after the folder")
     first, *others = templates = [saved.templates[each] for each in ids]
     if len(groups := sorted({each.group for each in templates})) > 1:
         raise UsageError(

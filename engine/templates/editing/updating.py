@@ -50,6 +50,8 @@ class Change(NamedTuple):
     gained: list[str]
     lost: list[str]
     note: str
+    representative: str
+    representative_url: str | None
 
     @property
     def is_news(self) -> bool:
@@ -234,8 +236,9 @@ class Updater:
                     )
                 template = template._replace(size=max(template.size, count), census=census.packed())
             templates.append(template._replace(latest=count))
+            facts = template.note, template.representative, template.representative_url
             changes.append(
-                Change(cluster, template.name, kind, previous, before, count, gained, lost, template.note)
+                Change(cluster, template.name, kind, previous, before, count, gained, lost, *facts)
             )
         return Updated(saved.with_templates(*templates), found, changes)
 

@@ -41,7 +41,8 @@ def open_templates(path: PathLike) -> Saved:
     folder = _as_folder(path)
     if folder.is_file():
         raise UsageError(
-            f"{folder} is not saved templates: it is a file; give the folder from cluster --save"
+            f"{folder} is not saved templates: it is a file; "
+            "give the folder from cluster --save first, then the crawl"
         )
     if not holds_templates(folder):
         reason = f"it has no {MANIFEST} from pagekin" if folder.is_dir() else "there is no such folder"
@@ -118,9 +119,12 @@ def _check_place(folder: Path) -> None:
     if not folder.exists():
         return check_parent(folder)
     if not folder.is_dir():
-        raise UsageError(f"cannot save templates in {folder}: it is a file")
+        raise UsageError(f"cannot save templates in {folder}: it is a file; name a new folder")
     if _contents(folder) and not _is_ours(folder):
-        raise UsageError(f"cannot save templates in {folder}: it is not empty, and is not saved templates")
+        raise UsageError(
+            f"cannot save templates in {folder}: it is not empty, and is not saved templates; "
+            "name a new folder"
+        )
     check_parent(folder / LOCK)
 
 
