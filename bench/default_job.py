@@ -9,20 +9,26 @@ import tarfile
 import tempfile
 import time
 import zipfile
+from collections import Counter
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import orjson
 import zstandard
 from isal import igzip
 
+import pagekin
 from bench import crawls
 from bench.harness import PAGEKIN, RESULTS, ROOT, Report, in_turns, page_sets, parser, read_pages, run_process
 from bench.reading import warc_records
 from bench.release import release_pagekin
+from pagekin.engine.api import cluster
+from pagekin.engine.encoding.packing import PackingSets
+from pagekin.engine.files.tables import write_table
 
-PARTS = ("first-run", "speed", "archives", "gil", "types")
-SAMPLES_A_SECOND = 200
+PARTS = ("first-run", "speed", "archives", "gil", "cores", "types")
+SAMPLES_A_SECOND = 500
 CORES_PROJECTED = 16
 
 
@@ -73,22 +79,61 @@ def against_release(report: Report, path: Path, target: float, rounds: int) -> N
     report.figure(f"{path.name}: speed over 1.0.0's", speed, "x", at_least=target, **details)
 
 
-def gil_share(report: Report, path: Path) -> None:
+def gil_share(paths: list[Path]) -> float:
     """On one thread, so that none waits. Importing and loading kernels count on neither side."""
     if not (py_spy := shutil.which("py-spy")):
-        print("The share of the GIL needs py-spy.")
-        return
+        raise SystemExit("The share of the GIL needs py-spy.")
     with tempfile.TemporaryDirectory() as folder:
         options = "--gil", "--nonblocking", "-r", SAMPLES_A_SECOND, "-f", "raw", "-o", Path(folder, "samples")
         started = time.perf_counter()
-        words = [py_spy, "record", *options, "--", *command([path], "--jobs", 1)]
+        words = [py_spy, "record", *options, "--", *command(paths, "--jobs", 1)]
         subprocess.run(list(map(str, words)), capture_output=True, cwd=ROOT)
         total = (time.perf_counter() - started) * SAMPLES_A_SECOND
-        stacks = [line.rpartition(" ") for line in Path(folder, "samples").read_text().splitlines()]
+        lines = Path(folder, "samples").read_text(errors="replace").splitlines()
+    stacks = [parts for line in lines if (parts := line.rpartition(" "))[2].isdigit()]
     starting = sum(int(count) for stack, _, count in stacks if "_find_and_load" in stack or "numba/" in stack)
-    share = (sum(int(count) for _, _, count in stacks) - starting) / (total - starting)
-    most = 1 / (share + (1 - share) / CORES_PROJECTED)
-    report.figure(f"{path.name}: holding the GIL", 100 * share, "%", at_most=5, gain_on_16_cores_at_most=most)
+    return (sum(int(count) for _, _, count in stacks) - starting) / (total - starting)
+
+
+def many_cores(report: Report, name: str, paths: list[Path]) -> None:
+    """A projection from the CPU time of a warm job's threads.
+
+    Reading is a pipeline, as slow as its slowest part: the threads that encode, the one that merges,
+    the one that pools tokens, or the GIL. After it, all that the calling thread does counts as serial.
+    """
+    own, every = Counter[str](), Counter[str]()
+
+    def timed(part, call):
+        def timing(*arguments, **named):
+            started = time.thread_time(), time.process_time()
+            result = call(*arguments, **named)
+            own[part] += time.thread_time() - started[0]
+            every[part] += time.process_time() - started[1]
+            return result
+
+        return timing
+
+    def job():
+        result = pagekin.cluster(paths, describe=False, backend="cpu", jobs=2)
+        write_table(result.columns(), RESULTS / "clusters.csv")
+        result.summary()
+
+    job()
+    with (
+        patch.object(cluster, "load_corpus", timed("read", cluster.load_corpus)),
+        patch.object(PackingSets, "_pool", timed("pool", PackingSets._pool)),
+    ):
+        timed("job", job)()
+    parts = {
+        "encoding": every["read"] / CORES_PROJECTED,
+        "merging": own["read"],
+        "pooling": own["pool"],
+        "gil": gil_share(paths) * every["read"],
+    }
+    serial = own["job"] - own["read"]
+    seconds = max(parts.values()) + serial + (every["job"] - every["read"] - serial) / CORES_PROJECTED
+    details = {**parts, "serial_after": serial, "one_core": every["job"]}
+    report.figure(f"{name}: projected gain on 16 cores", every["job"] / seconds, "x", at_least=10, **details)
 
 
 def page_types(report: Report, root: Path, sizes: list[int], rounds: int) -> None:
@@ -126,7 +171,14 @@ def main() -> None:
         against_release(report, real_crawl(root, name), 1, rounds)
     if "gil" in given.parts:
         for path in (real_crawl(root, "real.warc.gz"), real_crawl(root, "real.jsonl"), *site):
-            gil_share(report, path)
+            report.figure(f"{path.name}: holding the GIL", 100 * gil_share([path]), "%", at_most=5)
+    if "cores" in given.parts:
+        generated = crawls.write_crawl(root, "zipf", 10_000 if given.quick else 100_000)
+        for name, paths in {
+            "generated": generated,
+            "real.warc.gz": [real_crawl(root, "real.warc.gz")],
+        }.items():
+            many_cores(report, name, paths)
     if "types" in given.parts:
         page_types(report, root, [10_000, 50_000] if given.quick else given.sizes, 1 if given.quick else 2)
 

@@ -14,7 +14,7 @@ from pagekin.engine.pages.features import Feature, Ragged, Tokens
 from pagekin.engine.pages.packed import PackedFeatures, PackedSets
 
 
-def merge_corpora(shards: Iterable[Corpus], packed: bool = False) -> Corpus:
+def merge_corpora(shards: Iterable[Corpus], packed: bool = False, jobs: int = 1) -> Corpus:
     """The shards' rows in order. They all hold the same features, and none is changed.
 
     `packed` saves memory where the sets will mostly be read through `Corpus.sets`.
@@ -25,7 +25,7 @@ def merge_corpora(shards: Iterable[Corpus], packed: bool = False) -> Corpus:
         rows.extend(shard.rows)
         for name, feature in shard.features.items():
             if name not in builders:
-                builders[name] = PackingSets() if packed and name in SETS else _builder(name, feature)
+                builders[name] = PackingSets(jobs) if packed and name in SETS else _builder(name, feature)
             builders[name].add(feature)
     features = {
         name: builder.finish_packed() if isinstance(builder, PackingSets) else builder.finish()

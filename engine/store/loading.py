@@ -66,7 +66,7 @@ class Inputs:
         features = tuple(features)
         shards = self.each_shard(features, options, fields, lambda shard: shard)
         if len(self.stores) < len(self._runs) or self._of_other_rules(features, options):
-            return merge_corpora(shards, packed=True)
+            return merge_corpora(shards, packed=True, jobs=options.threads)
         if sum(len(store.manifest.shards) for store in self.stores) == 1:
             (corpus,) = shards  # It has one table of names already, so its arrays can stay mapped.
             return corpus

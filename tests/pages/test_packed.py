@@ -38,16 +38,16 @@ def made_sets(seed, count=150):
     ]
 
 
-def merged(sets):
+def merged(sets, jobs=1):
     pieces = (sets[start : start + 7] for start in range(0, len(sets), 7))
     shards = (Corpus(Rows([""] * len(each)), {"layout": tokens(each)}) for each in pieces)
-    return merge_corpora(shards, packed=True)
+    return merge_corpora(shards, packed=True, jobs=jobs)
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_packed_sets_give_back_each_page_in_order(packing_early, seed):
     sets = made_sets(seed)
-    corpus = merged(sets)
+    corpus = merged(sets, 1 + seed % 2)
     packed = corpus.sets("layout")
     assert len(packed.spans.pool) < sum(map(len, sets)) / 4 and len(packed.blocks) > 2
     rows = np.array(random.Random(seed).sample(range(len(sets)), 20))
