@@ -144,7 +144,7 @@ def taxonomy(
 
     check_output(output)
     settings = Options.of({**options, "strict": strict}, ("strict", *CRAWL_OPTIONS))
-    if isinstance(sites, str | os.PathLike) and _is_crawl(os.fspath(sites)):
+    if isinstance(sites, str | os.PathLike) and _is_crawl(os.fspath(sites), settings):
         sites, crawl = None, [sites, *(crawl if isinstance(crawl, list | tuple) else filter(None, [crawl]))]
     if sites is None and crawl is None:
         raise UsageError("give a list of sites, a crawl, or both")
@@ -161,5 +161,10 @@ def taxonomy(
     return data_frame(table | {"id": pd.array(table["id"])} if pages else table)
 
 
-def _is_crawl(path: str) -> bool:
-    return holds_pages(path) if os.path.isfile(path) else os.path.isdir(path) or "*" in path
+def _is_crawl(path: str, options: Options) -> bool:
+    from pagekin.engine.readers.opening import gives_pages
+
+    if not os.path.isfile(path):
+        return os.path.isdir(path) or "*" in path
+    # Alone, the guard's test would take a workbook, or a list with a tag in a name, for a crawl.
+    return holds_pages(path) and (bool(options.html_field) or gives_pages(path))

@@ -84,6 +84,8 @@ def read_manifest(folder: Folder) -> Manifest:
         manifest = Manifest(Recipe(**body["recipe"]), inputs, parts, body.get("home"), places, origins)
         is_whole = (len(places), len(origins)) == (len(inputs or ()), len(parts))
         is_whole &= inputs != [] and {*USUAL_FEATURES} <= {*manifest.recipe.features}
+        is_whole &= {*READING_OPTIONS, "boilerplate"} <= {*manifest.recipe.options}
+        is_whole &= _fits(manifest.recipe.options.get("boilerplate"), list[str] | None)
         if not _fits(manifest, Manifest) or (parts and not is_whole):
             raise ValueError("a value is missing, or of another type")
     return manifest

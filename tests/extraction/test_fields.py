@@ -168,3 +168,10 @@ def test_records_are_numbered():
         assert wide.index.tolist() == list(range(1, len(page["items"]) + 1))
         assert list(zip(wide["caption"], wide["cost"], strict=True)) == page["items"]
         assert wide["url"].str.startswith("/p/").all()
+
+
+@pytest.mark.parametrize(("shown", "typed"), [("\xe9", "e\u0301"), ("e\u0301", "\xe9")])
+def test_an_accent_may_be_composed_on_one_side_only(shown, typed):
+    pages = [{"id": n, "html": sites.framed("Shop", f"<h1>Caf{shown} {n}</h1>")} for n in "123"]
+    table = pagekin.extract(pages, examples=[{"id": "1", "shop": f"Caf{typed} 1"}])
+    assert table["shop"].tolist() == [f"Caf{shown} {n}" for n in "123"]

@@ -302,3 +302,12 @@ def test_a_feed_that_was_appended_to_or_cut_off(tmp_path):
 def test_a_feed_with_a_broken_declaration(tmp_path):
     with pytest.raises(pagekin.PagekinError, match="damaged"):
         pagekin.cluster(save(tmp_path, "a.xml", feed(PAGE, PAGE).replace(b"version", b"v")))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [REQUEST + RESPONSE + b"\r\n" * 3 + URL.encode(), b"==== 1 ========== \r\n" + REQUEST + RESPONSE],
+    ids=["httpx", "zap"],
+)
+def test_an_exchange_that_an_editor_saved(tmp_path, content):
+    assert pages_of(read(save(tmp_path, "a.txt", content))) == [(URL, "ok", PAGE)]

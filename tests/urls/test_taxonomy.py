@@ -1,7 +1,9 @@
+import gzip
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
+import pandas as pd
 import pytest
 
 from pagekin import PagekinError, UsageError, urls
@@ -147,3 +149,12 @@ def test_a_badly_edited_table(tmp_path, text, message):
     (tmp_path / "t.csv").write_text(text)
     with pytest.raises(UsageError, match=message):
         urls.classify(tmp_path / "t.csv", ["a.org"])
+
+
+def test_a_list_that_is_packed_or_holds_a_tag_is_no_crawl(tmp_path):
+    expected = urls.taxonomy(plain := site_list(tmp_path))["url"].tolist()
+    pd.read_csv(plain, sep=";").to_excel(tmp_path / "sites.xlsx", index=False)
+    (tmp_path / "sites.csv.gz").write_bytes(gzip.compress(plain.read_bytes()))
+    (tmp_path / "tagged.csv").write_text(plain.read_text().replace("Portal;", "<b>Portal</b>;"))
+    for name in ("sites.xlsx", "sites.csv.gz", "tagged.csv"):
+        assert urls.taxonomy(tmp_path / name)["url"].tolist() == expected

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
+from unicodedata import normalize
 from urllib.parse import unquote
 
 import numpy as np
@@ -118,13 +119,14 @@ def learn_fields(
 
 
 def _example(document: Document, page: str, name: str, value: str) -> Example:
-    places = places_of(document, value) if value else []
-    if value and not places:
-        raise UsageError(
-            f"the value {value[:80]!r} of the field {name!r} is not on the page {page}; "
-            "copy it from the saved markup, as scripts are not run"
-        )
-    return Example(document, value, places)
+    # An accent may be a character of its own on one side only, as after copying on macOS.
+    for spelling in dict.fromkeys([value, normalize("NFC", value), normalize("NFD", value)]):
+        if (places := places_of(document, spelling) if value else []) or not value:
+            return Example(document, spelling, places)
+    raise UsageError(
+        f"the value {value[:80]!r} of the field {name!r} is not on the page {page}; copy it from the saved "
+        "markup, as scripts are not run, and keep a spreadsheet from reformatting numbers and dates"
+    )
 
 
 def _check(name: str, rules: list[FieldRule], examples: list[tuple[str, dict[str, Example]]]) -> None:

@@ -21,7 +21,7 @@ _MARKUP_COLUMN = rb'(?i:[^<]{0,2000}?(?:^|[,;\t|\n])"?(?:\w*html\w*|body|content
 _PROLOGUE = rb"(?:\s++|<!--.*?-->|<\?xml[^>]*+>)*+"
 _XML_PROLOGUE = rb"(?s:%s(?:<!DOCTYPE[^>\[]*+(?:\[.*?\]\s*)?>%s)?)" % (_PROLOGUE, _PROLOGUE)
 _SINGLE_FILE = rb"(?i:\s*+(?:<!doctype[^>]*+>\s*+)?<html data-sfz\b)"
-ZAP_RULE = rb"==== \d+ ==========\r?\n"  # Between the messages that it exports.
+ZAP_RULE = rb"==== \d+ ==========[ \t\r]*\n"  # Between the messages that it exports.
 EXCHANGE_START = (
     rb"\s*+(?:(?P<url>https?://\S++)\s++)?"
     rb"(?:[A-Z]{3,7} (?P<target>\S++) HTTP/[\d.]++[ \t\r]*+\n|(?=HTTP/[\d.]++ ++\d{3}\b))"

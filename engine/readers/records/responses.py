@@ -20,7 +20,7 @@ _BLANK_LINE = re.compile(rb"\n\r?\n")
 _FIELD = re.compile(r"\n([^\s:]+):[ \t]*(.*(?:\n[ \t].*)*)")
 _FOLD, _LAST_LINE = re.compile(rb"\r?\n"), re.compile(rb"\n(?![ \t])")  # A value may go on in indented lines.
 _WHOLE_RANGE = re.compile(r"bytes 0-(\d{1,18})/(\d{1,18})")
-_CLOSING_URL = re.compile(rb"\n\n\n(https?://\S+)\s*\Z")  # As httpx ends its files.
+_CLOSING_URL = re.compile(rb"(?:\n\n\n|\r\n\r\n\r\n)(https?://\S+)\s*\Z")  # As httpx ends its files.
 _OPENS_DOCUMENT = re.compile(rb"(?is).{0,2048}?<(?:html|!doctype)")
 _CLOSES_DOCUMENT = re.compile(rb"(?i)</html")
 
