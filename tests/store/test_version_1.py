@@ -13,9 +13,10 @@ from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.settings.options import Options
 from pagekin.engine.store.loading import load_corpus
 from tests.encoding.scanner.additions import added_to
+from tests.make_fixtures import digests
 from tests.store.crawls import values_of, write_lines
-from tests.store.make_fixture import HERE, digests
 
+HERE = Path(__file__).parent
 FEATURES = ("tags", "classes", "layout", "vector", "hub_counts", "tree", "tree_sizes", "html", "text")
 STORE, TEMPLATES = HERE / "version_1", HERE.parent / "templates" / "version_1" / "layout"
 PRODUCT = (Path(__file__).parents[2] / "examples" / "pages" / "product-1.html").read_text()

@@ -1,0 +1,69 @@
+"""What 2.0.0 stores must open in every later release, and mean the same. No fixture is made again."""
+
+import json
+import shutil
+
+import pytest
+
+import pagekin
+from tests.extraction import sites
+from tests.hubs.test_surroundings import site
+from tests.make_fixtures import HERE, MAKERS, digests
+from tests.store.crawls import loaded
+from tests.urls.made_urls import labelled
+
+CORPUS, RULES = HERE / "store" / "version_1_layout_2", HERE / "extraction" / "version_1"
+
+
+def test_each_format_has_a_fixture_of_its_present_version():
+    assert [name for name in MAKERS if not (HERE / name).exists()] == [], "python -m tests.make_fixtures"
+
+
+def test_a_corpus_with_version_2_of_layout():
+    features = json.loads((CORPUS / "pagekin-corpus.json").read_text())["recipe"]["features"]
+    assert features["layout"] == 2 and {"salience", "title", "signs", "pieces"} < set(features)
+    values = loaded(CORPUS, list(features), keep="file")
+    assert digests(values) == json.loads(CORPUS.with_suffix(".json").read_text())
+    assert pagekin.cluster(CORPUS).labels.tolist() == [-1, 0, 0]
+
+
+def test_a_saved_merge_is_undone(tmp_path):
+    folder = shutil.copytree(HERE / "templates" / "version_2_merged", tmp_path / "saved")
+    pages = sites.records([sites.article(5), sites.thread(5)])
+    assert pagekin.assign(folder, pages)["name"].tolist() == ["article", "article"]
+    pagekin.templates.split(folder, 0)
+    assert pagekin.assign(folder, pages)["name"].tolist() == ["article", "thread"]
+
+
+def test_rules_of_main_text():
+    for page in (sites.article(20), sites.thread(21)):
+        found = pagekin.load(RULES / "text").extract(page["html"])
+        assert (found["title"], found["text"], found["method"]) == (page["title"], page["text"], "template")
+
+
+def test_rules_of_fields_and_records():
+    found = pagekin.load(RULES / "fields").extract((page := sites.product(22))["html"])
+    assert {name: found[name] for name in page["values"]} == page["values"]
+    found = pagekin.load(RULES / "records").extract((page := sites.listing(30))["html"])
+    assert [(record["caption"], record["cost"]) for record in found["records"]] == page["items"]
+
+
+def test_a_hub_model_of_version_2():
+    model = HERE / "hubs" / "model-v2.npz"
+    in_site = pagekin.hubs.detect(site(), model=model)["score"].tolist()
+    assert in_site == pytest.approx([0] * 8 + [0.997527] * 5, abs=1e-5)
+    assert pagekin.hubs.detect(site()[:1], model=model)["score"][0] == pytest.approx(0.929098, abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("method", "scores"), [("linear", [0.9288, 0.9535, 0.9976]), ("ngram", [0.8655, 0.9482, 0.9817])]
+)
+def test_a_url_model_of_version_2(method, scores):
+    """The third URL is on a host that it never saw, and the last is unlike any."""
+    urls = [url for url, _ in labelled(2, seed=1)] + [
+        "other.example/news/2020/a-b.html",
+        "other.org/feed.xml",
+    ]
+    table = pagekin.urls.classify(HERE / "urls" / f"{method}-2.model", urls)
+    assert table["label"].tolist() == ["article", "product", "article", "unknown"]
+    assert table["score"][:3].tolist() == pytest.approx(scores, abs=1e-4)
