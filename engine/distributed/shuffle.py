@@ -93,7 +93,7 @@ class Shuffle:
                     yield piece
                 start += sheet.size
 
-        return merge_corpora(pieces()), np.concatenate(places)
+        return merge_corpora(pieces(), packed=True), np.concatenate(places)
 
     def read_rows(self, sheet: Sheet) -> Rows:
         rows: Rows = self._read(sheet, self.buckets)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from pagekin.engine.encoding.merge import merge_corpora
 from pagekin.engine.encoding.run import encode_inputs, fields_to_read
+from pagekin.engine.encoding.table import SETS
 from pagekin.engine.encoding.versions import layout_version, versions_of
 from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.settings.errors import PagekinError
@@ -66,7 +67,8 @@ class Inputs:
         features = tuple(features)
         shards = self.each_shard(features, options, fields, lambda shard: shard)
         if len(self.stores) < len(self._runs) or self._of_other_rules(features, options):
-            return merge_corpora(shards, packed=True, jobs=options.threads)
+            describes = set(SETS) <= set(features)  # Which would unpack the sets again.
+            return merge_corpora(shards, packed=not describes, jobs=options.threads)
         if sum(len(store.manifest.shards) for store in self.stores) == 1:
             (corpus,) = shards  # It has one table of names already, so its arrays can stay mapped.
             return corpus

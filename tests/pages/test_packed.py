@@ -76,10 +76,10 @@ def test_weighted_items_give_each_overlap_and_bits_bound_it(packing_early, seed)
 def test_packing_changes_no_result_and_clustering_unpacks_nothing(request, options):
     thin = [f"<body><div class='{name}'></div>" for name in ("g-recaptcha", "plain")] * 3
     inputs = [EXAMPLE, EXAMPLE, *thin]
-    plain = pagekin.cluster(inputs, **options)
+    plain = pagekin.cluster(inputs, describe=False, **options)
     request.getfixturevalue("packing_early")
     request.getfixturevalue("monkeypatch").setattr(PackedSets, "unpacked", None)
-    packed = pagekin.cluster(inputs, **options)
+    packed = pagekin.cluster(inputs, describe=False, **options)
     assert packed.pages.equals(plain.pages)
     assert packed._grouping.notes == plain._grouping.notes
     assert packed._grouping.corpus.features.held
