@@ -8,6 +8,8 @@ from enum import IntEnum
 
 
 class Count(IntEnum):
+    """Kernels take each one's `value`, as older releases of Numba cannot index by an enum."""
+
     # What the page says of itself, which many pages leave out.
     CALLS_ITSELF_AN_ITEM = 0  # Its og:type is an article, a product or the like.
     HAS_PUBLISHED_TIME = 1

@@ -32,9 +32,9 @@ def count_markup(nodes: Int64s, count: int, sums: Int64s, counts: Int64s) -> Non
     heading = _count_elements(nodes, count, sums, counts)
     largest = _find_lists(nodes, count, sums)
     if largest >= 0:
-        counts[Count.LIST_ITEMS] = sums[largest, _ITEMS]
-        counts[Count.LIST_TEXT] = sums[largest, _ITEM_TEXT]
-        counts[Count.LIST_LINK_TEXT] = nodes[largest, LINKED]
+        counts[Count.LIST_ITEMS.value] = sums[largest, _ITEMS]
+        counts[Count.LIST_TEXT.value] = sums[largest, _ITEM_TEXT]
+        counts[Count.LIST_LINK_TEXT.value] = nodes[largest, LINKED]
     _count_text(nodes, count, sums, largest, counts)
     _count_opening(nodes, count, sums, heading, counts)
 
@@ -64,37 +64,37 @@ def _count_elements(nodes: Int64s, count: int, sums: Int64s, counts: Int64s) -> 
         kind, flags, length = nodes[node, KIND], nodes[node, FLAGS], nodes[node, LENGTH]
         if flags & table.SIDE:
             continue
-        counts[Count.TEASERS] += flags & table.TEASER != 0
-        counts[Count.CODE_BLOCKS] += flags & table.CODE != 0
-        counts[Count.ELLIPSES] += flags & table.TRAILS_OFF != 0
-        counts[Count.HAS_TEXT_BOX] |= flags & table.TEXT_BOX != 0
-        counts[Count.ARTICLES] += kind == table.ARTICLE
-        if flags & table.IN_TITLE and length > counts[Count.TITLE_REPEATED]:
-            in_title, counts[Count.TITLE_REPEATED] = node, length
+        counts[Count.TEASERS.value] += flags & table.TEASER != 0
+        counts[Count.CODE_BLOCKS.value] += flags & table.CODE != 0
+        counts[Count.ELLIPSES.value] += flags & table.TRAILS_OFF != 0
+        counts[Count.HAS_TEXT_BOX.value] |= flags & table.TEXT_BOX != 0
+        counts[Count.ARTICLES.value] += kind == table.ARTICLE
+        if flags & table.IN_TITLE and length > counts[Count.TITLE_REPEATED.value]:
+            in_title, counts[Count.TITLE_REPEATED.value] = node, length
         if kind == table.IMAGE:
-            counts[Count.LINKED_IMAGES] += flags & table.IN_LINK != 0
-            counts[Count.PHOTOS] += not flags & (table.IN_LINK | table.FAILS)
+            counts[Count.LINKED_IMAGES.value] += flags & table.IN_LINK != 0
+            counts[Count.PHOTOS.value] += not flags & (table.IN_LINK | table.FAILS)
         elif kind == table.LINK and flags & table.LEADS_AWAY:
             in_prose = sums[nodes[node, PARENT], _OWN_TEXT] >= RUNNING_TEXT
             address = nodes[node, ADDRESS]
             sums[node, _IS_LEAD] = length >= LONG_LINK and not in_prose
             sums[node, _HOLDS_LEAD] = flags & table.HAS_IMAGE != 0
-            counts[Count.LINKS] += 1
-            counts[Count.LINK_TEXT] += length
-            counts[Count.LINKS_IN_PROSE] += in_prose
-            counts[Count.LONG_LINKS] += sums[node, _IS_LEAD]
-            counts[Count.REPEATED_LINKS] += (address == last_address) | (address == address_before)
+            counts[Count.LINKS.value] += 1
+            counts[Count.LINK_TEXT.value] += length
+            counts[Count.LINKS_IN_PROSE.value] += in_prose
+            counts[Count.LONG_LINKS.value] += sums[node, _IS_LEAD]
+            counts[Count.REPEATED_LINKS.value] += (address == last_address) | (address == address_before)
             last_address, address_before = address, last_address
         elif table.H1 <= kind <= table.MINOR_HEADING and length:
             if flags & table.IN_LINK or (flags & table.HAS_LINK_AWAY and 2 * nodes[node, LINKED] > length):
                 sums[node, _IS_LEAD] = 1
-                counts[Count.LINKED_HEADINGS] += 1
-                counts[Count.LINKED_MAJOR_HEADINGS] += kind != table.MINOR_HEADING
+                counts[Count.LINKED_HEADINGS.value] += 1
+                counts[Count.LINKED_MAJOR_HEADINGS.value] += kind != table.MINOR_HEADING
                 continue
-            counts[Count.PLAIN_HEADINGS] += 1
-            counts[Count.H1S] += kind == table.H1
-            if kind == table.H1 and length > counts[Count.H1_LENGTH]:
-                h1, counts[Count.H1_LENGTH] = node, length
+            counts[Count.PLAIN_HEADINGS.value] += 1
+            counts[Count.H1S.value] += kind == table.H1
+            if kind == table.H1 and length > counts[Count.H1_LENGTH.value]:
+                h1, counts[Count.H1_LENGTH.value] = node, length
     return h1 or in_title
 
 
@@ -146,18 +146,18 @@ def _count_text(nodes: Int64s, count: int, sums: Int64s, largest_list: int, coun
         ):
             paragraph_until = nodes[node, END]
             sums[parent, _PROSE] += length
-            counts[Count.LARGEST_BODY] = max(counts[Count.LARGEST_BODY], sums[parent, _PROSE])
-            counts[Count.LONG_PARAGRAPHS] += length >= LONG_PARAGRAPH
-            counts[Count.UNLISTED_PROSE] += length if node >= listed_until else 0
+            counts[Count.LARGEST_BODY.value] = max(counts[Count.LARGEST_BODY.value], sums[parent, _PROSE])
+            counts[Count.LONG_PARAGRAPHS.value] += length >= LONG_PARAGRAPH
+            counts[Count.UNLISTED_PROSE.value] += length if node >= listed_until else 0
         if kind == table.TEXT:
-            counts[Count.TEXT] += length
-            counts[Count.COMMENT_TEXT] += length if flags & table.COMMENT else 0
-            counts[Count.LISTED_TEXT] += length if node < listed_until else 0
-            counts[Count.TEXT_BEFORE_LIST] += length if largest_list < 0 or node < largest_list else 0
+            counts[Count.TEXT.value] += length
+            counts[Count.COMMENT_TEXT.value] += length if flags & table.COMMENT else 0
+            counts[Count.LISTED_TEXT.value] += length if node < listed_until else 0
+            counts[Count.TEXT_BEFORE_LIST.value] += length if largest_list < 0 or node < largest_list else 0
             stretch += length
-            if stretch > counts[Count.LONGEST_STRETCH]:
-                counts[Count.LONGEST_STRETCH], counts[Count.LEADS_BEFORE_STRETCH] = stretch, leads
-    counts[Count.LEADS_AFTER_STRETCH] = leads - counts[Count.LEADS_BEFORE_STRETCH]
+            if stretch > counts[Count.LONGEST_STRETCH.value]:
+                counts[Count.LONGEST_STRETCH.value], counts[Count.LEADS_BEFORE_STRETCH.value] = stretch, leads
+    counts[Count.LEADS_AFTER_STRETCH.value] = leads - counts[Count.LEADS_BEFORE_STRETCH.value]
 
 
 @loop
@@ -165,11 +165,11 @@ def _count_opening(nodes: Int64s, count: int, sums: Int64s, heading: int, counts
     node, seen = nodes[heading, END] if heading else 0, 0
     while node < count and seen < OPENING:
         flags, length = nodes[node, FLAGS], nodes[node, LENGTH]
-        counts[Count.OPENING_LEADS] += sums[node, _IS_LEAD]
+        counts[Count.OPENING_LEADS.value] += sums[node, _IS_LEAD]
         if nodes[node, KIND] == table.TEXT and not flags & table.SIDE:
             seen += length
             if flags & table.IN_LINK:
-                counts[Count.OPENING_LINK_TEXT] += length
+                counts[Count.OPENING_LINK_TEXT.value] += length
             elif length >= SENTENCE:
-                counts[Count.OPENING_PROSE] += length
+                counts[Count.OPENING_PROSE.value] += length
         node += 1

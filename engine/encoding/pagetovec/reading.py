@@ -167,7 +167,7 @@ def read_nodes(page: Bytes, keywords: Keywords, room: Room, counts: Int64s) -> i
         _examine(room, count - 1, element, tag, raw_text, in_body, counts)
         if element == _TITLE and not len(title) and not innermost[_SVG]:
             title = raw_text[stripped(raw_text)][:TITLE_SEARCHED]
-            counts[Count.TITLE_LENGTH] = length_of(title)
+            counts[Count.TITLE_LENGTH.value] = length_of(title)
         if stays_open(innermost, TRAITS[element], self_closing):
             depth = open_element(stack, innermost, depth, tag_key, element)
             open_nodes[depth] = count - 1
@@ -197,7 +197,7 @@ def _text_flags(text: Bytes, title: Bytes, keywords: Keywords, room: Room, depth
     flags = table.TRAILS_OFF if trails_off(text) else 0
     if room.innermost[_A]:
         flags |= table.HAS_KEYWORD if find_keywords(keywords, text) & table.BOILERPLATE else 0
-        counts[Count.PAGE_NUMBERS] += is_page_number(text)
+        counts[Count.PAGE_NUMBERS.value] += is_page_number(text)
     # A heading may be anywhere in the title. Other text has to open it, or chance matches would abound.
     in_heading = TRAITS[room.stack[room.stack[depth]["special"]]["kind"]] & HEADING
     size = min(len(text), TITLE_MATCH)
@@ -220,7 +220,7 @@ def _examine(
     if nodes[parent, FLAGS] & table.NO_ADDRESS:
         nodes[parent, KIND] = table.OTHER  # An anchor such as `<a name="top"/>`, which nothing has closed.
     if nodes[node, FLAGS] & table.PAGER:
-        counts[Count.HAS_PAGER] = 1
+        counts[Count.HAS_PAGER.value] = 1
     if element == _A:
         flags, nodes[node, ADDRESS] = read_link(tag, room.scratch)
         nodes[node, FLAGS] |= flags
@@ -241,11 +241,11 @@ def _examine(
     elif element == _TEXTAREA:
         nodes[node, ADDRESS] = length_of(raw_text[: max(0, len(raw_text) - len("</textarea>"))])
     elif element == _LINK:
-        counts[Count.HAS_NEXT_PAGE] |= contains(tag[value_of(tag, _REL)], _NEXT)
+        counts[Count.HAS_NEXT_PAGE.value] |= contains(tag[value_of(tag, _REL)], _NEXT)
     elif element == _META:
-        counts[Count.HAS_PUBLISHED_TIME] |= contains(tag[value_of(tag, _PROPERTY)], _PUBLISHED)
+        counts[Count.HAS_PUBLISHED_TIME.value] |= contains(tag[value_of(tag, _PROPERTY)], _PUBLISHED)
         if contains(tag[value_of(tag, _PROPERTY)], _OG_TYPE):
-            counts[Count.CALLS_ITSELF_AN_ITEM] = 1
+            counts[Count.CALLS_ITSELF_AN_ITEM.value] = 1
             for number in range(len(_COLLECTIONS)):
                 if contains(tag[value_of(tag, _CONTENT)], _COLLECTIONS[number]):
-                    counts[Count.CALLS_ITSELF_AN_ITEM] = 0
+                    counts[Count.CALLS_ITSELF_AN_ITEM.value] = 0
