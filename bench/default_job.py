@@ -174,11 +174,9 @@ def main() -> None:
             report.figure(f"{path.name}: holding the GIL", 100 * gil_share([path]), "%", at_most=5)
     if "cores" in given.parts:
         generated = crawls.write_crawl(root, "zipf", 10_000 if given.quick else 100_000)
-        for name, paths in {
-            "generated": generated,
-            "real.warc.gz": [real_crawl(root, "real.warc.gz")],
-        }.items():
-            many_cores(report, name, paths)
+        many_cores(report, "generated", generated)
+        for path in (real_crawl(root, "real.warc.gz"), *site):
+            many_cores(report, path.name, [path])
     if "types" in given.parts:
         page_types(report, root, [10_000, 50_000] if given.quick else given.sizes, 1 if given.quick else 2)
 

@@ -55,13 +55,13 @@ class _Group:
     """Small members in a row, read into a buffer for each batch."""
 
     def __init__(self, file: Opened) -> None:
-        self.file, self.size, self.last = file, 0, ""
+        self.file, self.size, self.count, self.last = file, 0, 0, ""
         self.batches: list[tuple[Bytes, list[str], list[int]]] = []  # With the members' paths and offsets.
         self.contents: dict[str, Bytes] = {}
 
     def ends_before(self, entry: tarfile.TarInfo) -> bool:
         """Files that belong together share a folder, so a group ends with its folder where it can."""
-        batches = max(self.size / BATCH_BYTES, len(self.contents) / BATCH_PAGES)
+        batches = max(self.size / BATCH_BYTES, self.count / BATCH_PAGES)
         is_beside = batches >= 1 and posixpath.dirname(self.last) == posixpath.dirname(entry.name)
         return entry.size > SMALL_MEMBER or batches >= (_MOST_BATCHES if is_beside else 1)
 
@@ -78,7 +78,7 @@ class _Group:
             paths.append(entry.name)
             offsets.append(offsets[-1] + entry.size)
             self.contents[entry.name], self.last = content, entry.name
-            self.size += entry.size
+            self.size, self.count = self.size + entry.size, self.count + 1
 
     def content(self, path: str) -> bytes | None:
         return self.contents[path].tobytes() if path in self.contents else None
