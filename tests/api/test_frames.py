@@ -62,6 +62,7 @@ def test_the_estimator_has_a_label_for_a_row_that_is_no_page():
 
 
 def test_half_of_an_emoji_is_spelled_out_in_every_table(tmp_path):
+    pytest.importorskip("pandas", "3", reason="earlier releases hold any text as it is")
     half = "cut \ud83d"
     pages = [{"id": f"{half}{n}", "note": half, "html": f"<h1>{n}</h1><p>Text {n}</p>"} for n in range(3)]
     result, ids = pagekin.cluster(pages, keep="note", group_by="note"), [rf"cut \ud83d{n}" for n in range(3)]

@@ -53,7 +53,11 @@ def read_arrow(table: Any, request: Request) -> Iterator[Task]:
     if not layout.html:
         raise no_markup("the table", request.options.html_field, layout.names)
     first = 0
-    step = min(BATCH_PAGES, 1 + len(table) * BATCH_BYTES // (table.nbytes + 1))
+    try:
+        size = table.nbytes
+    except TypeError:  # Older releases of PyArrow cannot measure the string views that Polars gives.
+        size = table.get_total_buffer_size()
+    step = min(BATCH_PAGES, 1 + len(table) * BATCH_BYTES // (size + 1))
     for start in range(0, len(table), step):
         part = table.slice(start, step)
         yield partial(_read_slice, part, layout, request, first)
