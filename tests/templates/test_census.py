@@ -1,6 +1,8 @@
 import random
 from collections import Counter
 
+import pytest
+
 import pagekin
 from pagekin.engine.templates.saved.census import TEMPLATES_AT_ONCE, Census
 from pagekin.engine.templates.saved.folder import open_templates
@@ -32,3 +34,12 @@ def test_each_template_counts_its_own_pages(tmp_path):
         assert [f"https://www.{site}{path}" for site, path in census.addresses] == [
             pages[r]["url"] for r in rows
         ]
+
+
+@pytest.mark.parametrize(("before", "now"), [(32, 32), (20, 20), (5, 32), (32, 5), (3, 4)])
+def test_adding_the_same_urls_again_changes_none(before, now):
+    old, new = (Census(n, {}, [(site, f"/{i}") for i in range(n)]) for site, n in (("a", before), ("b", now)))
+    once = old.plus(new)
+    assert len(set(once.addresses)) == min(32, before + now)
+    assert {site for site, _ in once.addresses} == {"a", "b"}
+    assert once.plus(new).addresses == once.addresses

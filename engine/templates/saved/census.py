@@ -50,7 +50,10 @@ class Census(NamedTuple):
         parts = {
             kind: dict(Counter(self.parts[kind]) + Counter(other.parts[kind])) for kind in sorted(shared)
         }
-        addresses = _thinned(self.addresses + other.addresses)
+        # Each side keeps its half, so adding the same pages again changes nothing.
+        earlier = [address for address in self.addresses if address not in other.addresses]
+        later = _some(other.addresses, max(ADDRESSES_KEPT // 2, ADDRESSES_KEPT - len(earlier)))
+        addresses = _some(earlier, ADDRESSES_KEPT - len(later)) + later
         return Census(self.pages + other.pages, parts, addresses, self.of_exemplars or other.of_exemplars)
 
 
@@ -132,8 +135,8 @@ def _thinned(addresses: list[Address]) -> list[Address]:
     return _some(list(dict.fromkeys(addresses)))
 
 
-def _some(items: list[T]) -> list[T]:
-    count = min(ADDRESSES_KEPT, len(items))
+def _some(items: list[T], most: int = ADDRESSES_KEPT) -> list[T]:
+    count = min(most, len(items))
     return [items[place * len(items) // count] for place in range(count)]
 
 
