@@ -10,12 +10,13 @@ from scipy.sparse.csgraph import connected_components
 
 from pagekin.engine.backends.cpu import near_miss as cpu_near_miss
 from pagekin.engine.backends.cpu import search as cpu_search
+from pagekin.engine.backends.cpu import whole_groups
 from pagekin.engine.clustering.dbscan import solve_stream
 from pagekin.engine.search import stars
 from pagekin.engine.search.scorer import Share
 from pagekin.kernels.cpu import prefixes
 from tests import oracles
-from tests.made_pages import families, mutated
+from tests.made_pages import families, in_blocks, mutated
 from tests.measures.test_cpu_scores import scorer_for
 
 SHAPES = {
@@ -116,6 +117,7 @@ def test_one_link_between_two_large_templates_is_found_and_none_is_invented(weig
     templates = [first] * sizes[0] + [second] * sizes[1]
     pages = [(mutated(rng, tags, 0.04, 6), mutated(rng, items, 0.03, 130)) for tags, items in templates]
     sequences, sets = zip(*pages, strict=True)
+    sets = in_blocks(map(set, sets)) if seed == 2 else sets
     scores = oracles.blend_matrix(sequences, sets, weight)
     closest = scores[: sizes[0], sizes[0] :].max()
     calls = []
@@ -127,3 +129,26 @@ def test_one_link_between_two_large_templates_is_found_and_none_is_invented(weig
         labels = stream_labels(scorer_for(sequences, sets, weight), threshold, 2)
         assert np.array_equal(oracles.by_size(labels), oracles.dbscan(scores, threshold))
     assert calls, "the pages should have been hard enough to need both pivots"
+
+
+@pytest.mark.parametrize(("head_from", "short_list"), [(8, 32), (40, 1), (10**9, 1)])
+@pytest.mark.parametrize("kinds", [2, 60])
+def test_items_of_any_weight_miss_no_neighbour(kinds, head_from, short_list, monkeypatch):
+    """Blocks of tokens become weighted items, in the head, the lists and the rows of bits."""
+    monkeypatch.setattr(prefixes, "SHORT_LIST", short_list)
+    monkeypatch.setattr(cpu_search, "HEAD_FROM", head_from)
+    monkeypatch.setattr(whole_groups, "PACKED_FROM", 1)
+    rng = np.random.default_rng(kinds)
+    sizes = rng.choice([1, 2, 5, 9, 30, 64, 70], 120, p=[0.3, 0.2, 0.2, 0.15, 0.09, 0.03, 0.03])
+    bases = [rng.choice(120, rng.integers(25, 50), False).tolist() for _ in range(kinds)]
+    blocks = [set(mutated(rng, bases[base], 0.1, 120)) for base in rng.integers(kinds, size=200)]
+    sets = [[(block, unit) for block in page for unit in range(sizes[block])] for page in blocks]
+    scores = oracles.blend_matrix([[]] * len(sets), sets, 0.0)
+    scorer, every = scorer_for(None, sets, 0.0), np.arange(len(sets), dtype=np.int32)
+    assert scorer.pages.item_weights.max() > 60
+    assert np.array_equal(scorer.block(every, every), scores)
+    thresholds = np.quantile(scores, [0.45, 0.49, 0.5, 0.9, 0.98, 0.99], method="lower").tolist()
+    for rounds, threshold, min_samples in product(((), stars.ROUNDS), thresholds, (2, 5)):
+        monkeypatch.setattr(stars, "ROUNDS", rounds)
+        labels = oracles.by_size(stream_labels(scorer, threshold, min_samples))
+        assert np.array_equal(labels, oracles.dbscan(scores, threshold, min_samples))
