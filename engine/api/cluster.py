@@ -12,11 +12,12 @@ from pagekin.engine.backends.choose import choose_backend
 from pagekin.engine.backends.cpu.backend import CpuBackend
 from pagekin.engine.distributed.workers import Workers, connected
 from pagekin.engine.measures.distinct import distinct_pages, features_of
+from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.options import CLUSTERING, READING, SCORING, Options
 from pagekin.engine.settings.progress import stage, timed_stages
 from pagekin.engine.store.inputs import listed
-from pagekin.engine.store.loading import load_corpus, with_stored_rules
+from pagekin.engine.store.loading import Inputs, load_corpus, open_inputs
 from pagekin.engine.templates.grouping import Grouping, group_pages, method_features
 
 OPTIONS = (*READING, *SCORING, *CLUSTERING, "scheduler")
@@ -37,15 +38,16 @@ def cluster(inputs: Any, *, describe: bool = True, **options: Any) -> Clustering
     """
     settings = Options.of(options, OPTIONS)
     with timed_stages() as seconds, connected(settings.scheduler) as workers:
-        pages = listed(inputs)
-        settings = with_stored_rules(settings, pages).replace(scheduler=None)
+        named = listed(inputs)
+        pages, settings = open_inputs(_on(workers, named) if workers else named, settings)
+        settings = settings.replace(scheduler=None)
         features = (
             *features_of(settings),
             *method_features(settings),
             *(DESCRIBING_FEATURES if describe else ()),
         )
         if not workers:
-            warm_up(pages, settings, describe)
+            warm_up(named, settings, describe)
         grouping, backend, solver = (
             _cluster_on(workers, pages, features, settings)
             if workers
@@ -65,11 +67,16 @@ def cluster_here(inputs: Any, features: tuple[str, ...], settings: Options) -> t
     return grouping, backend, solver
 
 
+def _on(workers: Workers, inputs: Any) -> Corpus | Inputs:
+    from pagekin.engine.distributed.encoding import encode_on_workers
+
+    return inputs if isinstance(inputs, Corpus) else Inputs(inputs, partial(encode_on_workers, workers))
+
+
 def _cluster_on(
     workers: Workers, inputs: Any, features: tuple[str, ...], settings: Options
 ) -> tuple[Grouping, Backend, str]:
     """The workers encode and search. Describing the result takes few pairs, which this machine scores."""
-    from pagekin.engine.distributed.encoding import encode_on_workers
     from pagekin.engine.distributed.search import choose_crew, spread
 
     if settings.algorithm != "dbscan" or settings.solver == "matrix":
@@ -80,7 +87,7 @@ def _cluster_on(
         )
     crew = choose_crew(workers, settings)
     backend = CpuBackend(settings, crew.description)
-    corpus = load_corpus(inputs, features, settings, encode=partial(encode_on_workers, workers))
+    corpus = load_corpus(inputs, features, settings)
     with stage("index"):
         distinct = distinct_pages(corpus, settings, backend)
     with spread(workers, crew, corpus, distinct) as searched:

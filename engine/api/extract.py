@@ -33,8 +33,7 @@ from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.options import CLUSTERING, READING, SCORING, Options
 from pagekin.engine.settings.progress import Advance, stage, timed_stages
 from pagekin.engine.settings.tally import counted
-from pagekin.engine.store.inputs import listed
-from pagekin.engine.store.loading import with_stored_rules
+from pagekin.engine.store.loading import open_inputs
 from pagekin.engine.templates.assigning import Assigner, for_saved, joined, refuse_templates
 from pagekin.engine.templates.describe import Description
 from pagekin.engine.templates.grouping import method_features
@@ -157,7 +156,7 @@ class Extraction:
         describe: bool,
         on_error: ExitStack,
     ) -> None:
-        pages, options = listed(inputs), self._options
+        pages, options = open_inputs(inputs, self._options)
         if assigner:
             described = (*method_features(options), *DESCRIBING_FEATURES) if describe else ()
             self._crawl, self.clustering = Crawl(pages, (*features_of(options), *described), options), None
@@ -170,7 +169,6 @@ class Extraction:
                 Subject.of_assigned, assigner.saved, self._crawl.corpus, self.labels, options
             )
         else:
-            options = with_stored_rules(options, pages)
             features = (
                 *features_of(options),
                 *method_features(options),

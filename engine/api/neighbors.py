@@ -15,7 +15,7 @@ from pagekin.engine.search.scorer import Edges
 from pagekin.engine.settings.errors import PagekinError, UsageError
 from pagekin.engine.settings.options import READING, SCORING, Options, check_count
 from pagekin.engine.settings.progress import stage
-from pagekin.engine.store.loading import load_corpus, with_stored_rules
+from pagekin.engine.store.loading import load_corpus, open_inputs
 from pagekin.kernels.arrays import Floats, Int32s, Int64s, offsets_of
 
 if TYPE_CHECKING:
@@ -47,19 +47,23 @@ class Neighbors:
             TOP_FOR_A_QUERY if query is not None and top is None and options.threshold is None else top
         )
         self._cutoff = 0.0 if self._top and options.threshold is None else options.cut
-        options = with_stored_rules(options, inputs, query)
+        (inputs, stored), (asked, other) = (open_inputs(each, options) for each in (inputs, query))
+        versions = filter(None, (stored.layout_version, other.layout_version))
+        options = options.replace(layout_version=min(versions, default=None))
         self.backend = choose_backend(options, "nearest" if self._top else "near")
         features = features_of(options)
         try:
-            asked = None if query is None else load_corpus(query, features, options.replace(keep=()))
+            queried = None if query is None else load_corpus(asked, features, options.replace(keep=()))
         except UsageError:
             raise
         except PagekinError as error:
             raise PagekinError(f"the query: {error}") from error
         self.corpus = load_corpus(inputs, features, options)
         self._columns = np.arange(len(self.corpus.usable), dtype=np.int32)
-        if asked is not None:
-            self.corpus = merge_corpora(part.only(with_summaries(features)) for part in (self.corpus, asked))
+        if queried is not None:
+            self.corpus = merge_corpora(
+                part.only(with_summaries(features)) for part in (self.corpus, queried)
+            )
         self._options = options
         self._queries = np.arange(len(self._columns), len(self.corpus.usable), dtype=np.int32)
         self._fields = {

@@ -18,8 +18,7 @@ from pagekin.engine.files.output import PathLike
 from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.settings.options import READING, Options
 from pagekin.engine.settings.progress import stage
-from pagekin.engine.store.inputs import listed
-from pagekin.engine.store.loading import with_stored_rules
+from pagekin.engine.store.loading import open_inputs
 from pagekin.engine.templates.assigning import COMPUTING, assigned_columns, options_for
 from pagekin.engine.templates.editing.reading import example_features, load_examples
 from pagekin.engine.templates.editing.updating import CHANGED, GONE, NEW, SAME, Change, Updated, Updater
@@ -124,8 +123,8 @@ def updating(folder: PathLike, inputs: Any, dry_run: bool, given: dict[str, Any]
         if given.get("min_samples") is not None:
             options = options.replace(min_samples=asked.min_samples)
         backend = choose_backend(options)
-        book, pages = read_rules(Path(folder)), listed(inputs)
-        with _markup_for(book, pages, options := with_stored_rules(options, pages)) as crawl:
+        book, (pages, options) = read_rules(Path(folder)), open_inputs(inputs, options)
+        with _markup_for(book, pages, options) as crawl:
             corpus, options = load_examples(crawl.corpus if crawl else pages, options)
             with stage("update"):
                 updated = Updater(edit.saved, corpus, options, backend).update()

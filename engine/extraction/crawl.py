@@ -13,7 +13,6 @@ from pagekin.engine.extraction.trees.forest import Forest
 from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.settings.errors import PagekinError
 from pagekin.engine.settings.options import Options
-from pagekin.engine.store.inputs import stores_among
 from pagekin.engine.store.loading import Inputs
 from pagekin.kernels.arrays import Array, Int64s, offsets_of
 
@@ -23,14 +22,14 @@ SAMPLE_BYTES, LEAST_SAMPLE = 16 << 20, 4
 _PLACES = "spooled"  # A feature: for each page, its offset in the file, its size there, and its own size.
 
 
-def has_markup(inputs: Any) -> bool:
+def has_markup(inputs: Corpus | Inputs) -> bool:
     if isinstance(inputs, Corpus):
         return "html" in inputs.features
-    return all("html" in store.recipe.features for store in stores_among(inputs))
+    return all("html" in store.recipe.features for store in inputs.stores)
 
 
 class Crawl:
-    def __init__(self, inputs: Any, features: Iterable[str], options: Options) -> None:
+    def __init__(self, inputs: Corpus | Inputs, features: Iterable[str], options: Options) -> None:
         """`corpus` holds the `features`, for clustering."""
         self._file, self._lock, self._length = tempfile.TemporaryFile(prefix="pagekin-"), threading.Lock(), 0  # noqa: SIM115
         self._features = tuple(features)
@@ -38,9 +37,7 @@ class Crawl:
             if isinstance(inputs, Corpus):
                 whole = self._spool(inputs)
             else:
-                whole = merge_corpora(
-                    Inputs(inputs).each_shard((*self._features, "html"), options, (), self._spool)
-                )
+                whole = merge_corpora(inputs.each_shard((*self._features, "html"), options, (), self._spool))
         except BaseException:
             self.close()
             raise

@@ -13,8 +13,7 @@ from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.pages.hosts import site_name
 from pagekin.engine.settings.options import Options
 from pagekin.engine.settings.progress import stage
-from pagekin.engine.store.inputs import listed, stores_among
-from pagekin.engine.store.loading import load_corpus, with_stored_rules
+from pagekin.engine.store.loading import load_corpus, open_inputs
 from pagekin.engine.templates.grouping import group_pages, method_features
 from pagekin.kernels.arrays import Array, Bools, Floats
 
@@ -37,17 +36,14 @@ def load_pages(
     inputs: Any, options: Options, fields: Sequence[str] = (), alone: bool = False
 ) -> tuple[Corpus, Surroundings | None]:
     """Pages have no surroundings if judged `alone`, or if their corpus was stored without pieces."""
-    if isinstance(inputs, Corpus):
-        held: list[Any] = [inputs.features]
-    else:
-        inputs = listed(inputs)
-        held = [store.recipe.features for store in stores_among(inputs)]
+    inputs, options = open_inputs(inputs, options)
+    held = (
+        [inputs.features] if isinstance(inputs, Corpus) else [each.recipe.features for each in inputs.stores]
+    )
     if alone or not all("pieces" in features for features in held):
         return load_corpus(inputs, FEATURES, options, [*fields, "host"]), None
     # Few pairs are scored within a site, so starting a GPU would cost more than it saves.
-    options = with_stored_rules(options, inputs).replace(
-        group_by=options.group_by or "host", page_types=True, backend="cpu"
-    )
+    options = options.replace(group_by=options.group_by or "host", page_types=True, backend="cpu")
     corpus = load_corpus(
         inputs, (*FEATURES, "pieces", *features_of(options), *method_features(options)), options, fields
     )

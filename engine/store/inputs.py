@@ -47,11 +47,6 @@ def stored_sources(item: Any) -> list[str]:
     return [*(manifest.inputs or ()), *(part.first for part in manifest.parts), *found]
 
 
-def stores_among(inputs: Any) -> "list[Store]":
-    """The stored corpora among inputs that are `listed`. A stream of pages has none, and is not touched."""
-    return split_inputs(inputs)[1] if isinstance(inputs, list) else []
-
-
 def split_inputs(inputs: Any) -> "tuple[list[Any], list[Store]]":
     """In order, each opened store and each run of other inputs; and the stores alone."""
     inputs = listed(inputs)

@@ -12,7 +12,7 @@ from pagekin.engine.encoding.versions import layout_version, versions_of
 from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.settings.errors import PagekinError
 from pagekin.engine.settings.options import Options
-from pagekin.engine.store.inputs import is_store, split_inputs
+from pagekin.engine.store.inputs import split_inputs
 from pagekin.engine.store.planning import files_of
 
 if TYPE_CHECKING:
@@ -21,23 +21,20 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-def load_corpus(
-    inputs: Any,
-    features: Iterable[str],
-    options: Options,
-    fields: Iterable[str] = (),
-    encode: Callable[..., Iterator[Any]] = encode_inputs,
-) -> Corpus:
-    corpus = inputs if isinstance(inputs, Corpus) else Inputs(inputs, encode).load(features, options, fields)
+def load_corpus(inputs: Any, features: Iterable[str], options: Options, fields: Iterable[str] = ()) -> Corpus:
+    pages, options = open_inputs(inputs, options)
+    corpus = pages if isinstance(pages, Corpus) else pages.load(features, options, fields)
     require_pages(corpus)
     corpus.rows.tally()
     return corpus
 
 
-def with_stored_rules(options: Options, *inputs: Any) -> Options:
-    """Options that encode new pages as the stored corpora among `inputs` were. No iterator is used up."""
-    named = [each for given in inputs for each in (given if isinstance(given, list | tuple) else [given])]
-    return Inputs([each for each in named if is_store(each)]).with_stored_rules(options)
+def open_inputs(inputs: Any, options: Options) -> "tuple[Corpus | Inputs, Options]":
+    """What to load, and options that encode new pages as the stored corpora among the inputs were."""
+    if isinstance(inputs, Corpus):
+        return inputs, options
+    pages = inputs if isinstance(inputs, Inputs) else Inputs(inputs)
+    return pages, pages.with_stored_rules(options)
 
 
 class Inputs:
