@@ -13,7 +13,7 @@ from pagekin.engine.encoding.merge import merge_corpora
 from pagekin.engine.encoding.run import encode_batch, encode_inputs
 from pagekin.engine.pages.batch import PageBatch
 from pagekin.engine.pages.corpus import Corpus
-from pagekin.engine.readers.pipeline import read_inputs
+from pagekin.engine.readers.pipeline import originals_among, read_inputs
 from pagekin.engine.readers.sources import UNKNOWN_SIZE, Source, is_remote
 from pagekin.engine.settings.errors import PagekinError
 from pagekin.engine.settings.options import Options
@@ -191,7 +191,10 @@ class _Errand:
                 ]
             return work(batch)
 
-        return read_inputs(placed, options, as_typed, fields, require_fields=require_fields)
+        originals = originals_among(placed, options, is_whole=False)
+        return read_inputs(
+            placed, options, as_typed, fields, require_fields=require_fields, originals=originals
+        )
 
 
 def _check_visible(sources: list[Source]) -> None:

@@ -54,7 +54,7 @@ class Request:
     options: Options
     fields: tuple[str, ...] = ()
     # For a WARC revisit: the URL and markup of the page that has one of these keys.
-    find_original: Callable[[Sequence[str]], tuple[str | None, bytes] | None] = field(
+    find_original: Callable[[Sequence[str]], tuple[str | None, bytes] | Fault | None] = field(
         default=lambda keys: None
     )
     zstd_contexts: list[Any] = field(default_factory=list)

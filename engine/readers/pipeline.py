@@ -64,8 +64,8 @@ def read_inputs(
     return _read(expand_inputs(inputs), request, work, review, require_fields)
 
 
-def originals_among(inputs: Any, options: Options) -> Originals:
-    return Originals(options, partial(_read_archives, inputs))
+def originals_among(inputs: Any, options: Options, is_whole: bool = True) -> Originals:
+    return Originals(options, partial(_read_archives, inputs), is_whole)
 
 
 def _read_archives(inputs: Any, request: Request) -> Iterator[Batch]:

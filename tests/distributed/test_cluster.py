@@ -15,6 +15,7 @@ from pagekin.engine.backends.choose import driver_is_installed
 from pagekin.engine.distributed import search, workers
 from pagekin.engine.settings.errors import PagekinError, UsageError
 from tests.distributed.conftest import scheduler
+from tests.readers.crawls import http, record, save
 from tests.store.crawls import loaded, records, write_lines
 
 
@@ -72,6 +73,13 @@ def test_folders_with_the_same_files_keep_their_ids_apart(client, tmp_path, monk
     assert pages["id"].tolist() == [f"{folder}/{name}" for folder in inputs for name in names]
     assert pages.equals(pagekin.cluster(inputs, keep=keep).pages)
     assert loaded(pagekin.encode(inputs, "store", scheduler=client, keep=keep)) == loaded(inputs)
+
+
+def test_a_revisit_of_another_tasks_page_has_a_status(client, tmp_path):
+    save(tmp_path, "a.warc", record(http("<p>same"), id="<first>"))
+    again = record(http(""), "WARC-Refers-To: <first>", kind="revisit", url="http://b.test/")
+    save(tmp_path, "b.warc", again)
+    assert pagekin.cluster(tmp_path, scheduler=client).pages["status"].tolist() == ["ok", "no_body"]
 
 
 def test_pages_in_memory_are_encoded_here(client, caplog):

@@ -3,6 +3,7 @@ import random
 import numpy as np
 import pytest
 
+import pagekin
 from pagekin.engine.readers.decoding.charsets import text_codec
 from pagekin.kernels.cpu.utf8 import OTHER, classify_text
 from tests.readers.crawls import http, read, record, save
@@ -39,6 +40,14 @@ def test_wide_and_marked_pages(tmp_path, codec):
     page = "<html><meta charset=gbk><p class='é导'>"
     save(tmp_path, "no-extension", page.encode(codec))
     assert read(tmp_path).column("html") == [page]
+
+
+@pytest.mark.parametrize("start", ["", "\n", "导航" * 100])
+def test_wide_pages_that_browsers_do_not_read_have_a_status(start):
+    page = f"{start}<html><p class='é导'>{'text ' * 9}"
+    marked = [f"\ufeff{page}".encode(codec) for codec in ("utf-32-le", "utf-32-be")]
+    bare = [page.encode(f"utf-{bits}-{order}") for bits in (16, 32) for order in ("le", "be")]
+    assert pagekin.cluster([*marked, *bare, page]).pages["status"].tolist() == ["binary"] * 6 + ["ok"]
 
 
 def test_the_order_is_mark_then_header_then_meta(tmp_path):

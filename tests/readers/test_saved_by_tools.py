@@ -2,6 +2,7 @@
 
 import base64
 import gzip
+import io
 import json
 import plistlib
 
@@ -197,6 +198,13 @@ def test_a_revisit_at_another_url_is_its_original(tmp_path, jobs):
         found = [(url, "ok", PAGE) for url in ("by-digest", "by-date", "by-id")]
         assert pages_of(rows) == [*found, ("orphan", "no_body", ""), (URL, "ok", PAGE)]
         assert rows.skipped == {"revisit": 2}
+
+
+def test_a_piped_revisit_says_that_its_original_is_out_of_reach(monkeypatch, caplog):
+    crawl = record(RESPONSE, url=URL, id="<first>") + revisit("again", "WARC-Refers-To: <first>")
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(crawl)))
+    assert pages_of(read("-")) == [(URL, "ok", PAGE), ("again", "no_body", "")]
+    assert "in a pipe" in caplog.text
 
 
 def test_a_stored_revisit_finds_its_original_in_another_part(tmp_path, monkeypatch):

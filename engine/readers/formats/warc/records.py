@@ -129,6 +129,8 @@ def _revisited(builder: BatchBuilder, warc: Headers, url: str, status: int | Non
     original = builder.request.find_original(
         (warc.get(b"warc-refers-to"), warc.get(b"warc-payload-digest"), capture)
     )
+    if isinstance(original, Fault):
+        return original if says_html(media) else None
     if original:
         return original[1] if original[0] != url else None
     if referred and says_html(media):

@@ -11,29 +11,39 @@ from isal import isal_zlib
 
 from pagekin.engine.pages.batch import OK
 from pagekin.engine.readers.batching import Batch, Request
+from pagekin.engine.readers.decoding.streams import Fault
+from pagekin.engine.readers.statuses import NO_BODY
 from pagekin.engine.settings.options import Options
 
 _FIELDS = ("WARC-Record-ID", "WARC-Payload-Digest", "date")
+_OUT_OF_REACH = Fault(
+    NO_BODY, "it repeats another record, which cannot be looked up in a pipe or in another Dask task's files"
+)
 
 
 class Originals:
-    def __init__(self, options: Options, read_archives: Callable[[Request], Iterable[Batch]]) -> None:
+    def __init__(
+        self, options: Options, read_archives: Callable[[Request], Iterable[Batch]], is_whole: bool
+    ) -> None:
+        """`is_whole` says that the input has no archives but these, and any in pipes."""
         self._options, self._read_archives = options.replace(url_field=None, id_field=None), read_archives
-        self._lock = threading.Lock()
+        self._lock, self._is_whole, self._sought = threading.Lock(), is_whole, set[str]()
         self._pages: dict[str, tuple[str | None, bytes]] | None = None
 
-    def find(self, keys: Sequence[str]) -> tuple[str | None, bytes] | None:
+    def find(self, keys: Sequence[str]) -> tuple[str | None, bytes] | Fault | None:
         """The URL and markup of the first page with this record id, else digest, else URL and date."""
         with self._lock:
             if self._pages is None:
                 self._pages = self._gather()
-        page = next((self._pages[key] for key in keys if key in self._pages), None)
-        return page and (page[0], isal_zlib.decompress(page[1]))
+        if page := next((self._pages[key] for key in keys if key in self._pages), None):
+            return page[0], isal_zlib.decompress(page[1])
+        # The keys of a revisit in a pipe were never sought.
+        return None if self._is_whole and self._sought.issuperset(keys) else _OUT_OF_REACH
 
     def _gather(self) -> dict[str, tuple[str | None, bytes]]:
-        wanted: set[str] = set()
-        for _ in self._read_archives(Request(self._options, find_original=wanted.update)):
+        for _ in self._read_archives(Request(self._options, find_original=self._sought.update)):
             pass
+        wanted = set(self._sought)
         pages: dict[str, tuple[str | None, bytes]] = {}
         for batch in self._read_archives(Request(self._options, _FIELDS)):
             rows = batch.rows
