@@ -28,6 +28,12 @@ SCORING = ("measure", "weight", "compressor", "content", "boilerplate", "backend
 CLUSTERING = ("threshold", "min_samples", "algorithm", "shared", "linkage", "clusters", "solver", "group_by")
 # A call that gives one of these gets the clusters that it names. Any other gets page types.
 NAMING_A_METHOD = ("measure", "threshold", "algorithm")
+# Flags that are no keywords where a function returns its result.
+_OF_THE_RESULT = {
+    "output": "write the table that is returned, as with its to_csv(path)",
+    "save": "pagekin.cluster(...).save(path) saves templates",
+    "report": "the results of cluster and update have report(path)",
+}
 
 # The options that only some measures or algorithms read.
 READERS = {
@@ -86,6 +92,7 @@ class Options:
             if name not in allowed:
                 close = difflib.get_close_matches(name, list(allowed), n=1)
                 hint = f"did you mean {close[0]!r}?" if close else f"the options are {', '.join(allowed)}"
+                hint = _OF_THE_RESULT.get(name, hint)
                 raise UsageError(f"unknown option {name!r}; {hint}")
         chosen = {name: value for name, value in given.items() if value is not None}
         options = cls(**chosen, page_types=chosen.keys().isdisjoint(NAMING_A_METHOD))

@@ -109,3 +109,9 @@ def test_a_function_does_not_write_over_its_input(tmp_path):
 def test_assign_takes_a_clustering_in_place_of_its_folder():
     result = pagekin.cluster(CRAWL)
     assert pagekin.assign(result, CRAWL)["cluster"].tolist() == result.labels.tolist()
+
+
+@pytest.mark.parametrize("flag", ["save", "report"])
+def test_a_flag_that_is_a_method_of_the_result(flag):
+    with pytest.raises(pagekin.UsageError, match=rf"{flag}\(path\)"):
+        pagekin.cluster(["<p>"], **{flag: "out"})
