@@ -6,7 +6,7 @@ BENCHES := $(filter-out __init__ crawls harness manuals peers release gpu gpu_ce
 .PHONY: demo test lint bench bench-quick
 
 demo: $(VENV)/.plain
-	$(BIN)/pagekin cluster examples/crawl.jsonl -o clusters.csv --report report.html
+	$(BIN)/pagekin cluster examples/crawl.jsonl -o clusters.csv --report report.html --save templates
 	$(BIN)/pagekin extract examples/crawl.jsonl -o text.csv
 
 test: $(VENV)/.dev

@@ -40,6 +40,16 @@ def test_examples_run(page, tmp_path, monkeypatch):
             exec(compile(block, page.name, "exec"), names)
 
 
+def test_the_readme_shows_what_the_demo_prints(tmp_path, monkeypatch, capsys):
+    readme = (ROOT / "README.md").read_text()
+    commands = BLOCK.findall(readme)[0][1]
+    assert re.findall(r"\$\(BIN\)/(pagekin .*)", (ROOT / "Makefile").read_text()) == commands.splitlines()
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    run_shell(commands.splitlines()[0])
+    assert re.search(r"```text\n(.*?)```", readme, re.DOTALL)[1] in capsys.readouterr().err
+
+
 def anchors(page):
     headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
