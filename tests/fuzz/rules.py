@@ -72,7 +72,7 @@ def check_selector(selector: str) -> None:
     from pagekin.engine.extraction.trees.tags import TEXT
 
     try:
-        query = compiled(selector)
+        compiled(selector)
     except ValueError:
         return
     forest, indexed, plain = Forest.of([PAGE]), Document(PAGE), Document(PAGE)
@@ -82,12 +82,8 @@ def check_selector(selector: str) -> None:
         elements = [element for top in (root, *root.itersiblings("*")) for element in top.iter("*")]
         found = Selection([selector]).find(forest, np.zeros(1, np.int64), np.zeros(1, np.int64)).nodes
         places = np.searchsorted(np.flatnonzero(forest.nodes["tag"] != TEXT), found)
-        expected = query(root) if isinstance(query(root), list) else []
-        # lxml puts what follows `</html>` in a second root, where its CSS does not look. Our trees do.
-        first = list(root.iter("*"))
-        assert [elements[place] for place in places if place < len(first)] == [
-            e for e in expected if e in first
-        ]
+        expected = plain.elements(selector, indexed=False)
+        assert [elements[place] for place in places] == [each for each in expected if each in elements]
 
 
 def edited(content: bytes, choices: Choices) -> bytes:

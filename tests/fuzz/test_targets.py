@@ -11,6 +11,7 @@ import pytest
 
 import pagekin
 from pagekin.engine.encoding.forms import check_trees
+from pagekin.engine.extraction.fields.document import Document
 from pagekin.engine.files.container import DamageError, unpack_arrays
 from pagekin.engine.pages.features import Ragged
 from pagekin.engine.templates.saved.census import Census
@@ -77,3 +78,9 @@ def test_bad_blocks_under_right_checksums(tmp_path, monkeypatch, block, change):
     stored_corpus.edit(folder, stored_corpus.Choices(b"\7\0"))
     with pytest.raises(pagekin.PagekinError, match="is damaged"):
         pagekin.cluster(folder)
+
+
+@pytest.mark.parametrize("selector", ["p.b", "p[class]:not(#a1)"])
+def test_css_looks_past_the_end_of_the_document_however_it_is_run(selector):
+    rules.check_selector(selector)
+    assert len(Document(rules.PAGE).find(selector, indexed=False)) == 2

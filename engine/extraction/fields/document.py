@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 from lxml import etree
 
 from pagekin.engine.extraction.rules import FieldRule
-from pagekin.engine.extraction.trees.queries import as_xpath, compiled, lxml_tree, worded
+from pagekin.engine.extraction.trees.queries import as_xpath, compiled, lxml_tree, on_page, worded
 from pagekin.engine.extraction.trees.tags import BREAKS, NAMES, TRAITS, UNSEEN
 
 Element: TypeAlias = Any  # lxml ships no types.
@@ -134,7 +134,7 @@ class Document:
                 index = self._by_id if kind == "id" else self._by_label if kind == "label" else self._by_class
                 found = rest(self.root, heads=list(dict.fromkeys(index[key]))) if key in index else []
             else:
-                found = compiled(selector)(self.root)
+                found = on_page(selector, self.root)
             self._found[selector] = _listed(found)
         return self._found[selector]
 

@@ -38,6 +38,13 @@ def compiled(selector: str) -> Any:
     return worded(found, selector)
 
 
+def on_page(selector: str, root: Any) -> Any:
+    """lxml puts what follows `</html>` in further roots. CSS looks in those too, as in a browser."""
+    if is_xpath(selector):
+        return compiled(selector)(root)
+    return [each for top in (root, *root.itersiblings("*")) for each in compiled(selector)(top)]
+
+
 def worded(query: Any, selector: str) -> Any:
     """A fault within brackets shows only on a page that has something for them to test."""
     from lxml import etree

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from pagekin.engine.extraction.trees.forest import Forest
-from pagekin.engine.extraction.trees.queries import compiled, lxml_tree
+from pagekin.engine.extraction.trees.queries import lxml_tree, on_page
 from pagekin.engine.extraction.trees.selectors import Matches, Selectors, steps_of
 from pagekin.engine.extraction.trees.tags import TEXT
 from pagekin.kernels.arrays import Int64s
@@ -28,7 +28,7 @@ class Selection:
         for page in np.unique(pages[~plain]).tolist():
             root, nodes = _tree(forest, page)
             for number in selectors[~plain & (pages == page)].tolist():
-                chosen = [] if root is None else compiled(self._selectors[number])(root)
+                chosen = [] if root is None else on_page(self._selectors[number], root)
                 rows = (
                     [(page, number, nodes[each]) for each in chosen if each in nodes]
                     if isinstance(chosen, list)
