@@ -11,11 +11,11 @@ import sys
 import tempfile
 from email.message import EmailMessage
 from functools import cache
-from importlib import import_module
 from pathlib import Path
 from xml.sax.saxutils import escape
 
 from tests.fuzz.edits import VALUES, Choices, edited_bytes, edited_json
+from tests.fuzz.running import check_bounds
 
 URL, PAGE = "https://example.com/a", "<!doctype html><html><body><p class='é'>One</p></body></html>"
 REQUEST = b"GET /a HTTP/1.1\r\nHost: example.com\r\n\r\n"
@@ -126,11 +126,13 @@ if __name__ == "__main__":
     import atheris
 
     logging.disable()
-    for module in ("engine.readers.file_reads", "kernels.cpu.warc_records"):
-        import_module(f"pagekin.{module}")  # Numba cannot compile instrumented code.
-    for kernels in ("json_arrays", "json_strings", "utf8"):
-        import_module(f"pagekin.kernels.cpu.{kernels}")
-    with atheris.instrument_imports(include=["pagekin"]):
+    check_bounds()
+    kernels = Path(__file__).parents[2].glob("kernels/cpu/*.py")  # Numba cannot compile instrumented code.
+    compiled = [
+        "pagekin.engine.readers.file_reads",
+        *(f"pagekin.kernels.cpu.{path.stem}" for path in kernels),
+    ]
+    with atheris.instrument_imports(include=["pagekin"], exclude=compiled):
         for number in range(len(samples())):
             check(bytes([number]))
     atheris.Setup([sys.argv[0], "-max_len=60", "-len_control=0", *sys.argv[1:]], check)

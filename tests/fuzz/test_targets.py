@@ -15,7 +15,16 @@ from pagekin.engine.extraction.fields.document import Document
 from pagekin.engine.files.container import DamageError, unpack_arrays
 from pagekin.engine.pages.features import Ragged
 from pagekin.engine.templates.saved.census import Census
-from tests.fuzz import crawl_files, examples, lists, models, rules, saved_templates, stored_corpus
+from tests.fuzz import (
+    crawl_files,
+    examples,
+    file_kernels,
+    lists,
+    models,
+    rules,
+    saved_templates,
+    stored_corpus,
+)
 
 
 @pytest.mark.parametrize(
@@ -23,6 +32,7 @@ from tests.fuzz import crawl_files, examples, lists, models, rules, saved_templa
     [
         (crawl_files, b"\x08"),
         (examples, b"id,title\n1,Lamp 1\n"),
+        (file_kernels, b"\0"),
         (lists, b"a.org\n"),
         (models, b"\2"),
         (rules, b"\0\0"),
