@@ -133,7 +133,7 @@ class Options:
     def threads(self) -> int:
         from pagekin.kernels.threads import usable_cores
 
-        return self.jobs or usable_cores()
+        return min(self.jobs or usable_cores(), 4096)  # Stages size their arrays by it.
 
     @property
     def memory_limit(self) -> int:
@@ -169,6 +169,8 @@ def check_count(name: str, value: object, least: int = 1) -> None:
         return
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
         raise UsageError(f"{name} must be a whole number of at least {least}, not {value!r}")
+    if int(value) >= 2**63:  # Kernels and arrays hold 64 bits.
+        raise UsageError(f"{name} must be under 2**63")
 
 
 def check_share(name: str, value: object) -> None:

@@ -1,5 +1,7 @@
 """What a stored corpus says of itself: how it was encoded, from what, and into which shards."""
 
+import os
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, fields, is_dataclass, replace
 from types import UnionType
 from typing import Any, get_args, get_origin
@@ -7,7 +9,7 @@ from typing import Any, get_args, get_origin
 from pagekin.engine.files.container import DamageError, Format, as_damage
 from pagekin.engine.readers.sources import CORPUS_MANIFEST
 from pagekin.engine.store.folder import Folder
-from pagekin.engine.store.origins import spelling
+from pagekin.engine.store.origins import spelling, unpack_origins
 from pagekin.engine.store.shard import Shard
 
 FORMAT = Format("corpus", 1, checksummed=True)
@@ -88,7 +90,21 @@ def read_manifest(folder: Folder) -> Manifest:
         is_whole &= _fits(manifest.recipe.options.get("boilerplate"), list[str] | None)
         if not _fits(manifest, Manifest) or (parts and not is_whole):
             raise ValueError("a value is missing, or of another type")
+        _check_paths([*(inputs or ()), *places, manifest.home, *(shard.file for shard in manifest.shards)])
+        _check_paths(name for part in parts for name in (part.first, part.digest))
     return manifest
+
+
+def check_origins(manifest: Manifest) -> None:
+    """Apart from reading, as only `encode` needs them."""
+    with as_damage(CORPUS_MANIFEST):
+        files = [file for packed in manifest.origins if packed is not None for file in unpack_origins(packed)]
+        _check_paths(path for file in files for path in (file.path, file.place))
+
+
+def _check_paths(paths: Iterable[str | None]) -> None:
+    if any(b"\0" in os.fsencode(path) for path in paths if path is not None):
+        raise ValueError("a path holds a NUL")
 
 
 def _fits(value: Any, kind: Any) -> bool:

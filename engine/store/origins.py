@@ -60,4 +60,8 @@ def pack_origins(origins: Sequence[Origin]) -> str:
 
 
 def unpack_origins(packed: str) -> list[Origin]:
-    return list(map(Origin._make, zip(*json.loads(zlib.decompress(base64.b64decode(packed))), strict=True)))
+    try:
+        columns = json.loads(zlib.decompress(base64.b64decode(packed)))
+    except zlib.error as error:
+        raise ValueError(error) from error
+    return list(map(Origin._make, zip(*columns, strict=True)))

@@ -35,6 +35,7 @@ from pagekin.engine.store.manifest import (
     Manifest,
     Part,
     Recipe,
+    check_origins,
     read_manifest,
     read_receipt,
     write_manifest,
@@ -148,7 +149,8 @@ class Update:
 
     def _former(self) -> Manifest | None:
         try:
-            return read_manifest(self.folder)
+            check_origins(former := read_manifest(self.folder))
+            return former
         except FileNotFoundError:
             return None
         except DamageError as error:

@@ -39,7 +39,8 @@ def check_learning(markup: str, folder: Path) -> None:
         learned = pagekin.extract(pages, examples=examples, save=folder / "saved", jobs=1)
     except pagekin.UsageError:
         return
-    assert pagekin.extract(pages, templates=folder / "saved", jobs=1).equals(learned)
+    applied = pagekin.extract(pages, templates=folder / "saved", jobs=1)
+    assert applied.drop(columns="template_name").equals(learned)
 
 
 def check(data: bytes) -> None:

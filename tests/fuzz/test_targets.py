@@ -3,6 +3,7 @@
 import io
 import json
 import random
+import shutil
 import zipfile
 import zlib
 
@@ -32,6 +33,7 @@ from tests.fuzz import (
     [
         (crawl_files, b"\x08"),
         (examples, b"id,title\n1,Lamp 1\n"),
+        (examples, b"<p>By: #</p>"),
         (file_kernels, b"\0"),
         (lists, b"a.org\n"),
         (models, b"\2"),
@@ -88,6 +90,23 @@ def test_bad_blocks_under_right_checksums(tmp_path, monkeypatch, block, change):
     stored_corpus.edit(folder, stored_corpus.Choices(b"\7\0"))
     with pytest.raises(pagekin.PagekinError, match="is damaged"):
         pagekin.cluster(folder)
+
+
+@pytest.mark.parametrize("key", ["inputs", "places", "origins"])
+@pytest.mark.parametrize("value", ["\ud800", "a\0"])
+def test_a_manifest_with_an_impossible_path_is_damaged(tmp_path, monkeypatch, key, value):
+    monkeypatch.setattr(stored_corpus, "edited_json", lambda manifest, _: manifest | {key: [value]})
+    folder = shutil.copytree(stored_corpus.valid(1), tmp_path / "corpus")
+    stored_corpus.edit(folder, stored_corpus.Choices(b"\3"))
+    with pytest.raises(pagekin.PagekinError, match="is damaged"):
+        stored_corpus.grow(folder)
+
+
+@pytest.mark.parametrize("option", ["min_samples", "jobs", "memory", "max_page_size"])
+def test_a_count_must_fit_64_bits(option):
+    assert len(pagekin.cluster(["<p>", "<b>"], **{option: 2**63 - 1}).pages) == 2
+    with pytest.raises(pagekin.UsageError, match=f"{option} must be under"):
+        pagekin.cluster(["<p>", "<b>"], **{option: 2**63})
 
 
 @pytest.mark.parametrize("selector", ["p.b", "p[class]:not(#a1)"])
