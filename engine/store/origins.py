@@ -8,6 +8,7 @@ from functools import cache
 from typing import NamedTuple
 
 from isal import isal_zlib as zlib
+from isal.igzip_lib import IsalError
 
 from pagekin.engine.readers.sources import Source, is_remote
 
@@ -62,6 +63,6 @@ def pack_origins(origins: Sequence[Origin]) -> str:
 def unpack_origins(packed: str) -> list[Origin]:
     try:
         columns = json.loads(zlib.decompress(base64.b64decode(packed)))
-    except zlib.error as error:
+    except IsalError as error:
         raise ValueError(error) from error
     return list(map(Origin._make, zip(*columns, strict=True)))

@@ -16,6 +16,7 @@ from pagekin.engine.extraction.fields.document import Document
 from pagekin.engine.files.container import DamageError, unpack_arrays
 from pagekin.engine.pages.features import Ragged
 from pagekin.engine.templates.saved.census import Census
+from pagekin.engine.templates.saved.contents import Template
 from tests.fuzz import (
     crawl_files,
     examples,
@@ -100,6 +101,19 @@ def test_a_manifest_with_an_impossible_path_is_damaged(tmp_path, monkeypatch, ke
     stored_corpus.edit(folder, stored_corpus.Choices(b"\3"))
     with pytest.raises(pagekin.PagekinError, match="is damaged"):
         stored_corpus.grow(folder)
+
+
+@pytest.mark.parametrize("field", sorted({*Template._fields} - {"census"}))
+def test_each_fact_of_a_template_has_its_type(tmp_path, monkeypatch, field):
+    def edited(manifest, *_):
+        manifest["templates"][0][field] = {"x": 1}
+        return manifest
+
+    monkeypatch.setattr(saved_templates, "edited_json", edited)
+    folder = shutil.copytree(saved_templates.valid(0), tmp_path / "saved")
+    saved_templates.edit(folder, saved_templates.Choices(b"\0\0"))
+    with pytest.raises(pagekin.PagekinError, match="damaged"):
+        pagekin.load(folder)
 
 
 @pytest.mark.parametrize("option", ["min_samples", "jobs", "memory", "max_page_size"])

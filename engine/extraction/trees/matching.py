@@ -114,7 +114,7 @@ def _words_of(data: Bytes, element: Record) -> int:
             return -1
         while start < end:
             stop = seek_space(data, start, end)
-            bits |= 1 << (text_key(data, start, stop) & 63)
+            bits |= int(np.int64(1) << (text_key(data, start, stop) & 63))
             start = stop + 1
     return bits
 

@@ -143,8 +143,8 @@ def _templates(manifest: dict[str, Any], arrays: dict[str, Array]) -> dict[int, 
     templates = {}
     for place, fields in enumerate(manifest["templates"]):
         template = Template(**fields, census=censuses.row(place).tobytes())
-        _require(all(type(count) is int and count >= 0 for count in template[:4]), "a count is not a number")
-        _require(isinstance(template.group, str), "a group is not text")
+        _require_counts(*template[:4], 0 if template.previous is None else template.previous)
+        _require_texts(template.representative_url, template.representative, template.group, template.note)
         check_share("a template's threshold", template.threshold)
         templates[template.cluster] = template._replace(
             name=as_name(template.name) if template.name else None,
@@ -155,7 +155,8 @@ def _templates(manifest: dict[str, Any], arrays: dict[str, Array]) -> dict[int, 
 
 def _origin(fields: dict[str, Any]) -> Origin:
     origin = Origin(**fields)
-    _require(type(origin.family) is type(origin.cluster) is int, "an id is not a number")
+    _require_counts(origin.family, origin.cluster)
+    _require_texts(origin.representative_url, origin.representative)
     return origin._replace(name=as_name(origin.name) if origin.name else None)
 
 
@@ -193,6 +194,16 @@ def _numbers(array: Array) -> Int32s:
 def _runs(offsets: Int64s, values: Array, count: int, kind: str) -> Ragged:
     _require(are_runs(offsets, values, count, kind), "offsets are out of order")
     return Ragged(offsets, values)
+
+
+def _require_counts(*counts: object) -> None:
+    _require(all(type(count) is int and 0 <= count < 1 << 62 for count in counts), "a count is not a number")
+
+
+def _require_texts(url: object, *texts: object) -> None:
+    _require(
+        isinstance(url, str | None) and all(isinstance(text, str) for text in texts), "a label is not text"
+    )
 
 
 def _require(condition: object, problem: str) -> None:
