@@ -8,7 +8,6 @@ from functools import cache
 from typing import NamedTuple
 
 from isal import isal_zlib as zlib
-from isal.igzip_lib import IsalError
 
 from pagekin.engine.readers.sources import Source, is_remote
 
@@ -63,6 +62,6 @@ def pack_origins(origins: Sequence[Origin]) -> str:
 def unpack_origins(packed: str) -> list[Origin]:
     try:
         columns = json.loads(zlib.decompress(base64.b64decode(packed)))
-    except IsalError as error:
+    except zlib.error as error:  # type: ignore[misc]
         raise ValueError(error) from error
     return list(map(Origin._make, zip(*columns, strict=True)))
