@@ -21,6 +21,11 @@ def shape(forest, page):
     return [(forest.name(node), int(forest.nodes["depth"][node])) for node in nodes]
 
 
+def test_a_vertical_tab_is_not_white_space():
+    forest = Forest.of([b"<a\vb c\v=d\ve>"])
+    assert (forest.name(2), forest.attributes(2)) == ("a\vb", {"c\v": "d\ve"})
+
+
 def test_trees_are_those_of_lxml():
     pages = oracle.soup(0, 3000)
     forest = Forest.of(pages)

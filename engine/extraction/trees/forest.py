@@ -13,8 +13,11 @@ from pagekin.engine.extraction.trees.tags import NAMES, OTHER
 from pagekin.kernels.arrays import Array, Bytes, Int64s, offsets_of
 
 BYTES_A_NODE, LEAST_NODES, GROWTH = 12, 64, 3  # Real pages fit the first guess at the room needed.
-_NAME = re.compile(rb"[^\s/>]*")
-_ATTRIBUTE = re.compile(rb"""[\s/]*([^\s/][^\s/=]*)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S*)))?""")
+_SPACE = {b"s": rb"\t\n\f\r "}  # HTML's white space has no vertical tab, as Python's does.
+_NAME = re.compile(rb"[^%(s)s/>]*" % _SPACE)
+_ATTRIBUTE = re.compile(
+    rb"""[%(s)s/]*([^%(s)s/][^%(s)s/=]*)(?:[%(s)s]*=[%(s)s]*(?:"([^"]*)"|'([^']*)'|([^%(s)s]*)))?""" % _SPACE
+)
 # In an attribute, `&copy=1` is not a reference.
 _REFERENCE = re.compile(r"&(?:#\w+;?|\w+;)")
 
