@@ -169,8 +169,6 @@ def check_count(name: str, value: object, least: int = 1) -> None:
         return
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
         raise UsageError(f"{name} must be a whole number of at least {least}, not {value!r}")
-    if int(value) >= 2**63:  # Kernels and arrays hold 64 bits.
-        raise UsageError(f"{name} must be under 2**63")
 
 
 def check_share(name: str, value: object) -> None:
@@ -195,7 +193,7 @@ def as_seed(value: Any) -> int:
 
 def _as_count(name: str, value: Any, least: int = 1) -> int:
     check_count(name, value, least)
-    return int(value)
+    return min(int(value), 2**63 - 1)  # Kernels hold 64 bits, and no input tells larger counts apart.
 
 
 def _as_size(name: str, value: Any) -> int:

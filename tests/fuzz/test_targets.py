@@ -117,10 +117,9 @@ def test_each_fact_of_a_template_has_its_type(tmp_path, monkeypatch, field):
 
 
 @pytest.mark.parametrize("option", ["min_samples", "jobs", "memory", "max_page_size"])
-def test_a_count_must_fit_64_bits(option):
-    assert len(pagekin.cluster(["<p>", "<b>"], **{option: 2**63 - 1}).pages) == 2
-    with pytest.raises(pagekin.UsageError, match=f"{option} must be under"):
-        pagekin.cluster(["<p>", "<b>"], **{option: 2**63})
+def test_a_count_may_pass_64_bits(option):
+    labels = pagekin.cluster(["<p>", "<p>", "<b>"], **{option: 10**30}).labels
+    assert labels.tolist() == ([-1] * 3 if option == "min_samples" else [0, 0, -1])
 
 
 @pytest.mark.parametrize("selector", ["p.b", "p[class]:not(#a1)"])
