@@ -23,7 +23,8 @@ def check(data: bytes) -> None:
     forest = Forest.of([page])
     shape = [(forest.name(node), row[-1]) for node, row in enumerate(forest.nodes.tolist()) if row[-2]]
     if all(len(name.encode()) <= LONGEST_NAME_IN_LXML for name, _ in shape):
-        assert shape == oracle.shape(page)
+        # lxml adds an empty root for a tag that never ends after `</html>`.
+        assert oracle.shape(page) in (shape, [*shape, ("html", 0)])
     assert "<script" not in written(data, "html", "https://a.example/")
     written(data, "markdown", None)
     pages = [page.replace(b"x", b"%d May 2020 word%d " % (number, number) * number) for number in (1, 9, 20)]
