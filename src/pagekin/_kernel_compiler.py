@@ -1,9 +1,11 @@
 """Numba's compiler, without the work that kernels do not need. It compiles them in under half the time.
 
-Left to itself, Numba optimises every step and makes machine code of it, and does both again in each caller,
+Left to itself, Numba links every step and makes machine code of it, and does both again in each caller,
 though only the kernel at the top is ever run. It also compiles a step once more for each literal argument.
 Here steps stay as LLVM's IR until a kernel links them. This leans on private parts of Numba, as
 `_kernel_cache` does, and changes nothing for other users of Numba in the process.
+
+Numba's passes over each function stay: with a shorter list, LLVM leaves some hot loops scalar.
 """
 
 import gc
@@ -11,7 +13,6 @@ from collections.abc import Callable
 from types import CodeType, SimpleNamespace
 from typing import Any, ClassVar
 
-import llvmlite.binding as llvm
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.compiler_lock import global_compiler_lock
@@ -25,21 +26,7 @@ from pagekin._kernel_cache import KernelCache
 _WRAPPER = "_ZN7cpython"  # How the name starts of the function that unpacks Python's arguments.
 
 
-class _Library(JITCodeLibrary):  # type: ignore[misc]
-    def _optimize_functions(self, module: Any) -> None:
-        """Only enough to take apart the tuples of arrays. The kernel's own passes do the rest."""
-        module.data_layout = self._codegen._data_layout
-        passes, builder = llvm.create_new_function_pass_manager(), self._codegen._pass_builder()
-        passes.add_sroa_pass()
-        passes.add_instruction_combine_pass()
-        passes.add_simplify_cfg_pass()
-        passes.add_refprune_pass()
-        for function in module.functions:
-            if not function.is_declaration:
-                passes.run(function, builder)
-
-
-class _StepLibrary(_Library):
+class _StepLibrary(JITCodeLibrary):  # type: ignore[misc]
     """Has no machine code, and so no address for Numba to call or to keep an environment at."""
 
     def finalize(self) -> None:
@@ -53,7 +40,7 @@ class _StepLibrary(_Library):
         return SimpleNamespace(set_env=lambda name, environment: None)
 
 
-class _KernelLibrary(_Library):
+class _KernelLibrary(JITCodeLibrary):  # type: ignore[misc]
     _linking_libraries: list[Any]
 
     def add_ir_module(self, module: Any) -> None:
