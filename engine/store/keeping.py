@@ -13,7 +13,7 @@ from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.options import Options
 from pagekin.engine.store.folder import Folder
 from pagekin.engine.store.manifest import Manifest, Part, Recipe
-from pagekin.engine.store.origins import Origin, origins_of, place_of, places_of, spelling, unpack_origins
+from pagekin.engine.store.origins import Origin, origins_of, place_of, places_of, spelling
 from pagekin.engine.store.planning import PART_BYTES, plan_parts
 from pagekin.engine.store.writing import is_intact
 
@@ -38,7 +38,7 @@ class Keeper:
     def __init__(self, folder: Folder, former: Manifest, names: list[str], sources: list[Source]) -> None:
         self._folder, self._former, self._here = folder, former, place_of(folder.name)
         self._sizes = folder.sizes()
-        self._stored = [None if packed is None else unpack_origins(packed) for packed in former.origins]
+        self._stored = list(former.files)
         self._by_place = {file.place: file for files in self._stored for file in files or ()}
         self._moved: dict[str, str] = {}  # From a stored file's place to its place now.
         places = places_of(sources)

@@ -3,13 +3,14 @@
 import os
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, fields, is_dataclass, replace
+from functools import cached_property
 from types import UnionType
 from typing import Any, get_args, get_origin
 
 from pagekin.engine.files.container import DamageError, Format, as_damage
 from pagekin.engine.readers.sources import CORPUS_MANIFEST
 from pagekin.engine.store.folder import Folder
-from pagekin.engine.store.origins import spelling, unpack_origins
+from pagekin.engine.store.origins import Origin, spelling, unpack_origins
 from pagekin.engine.store.shard import Shard
 
 FORMAT = Format("corpus", 1, checksummed=True)
@@ -68,6 +69,14 @@ class Manifest:
         """The inputs, as they must be named from the current folder."""
         return [spelling(*entry) for entry in zip(self.inputs or (), self.places, strict=True)]
 
+    @cached_property
+    def files(self) -> list[list[Origin] | None]:
+        """Each part's `origins`, unpacked and checked on first use, as only `encode` needs them."""
+        with as_damage(CORPUS_MANIFEST):
+            parts = [None if packed is None else unpack_origins(packed) for packed in self.origins]
+            _check_paths(path for part in parts for file in part or () for path in (file.path, file.place))
+        return parts
+
     @property
     def shards(self) -> list[Shard]:
         return [shard for part in self.parts for shard in part.shards]
@@ -93,13 +102,6 @@ def read_manifest(folder: Folder) -> Manifest:
         _check_paths([*(inputs or ()), *places, manifest.home, *(shard.file for shard in manifest.shards)])
         _check_paths(name for part in parts for name in (part.first, part.digest))
     return manifest
-
-
-def check_origins(manifest: Manifest) -> None:
-    """Apart from reading, as only `encode` needs them."""
-    with as_damage(CORPUS_MANIFEST):
-        files = [file for packed in manifest.origins if packed is not None for file in unpack_origins(packed)]
-        _check_paths(path for file in files for path in (file.path, file.place))
 
 
 def _check_paths(paths: Iterable[str | None]) -> None:

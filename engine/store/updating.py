@@ -35,7 +35,6 @@ from pagekin.engine.store.manifest import (
     Manifest,
     Part,
     Recipe,
-    check_origins,
     read_manifest,
     read_receipt,
     write_manifest,
@@ -149,7 +148,8 @@ class Update:
 
     def _former(self) -> Manifest | None:
         try:
-            check_origins(former := read_manifest(self.folder))
+            former = read_manifest(self.folder)
+            _ = former.files  # So that damage in them shows here.
             return former
         except FileNotFoundError:
             return None

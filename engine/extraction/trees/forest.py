@@ -8,12 +8,13 @@ from functools import cached_property
 import numpy as np
 
 from pagekin.engine.encoding.scanner.references import decoded_size
+from pagekin.engine.encoding.scanner.tokenizer import SPACES
 from pagekin.engine.extraction.trees.parsing import NO_PARENT, NODE, STATE_SIZE, parse
 from pagekin.engine.extraction.trees.tags import NAMES, OTHER
 from pagekin.kernels.arrays import Array, Bytes, Int64s, offsets_of
 
 BYTES_A_NODE, LEAST_NODES, GROWTH = 12, 64, 3  # Real pages fit the first guess at the room needed.
-_SPACE = {b"s": rb"\t\n\f\r "}  # HTML's white space has no vertical tab, as Python's does.
+_SPACE = {b"s": SPACES}  # HTML's white space has no vertical tab, as Python's does.
 _NAME = re.compile(rb"[^%(s)s/>]*" % _SPACE)
 _ATTRIBUTE = re.compile(
     rb"""[%(s)s/]*([^%(s)s/][^%(s)s/=]*)(?:[%(s)s]*=[%(s)s]*(?:"([^"]*)"|'([^']*)'|([^%(s)s]*)))?""" % _SPACE
