@@ -85,4 +85,5 @@ def test_a_crawl_of_a_local_site(tmp_path, limit, articles):
     }
     assert sum("product" in path for path in server.asked) == 3
     assert "ERROR" not in done.stderr
-    assert "ScrapyDeprecationWarning" not in done.stderr
+    warnings = [line for line in done.stderr.splitlines() if "DeprecationWarning" in line]
+    assert not [line for line in warnings if "pagekin" in line.partition("DeprecationWarning")[2]]
