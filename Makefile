@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 BENCHES := $(filter-out __init__ crawls harness manuals peers release gpu gpu_ceilings gpu_pages made_%,$(basename $(notdir $(wildcard bench/*.py))))
 
-.PHONY: demo test lint bench bench-quick
+.PHONY: demo test lint lock upgrade bench bench-quick
 
 demo: $(VENV)/.plain
 	$(BIN)/pagekin cluster examples/crawl.jsonl -o clusters.csv --report report.html --save templates
@@ -15,8 +15,16 @@ test: $(VENV)/.dev
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	rm -rf build/gathered && mkdir -p build/gathered
+	cp -Rp src/pagekin build/gathered && cp -Rp cli engine kernels build/gathered/pagekin
 	$(BIN)/mypy
-	$(BIN)/lint-imports --no-cache
+	PYTHONPATH=build/gathered $(BIN)/lint-imports --no-cache
+
+# `lock` follows a change to pyproject.toml, and `upgrade` also takes the newest versions that it allows.
+upgrade: LOCK_FLAGS = --upgrade
+lock upgrade: | $(BIN)/uv
+	$(BIN)/uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate $(LOCK_FLAGS) \
+		--extra dask --extra train --group dev pyproject.toml -o constraints.txt
 
 bench: $(VENV)/.dev
 	set -e; for name in $(BENCHES); do $(BIN)/python -m bench.$$name $(BENCH_FLAGS); done
@@ -33,6 +41,6 @@ $(VENV)/.plain: pyproject.toml | $(BIN)/uv
 	$(BIN)/uv pip install -q --compile-bytecode --python $(BIN)/python -e .
 	touch $@
 
-$(VENV)/.dev: pyproject.toml | $(BIN)/uv
-	$(BIN)/uv pip install -q --compile-bytecode --python $(BIN)/python -e '.[dask,train]' --group dev
+$(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/uv
+	$(BIN)/uv pip install -q --compile-bytecode --python $(BIN)/python -c constraints.txt -e '.[dask,train]' --group dev
 	touch $@ $(VENV)/.plain

@@ -12,7 +12,7 @@ def package(tmp_path, monkeypatch):
         kernel_cache._source_and_imports.cache_clear()
 
     (tmp_path / "parts").mkdir()
-    monkeypatch.setattr(kernel_cache, "_PACKAGE", tmp_path)
+    monkeypatch.setattr(kernel_cache, "_path_of", lambda module: tmp_path.joinpath(*module.split(".")[1:]))
     yield tmp_path, forget
     forget()
 
@@ -29,6 +29,7 @@ def package(tmp_path, monkeypatch):
 )
 def test_the_key_covers_a_callee_however_it_is_imported(package, statement):
     folder, forget = package
+    (folder / "parts" / "other.py").touch()
     (folder / "caller.py").write_text(statement + "\n")
     (folder / "parts" / "callee.py").write_text("from pagekin.parts import deeper\n")
     keys = []
@@ -37,6 +38,13 @@ def test_the_key_covers_a_callee_however_it_is_imported(package, statement):
         forget()
         keys.append(kernel_cache.fingerprint("pagekin.caller"))
     assert keys[0] == keys[2] != keys[1]
+
+
+def test_sources_are_found_outside_the_packages_own_folder_and_a_missing_one_is_an_error():
+    source, imported = kernel_cache._source_and_imports("pagekin.kernels.compiling")
+    assert b"def kernel(" in source and imported == ["pagekin._kernel_compiler"]
+    with pytest.raises(FileNotFoundError):
+        kernel_cache.fingerprint("pagekin.kernels.missing")
 
 
 def first_doubled(values):

@@ -6,6 +6,7 @@ why pyproject.toml puts an upper bound on its version.
 """
 
 import hashlib
+import inspect
 import logging
 import os
 import pickle
@@ -17,6 +18,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -28,9 +30,9 @@ from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 MOST_SECONDS_WAITED = 60  # For another process's compiling. It may have been suspended.
-_PACKAGE = Path(sys.modules["pagekin"].__path__[0])
+_MAPPED_FOLDERS = ("cli", "engine", "kernels")
 # A pattern, because parsing the modules would cost a warm run a tenth of a second.
-_OWN_IMPORT = re.compile(r"^(?:from|import) pagekin\.([\w.]+)(?: import (\([^)]*\)|.*))?", re.MULTILINE)
+_OWN_IMPORT = re.compile(r"^(?:from|import) (pagekin\.[\w.]+)(?: import (\([^)]*\)|[^#\n]*))?", re.MULTILINE)
 _DIGEST_BYTES = hashlib.sha256().digest_size
 _log = logging.getLogger("pagekin")
 
@@ -155,7 +157,7 @@ def _users_cache() -> str:
 @cache
 def fingerprint(module: str) -> str:
     """A digest of the module, and of every module of ours that it draws on."""
-    modules = [module.removeprefix("pagekin.")]
+    modules = [module]
     digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
     for name in modules:
         source, imported = _source_and_imports(name)
@@ -166,12 +168,20 @@ def fingerprint(module: str) -> str:
 
 @cache
 def _source_and_imports(module: str) -> tuple[bytes, list[str]]:
-    path = _PACKAGE.joinpath(*module.split(".")).with_suffix(".py")
-    source = path.read_bytes() if path.exists() else b""
+    source = _path_of(module).with_suffix(".py").read_bytes()
     imported = []
     for origin, names in _OWN_IMPORT.findall(source.decode()):
-        if _PACKAGE.joinpath(*origin.split(".")).is_dir():  # From a package, the names are modules.
-            imported += [f"{origin}.{name}" for name in re.findall(r"\w+", names)]
+        if _path_of(origin).is_dir():  # From a package, the names are modules.
+            imported += [f"{origin}.{name}" for name in re.findall(r"(\w+)(?: as \w+)?", names)]
         else:
             imported.append(origin)
     return source, list(dict.fromkeys(imported))
+
+
+def _path_of(module: str) -> Path:
+    """Without a suffix. In a checkout, `engine` and `kernels` lie outside the package's own folder."""
+    top, *rest = module.split(".")
+    if top != "pagekin":  # A test's or a benchmark's own kernel.
+        return Path(inspect.getfile(sys.modules[module])).with_suffix("")
+    parent = import_module(f"pagekin.{rest.pop(0)}" if rest[0] in _MAPPED_FOLDERS else top)
+    return Path(parent.__path__[0], *rest)
