@@ -27,6 +27,12 @@ _ESCAPE = re.compile(r"%([0-9a-fA-F]{2})?")
 _WRAPPERS = {"<": ">", '"': '"', "'": "'", "“": "”", "‘": "’", "«": "»", "(": ")"}
 _BETWEEN_URLS = re.compile(r"[\s,;|]+")
 _ANNOUNCED = re.compile(r"""[<"']?(?:https?://|www\.)""", re.IGNORECASE)
+# The second branch is a password with a raw `/`, `?` or `#`, which shows as a port that is no number.
+_CREDENTIALS = re.compile(
+    r"""([\s<"']*(?:(?:https?|ftp):[/\\]+|(?:[a-z][a-z0-9+.:-]*:)?//))"""
+    r"(?:[^/?#]*@|[^/?#:\[]*:(?![0-9]*(?:[/?#]|$))[^@]*@(?:[^/?#]*@)?)",
+    re.IGNORECASE,
+)
 # With no scheme, `index.html` is a file's name. None of these is a top-level domain.
 _FILE_ENDINGS = re.compile(
     r"s?html?|php|aspx?|jsp|pdf|txt|[ct]sv|xlsx?|docx?|xml|jsonl?|js|css|jpe?g|png|gif"
@@ -53,6 +59,12 @@ def clean_url(text: object, default_scheme: str = "https") -> str | None:
     """The URL as a browser would ask for it, or None if `text` is no URL."""
     address = parse_address(text)
     return None if address is None else address.url(default_scheme)
+
+
+def without_credentials(url: str) -> str:
+    """The URL without its user name and password, and otherwise as it is. Any other text is unchanged."""
+    found = _CREDENTIALS.match(url) if "@" in url else None
+    return found[1] + url[found.end() :] if found else url
 
 
 def is_url(text: object) -> bool:

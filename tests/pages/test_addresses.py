@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from pagekin.engine.pages.addresses import clean_url, parse_address
+from pagekin.engine.pages.addresses import clean_url, parse_address, without_credentials
 
 
 @pytest.mark.parametrize(
@@ -65,3 +65,30 @@ def test_cleaning_is_idempotent_and_the_fast_path_agrees():
             urls += 1
             assert clean_url(clean) == clean
     assert urls > 1000
+
+
+@pytest.mark.parametrize(
+    ("url", "bare"),
+    [
+        ("https://me:secret@example.com/a?b=c@d#e", "https://example.com/a?b=c@d#e"),
+        ("HTTP://token@Example.com:81", "HTTP://Example.com:81"),
+        ("ftp://me@work.org:p@ss@[::1]/a", "ftp://[::1]/a"),
+        ("//me:secret@example.com/", "//example.com/"),
+        ("http:/me:secret@example.com/", "http:/example.com/"),
+        ("http://me:se/cr#et@example.com/@a", "http://example.com/@a"),
+        ("view-source:https://me:secret@example.com/", "view-source:https://example.com/"),
+    ],
+)
+def test_credentials_are_taken_out(url, bare):
+    assert without_credentials(url) == bare
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("https://example.com/@me", "https://example.com:8080/@me", "http://example.com?to=me@b.org"),
+        *("http://[::1]/@me", "mailto:me@example.com", "/a//b@c", "logo@2x.png", "http://a.org#b@c", ""),
+    ],
+)
+def test_other_at_signs_stay(text):
+    assert without_credentials(text) == text
