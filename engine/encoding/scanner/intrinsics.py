@@ -170,8 +170,8 @@ def mix(x: int, y: int) -> int:
     return ((high ^ low) + 2**63) % 2**64 - 2**63
 
 
-def _search(b: Any, data: Any, size: Any, start: Any, stop: Any, wanted: bytes) -> Any:
-    """The first index from `start` of a byte in `wanted`; at least `stop` if there is none before it."""
+def _search(b: Any, data: Any, size: Any, start: Any, stop: Any, wanted: bytes, other: bool = False) -> Any:
+    """The first index from `start` of a byte in `wanted`, or of any `other`; else at least `stop`."""
     assert 0 not in wanted, "zero stands for the bytes past the end"
     before, search, onward, done = b.block, *(b.append_basic_block() for _ in range(3))
     b.branch(search)
@@ -182,6 +182,7 @@ def _search(b: Any, data: Any, size: Any, start: Any, stop: Any, wanted: bytes) 
     for byte in wanted:
         hits = b.or_(hits, b.icmp_unsigned("==", block, _VECTOR([byte] * _BLOCK)))
     hits = b.bitcast(hits, _I32)
+    hits = b.not_(hits) if other else hits
     found = b.add(at, b.zext(b.cttz(hits, _I1(0)), _I64)), b.block
     b.cbranch(b.icmp_unsigned("!=", hits, _I32(0)), done, onward)
     b.position_at_end(onward)
@@ -204,6 +205,18 @@ def seeker(wanted: bytes) -> Callable[[Bytes, int], int]:
 
     def seek(page: Bytes, at: int) -> int:
         return next((i for i in range(at, len(page)) if int(page[i]) in wanted), len(page))
+
+    return _compiled_as(build)(seek)
+
+
+def other_seeker(skipped: bytes) -> Callable[[Bytes, int], int]:
+    """A `seeker` of any byte that is not in `skipped`."""
+
+    def build(b: Any, data: Any, size: Any, start: Any) -> Any:
+        return _search(b, data, size, start, size, skipped, other=True)
+
+    def seek(page: Bytes, at: int) -> int:
+        return next((i for i in range(at, len(page)) if int(page[i]) not in skipped), len(page))
 
     return _compiled_as(build)(seek)
 

@@ -1,0 +1,82 @@
+"""`Document`, the one parse of a page that every extractor reads."""
+
+import numpy as np
+
+from pagekin.engine.document.blocks import BLOCK, MOST_BLOCKS, find_blocks
+from pagekin.engine.document.nodes import ATTRIBUTE, HEAD, NO_PARENT, NODE
+from pagekin.engine.document.parsing import NO_ROOM, parse
+from pagekin.engine.document.tags import NAMES, OTHER
+from pagekin.engine.document.visibility import mark_unseen
+from pagekin.engine.encoding.scanner.intrinsics import ORIGIN
+from pagekin.engine.encoding.scanner.nesting import new_stack
+from pagekin.engine.encoding.scanner.references import decode, decoded_size
+from pagekin.engine.encoding.scanner.tokenizer import seek_tag_name_end
+from pagekin.kernels.arrays import Array, Bytes
+from pagekin.kernels.compiling import loop_kernel
+
+BYTES_A_NODE, LEAST_NODES, GROWTH = 16, 64, 3  # Nearly all real pages fit the first guess at the room needed.
+
+
+class Document:
+    """`markup` is UTF-8. `nodes.py` describes the arrays, and `blocks.py` the blocks."""
+
+    def __init__(self, markup: bytes, url: str | None = None) -> None:
+        self.markup, self.url = markup, url
+        self.page: Bytes = np.frombuffer(markup, np.uint8)
+        room, count = len(markup) // BYTES_A_NODE + LEAST_NODES, NO_ROOM
+        while count == NO_ROOM:
+            nodes, attributes = np.empty(room, NODE), np.empty(room, ATTRIBUTE)
+            count, used = parse(self.page, nodes, attributes, *new_stack(room))
+            room *= GROWTH
+        self.nodes: Array = nodes[:count]
+        self.attributes: Array = attributes[:used]
+        self._blocks: Array | None = None
+        mark_unseen(self.page, self.nodes, self.attributes)
+
+    @property
+    def body(self) -> int:
+        return int(self.nodes["end"][HEAD])
+
+    @property
+    def blocks(self) -> Array:
+        if self._blocks is None:  # Not `cached_property`, which until Python 3.12 has one lock for all pages.
+            blocks = np.empty(min(len(self.nodes) // 2, MOST_BLOCKS) + 2, BLOCK)
+            self._blocks = blocks[: find_blocks(self.page, self.nodes, self.attributes, blocks)]
+        return self._blocks
+
+    def lineage(self, node: int) -> list[int]:
+        """The node, then its ancestors."""
+        parents, found = self.nodes["parent"], []
+        while node != NO_PARENT:
+            found.append(node)
+            node = parents.item(node)
+        return found
+
+    def name(self, element: int) -> str:
+        start, stop, _, _, _, _, tag, _ = self.nodes.item(element)
+        if tag != OTHER:
+            return NAMES[tag]  # type: ignore[no-any-return]
+        return self._lowered(start, seek_tag_name_end(self.page[:stop], start))
+
+    def attributes_of(self, element: int) -> dict[str, str]:
+        _, _, _, _, first, last, _, _ = self.nodes.item(element)
+        found: dict[str, str] = {}
+        for _, start, stop, name, name_stop in self.attributes[first:last].tolist():
+            found.setdefault(self._lowered(name, name_stop), self.decoded(start, stop, in_attribute=True))
+        return found
+
+    def decoded(self, start: int, stop: int, in_attribute: bool = False) -> str:
+        """A whole text or value of the markup, with its references decoded."""
+        text = self.markup[start:stop]
+        if b"&" in text:
+            out = np.empty(decoded_size(len(text)), np.uint8)
+            text = out[: _decode(self.page[start:stop], in_attribute, out)].tobytes()
+        return text.decode(errors="replace")
+
+    def _lowered(self, start: int, stop: int) -> str:
+        return self.markup[start:stop].lower().decode(errors="replace")
+
+
+@loop_kernel
+def _decode(text: Bytes, in_attribute: bool, out: Bytes) -> int:
+    return decode(text, ORIGIN, len(text), in_attribute, out)
