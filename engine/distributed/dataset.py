@@ -9,7 +9,8 @@ from typing import Any
 
 from pagekin.engine.distributed.shuffle import SUFFIX
 from pagekin.engine.files.output import atomic, check_parent, scratch_beside
-from pagekin.engine.guard.results import is_result
+from pagekin.engine.guard.contents import holds_pages
+from pagekin.engine.guard.results import has_answer
 from pagekin.engine.readers.sources import is_remote
 from pagekin.engine.settings.errors import PagekinError, UsageError
 from pagekin.engine.store.folder import Folder, LocalFolder, folder_at
@@ -36,10 +37,17 @@ def check_dataset(output: str) -> None:
     if folder.path.exists() and not folder.path.is_dir():
         raise UsageError(f"cannot write {output}: it is a file, and a dataset is a folder")
     for path in folder.path.iterdir() if folder.path.exists() else ():
-        if not path.is_file() or not (
-            path.name == FINISHED or (_PART.fullmatch(path.name) and is_result(str(path)))
-        ):
+        if not path.is_file() or not (path.name == FINISHED or _is_part(path)):
             raise UsageError(f"cannot write {output}: it holds {path.name}, which is no part of a result")
+
+
+def _is_part(path: Path) -> bool:
+    import pyarrow.parquet as pq
+
+    with suppress(ValueError):  # Not Parquet.
+        if _PART.fullmatch(path.name) and has_answer(pq.read_schema(path).names):
+            return not holds_pages(str(path))
+    return False
 
 
 @contextmanager

@@ -14,6 +14,7 @@ import pytest
 
 import pagekin
 from pagekin.cli.main import COMMANDS, build_parser, main
+from pagekin.engine.files.tables import write_table
 from pagekin.engine.guard.contents import holds_pages
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "crawl.jsonl"
@@ -35,7 +36,7 @@ def in_base64(content):
 
 
 CRAWL = lines(*({"url": f"https://{site}.example/{n}", "html": PAGE} for site in "ab" for n in "12"))
-RESULT = dict.fromkeys(("id", "url", "cluster", "cluster_size", "role", "status"), "0")
+RESULT = dict.fromkeys(("id", "url", "cluster", "cluster_size", "role"), "0") | {"status": "ok"}
 
 
 @pytest.fixture(autouse=True)
@@ -75,7 +76,7 @@ OTHERS = {
     "stats.json": b'{\n "pages": 3\n}\n',
     "scores.parquet": pd.DataFrame({"site": ["a"], "score": [1.0]}).to_parquet(),
     "text.csv": f"id,url,cluster,title,text,method,status\n1,,0,,{PAGE},,ok\n".encode(),
-    "fields.jsonl": lines({"id": 1, "url": "", "cluster": 0, "field": "body", "value": PAGE}),
+    "fields.jsonl": lines({"id": 1, "url": "", "cluster": 0, "field": "body", "value": PAGE, "status": "ok"}),
 }
 
 
@@ -184,18 +185,30 @@ def test_damaged_templates_can_be_saved_again(damage):
     assert pagekin.assign("saved", "a.jsonl")["cluster"].tolist() == [0] * 4
 
 
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "jsonl", "parquet"])
 @pytest.mark.parametrize(
-    ("header", "status"),
+    ("header", "status", "is_ours"),
     [
-        ("id,url,cluster,body,status", 0),  # From extract --examples.
-        ("id,url,cluster,html,status", 2),
-        ("id,url,cluster,status,body", 2),
-        ("cluster,url,id,body,status", 2),
+        ("id,url,cluster,body,status", "ok", True),  # From extract --examples.
+        ("id,url,cluster,a_column_to_come,status,html", "ok", True),
+        ("id,url,a_column_to_come,score,status,html", "ok", True),
+        ("url,label,score,status,html", "ok", True),
+        ("id,url,neighbor_id,neighbor_url,score,html", None, True),
+        ("cluster,size,titles,a_column_to_come", None, True),
+        ("id,url,cluster,title,html,status", "ok", False),
+        ("id,url,cluster,status,body", "ok", False),
+        ("cluster,url,id,body,status", "ok", False),
+        ("id,url,title,body,status", "ok", False),
+        ("id,url,cluster,title,status,body", "200", False),
+        ("id,url,title,score,status,content", "fetched", False),
+        ("id,url,parent_id,score,body", None, False),
+        ("cluster,url,odd", None, False),
     ],
 )
-def test_a_table_of_fields_is_told_from_a_labelled_crawl(header, status):
-    Path("out.csv").write_text(f"{header}\na,b,0,<p>Use <br></p>,<p>ok</p>\n")
-    assert main(["cluster", "a.jsonl", "-o", "out.csv"]) == status
+def test_a_result_is_told_from_a_labelled_crawl_by_its_shape(header, status, is_ours, suffix):
+    columns = {name: [PAGE + "\n" * 300 + "x" * 140_000] * 2 for name in header.split(",")}
+    write_table(columns | ({"status": ["empty", status]} if status else {}), f"out.{suffix}")
+    assert holds_pages(f"out.{suffix}") != is_ours
 
 
 @pytest.mark.parametrize("name", ["templates.json", "extractors.json"])
