@@ -11,7 +11,7 @@ from pagekin.engine.encoding.merge import merge_corpora
 from pagekin.engine.encoding.table import with_summaries
 from pagekin.engine.files.frames import data_frame
 from pagekin.engine.measures.distinct import distinct_pages, features_of, make_scorer
-from pagekin.engine.search.scorer import Edges
+from pagekin.engine.search.scores import Edges
 from pagekin.engine.settings.errors import PagekinError, UsageError
 from pagekin.engine.settings.options import READING, SCORING, Options, check_count
 from pagekin.engine.settings.progress import stage

@@ -13,7 +13,9 @@ from pagekin.engine.backends.base import Backend, GpuBackend, MatrixDbscan
 from pagekin.engine.backends.cpu.backend import CpuBackend
 from pagekin.engine.backends.estimates import Estimate
 from pagekin.engine.search.blend_scorer import BlendScorer
-from pagekin.engine.search.scorer import Edges, Scorer, Search
+from pagekin.engine.search.passes import Search
+from pagekin.engine.search.scorer import Scorer
+from pagekin.engine.search.scores import Edges
 from pagekin.engine.search.stars import find_stars
 from pagekin.engine.settings.errors import PagekinError
 from pagekin.engine.settings.options import Options

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from pagekin.engine.search.scorer import WHOLE, Scorer, Share
+from pagekin.engine.search.passes import WHOLE, Share
+from pagekin.engine.search.scorer import Scorer
 from pagekin.kernels.arrays import Int32s, Int64s
 from pagekin.kernels.pages import TOLERANCE
 

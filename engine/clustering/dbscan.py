@@ -4,7 +4,7 @@ import numpy as np
 
 from pagekin.engine.backends.base import Backend
 from pagekin.engine.measures.distinct import Distinct
-from pagekin.engine.search.scorer import Search
+from pagekin.engine.search.passes import Search
 from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.options import Options, format_size
 from pagekin.kernels.arrays import Bools, Int32s, Int64s

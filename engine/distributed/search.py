@@ -20,7 +20,8 @@ from pagekin.engine.encoding.table import with_summaries
 from pagekin.engine.measures.distinct import Distinct, features_of, make_scorer
 from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.search.joined_sets import JoinedSets
-from pagekin.engine.search.scorer import WHOLE, Scorer, Search, Share
+from pagekin.engine.search.passes import WHOLE, Search, Share
+from pagekin.engine.search.scorer import Scorer
 from pagekin.engine.settings.errors import PagekinError
 from pagekin.engine.settings.options import Options
 from pagekin.kernels.arrays import Array, Floats, Int32s, Int64s

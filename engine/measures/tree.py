@@ -9,7 +9,8 @@ from pagekin.engine.backends.base import Backend
 from pagekin.engine.backends.cpu.backend import CpuBackend
 from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.search.page_arrays import page_arrays
-from pagekin.engine.search.scorer import Scorer, Search
+from pagekin.engine.search.passes import Search
+from pagekin.engine.search.scorer import Scorer
 from pagekin.engine.settings.errors import PagekinError
 from pagekin.engine.settings.options import Options, format_size
 from pagekin.kernels.arrays import Bools, Floats, Int32s, Int64s

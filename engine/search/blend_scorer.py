@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pagekin.engine.search.scorer import Scorer, Search
+from pagekin.engine.search.passes import Search
+from pagekin.engine.search.scorer import Scorer
 from pagekin.kernels.arrays import Array, Floats, Int32s
 from pagekin.kernels.pages import RULED_OUT, PageArrays, Stars
 

@@ -5,12 +5,12 @@ likeliest first. Where the bounds are the scores, whole blocks are settled at on
 """
 
 from collections.abc import Iterator
-from typing import Protocol, runtime_checkable
 
 import numpy as np
 
 from pagekin.engine.search.joined_sets import JoinedSets, places_by_value
-from pagekin.engine.search.scorer import WHOLE, Scorer, Share
+from pagekin.engine.search.passes import WHOLE, Share
+from pagekin.engine.search.scores import Decider, Scores
 from pagekin.kernels.arrays import Array, Bools, Floats, Int32s, Int64s
 from pagekin.kernels.pages import TOLERANCE
 
@@ -22,15 +22,8 @@ FIRST_TRIES = (1, 2, 4, 8)  # Candidates a page in each pass that comes before t
 NO_LABEL = np.iinfo(np.int32).max
 
 
-@runtime_checkable
-class Decider(Protocol):
-    """A scorer that can tell neighbours more cheaply than it can score them."""
-
-    def decide(self, left: Int32s, right: Int32s, threshold: float) -> Bools: ...
-
-
 class BoundedSearch:
-    def __init__(self, scorer: Scorer, threshold: float, partition: Int32s) -> None:
+    def __init__(self, scorer: Scores, threshold: float, partition: Int32s) -> None:
         self.scorer = scorer
         self.threshold = threshold
         self.partition = partition

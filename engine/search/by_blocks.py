@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pagekin.engine.search.bounded import Decider
-from pagekin.engine.search.scorer import Edges, Scorer
+from pagekin.engine.search.scores import Decider, Edges, Scores
 from pagekin.engine.settings.progress import Advance
 from pagekin.kernels.arrays import Bools, Bytes, Floats, Int32s, Int64s
 from pagekin.kernels.pages import RULED_OUT, TOLERANCE
@@ -14,7 +13,7 @@ BANDS = 32  # Each band of rows is scored against the columns from its own start
 
 
 def pairs_above(
-    scorer: Scorer, rows: Int32s, columns: Int32s, cutoff: float, later_only: bool
+    scorer: Scores, rows: Int32s, columns: Int32s, cutoff: float, later_only: bool
 ) -> Iterator[Edges]:
     height, band = max(1, scorer.block_cells // max(1, len(columns))), max(16, -(-len(rows) // BANDS))
     for top in range(0, len(rows), band):
@@ -28,7 +27,7 @@ def pairs_above(
             yield start + row[order], first + column[order], scores[row, column][order]
 
 
-def mark_near(scorer: Scorer, pages: Int32s, cutoff: float, bits: Bytes, advance: Advance) -> None:
+def mark_near(scorer: Scores, pages: Int32s, cutoff: float, bits: Bytes, advance: Advance) -> None:
     """Strips on and above the diagonal are scored, and mirrored. Each starts on a whole byte."""
     height = 8 * max(1, min(scorer.block_cells // 2 // len(pages), max(64, len(pages) // 16)) // 8)
     for start in range(0, len(pages), height):
@@ -39,7 +38,7 @@ def mark_near(scorer: Scorer, pages: Int32s, cutoff: float, bits: Bytes, advance
         advance(len(near))
 
 
-def _near(scorer: Scorer, rows: Int32s, columns: Int32s, cutoff: float) -> Bools:
+def _near(scorer: Scores, rows: Int32s, columns: Int32s, cutoff: float) -> Bools:
     if not isinstance(scorer, Decider):
         return scorer.block(rows, columns, cutoff) >= cutoff - TOLERANCE
     near = scorer.bounds(rows, columns) >= cutoff - TOLERANCE
@@ -48,7 +47,7 @@ def _near(scorer: Scorer, rows: Int32s, columns: Int32s, cutoff: float) -> Bools
     return near
 
 
-def nearest(scorer: Scorer, rows: Int32s, columns: Int32s, top: int, cutoff: float) -> tuple[Int64s, Floats]:
+def nearest(scorer: Scores, rows: Int32s, columns: Int32s, top: int, cutoff: float) -> tuple[Int64s, Floats]:
     positions = np.full((len(rows), top), -1, np.int64)
     scores = np.full((len(rows), top), float(RULED_OUT))
     height = max(1, scorer.block_cells // max(1, len(columns)))
@@ -80,7 +79,7 @@ def _among_best(scores: Floats, k: int) -> Bools:
     return chosen
 
 
-def _leading_scores(scorer: Scorer, rows: Int32s, columns: Int32s, top: int, cutoff: float) -> Floats:
+def _leading_scores(scorer: Scores, rows: Int32s, columns: Int32s, top: int, cutoff: float) -> Floats:
     """A block with at least each row's best scored: by falling bound, until none can displace them."""
     bounds = scorer.bounds(rows, columns)
     if scorer.bounds_are_scores:

@@ -1,18 +1,32 @@
 """A head start for the search: most pages are tied to a pivot by one exact comparison each."""
 
+from typing import Protocol
+
 import numpy as np
 
-from pagekin.engine.search.blend_scorer import BlendScorer
-from pagekin.kernels.arrays import Int32s, Int64s
+from pagekin.kernels.arrays import Array, Floats, Int32s, Int64s
 from pagekin.kernels.cpu.minhash import minhash_keys
-from pagekin.kernels.pages import TOLERANCE, Stars
+from pagekin.kernels.pages import TOLERANCE, PageArrays, Stars
 from pagekin.kernels.threads import run_ranges
 
 # Minhashes a key, round by round. Strict keys go first, as most of what they propose passes.
 ROUNDS = (4, 4, 3, 3, 2, 2, 2, 2)
 
 
-def find_stars(scorer: BlendScorer, threshold: float, partition: Int32s) -> Stars:
+class PartScorer(Protocol):
+    """What stars need of a `BlendScorer`."""
+
+    pages: PageArrays
+    lengths: Int64s
+    size: int
+    jobs: int
+
+    def pair_parts(self, left: Int32s, right: Int32s, cutoff: float) -> tuple[Int32s, Int32s]: ...
+
+    def combine(self, left: Int32s, right: Int32s, overlap: Array, lcs: Array) -> Floats: ...
+
+
+def find_stars(scorer: PartScorer, threshold: float, partition: Int32s) -> Stars:
     """In each round, a page tries the pivot of the largest star among the pages that share its key."""
     pages = np.arange(scorer.size, dtype=np.int32)
     stars = Stars(pages.copy(), scorer.pages.set_sizes.copy(), scorer.lengths.astype(np.int32))
@@ -36,7 +50,7 @@ def find_stars(scorer: BlendScorer, threshold: float, partition: Int32s) -> Star
     return stars
 
 
-def _best_of_bucket(scorer: BlendScorer, partition: Int32s, seed: int, hashes: int, merit: Int64s) -> Int64s:
+def _best_of_bucket(scorer: PartScorer, partition: Int32s, seed: int, hashes: int, merit: Int64s) -> Int64s:
     """For each page, the page of greatest merit that has its key."""
     pages, keys = np.arange(scorer.size, dtype=np.int32), partition.astype(np.uint64)
 

@@ -13,7 +13,7 @@ from pagekin.engine.backends.cpu import search as cpu_search
 from pagekin.engine.backends.cpu import whole_groups
 from pagekin.engine.clustering.dbscan import solve_stream
 from pagekin.engine.search import stars
-from pagekin.engine.search.scorer import Share
+from pagekin.engine.search.passes import Share
 from pagekin.kernels.cpu import prefixes
 from tests import oracles
 from tests.made_pages import families, in_blocks, mutated

@@ -4,7 +4,7 @@ from scipy.sparse.csgraph import connected_components
 
 from pagekin.engine.search import bounded as bounded_search
 from pagekin.engine.search.bounded import BoundedSearch
-from pagekin.engine.search.scorer import Share
+from pagekin.engine.search.passes import Share
 from tests.search.table_scorer import TableScorer, scattered_scores
 
 THRESHOLD = 0.9

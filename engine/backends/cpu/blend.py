@@ -1,91 +1,39 @@
 """Scores of sets and sequences on the CPU: cuts the work up for the kernels and runs it on threads."""
 
-import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pagekin.engine.backends.cpu.pool import Pool
-from pagekin.engine.search.blend_scorer import BlendScorer
-from pagekin.engine.search.scorer import Edges, Search
+from pagekin.engine.backends.cpu.pair_scorer import LANE_SPEEDUP, PairScorer, page_numbers
+from pagekin.engine.search.passes import Search
+from pagekin.engine.search.scores import Edges
 from pagekin.engine.settings.progress import Advance, stage
 from pagekin.kernels.arrays import Bytes, Floats, Int32s, Int64s
-from pagekin.kernels.cpu.lcs_block import lcs_lanes, new_masks
 from pagekin.kernels.cpu.lcs_intrinsics import LANES
-from pagekin.kernels.cpu.pairs import WORK, Rule, Scratch, new_scratch, score_pairs
 from pagekin.kernels.cpu.score_block import Columns, blend_bounds, blend_tile, index_columns, jaccard_rows
-from pagekin.kernels.pages import RULED_OUT, TOLERANCE, PageArrays, Stars
+from pagekin.kernels.pages import RULED_OUT, TOLERANCE, Stars
 from pagekin.kernels.threads import run_each, run_ranges
 
 if TYPE_CHECKING:
     from pagekin.engine.backends.cpu.indexed import IndexedColumns
 
 TEXT_TAGS_A_PIECE = 1 << 18  # A piece's tags and carries stay in the second-level cache.
-LANE_SPEEDUP = 4  # About how many pairs the lanes align while one is aligned alone.
 INDEX_FROM = 1 << 16  # Pairs. Fewer do not pay for an index, or for compiling its kernels.
 SAMPLED = 128
 
 
-class CpuBlendScorer(BlendScorer):
-    def __init__(self, pages: PageArrays, weight: float, jobs: int, memory: int) -> None:
-        super().__init__(pages, float(weight), jobs, memory)
-        longest = int(self.lengths.max(initial=0))
-        self._scratch = Pool(lambda: new_scratch(pages, longest))
-        self._lane_masks = Pool(lambda: new_masks(pages.symbol_count))
-        self._columns: Columns | None = None
-        self._indexed: IndexedColumns | None = None
-        self._counting = threading.Lock()
-
-    @contextmanager
-    def scratch(self) -> Iterator[Scratch]:
-        with self._scratch.borrow() as scratch:
-            yield scratch
-            with self._counting:
-                self.work.update({name: n for name, n in zip(WORK, scratch.work.tolist(), strict=False) if n})
-            scratch.work.fill(0)
-
-    def pair_parts(self, left: Int32s, right: Int32s, cutoff: float) -> tuple[Int32s, Int32s]:
-        left, right, rule = _pages(left), _pages(right), Rule(self.weight, cutoff - TOLERANCE)
-        overlap, lcs = np.empty(len(left), np.int32), np.empty(len(left), np.int32)
-
-        def score(start: int, stop: int) -> None:
-            piece = slice(start, stop)
-            with self.scratch() as scratch:
-                score_pairs(self.pages, left[piece], right[piece], rule, scratch, overlap[piece], lcs[piece])
-
-        run_ranges(score, len(left), self.jobs, 16 if self.weight else 1024)
-        return overlap, lcs
-
-    def lcs_block(self, rows: Int32s, columns: Int32s) -> Int32s:
-        """The LCS of a few rows with many columns."""
-        if len(rows) < LANES // LANE_SPEEDUP:
-            return np.stack([self.pair_parts(np.full_like(columns, row), columns, 0.0)[1] for row in rows])
-        lcs = np.empty((len(rows), len(columns)), np.int32)
-
-        def align(start: int, stop: int) -> None:
-            for first in range(0, len(rows), LANES):
-                band = rows[first : first + LANES]
-                lcs[first : first + LANES, start:stop] = self._align_lanes(band, columns[start:stop])
-
-        run_ranges(align, len(columns), self.jobs, 16, most=256)
-        return lcs
-
-    def _align_lanes(self, rows: Int32s, columns: Int32s) -> Int32s:
-        with self._lane_masks.borrow() as masks:
-            lcs = lcs_lanes(self.pages.tag_offsets, self.pages.tags, rows, columns, masks)
-        with self._counting:
-            self.work["pairs aligned"] += len(rows) * len(columns)
-            self.work["cells aligned"] += int(self.lengths[rows].sum() * self.lengths[columns].sum())
-        return lcs[: len(rows)]
+class CpuBlendScorer(PairScorer):
+    _columns: Columns | None = None
+    _indexed: "IndexedColumns | None" = None
 
     def bounds(self, rows: Int32s, columns: Int32s) -> Floats:
         self.work["pairs bounded"] += len(rows) * len(columns)
-        return self._from_jaccards(_pages(rows), _pages(columns), bounded=self.weight > 0)
+        return self._from_jaccards(page_numbers(rows), page_numbers(columns), bounded=self.weight > 0)
 
     def block(self, rows: Int32s, columns: Int32s, cutoff: float = 0.0) -> Floats:
-        rows, columns = _pages(rows), _pages(columns)
+        rows, columns = page_numbers(rows), page_numbers(columns)
         if self.weight > 0 and (cutoff > 0 or len(rows) < LANES // LANE_SPEEDUP):
             scores = self.bounds(rows, columns)
             row, column = np.nonzero(scores >= cutoff - TOLERANCE)
@@ -104,7 +52,7 @@ class CpuBlendScorer(BlendScorer):
     def matrix(self, pages: Int32s, cutoff: float = 0.0) -> Floats:
         if self.weight > 0 and cutoff > 0:
             return super().matrix(pages, cutoff)
-        pages = _pages(pages)
+        pages = page_numbers(pages)
         scores = self._from_jaccards(pages, pages, bounded=False)
         if self.weight > 0:
             self._blend_lanes(pages, pages, scores, upper_half=True)
@@ -115,7 +63,7 @@ class CpuBlendScorer(BlendScorer):
         if len(rows) * len(columns) < INDEX_FROM:
             return super().nearest(rows, columns, top, cutoff)
         positions, scores = np.full((len(rows), top), -1), np.full((len(rows), top), float(RULED_OUT))
-        for row, column, found in self._index(columns).best(_pages(rows), top, cutoff):
+        for row, column, found in self._index(columns).best(page_numbers(rows), top, cutoff):
             rank = np.arange(len(row)) - np.searchsorted(row, row)
             positions[row, rank], scores[row, rank] = column, found
         return positions, scores
@@ -125,7 +73,7 @@ class CpuBlendScorer(BlendScorer):
     ) -> Iterator[Edges]:
         if len(rows) * len(columns) < INDEX_FROM or self._lanes_pay(rows, columns, cutoff):
             return super().pairs_above(rows, columns, cutoff, later_only)
-        return self._index(columns).best(_pages(rows), len(columns), cutoff, later_only)
+        return self._index(columns).best(page_numbers(rows), len(columns), cutoff, later_only)
 
     def mark_near(self, pages: Int32s, cutoff: float, bits: Bytes, advance: Advance) -> None:
         if len(pages) ** 2 < INDEX_FROM or self._lanes_pay(pages, pages, cutoff):
@@ -191,14 +139,10 @@ class CpuBlendScorer(BlendScorer):
             start = max(cuts[piece], first) if upper_half else cuts[piece]
             i, j = by_length[first : first + LANES], across[start : cuts[piece + 1]]
             if len(j):
-                lcs = self._align_lanes(rows[i], columns[j])
+                lcs = self.align_lanes(rows[i], columns[j])
                 lengths = self.lengths[rows[i]], self.lengths[columns[j]]
                 blend_tile(lcs, lengths, self.weight, (i, j), start - first if upper_half else -1, jaccards)
             advance(1)
 
         with stage("score", bands * (len(cuts) - 1)) if upper_half else nullcontext(int) as advance:
             run_each(align, bands * (len(cuts) - 1), self.jobs)
-
-
-def _pages(numbers: Int32s) -> Int32s:
-    return np.ascontiguousarray(numbers, np.int32)

@@ -9,7 +9,7 @@ import numpy as np
 from pagekin.engine.backends.cpu.pool import Pool
 from pagekin.engine.search.blend_scorer import BlendScorer
 from pagekin.engine.search.bundles import commonest, count_bundles, packed, plan_packing
-from pagekin.engine.search.scorer import Edges
+from pagekin.engine.search.scores import Edges
 from pagekin.engine.settings.progress import Advance
 from pagekin.kernels.arrays import Bytes, Int32s, offsets_of
 from pagekin.kernels.cpu.column_index import ColumnIndex, count_rarer, fill_lists, flag_near

@@ -13,7 +13,7 @@ from itertools import product
 
 import numpy as np
 
-from pagekin.engine.backends.cpu.blend import CpuBlendScorer
+from pagekin.engine.backends.cpu.pair_scorer import PairScorer
 from pagekin.kernels.arrays import Array, Floats, Int32s, Int64s
 from pagekin.kernels.cpu.groups import LENGTH, SIZE, TAG_RADIUS, Groups
 from pagekin.kernels.cpu.pairs import Rule
@@ -32,7 +32,7 @@ Staircase = tuple[Side, Int64s, Side]
 
 
 def link_large_groups(
-    scorer: CpuBlendScorer, groups: Groups, one: int, two: int, rule: Rule, parents: Int32s
+    scorer: PairScorer, groups: Groups, one: int, two: int, rule: Rule, parents: Int32s
 ) -> None:
     """Group `one` is the larger, as the sweep gives them. Only speed depends on that."""
     pair = [one, two]
@@ -70,7 +70,7 @@ def _spread(side: Side, count: int) -> Int32s:
     return np.take(side.pages, np.linspace(0, 0.9 * len(side.pages), count).astype(np.int64))
 
 
-def _find_set_margins(scorer: CpuBlendScorer, sides: Sequence[Side], unions: Sequence[Array]) -> None:
+def _find_set_margins(scorer: PairScorer, sides: Sequence[Side], unions: Sequence[Array]) -> None:
     offsets, items = scorer.pages.set_offsets, scorer.pages.set_items
     signs = np.zeros(len(scorer.pages.item_weights), np.int8)
     signs[unions[0]] += 1
@@ -87,7 +87,7 @@ def _find_set_margins(scorer: CpuBlendScorer, sides: Sequence[Side], unions: Seq
         side.set_margins[:] = lone + sign * _signed_sizes(scorer, side.pages, signs)
 
 
-def _signed_sizes(scorer: CpuBlendScorer, rows: Int32s, signs: Array) -> Floats:
+def _signed_sizes(scorer: PairScorer, rows: Int32s, signs: Array) -> Floats:
     sums = np.empty(len(rows))
 
     def add_up(start: int, stop: int) -> None:
@@ -97,7 +97,7 @@ def _signed_sizes(scorer: CpuBlendScorer, rows: Int32s, signs: Array) -> Floats:
     return sums
 
 
-def _distances(scorer: CpuBlendScorer, pivots: Int32s, pages: Int32s) -> Int64s:
+def _distances(scorer: PairScorer, pivots: Int32s, pages: Int32s) -> Int64s:
     """Insertions and deletions, shaped [pages, pivots]."""
     lengths: Int64s = scorer.lengths[pages, None] + scorer.lengths[pivots]
     return lengths - 2 * scorer.lcs_block(pivots, pages).T
@@ -111,7 +111,7 @@ def _open_pages(sides: Sequence[Side], stairs: list[Staircase]) -> list[Side]:
 
 
 def _with_own_pivots(
-    scorer: CpuBlendScorer, sides: Sequence[Side], pivots: Int32s, rule: Rule, stairs: list[Staircase]
+    scorer: PairScorer, sides: Sequence[Side], pivots: Int32s, rule: Rule, stairs: list[Staircase]
 ) -> list[Staircase]:
     """The smaller group is aligned with the larger's pivot first, which may spare most of the larger."""
     first_pivots_bound, mean_of_both = np.array([1.0, 0.0]), np.array([0.5, -0.5])
@@ -128,7 +128,7 @@ def _with_own_pivots(
 
 
 def _with_more_pivots(
-    scorer: CpuBlendScorer, sides: Sequence[Side], rule: Rule, stairs: list[Staircase]
+    scorer: PairScorer, sides: Sequence[Side], rule: Rule, stairs: list[Staircase]
 ) -> list[Staircase]:
     """Narrower staircases, where these are wide enough to pay for the aligning."""
     pivots = np.concatenate([_spread(side, PIVOTS // 2) for side in sides])
@@ -188,7 +188,7 @@ def _best_jaccard(sides: Sequence[Side]) -> float:
     return _share_apart(low)
 
 
-def _link(scorer: CpuBlendScorer, staircase: Staircase, rule: Rule, parents: Int32s) -> None:
+def _link(scorer: PairScorer, staircase: Staircase, rule: Rule, parents: Int32s) -> None:
     rows, widths, columns = staircase
 
     def link(start: int, stop: int) -> None:

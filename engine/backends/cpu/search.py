@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pagekin.engine.backends.cpu.blend import CpuBlendScorer
 from pagekin.engine.backends.cpu.near_miss import link_large_groups
+from pagekin.engine.backends.cpu.pair_scorer import PairScorer
 from pagekin.engine.backends.cpu.pool import Pool
 from pagekin.engine.backends.cpu.whole_groups import pack_whole
-from pagekin.engine.search.scorer import WHOLE, Share
+from pagekin.engine.search.passes import WHOLE, Share
 from pagekin.kernels.arrays import Array, Bools, Bytes, Int32s, Int64s, UInt32s, offsets_of
 from pagekin.kernels.cpu.candidates import GroupIndex, new_probe
 from pagekin.kernels.cpu.groups import SET_RADIUS, TAG_RADIUS, Groups, summarise_groups
@@ -40,7 +40,7 @@ class Families(NamedTuple):
 
 
 class CpuSearch:
-    def __init__(self, scorer: CpuBlendScorer, stars: Stars, threshold: float, partition: Int32s) -> None:
+    def __init__(self, scorer: PairScorer, stars: Stars, threshold: float, partition: Int32s) -> None:
         self.scorer, self.stars, self.partition = scorer, stars, partition
         self.rule = Rule(scorer.weight, threshold - TOLERANCE)
 

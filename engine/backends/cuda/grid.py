@@ -9,7 +9,7 @@ from pagekin.engine.backends.cuda.devices import DeviceArray, upload
 from pagekin.engine.backends.cuda.overlaps import Overlaps, whole_tiles
 from pagekin.engine.backends.cuda.window import Window
 from pagekin.engine.search.blend_scorer import BlendScorer, blended
-from pagekin.engine.search.scorer import Edges
+from pagekin.engine.search.scores import Edges
 from pagekin.kernels.arrays import Array, Floats, Int32s, Int64s, UInt32s
 from pagekin.kernels.cuda.cells import bound_lcs, lay_runs, link_cells, write_scores
 from pagekin.kernels.cuda.launching import Kernel

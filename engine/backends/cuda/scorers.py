@@ -19,7 +19,9 @@ from pagekin.engine.backends.cuda.fleet import Fleet
 from pagekin.engine.backends.cuda.search import CudaSearch
 from pagekin.engine.backends.cuda.spreading import MakeMethod
 from pagekin.engine.search.blend_scorer import BlendScorer
-from pagekin.engine.search.scorer import Edges, Scorer, Search
+from pagekin.engine.search.passes import Search
+from pagekin.engine.search.scorer import Scorer
+from pagekin.engine.search.scores import Edges
 from pagekin.engine.settings.progress import Advance
 from pagekin.kernels.arrays import Bytes, Floats, Int32s, Int64s, UInt64s
 from pagekin.kernels.cuda.layout import LONG_PAIR, Goal

@@ -19,7 +19,7 @@ from pagekin.engine.backends.cuda.fleet import Fleet, Job
 from pagekin.engine.backends.cuda.grid import Grid
 from pagekin.engine.backends.cuda.sweep import Standing, Sweep
 from pagekin.engine.backends.cuda.window import Window
-from pagekin.engine.search.scorer import WHOLE, Share
+from pagekin.engine.search.passes import WHOLE, Share
 from pagekin.kernels.arrays import Array, Int32s, Int64s
 from pagekin.kernels.cuda.layout import COUNT, JOIN, REACH, TILE, Goal
 from pagekin.kernels.pages import TOLERANCE

@@ -9,7 +9,7 @@ from pagekin.engine.backends.cuda.batches import Method, score_block, score_pair
 from pagekin.engine.backends.cuda.fleet import Fleet, Job
 from pagekin.engine.backends.cuda.grid import Grid
 from pagekin.engine.backends.cuda.window import Window
-from pagekin.engine.search.scorer import Edges
+from pagekin.engine.search.scores import Edges
 from pagekin.kernels.arrays import Array, Bytes, Floats, Int32s, Int64s
 from pagekin.kernels.pages import RULED_OUT
 

@@ -4,7 +4,7 @@ import pytest
 from bench.gpu_pages import arrays_for, made_pages
 from pagekin.engine.backends.cpu.search import Families
 from pagekin.engine.backends.cuda.search import CudaSearch
-from pagekin.engine.search.scorer import Share
+from pagekin.engine.search.passes import Share
 from pagekin.kernels.pages import Stars
 from tests import oracles
 from tests.backends.cuda.cases import (
