@@ -31,6 +31,7 @@ class Document:
         self.nodes: Array = nodes[:count]
         self.attributes: Array = attributes[:used]
         self._blocks: Array | None = None
+        self.base: str | None = None  # Kept here by `links.base_of`.
         mark_unseen(self.page, self.nodes, self.attributes)
 
     @property

@@ -1,0 +1,1 @@
+"""Parts of a page, written as text, Markdown or HTML."""
