@@ -1,5 +1,7 @@
 """`Document`, the one parse of a page that every extractor reads."""
 
+from typing import Any
+
 import numpy as np
 
 from pagekin.engine.document.blocks import BLOCK, MOST_BLOCKS, find_blocks
@@ -32,6 +34,7 @@ class Document:
         self.attributes: Array = attributes[:used]
         self._blocks: Array | None = None
         self.base: str | None = None  # Kept here by `links.base_of`.
+        self.declared: dict[object, Any] = {}  # What `declared.py` has read so far.
         mark_unseen(self.page, self.nodes, self.attributes)
 
     @property

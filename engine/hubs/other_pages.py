@@ -1,27 +1,15 @@
 """Pages that are neither hub nor content: logins, carts, forms, errors and shells."""
 
-import re
-
 import numpy as np
 
 from pagekin.engine.encoding.pagetovec.count_names import Count
 from pagekin.engine.hubs.own_parts import Own
 from pagekin.engine.hubs.surroundings import Surroundings
 from pagekin.engine.pages.corpus import Corpus
-from pagekin.engine.templates.notes import note_of_page, title_of
+from pagekin.engine.templates.notes import LITTLE_TEXT, note_of_page, purpose_by_title, title_of
 from pagekin.kernels.arrays import Bools
 
-LITTLE_TEXT = 600  # A form's labels and small print, in the units of `text.length_of`.
 FEW_HEADLINES = 3
-# The words stand alone between a title's separators, as they do not in "How to log in".
-_TITLE = re.compile(
-    r"(^|[-|:·–—»•] )\W*(log ?[io]n|sign ?(in|up)|register|create (an |your )?account|my account"
-    r"|(lost|forgot|reset)( your)? password|password reset|edit|view source"
-    r"|(your |my )?(shopping )?(cart|basket)|shopping bag|checkout"
-    r"|anmelden|warenkorb|connexion|panier|iniciar sesión|carrito|carrinho|carrello|winkelwagen|koszyk"
-    r"|вход|корзина|登录|注册|购物车|ログイン|カート|로그인|장바구니)\W*($| [-|:·–—»•] )",
-    re.IGNORECASE,
-)
 
 
 def other_pages(corpus: Corpus, around: Surroundings) -> Bools:
@@ -31,7 +19,9 @@ def other_pages(corpus: Corpus, around: Surroundings) -> Bools:
         around.own[:, Own.EDITED_TEXT] > 0
     )
     for row in corpus.usable[~others[corpus.usable]].tolist():
-        others[row] = bool(note_of_page(corpus, row) or (terse[row] and _TITLE.search(title_of(corpus, row))))
+        others[row] = bool(
+            note_of_page(corpus, row) or (terse[row] and purpose_by_title(title_of(corpus, row)))
+        )
     return others
 
 

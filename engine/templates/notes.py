@@ -13,6 +13,7 @@ from pagekin.kernels.arrays import Array, Int32s
 
 NOTES = ("error", "redirect", "challenge", "shell")
 PAGES_JUDGED = 9  # Of a template, evenly spaced. A note needs over half of them.
+LITTLE_TEXT = 600  # A form's labels and small print, in letters.
 
 _CHALLENGE_TITLE = re.compile(
     r"""^(just.a.moment|one.moment,?.please|attention.required|checking.your.browser|please.wait\W*$)
@@ -33,6 +34,15 @@ _ERROR_TITLE = re.compile(
     rf"(^|[-|:·–—»] )\W*({_ERROR_CODE}|({_ERROR_CODE}\W*)?({_ERROR_WORDS}))\W*?($| ?[|:·–—»] | - )", re.I
 )
 _REDIRECT_TITLE = re.compile(r"^\W*(30[1278] |redirecting\b|(object |page )?moved( permanently)?\W*$)", re.I)
+_PURPOSE_TITLE = re.compile(
+    r"(?:^|[-|:·–—»•] )\W*(?:(?P<login>log ?[io]n|sign ?(?:in|up)|register|create (?:an |your )?account"
+    r"|my account|(?:lost|forgot|reset)(?: your)? password|password reset"
+    r"|anmelden|connexion|iniciar sesión|вход|登录|注册|ログイン|로그인)"
+    r"|(?P<cart>(?:your |my )?(?:shopping )?(?:cart|basket)|shopping bag|checkout"
+    r"|warenkorb|panier|carrito|carrinho|carrello|winkelwagen|koszyk|корзина|购物车|カート|장바구니)"
+    r"|(?P<editor>edit|view source))\W*(?:$| [-|:·–—»•] )",
+    re.IGNORECASE,
+)
 
 
 def title_of(corpus: Corpus, row: int) -> str:
@@ -48,19 +58,28 @@ def spaced(rows: Array, count: int) -> list[int]:
 
 
 def note_of_page(corpus: Corpus, row: int) -> str:
-    signs = int(corpus.array("signs")[row, 0]) if "signs" in corpus.features else 0
-    title = title_of(corpus, row)
+    signs, parts = int(corpus.array("signs")[row, 0]) if "signs" in corpus.features else 0, ""
     if signs & THIN:
         thin, layouts = corpus.thin_layouts
-        if _CHALLENGE_PART.search(" ".join(layouts.names(int(np.searchsorted(thin, row))))):
-            return "challenge"
-    if _CHALLENGE_TITLE.search(title):
+        parts = " ".join(layouts.names(int(np.searchsorted(thin, row))))
+    return note_by_signs(signs, title_of(corpus, row), parts, bool(corpus.error_pages[row]))
+
+
+def note_by_signs(signs: int, title: str, parts: str, is_error: bool) -> str:
+    """One of `NOTES`, or nothing. `parts` has the classes and ids of a thin page."""
+    if _CHALLENGE_PART.search(parts) or _CHALLENGE_TITLE.search(title):
         return "challenge"
-    if corpus.error_pages[row] or _ERROR_TITLE.search(title):
+    if is_error or _ERROR_TITLE.search(title):
         return "error"
     if signs & REDIRECTS or (signs & THIN and _REDIRECT_TITLE.search(title)):
         return "redirect"
     return "shell" if signs & SHELL else ""
+
+
+def purpose_by_title(title: str) -> str:
+    """`login`, `cart`, `editor` or nothing. It holds only for a page with `LITTLE_TEXT` of its own."""
+    found = _PURPOSE_TITLE.search(title)
+    return found.lastgroup or "" if found else ""
 
 
 def notes_of_templates(corpus: Corpus, members: Members) -> list[str]:

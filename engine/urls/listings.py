@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from pagekin.engine.encoding.dom import CutShortError, parse
+from pagekin.engine.encoding.dom import CutShortError
 from pagekin.engine.pages.addresses import clean_url
 from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.pages.hosts import site_of
@@ -68,7 +68,7 @@ def _read(wanted: set[Any], shard: Corpus) -> tuple[Any, list[tuple[PageLinks, b
         mirrored = name[name.find(str(hosts[row])) :] if hosts[row] and str(hosts[row]) in name else None
         if url := clean_url(shard.rows.urls[row] or mirrored):
             try:
-                found.append((page_links(parse(markup), url), markup if key_of(url) in wanted else b""))
+                found.append((page_links(markup, url), markup if key_of(url) in wanted else b""))
             except CutShortError as error:
                 _log.warning("%s is left out: %s", url, error)
     return shard.rows, found

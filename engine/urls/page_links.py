@@ -1,13 +1,13 @@
 """What one crawled page says of its site's categories: its breadcrumbs, and the links that it lists."""
 
-import json
 import re
 from collections import Counter
-from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from pagekin.engine.encoding.dom import Element
+from pagekin.engine.document.declared import json_ld, things_in
+from pagekin.engine.document.tree import Document
+from pagekin.engine.encoding.dom import Element, parse
 from pagekin.engine.urls.navigation import Link, base_of, label_of, resolve
 
 _CRUMB_MARKS = " or ".join(
@@ -31,14 +31,15 @@ class PageLinks(NamedTuple):
     listed: list[Listed]
 
 
-def page_links(page: Element, url: str) -> PageLinks:
+def page_links(markup: bytes, url: str) -> PageLinks:
+    page = parse(markup)
     base = base_of(page, url)
     listed: dict[Listed, None] = {}
     for anchor in page.iter("a"):
         if target := _target(anchor, base):
             place = _IN_PROSE if _in_prose(anchor) else hash(tuple(up.tag for up in anchor.iterancestors()))
             listed[Listed(place, target)] = None
-    trail = _declared_trail(page, base) or _marked_trail(page, base) or _arrowed_trail(page, base)
+    trail = _declared_trail(markup, base) or _marked_trail(page, base) or _arrowed_trail(page, base)
     return PageLinks(url, [link for link in trail if link.url][:_MOST_CRUMBS], list(listed))
 
 
@@ -64,21 +65,14 @@ def _links(anchors: list[Element], base: str) -> list[Link]:
     return [Link(label_of(anchor), _target(anchor, base)) for anchor in anchors]
 
 
-def _declared_trail(page: Element, base: str) -> list[Link]:
+def _declared_trail(markup: bytes, base: str) -> list[Link]:
     """schema.org's BreadcrumbList, in JSON-LD."""
-    for text in page.xpath("//script[@type='application/ld+json']/text()[contains(., 'BreadcrumbList')]"):
-        with suppress(ValueError, TypeError, AttributeError, RecursionError):  # Sites write it loosely.
-            for items in _crumb_lists(json.loads(text, strict=False)):
-                return [_crumb(item, base) for item in sorted(items, key=lambda i: int(i.get("position", 0)))]
+    scripts = json_ld(Document(markup), [b"BreadcrumbList"]) if b"BreadcrumbList" in markup else []
+    for trail in things_in(scripts, ["BreadcrumbList"]):
+        with suppress(ValueError, TypeError, AttributeError):  # Sites write it loosely.
+            items = sorted(trail.get("itemListElement", []), key=lambda item: int(item.get("position", 0)))
+            return [_crumb(item, base) for item in items]
     return []
-
-
-def _crumb_lists(node: Any) -> Iterator[list[Any]]:
-    if isinstance(node, dict) and node.get("@type") == "BreadcrumbList":
-        yield node.get("itemListElement", [])
-    elif isinstance(node, dict | list):
-        for child in node.values() if isinstance(node, dict) else node:
-            yield from _crumb_lists(child)
 
 
 def _crumb(entry: dict[str, Any], base: str) -> Link:
