@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from lxml import etree
 
+from pagekin.engine.extraction.fields.cutting import cut
 from pagekin.engine.extraction.rules import FieldRule
 from pagekin.engine.extraction.trees.queries import as_xpath, compiled, lxml_tree, on_page, worded
 from pagekin.engine.extraction.trees.tags import BREAKS, NAMES, TRAITS, UNSEEN
@@ -143,19 +144,19 @@ class Document:
         found = (
             self.find(rule.selector, indexed) if record is None else _listed(compiled(rule.selector)(record))
         )
-        return first_value(found, rule.pattern)[1]
+        return first_value(found, rule.pattern, rule.name)[1]
 
     def elements(self, selector: str, indexed: bool = True) -> list[Element]:
         return list(filter(etree.iselement, self.find(selector, indexed)))
 
 
-def first_value(found: list[Any], pattern: str | None) -> tuple[Any, str]:
+def first_value(found: list[Any], pattern: str | None, field: str = "") -> tuple[Any, str]:
     """The first match and its text; with a pattern, the first match that has it, and that part."""
     if pattern is None:
         return (found[0], text_of(found[0])) if found else (None, "")
     for each in found:
-        if part := re.search(pattern, text_of(each)):
-            return each, (part[min(1, part.re.groups)] or "").strip()
+        if (part := cut(pattern, text_of(each), field)) is not None:
+            return each, part
     return None, ""
 
 
