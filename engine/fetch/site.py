@@ -114,10 +114,11 @@ class SiteClient:
         return Rules("", self._host.limits.user_agent)  # The RFC counts endless redirects as a missing file.
 
     def _parse_rules(self, reply: Reply) -> Rules:
-        # Half a rule is another rule.
-        body = reply.body.rpartition(b"\n")[0] if reply.cut_short else reply.body
-        encoding = "utf-16" if body[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-        rules = Rules(body.decode(encoding, errors="replace"), self._host.limits.user_agent)
+        encoding = "utf-16" if reply.body[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
+        text = reply.body.decode(encoding, errors="replace")
+        if reply.cut_short:  # Half a rule is another rule.
+            text = text[: max(text.rfind("\n"), text.rfind("\r"), 0)]
+        rules = Rules(text, self._host.limits.user_agent)
         if rules.delay > max(LONGEST_WAIT, self._host.limits.delay):
             raise Missed(f"asks for {rules.delay:,.0f} s between requests")
         self._host.slow_to(rules.delay)

@@ -32,6 +32,52 @@ def test_a_group_is_matched_by_the_whole_product_token(group, agent, applies):
     assert (rules.allow("https://a.test/"), rules.delay) == (applies, 0 if applies else 9)
 
 
+@pytest.mark.parametrize(
+    "between",
+    ["Crawl-delay: 2", "Request-rate: 1/2", "Sitemap: /s.xml", "Noindex: /a", "Host: a.test", "\n# no\n"],
+)
+@pytest.mark.parametrize("agent", ["pagekin", "*"])
+def test_only_a_rule_ends_a_groups_list_of_agents(between, agent):
+    rules = Rules(f"User-agent: {agent}\n{between}\nUser-agent: other\nDisallow: /closed\n", "pagekin")
+    assert not rules.allow("https://a.test/closed") and rules.allow("https://a.test/open")
+    assert rules.delay == 2 * ("2" in between)
+
+
+def test_an_empty_rule_ends_a_group_and_groups_are_merged():
+    text = "User-agent: pagekin\nDisallow:\nUser-agent: *\nDisallow: /\nUser-agent: pagekin\nDisalow /b"
+    rules = Rules(text, "pagekin")
+    assert rules.allow("https://a.test/a") and not rules.allow("https://a.test/b")
+
+
+def test_a_pace_is_for_the_agents_just_above_it():
+    text = (
+        "User-agent: slow\nCrawl-delay: 600\nUser-agent: *\nCrawl-delay: 3\nUser-agent: b\nCrawl-delay: 900"
+    )
+    assert Rules(text, "pagekin").delay == 3
+
+
+@pytest.mark.parametrize("odd", "\u2028\u2029\x85\x0b\x0c\x1c\x1d\x1e")
+@pytest.mark.parametrize("end", ["\n", "\r", "\r\n"])
+def test_only_cr_and_lf_end_a_line(odd, end):
+    lines = [
+        "User-agent: *",
+        f"# once{odd}Allow: /closed/a",
+        f"Allow: /x{odd}Allow: /closed/b",
+        "Disallow: /closed",
+    ]
+    rules = Rules(end.join(lines), "pagekin")
+    assert [rules.allow(f"https://a.test/{path}") for path in ("closed/a", "closed/b", "x")] == [
+        False,
+        False,
+        True,
+    ]
+
+
+def test_allowing_an_index_page_does_not_open_its_folder():
+    rules = Rules("User-agent: *\nDisallow: /d/\nAllow: /d/index.html", "pagekin")
+    assert rules.allow("https://a.test/d/index.html") and not rules.allow("https://a.test/d/")
+
+
 def test_rules_on_another_host_bind_the_first(serve):
     other = serve({"/rules": reply(RULES)})
     site = serve({"/robots.txt": redirect(other.url + "/rules"), "/": page(), "/closed": page()})
