@@ -5,6 +5,7 @@ from typing import Any, Self
 
 from scrapy.exceptions import IgnoreRequest, NotConfigured
 from scrapy.http import HtmlResponse
+from scrapy.http.request import NO_CALLBACK
 
 from pagekin.engine.api.load import load
 from pagekin.engine.filtering.quotas import Quotas
@@ -18,7 +19,8 @@ class TemplateMiddleware:
     """Give it an order under 550, so that it sees responses after retries, redirects and decompression.
 
     `PAGEKIN_TEMPLATES` is the folder. `PAGEKIN_MAX_PER_TEMPLATE` is a number of pages, or a dict of them by
-    template. A template's later pages do not reach the spider, so their links are not followed.
+    template. A template's later pages do not reach the spider, so their links are not followed. Only
+    successful responses count.
     """
 
     def __init__(self, templates: Any, max_per_template: int | Mapping[Any, int] | None, stats: Any) -> None:
@@ -43,7 +45,9 @@ class TemplateMiddleware:
             match = self._templates.match(response.text, response.url, group=group)
         request.meta["template"] = match
         self._stats.inc_value(f"pagekin/template/{match.name or match.cluster}")
-        if not self._quotas.admits(match.cluster):
+        # Scrapy keeps the others from the spider only later, and robots.txt and media never reach it.
+        is_for_spider = 200 <= response.status < 300 and request.callback is not NO_CALLBACK
+        if is_for_spider and not self._quotas.admits(match.cluster):
             self._stats.inc_value("pagekin/over_limit")
             raise IgnoreRequest(f"template {match.name or match.cluster} has had its pages")
         return response

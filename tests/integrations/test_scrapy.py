@@ -6,6 +6,7 @@ import sys
 import threading
 from collections import Counter
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
 
@@ -87,3 +88,30 @@ def test_a_crawl_of_a_local_site(tmp_path, limit, articles):
     assert "ERROR" not in done.stderr
     warnings = [line for line in done.stderr.splitlines() if "DeprecationWarning" in line]
     assert not [line for line in warnings if "pagekin" in line.partition("DeprecationWarning")[2]]
+
+
+def test_only_pages_that_reach_the_spider_count_towards_a_limit(tmp_path):
+    from scrapy.exceptions import IgnoreRequest
+    from scrapy.http import HtmlResponse, Request
+    from scrapy.http.request import NO_CALLBACK
+
+    from pagekin.scrapy import TemplateMiddleware
+
+    ids = save(saved := tmp_path / "saved", FIRST)
+    middleware = TemplateMiddleware(saved, 1, SimpleNamespace(inc_value=lambda name: None))
+
+    def answer(status, callback=None):
+        request = Request("https://shop.test/", callback)
+        body = of("shop-product", SECOND)[0]["html"]
+        response = HtmlResponse(request.url, status=status, body=body, encoding="utf-8")
+        assert middleware.process_response(request, response) is response
+        assert request.meta["template"].cluster == ids["shop-product"]
+
+    for status in (404, 404, 500, 304):
+        answer(status)
+    answer(200, NO_CALLBACK)  # As for robots.txt, which some sites answer with a page.
+    answer(200)
+    with pytest.raises(IgnoreRequest):
+        answer(200)
+    answer(404)
+    answer(200, NO_CALLBACK)
