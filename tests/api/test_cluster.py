@@ -15,6 +15,7 @@ PAGES = [as_html(sequence, classes) for sequence, classes in zip(SEQUENCES, SETS
 @pytest.mark.parametrize(
     ("measure", "weight"), [("blend", 0.5), ("blend", 0.3), ("structure", 1), ("style", 0)]
 )
+@pytest.mark.usefixtures("either_search")
 def test_markup_to_labels_equals_the_oracle(solver, measure, weight):
     scores = oracles.blend_matrix(SEQUENCES, SETS, weight)
     options = {"measure": measure, "solver": solver} | ({"weight": weight} if measure == "blend" else {})
@@ -24,6 +25,7 @@ def test_markup_to_labels_equals_the_oracle(solver, measure, weight):
 
 
 @pytest.mark.parametrize("solver", ["stream", "matrix"])
+@pytest.mark.usefixtures("either_search")
 def test_a_border_page_joins_the_cluster_whose_first_core_comes_first(solver):
     one, two = [range(start, start + 10) for start in (0, 0, 0, 1)], [range(s, s + 10) for s in (3, 4, 4, 4)]
     for first, second in ((one, two), (two, one)):
@@ -34,6 +36,7 @@ def test_a_border_page_joins_the_cluster_whose_first_core_comes_first(solver):
 
 @pytest.mark.parametrize("solver", ["stream", "matrix"])
 @pytest.mark.parametrize("field", ["host", "batch"])
+@pytest.mark.usefixtures("either_search")
 def test_groups_are_clustered_apart(solver, field):
     groups = np.random.default_rng(0).integers(3, size=len(PAGES))
     frame = pd.DataFrame(
@@ -45,6 +48,7 @@ def test_groups_are_clustered_apart(solver, field):
     )
 
 
+@pytest.mark.usefixtures("either_search")
 def test_unusable_pages_keep_their_rows():
     table = pagekin.cluster(["<p>a</p>", "", "just words", b"\x89PNG\r\n\x1a\n\0\0\0\r", "<p>b</p>"]).pages
     assert list(table) == ["id", "url", "cluster", "cluster_size", "role", "status"]
@@ -52,12 +56,14 @@ def test_unusable_pages_keep_their_rows():
     assert table["status"].tolist() == ["ok", "empty", "no_tags", "binary", "ok"]
 
 
+@pytest.mark.usefixtures("either_search")
 def test_one_page_alone():
     assert pagekin.cluster("<p>one</p>").labels.tolist() == [-1]
     assert pagekin.cluster("<p>one</p>", min_samples=1).labels.tolist() == [0]
     assert pagekin.cluster("<p>one</p>", min_samples=5).labels.tolist() == [-1]
 
 
+@pytest.mark.usefixtures("real_search")
 def test_one_template_with_a_class_for_each_page_takes_about_one_comparison_a_page():
     shared = " ".join(f"c{i}" for i in range(20))
     pages = (f'<div class="{shared} own{page}"><p></p></div>' for page in range(100_000))

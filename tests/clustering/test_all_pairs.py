@@ -11,7 +11,7 @@ from tests.store.crawls import records
 def test_few_pages_get_the_labels_of_the_search(monkeypatch, min_samples, threshold):
     pages = records(5, 150)
     options = {"measure": "style", "threshold": threshold, "min_samples": min_samples, "group_by": "host"}
-    searched = pagekin.cluster(pages, describe=False, **options)
-    monkeypatch.setattr(labels, "FEW_PAGES", 256)
     found = pagekin.cluster(pages, describe=False, **options)
+    monkeypatch.setattr(labels, "FEW_PAGES", 0)
+    searched = pagekin.cluster(pages, describe=False, **options)
     assert np.array_equal(found.labels, searched.labels) and found.work != searched.work

@@ -16,6 +16,7 @@ def partition(labels):
     return set(map(frozenset, groups.values()))
 
 
+@pytest.mark.usefixtures("either_search")
 def test_the_default_parts_types_that_layout_joins():
     pages, kinds = framed_site(0, story=30, listing=20, login=5)
     result = pagekin.cluster(pages)
@@ -55,6 +56,7 @@ def test_rare_types_are_found_in_a_family_that_is_sampled():
     assert partition(pagekin.cluster(pages, describe=False).labels.tolist()) == partition(kinds)
 
 
+@pytest.mark.usefixtures("either_search")
 def test_neither_order_nor_threads_nor_other_sites_matter():
     rng = random.Random(3)
     pages = [framed(rng.choice(("story", "listing", "login")), rng, size=0) for _ in range(300)]
@@ -86,6 +88,7 @@ def test_saved_templates_give_old_and_new_pages_their_types(tmp_path):
     ]
 
 
+@pytest.mark.usefixtures("either_search")
 def test_a_stored_corpus_gives_the_same_types(tmp_path):
     pages, _ = framed_site(0, story=20, listing=10)
     stored = pagekin.cluster(pagekin.encode(pages, tmp_path / "corpus"))

@@ -32,6 +32,7 @@ def slow_silhouette(scores, labels):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.usefixtures("either_search")
 def test_each_row_is_what_dbscan_gives(tmp_path, seed):
     sequences, sets = families(seed, 90)
     truth = [str(len(sequence) // 10) for sequence in sequences]

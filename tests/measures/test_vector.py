@@ -28,6 +28,7 @@ def test_pairs_and_blocks_are_the_oracles(jobs, monkeypatch):
 
 
 @pytest.mark.parametrize("solver", ["stream", "matrix"])
+@pytest.mark.usefixtures("either_search")
 def test_clusters_are_dbscans(solver):
     rng = np.random.default_rng(1)
     pieces = np.array(["<a href=x></a>", "<p></p>", f"<p>{'a' * 40}</p>"])

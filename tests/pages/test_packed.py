@@ -73,6 +73,7 @@ def test_weighted_items_give_each_overlap_and_bits_bound_it(packing_early, seed)
 
 
 @pytest.mark.parametrize("options", [{}, {"measure": "blend"}])
+@pytest.mark.usefixtures("real_search")
 def test_packing_changes_no_result_and_clustering_unpacks_nothing(request, options):
     thin = [f"<body><div class='{name}'></div>" for name in ("g-recaptcha", "plain")] * 3
     inputs = [EXAMPLE, EXAMPLE, *thin]
