@@ -80,7 +80,7 @@ def filter(
         read = repeatable(inputs, Path(scratch))
         columns, reasons = label(read(), only, drop, max_per_template)
         kept = reasons == KEPT
-        write_crawl(chosen_pages(read(), columns["id"], kept, settings), output, settings.html_field)
+        write_crawl(chosen_pages(read(), columns["id"], kept, settings), output, settings)
     columns |= {"kept": kept, "reason": [reason or None for reason in reasons.tolist()]}
     index = input_index(inputs, len(kept), settings)
     return Filtered(int(kept.sum()), Counter(reasons[~kept].tolist()), columns, index)

@@ -15,6 +15,7 @@ SUFFIXES = (".warc", ".warc.gz")
 
 # Bodies are stored decoded, so that every reader gets markup. What described them on the wire is renamed.
 _WIRE_HEADERS = (b"content-encoding", b"transfer-encoding", b"content-length")
+_CREDENTIALS = (b"cookie", b"authorization", b"proxy-authorization")
 
 
 def info_record() -> tuple[str, bytes]:
@@ -35,7 +36,8 @@ def page_records(reply: Reply, info_id: str) -> Iterator[bytes]:
     headers.append((b"Content-Length", b"%d" % len(reply.body)))
     status = f"{answer.http_version} {answer.status_code} {answer.reason_phrase}".encode()
     received = _head(status, headers) + reply.body
-    sent = _head(b"GET %s HTTP/1.1" % reply.url.raw_path, answer.request.headers.raw)
+    asked = [(name, value) for name, value in answer.request.headers.raw if name.lower() not in _CREDENTIALS]
+    sent = _head(b"GET %s HTTP/1.1" % reply.url.raw_path, asked)
 
     response = new_record(WarcRecordType.response, "application/http; msgtype=response", received)
     request = new_record(WarcRecordType.request, "application/http; msgtype=request", sent)

@@ -3,20 +3,21 @@
 import hashlib
 import re
 import uuid
-from http.client import responses
 from typing import Any
 from urllib.parse import quote
 
 from fastwarc.warc import WarcRecordType
 
 from pagekin.engine.files.warc import new_record, serialised
-from pagekin.engine.filtering.rereading import Page
+from pagekin.engine.filtering.rereading import HTML_TYPE, Page
 from pagekin.engine.readers.decoding.charsets import encode_text
 from pagekin.engine.readers.records.responses import Headers
 from pagekin.engine.settings.version import __version__
 
-_HTML, _RESPONSE = "text/html; charset=utf-8", "application/http; msgtype=response"
+_RESPONSE = "application/http; msgtype=response"
 _RECORD_ID = re.compile(r"<[a-zA-Z][\w+.-]*:[!-;=?-~]+>")
+# These name records that are not copied. A warcinfo record is not, as it may hold the crawler's passwords.
+_REFERENCE = re.compile(rb"(?im)^WARC-(?:Warcinfo-ID|Concurrent-To|Refers-To)[ \t]*:.*\n(?:[ \t].*\n)*")
 _LINE_BREAKERS = re.compile(r"[\0-\x1f\x7f\x85\u2028\u2029]")
 
 
@@ -31,7 +32,7 @@ def page_record(page: Page) -> bytes:
         # A record whose line ends were converted is shorter than it says, and would swallow the next.
         stated = Headers(header, header.lower()).get(b"content-length")
         if header.startswith(b"WARC/") and int(stated) == len(content):
-            return b"".join((header, content, b"\r\n\r\n"))
+            return b"".join((_REFERENCE.sub(b"", header), content, b"\r\n\r\n"))
         if not header.startswith(b"WARC/") and content.startswith(b"HTTP/"):  # From ARC.
             record = new_record(WarcRecordType.response, _RESPONSE, content)
             if date := re.search(rb"WARC-Date: (\d{4})(\d\d)(\d\d)(\d\d)(\d\d)(\d\d)", header):
@@ -39,11 +40,10 @@ def page_record(page: Page) -> bytes:
             return serialised(_named(record, page))
     digest = hashlib.sha1(page.markup, usedforsecurity=False).digest()
     if not (page.url or "").lower().startswith(("http:", "https:")):
-        return serialised(_named(new_record(WarcRecordType.resource, _HTML, page.markup), page), digest)
-    status = page.http_status if page.http_status not in (None, 206) else 200  # Only whole pages are kept.
-    head = f"HTTP/1.1 {status} {responses.get(status or 200, '')}\r\nContent-Type: {_HTML}\r\n"
-    block = head.encode() + b"Content-Length: %d\r\n\r\n" % len(page.markup) + page.markup
-    return serialised(_named(new_record(WarcRecordType.response, _RESPONSE, block), page), digest)
+        return serialised(_named(new_record(WarcRecordType.resource, HTML_TYPE, page.markup), page), digest)
+    return serialised(
+        _named(new_record(WarcRecordType.response, _RESPONSE, page.as_response()), page), digest
+    )
 
 
 def _named(record: Any, page: Page) -> Any:

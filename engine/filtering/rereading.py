@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from http.client import responses
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,6 +22,8 @@ from pagekin.engine.settings.options import Options
 from pagekin.engine.store.inputs import is_store, listed
 from pagekin.kernels.arrays import Bools
 
+HTML_TYPE = "text/html; charset=utf-8"
+
 
 class Page(NamedTuple):
     id: str
@@ -30,6 +33,13 @@ class Page(NamedTuple):
     record: Any  # As `WHOLE_RECORD` gives it.
     kept: dict[str, Any]  # The fields that the user named.
     roles: Sequence[tuple[str, str]]  # What the record's fields gave, such as ("markup", "body").
+
+    def as_response(self) -> bytes:
+        status = (
+            self.http_status if self.http_status not in (None, 206) else 200
+        )  # Only whole pages are kept.
+        head = f"HTTP/1.1 {status} {responses.get(status or 200, '')}\r\nContent-Type: {HTML_TYPE}\r\n"
+        return head.encode() + b"Content-Length: %d\r\n\r\n" % len(self.markup) + self.markup
 
 
 def repeatable(inputs: Any, scratch: Path) -> Callable[[], Any]:

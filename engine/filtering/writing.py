@@ -1,6 +1,7 @@
 """Pages back into a crawl file, in the format that its name gives."""
 
 import base64
+import logging
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO, cast
@@ -9,11 +10,15 @@ from isal import igzip
 
 from pagekin.engine.files.output import PathLike, as_path, atomic, check_output, is_stream
 from pagekin.engine.files.tables import json_line, write_parquet
+from pagekin.engine.filtering.requests import RequestRemover
 from pagekin.engine.filtering.rereading import Page
+from pagekin.engine.readers.records.reader import list_fields
 from pagekin.engine.settings.errors import UsageError
+from pagekin.engine.settings.options import Options
 
 SUFFIXES = (".warc.gz", ".warc", ".jsonl", ".jsonl.gz", ".jsonl.zst", ".ndjson", ".parquet")
 ROW_GROUP_BYTES = 16 << 20
+_log = logging.getLogger("pagekin")
 
 
 def crawl_suffix(path: PathLike) -> str:
@@ -26,9 +31,11 @@ def crawl_suffix(path: PathLike) -> str:
     return suffix or ".jsonl"
 
 
-def write_crawl(batches: Iterable[list[Page]], path: PathLike, html_field: str | None) -> None:
-    suffix, html_field = crawl_suffix(path), html_field or "html"
-    pages = (page for batch in batches for page in batch)
+def write_crawl(batches: Iterable[list[Page]], path: PathLike, options: Options) -> None:
+    suffix, html_field, remover = crawl_suffix(path), options.html_field or "html", RequestRemover(options)
+    pages: Iterable[Page] = (page for batch in batches for page in batch)
+    if not suffix.startswith(".warc"):  # Which takes no field of a record.
+        pages = map(remover.without_request, pages)
     with atomic("/dev/stdout" if path == "-" else path) as partial:
         if suffix == ".parquet":
             write_parquet(_row_groups(pages, html_field), partial)
@@ -38,6 +45,9 @@ def write_crawl(batches: Iterable[list[Page]], path: PathLike, html_field: str |
             with _opened(partial, suffix) as file:
                 for page in pages:
                     file.write(json_line(_as_json(_fields(page, html_field))))
+    if remover.left_out:
+        names = list_fields(remover.left_out)
+        _log.info("Left out, as a request may hold credentials: %s (--keep FIELD keeps one)", names)
 
 
 def _write_warc(pages: Iterable[Page], path: Path, compressed: bool) -> None:

@@ -54,6 +54,21 @@ def from_base64(text: str, request: Request) -> bytes | Fault | None:
     return None
 
 
+def stored_bytes(value: Any, request: Request) -> tuple[bytes | Fault, bool]:
+    """What a field holds, out of any base64 or compression; and whether that was text."""
+    if isinstance(value, list) and value and all(isinstance(part, str) for part in value):
+        value = "".join(value)
+    if isinstance(value, str) and value[:2] in ("b'", 'b"') and value[-1] == value[1]:
+        with suppress(ValueError, SyntaxError):  # What `str` makes of bytes, on their way into CSV or JSON.
+            value = ast.literal_eval(value)
+    if isinstance(value, str):
+        body = from_base64(value, request)
+        return encode_text(value) if body is None else body, body is None
+    if isinstance(value := unwrapped(value), bytes | bytearray | memoryview):
+        return unpack(bytes(value), request), False
+    return Fault(BAD_RECORD, f"its markup is {type(value).__name__}, not text"), False
+
+
 def _first(record: dict[Any, Any], paths: Paths) -> tuple[Any, Path]:
     """The first value that is there and not empty, and its path."""
     for path in paths:
@@ -229,20 +244,7 @@ class RecordReader:
 
     def _content(self, value: Any) -> Content:
         request = self.builder.request
-        if isinstance(value, list) and value and all(isinstance(part, str) for part in value):
-            value = "".join(value)
-        if isinstance(value, str) and value[:2] in ("b'", 'b"') and value[-1] == value[1]:
-            with suppress(
-                ValueError, SyntaxError
-            ):  # What `str` makes of bytes, on their way into CSV or JSON.
-                value = ast.literal_eval(value)
-        if isinstance(value, str):
-            body = from_base64(value, request)
-            is_text, body = body is None, encode_text(value) if body is None else body
-        elif isinstance(value := unwrapped(value), bytes | bytearray | memoryview):
-            is_text, body = False, unpack(bytes(value), request)
-        else:
-            return Content(Fault(BAD_RECORD, f"its markup is {type(value).__name__}, not text"))
+        body, is_text = stored_bytes(value, request)
         if isinstance(body, bytes) and EXCHANGE.match(body):
             return read_exchange(body, request, is_text)
         return Content(body, DECODED if is_text else "")
