@@ -13,6 +13,7 @@ from pagekin.cli.outputs import guarded
 from pagekin.cli.parser import Parser, sentence
 from pagekin.cli.signals import INTERRUPTED, interruptible
 from pagekin.engine.settings.errors import PagekinError, UsageError
+from pagekin.engine.settings.redaction import redacted
 from pagekin.engine.settings.version import __version__
 
 COMMANDS_BY_JOB = {
@@ -122,5 +123,5 @@ def _run(arguments: argparse.Namespace) -> int:
 def _fail(message: str, status: int) -> int:
     from pagekin.engine.files.cells import printable
 
-    print(f"pagekin: error: {printable(message)}", file=sys.stderr)
+    print(f"pagekin: error: {printable(redacted(message))}", file=sys.stderr)
     return status

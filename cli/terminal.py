@@ -8,11 +8,12 @@ from typing import TextIO
 
 from pagekin.engine.files.cells import printable
 from pagekin.engine.settings.progress import Advance, watcher
+from pagekin.engine.settings.redaction import redacted
 
 
 def say(line: str = "", file: TextIO | None = None) -> None:
     """One line, by default on standard error, which is where everything but results goes."""
-    print(printable(line), file=file or sys.stderr)
+    print(printable(redacted(line)), file=file or sys.stderr)
 
 
 def show_table(header: Sequence[str], rows: Iterable[Sequence[object]], file: TextIO | None = None) -> None:
@@ -35,7 +36,11 @@ def _cell(value: object) -> str:
         return ""
     if isinstance(value, float):
         return f"{value:.3f}"
-    return f"{value:,}" if isinstance(value, int) and not isinstance(value, bool) else printable(value)
+    return (
+        f"{value:,}"
+        if isinstance(value, int) and not isinstance(value, bool)
+        else printable(redacted(str(value)))
+    )
 
 
 class _Messages(logging.Handler):

@@ -11,6 +11,7 @@ from pagekin.engine.backends.choose import choose_backend
 from pagekin.engine.encoding.merge import merge_corpora
 from pagekin.engine.encoding.run import encode_batch
 from pagekin.engine.measures.distinct import features_of, make_scorer
+from pagekin.engine.pages.addresses import without_credentials
 from pagekin.engine.pages.batch import OK, PageBatch, Rows
 from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.readers.pipeline import read_inputs
@@ -81,7 +82,7 @@ def compare(a: Any, b: Any, *, measure: str | Sequence[str] | None = None, **opt
             if measure is not None:
                 raise
             unscored[name] = str(error)
-    first, second = corpus.rows.ids
+    first, second = map(without_credentials, corpus.rows.ids)
     layout, classes, tags = (_parts(corpus, name) for name in PARTS)
     return Comparison(
         (first, second),

@@ -73,7 +73,7 @@ def detect(
         )
         rows, hubs = corpus.rows, np.flatnonzero(kinds == HUB).tolist()
         write_seeds(
-            [Hub(rows.urls[r], rows.ids[r], scores[r], sites[r], templates[r]) for r in hubs],
+            [Hub(*rows.cited(r)[::-1], scores[r], sites[r], templates[r]) for r in hubs],
             seeds,
             seeds_per_host,
         )

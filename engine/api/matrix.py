@@ -15,6 +15,7 @@ from pagekin.engine.measures.distinct import features_of, make_scorer
 from pagekin.engine.settings.errors import PagekinError, UsageError
 from pagekin.engine.settings.options import READING, SCORING, Options, format_size
 from pagekin.engine.settings.progress import stage
+from pagekin.engine.settings.redaction import redacted
 from pagekin.engine.store.loading import load_corpus
 from pagekin.kernels.arrays import Floats
 
@@ -28,9 +29,8 @@ SUFFIXES = (".npy", ".csv", ".tsv")
 def matrix(inputs: Any, **options: Any) -> "pd.DataFrame":
     """The score of every pair, with the pages' ids as index and columns. An unusable page has NaN."""
     scores = Matrix(inputs, Options.of(options, OPTIONS))
-    return data_frame(
-        scores.whole(), index=scores.corpus.rows.ids, columns=scores.corpus.rows.ids, copy=False
-    )
+    ids = scores.corpus.rows.ids
+    return data_frame(scores.whole(), index=ids, columns=list(map(redacted, ids)), copy=False)
 
 
 class Matrix:

@@ -70,6 +70,8 @@ class Neighbors:
             name: np.fromiter(self.corpus.field(name), object, len(self.corpus))[self.corpus.usable]
             for name in ("id", "url", *options.keep)
         }
+        cited = [self.corpus.rows.cited(row) for row in self.corpus.usable.tolist()]
+        self._cited = np.array(cited, object).reshape(-1, 2)
         self.pairs, self.searched = 0, len(self._columns)
 
     def chunks(self) -> Iterator[dict[str, Any]]:
@@ -121,8 +123,8 @@ class Neighbors:
         table = {
             "id": ids[page],
             "url": urls[page],
-            "neighbor_id": ids[neighbor],
-            "neighbor_url": urls[neighbor],
+            "neighbor_id": self._cited[neighbor, 0],
+            "neighbor_url": self._cited[neighbor, 1],
         }
         table["score"] = score
         for name, values in list(self._fields.items())[2:]:

@@ -94,7 +94,7 @@ class Clustering:
             len(set(grouping.families.tolist())),
             count_noted_pages(grouping.corpus, self.labels, grouping.notes),
             grouping.notes,
-            [rows.urls[row] or rows.ids[row] for row in self.representatives.tolist()],
+            [url or name for name, url in map(rows.cited, self.representatives.tolist())],
             grouping.method + f" ({self.solver})" * (self.solver != grouping.options.algorithm),
         )
 

@@ -12,6 +12,7 @@ from typing import Any, TextIO, TypeAlias
 
 from pagekin.engine.files.cells import guarded, printable
 from pagekin.engine.files.output import PathLike, atomic, check_output, standard_output
+from pagekin.engine.settings.redaction import redacted
 
 Columns: TypeAlias = Mapping[str, Any]  # Lists or arrays of one length; a DataFrame is one too.
 
@@ -43,7 +44,7 @@ def write_chunks(chunks: Iterable[Columns], path: PathLike | None) -> None:
 def write_grid(corner: str, names: Sequence[str], strips: Iterable[Any], path: PathLike | None) -> None:
     """A square of numbers, which comes in strips of rows, with `names` along both edges."""
     with _delimited(path) as writer:
-        writer.write([writer.cells([corner, *names])])
+        writer.write([writer.cells([corner, *map(redacted, names)])])
         for name, row in zip(writer.cells(names), chain.from_iterable(strips), strict=True):
             writer.write([[name, *writer.cells(row)]])
 

@@ -8,6 +8,8 @@ import unicodedata
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
+from pagekin.engine.settings.redaction import USER_INFO
+
 _DEFAULT_PORTS = {"http": 80, "https": 443, "ftp": 21}
 # Most URLs need no repair, and this one match is all that they cost.
 _TIDY = re.compile(
@@ -27,10 +29,10 @@ _ESCAPE = re.compile(r"%([0-9a-fA-F]{2})?")
 _WRAPPERS = {"<": ">", '"': '"', "'": "'", "“": "”", "‘": "’", "«": "»", "(": ")"}
 _BETWEEN_URLS = re.compile(r"[\s,;|]+")
 _ANNOUNCED = re.compile(r"""[<"']?(?:https?://|www\.)""", re.IGNORECASE)
-# The second branch is a password with a raw `/`, `?` or `#`, which shows as a port that is no number.
 _CREDENTIALS = re.compile(
     r"""([\s<"']*(?:(?:https?|ftp):[/\\]+|(?:[a-z][a-z0-9+.:-]*:)?//))"""
-    r"(?:[^/?#]*@|[^/?#:\[]*:(?![0-9]*(?:[/?#]|$))[^@]*@(?:[^/?#]*@)?)",
+    + USER_INFO.format("")
+    + r"|(?!mailto:)[^\s/:@]+:[^\s/]+@(?=[\w.:-]+/)",  # With no scheme, only a path shows it to be a URL.
     re.IGNORECASE,
 )
 # With no scheme, `index.html` is a file's name. None of these is a top-level domain.
@@ -64,7 +66,7 @@ def clean_url(text: object, default_scheme: str = "https") -> str | None:
 def without_credentials(url: str) -> str:
     """The URL without its user name and password, and otherwise as it is. Any other text is unchanged."""
     found = _CREDENTIALS.match(url) if "@" in url else None
-    return found[1] + url[found.end() :] if found else url
+    return (found[1] or "") + url[found.end() :] if found else url
 
 
 def is_url(text: object) -> bool:

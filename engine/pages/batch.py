@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
+from pagekin.engine.pages.addresses import without_credentials
 from pagekin.engine.settings.tally import count_details, count_rows
 from pagekin.kernels.arrays import Bytes, Int64s
 
@@ -35,6 +36,11 @@ class Rows:
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    def cited(self, row: int) -> tuple[str, str | None]:
+        """A page's id and URL for any place but its own row of a table: without a user name and password."""
+        url = self.urls[row]
+        return without_credentials(self.ids[row]), url and without_credentials(url)
 
     def extend(self, other: "Rows") -> None:
         for name in other.fields:

@@ -22,6 +22,7 @@ from pagekin.engine.readers.formats.table import (
     format_of,
     suffix_of,
 )
+from pagekin.engine.readers.remote import file_name, open_remote, url_near
 from pagekin.engine.readers.sources import STDIN, UNKNOWN_SIZE, Source, is_remote
 from pagekin.engine.readers.statuses import NOT_HTML, TOO_LARGE, UNREADABLE
 from pagekin.engine.settings.errors import UsageError
@@ -33,19 +34,13 @@ SCRAPY_BODY = "response_body"
 
 def open_path(path: str) -> Any:
     if is_remote(path):
-        from pagekin.engine.readers.remote import open_remote
-
         return open_remote(path)
     return open(path, "rb", buffering=0)
 
 
 def files_beside(path: str, request: Request) -> Contents:
     def content(name: str) -> bytes | Fault | None:
-        other = (
-            f"{path.rpartition('/')[0]}/{name}"
-            if is_remote(path)
-            else os.path.join(os.path.dirname(path), name)
-        )
+        other = url_near(path, 1, name) if is_remote(path) else os.path.join(os.path.dirname(path), name)
         if path == STDIN or not (is_remote(other) or os.path.isfile(other)):
             return None
         try:
@@ -59,6 +54,7 @@ def files_beside(path: str, request: Request) -> Contents:
 
 def read_source(source: Source, request: Request) -> Generator[Task, None, None]:
     name = "standard input" if source.path == STDIN else source.path
+    name = file_name(name) if is_remote(name) else name
     file = Opened(request, Stream(io.BytesIO()), name, source.prefix, source.named, root=source.root)
     with ExitStack() as stack:
         try:

@@ -13,7 +13,9 @@ from typing import Any, TypeVar, cast
 
 from pagekin.engine.files.output import PARTIAL_NAME, earlier_inodes, is_earlier_result
 from pagekin.engine.readers.by_products import FOLDERS, by_products, by_products_among
+from pagekin.engine.readers.remote import list_remote
 from pagekin.engine.settings.errors import UsageError
+from pagekin.engine.settings.redaction import redacted
 
 CORPUS_MANIFEST = "pagekin-corpus.json"
 STDIN = "-"
@@ -89,7 +91,7 @@ def _told_apart(inputs: Sequence[Any], expanded: Iterable[Iterable[T]]) -> Itera
     """Where paths inside the inputs may be the same, ids start with the input's own path."""
     paths = [os.fsdecode(item) if isinstance(item, str | os.PathLike) else "" for item in inputs]
     clash = len(paths) > 1 and _may_clash(paths)
-    roots = (_as_text(path.rstrip("/")) + "/" if clash and _is_tree(path) else "" for path in paths)
+    roots = (redacted(_as_text(path.rstrip("/"))) + "/" if clash and _is_tree(path) else "" for path in paths)
     return chain.from_iterable(
         map(partial(_under, root), items) if root else items
         for root, items in zip(roots, expanded, strict=True)
@@ -164,9 +166,7 @@ def _expand_path(path: str) -> Iterable[Source]:
     if path == STDIN:
         return (Source(STDIN, "stdin"),)
     if is_remote(path):
-        from pagekin.engine.readers.remote import list_remote
-
-        return list_remote(path)
+        return _expand_remote(path)
     if not os.path.lexists(path):
         path = os.path.expanduser(path)
     try:
@@ -182,6 +182,15 @@ def _expand_path(path: str) -> Iterable[Source]:
         return chain.from_iterable(_walk(path, "", [os.path.realpath(path)]))
     size = facts.st_size if stat.S_ISREG(facts.st_mode) else UNKNOWN_SIZE
     return (Source(path, _as_text(path), size, facts.st_mtime_ns),)
+
+
+def _expand_remote(url: str) -> list[Source]:
+    sources = []
+    for address, name, size, mtime, named in list_remote(url):
+        folder, _, last = address.rpartition("/")
+        refuse_corpus(folder, last == CORPUS_MANIFEST and address != url)
+        sources.append(Source(address, name, UNKNOWN_SIZE if size is None else size, mtime, named))
+    return sources
 
 
 def _expand_matches(pattern: str, matches: list[str]) -> Iterator[Source]:

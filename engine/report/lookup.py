@@ -14,6 +14,7 @@ from zlib import crc32
 
 import ada_url
 
+from pagekin.engine.pages.addresses import without_credentials
 from pagekin.engine.pages.batch import Rows
 from pagekin.engine.pages.hosts import host_of, site_name
 
@@ -26,7 +27,7 @@ _ADDRESS = re.compile(
 
 def fingerprints(rows: Rows, chosen: Sequence[int]) -> str:
     """Those of the chosen rows' pages and hosts, end to end. A page with no URL goes by its id."""
-    pages = dict.fromkeys((rows.urls[row] or rows.ids[row]).strip() for row in chosen)
+    pages = dict.fromkeys(without_credentials(rows.urls[row] or rows.ids[row]).strip() for row in chosen)
     hosts = dict.fromkeys(filter(None, (host_of(rows.urls[row]) for row in chosen)))
     of_pages = (_fingerprint(_plain_address(page), page) for page in pages)
     return "".join([*of_pages, *(_fingerprint(_bytes("@" + _plain_host(host)), host) for host in hosts)])

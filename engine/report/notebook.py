@@ -17,7 +17,7 @@ def notebook_view(description: Description) -> str:
     for cluster, size in enumerate(sizes[:SHOWN]):
         texts = [
             *description.address(cluster),
-            grouping.corpus.rows.ids[grouping.representative_rows[cluster]],
+            grouping.corpus.rows.cited(grouping.representative_rows[cluster])[0],
         ]
         figures = [cluster, f"{size:,}", _BAR.format(2 + 118 * size / sizes[0])]
         cells = [f"<td>{figure}</td>" for figure in (*figures, f"{description.cohesion[cluster]:.2f}")]

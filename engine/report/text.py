@@ -2,11 +2,15 @@
 
 import json
 
+from pagekin.engine.pages.addresses import without_credentials
+
 LONGEST = 4096  # Characters of a URL, an id or a pattern. Shorter ones stay whole, to be copied.
 _ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 
 
 def clipped(text: str, length: int = LONGEST) -> str:
+    """And without credentials, if it is a URL: a report is made to be passed on."""
+    text = without_credentials(text)
     return text if len(text) <= length else text[: length - 1] + "…"
 
 

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 from pagekin.engine.encoding.content import visible_text
 from pagekin.engine.encoding.dom import CutShortError
 from pagekin.engine.files.cells import cell_text
+from pagekin.engine.pages.addresses import without_credentials
 from pagekin.engine.pages.batch import OK
 from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.pages.hosts import host_of, port_of, site_name
@@ -78,7 +79,7 @@ class _FirstPages:
         folder = _FOLDER_PAGE.fullmatch(path)
         is_home = folder and (self._home is None or (len(folder[1]), order) < self._home[0])
         if place < self._most or is_home:
-            held = _Held(order, host, SitePage(url or page_id, content.tobytes()))
+            held = _Held(order, host, SitePage(without_credentials(url or page_id), content.tobytes()))
             self._first.insert(place, held)
             del self._first[self._most :]
             if folder and is_home:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from pagekin.engine.pages.addresses import without_credentials
 from pagekin.engine.pages.features import Tokens
 from pagekin.engine.pages.hosts import host_of
 from pagekin.engine.pages.subset import take_tokens
@@ -185,7 +186,8 @@ class Description:
 
     def _urls(self, cluster: int) -> list[str]:
         every = self.grouping.corpus.rows.urls
-        return [url for row in self.grouping.rows.of_cluster(cluster).tolist() if (url := every[row])]
+        rows = self.grouping.rows.of_cluster(cluster).tolist()
+        return [without_credentials(url) if "@" in url else url for row in rows if (url := every[row])]
 
     @cached_property
     def groups(self) -> list[Any]:
@@ -210,8 +212,8 @@ class Description:
                 **({"group": self.groups} if grouping.options.group_by else {}),
                 "size": grouping.sizes,
                 "cohesion": self.cohesion,
-                "representative": [grouping.corpus.rows.ids[row] for row in rows],
-                "representative_url": [grouping.corpus.rows.urls[row] for row in rows],
+                "representative": [grouping.corpus.rows.cited(row)[0] for row in rows],
+                "representative_url": [grouping.corpus.rows.cited(row)[1] for row in rows],
                 "hosts": hosts,
                 "url_patterns": [[pattern for pattern, _ in listed] for listed in patterns],
                 "url_pattern_pages": [[count for _, count in listed] for listed in patterns],

@@ -73,6 +73,7 @@ def test_cleaning_is_idempotent_and_the_fast_path_agrees():
         ("https://me:secret@example.com/a?b=c@d#e", "https://example.com/a?b=c@d#e"),
         ("HTTP://token@Example.com:81", "HTTP://Example.com:81"),
         ("ftp://me@work.org:p@ss@[::1]/a", "ftp://[::1]/a"),
+        ("me:secret@example.com/a", "example.com/a"),
         ("//me:secret@example.com/", "//example.com/"),
         ("http:/me:secret@example.com/", "http:/example.com/"),
         ("http://me:se/cr#et@example.com/@a", "http://example.com/@a"),

@@ -82,7 +82,7 @@ class CensusTaker:
                 yield Census(len(rows), parts, self._addresses(rows))
 
     def _addresses(self, rows: list[int]) -> list[Address]:
-        urls = map(self._corpus.rows.urls.__getitem__, _some(rows))
+        urls = (self._corpus.rows.cited(row)[1] for row in _some(rows))
         return _thinned(
             [
                 (_as_text(site), _as_text(path_and_query(url)))

@@ -55,7 +55,7 @@ def saved_from(grouping: Grouping) -> Saved:
     corpus, distinct, options = grouping.corpus, grouping.distinct, grouping.options
     check_savable(options)
     saved = no_templates(corpus, options, grouping.types is not None)
-    groups, ids, urls = group_names(corpus, options.group_by), corpus.rows.ids, corpus.rows.urls
+    groups, cited = group_names(corpus, options.group_by), corpus.rows.cited
     members = [grouping.rows.of_cluster(cluster) for cluster in range(len(grouping.sizes))]
     facts = zip(
         grouping.families.tolist(),
@@ -67,7 +67,7 @@ def saved_from(grouping: Grouping) -> Saved:
     )
     saved = saved.with_templates(
         *(
-            Template(cluster, family, size, size, groups[row], ids[row], urls[row], note=note, census=census)
+            Template(cluster, family, size, size, groups[row], *cited(row), note=note, census=census)
             for cluster, (family, size, row, note, census) in enumerate(facts)
         )
     )
@@ -91,8 +91,8 @@ class Additions:
     def template(self, cluster: int, family: int, rows: Array) -> Template:
         """A new template of these rows. It needs `with_pages` too."""
         members = Members(np.array([0, len(rows)]), np.asarray(rows, np.int32))
-        row, ids, urls = int(self._representatives(members)[0]), self.corpus.rows.ids, self.corpus.rows.urls
-        made = Template(cluster, family, len(rows), len(rows), self.groups[row], ids[row], urls[row])
+        row = int(self._representatives(members)[0])
+        made = Template(cluster, family, len(rows), len(rows), self.groups[row], *self.corpus.rows.cited(row))
         return made._replace(
             note=notes_of_templates(self.corpus, members)[0], census=self.census.of(rows).packed()
         )

@@ -1,0 +1,57 @@
+"""The user name and password in a page's URL stay in that page's own row."""
+
+import csv
+import json
+
+import pytest
+
+import pagekin
+from pagekin.cli.main import main
+from tests.templates.crawls import example_pages
+
+SECRET = "me:SECRET@"
+
+
+@pytest.fixture
+def crawl(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    urls = (page["url"].replace("://", f"://{SECRET}") for page in example_pages())
+    pages = [page | {"id": url, "url": url} for page, url in zip(example_pages(), urls, strict=True)]
+    (tmp_path / "crawl.jsonl").write_text("".join(json.dumps(page) + "\n" for page in pages))
+    return pages
+
+
+@pytest.mark.parametrize(
+    "commands",
+    [
+        "cluster crawl.jsonl -o rows.csv --templates t.csv --report r.html --save s; templates list s;"
+        "update s crawl.jsonl -o rows.csv --replace --report u.html",
+        "neighbors crawl.jsonl -o rows.csv --top 1",
+        "matrix crawl.jsonl -o rows.csv",
+        "hubs detect crawl.jsonl -o rows.csv --seeds seeds.txt",
+    ],
+)
+def test_no_other_output_has_them(tmp_path, crawl, capsys, commands):
+    for command in commands.split(";"):
+        assert main(command.split()) == 0
+    with open("rows.csv", newline="") as file:
+        header, *rows = csv.reader(file)
+    assert all(SECRET in row[0] for row in rows)
+    others = [repr([*header, *(row[2:] for row in rows)]), *capsys.readouterr()]
+    files = (path for path in tmp_path.rglob("*.*") if path.name not in ("rows.csv", "crawl.jsonl"))
+    assert not [
+        text[:200] for text in others + [path.read_text("latin-1") for path in files] if "SECRET" in text
+    ]
+
+
+def test_nor_does_a_notebook_or_a_summary(crawl):
+    result = pagekin.cluster(crawl)
+    assert "SECRET" not in result._repr_html_() + repr(result.summary())
+
+
+def test_nor_does_a_message(caplog):
+    with pytest.raises(pagekin.UsageError, match=r"^https://a\.test/ is a web address"):
+        pagekin.cluster(f"https://{SECRET}a.test/")
+    with pytest.raises(pagekin.PagekinError, match=r"\(gopher://a\.test/: not a web address"):
+        pagekin.fetch([f"gopher://{SECRET}a.test/"], "never.warc")
+    assert "gopher://a.test/" in caplog.text and "SECRET" not in caplog.text
