@@ -34,6 +34,7 @@ class Document:
         self.attributes: Array = attributes[:used]
         self._blocks: Array | None = None
         self.base: str | None = None  # Kept here by `links.base_of`.
+        self.lxml: object = None  # Kept here by `queries.lxml_root`.
         self.declared: dict[object, Any] = {}  # What `declared.py` has read so far.
         mark_unseen(self.page, self.nodes, self.attributes)
 
