@@ -50,9 +50,12 @@ def make_corpus(folder):
 
 
 def make_rules(folder):
-    folder.mkdir()
-    for name, (pages, options) in EXTRACTIONS.items():
-        pagekin.extract(sites.records(pages), save=folder / name, **options)
+    """All three kinds in one folder, whose first two templates are merged."""
+    pages = sites.records(page for pages, _ in EXTRACTIONS.values() for page in pages)
+    pagekin.extract(pages, save=folder)
+    for _, options in (EXTRACTIONS["fields"], EXTRACTIONS["records"]):
+        pagekin.extract(pages, templates=folder, save=folder, **options)
+    pagekin.templates.merge(folder, 0, 1)
 
 
 def make_merged_templates(folder):

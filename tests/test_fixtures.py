@@ -1,6 +1,7 @@
 """What 2.0.0 stores must open in every later release, and mean the same. No fixture is made again."""
 
 import json
+import pickle
 import shutil
 
 import pytest
@@ -27,8 +28,9 @@ def test_a_corpus_with_version_2_of_layout():
     assert pagekin.cluster(CORPUS).labels.tolist() == [-1, 0, 0]
 
 
-def test_a_saved_merge_is_undone(tmp_path):
-    folder = shutil.copytree(HERE / "templates" / "version_2_merged", tmp_path / "saved")
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_saved_merge_is_undone(tmp_path, version):
+    folder = shutil.copytree(HERE / "templates" / f"version_{version}_merged", tmp_path / "saved")
     pages = sites.records([sites.article(5), sites.thread(5)])
     assert pagekin.assign(folder, pages)["name"].tolist() == ["article", "article"]
     pagekin.templates.split(folder, 0)
@@ -46,6 +48,34 @@ def test_rules_of_fields_and_records():
     assert {name: found[name] for name in page["values"]} == page["values"]
     found = pagekin.load(RULES / "records").extract((page := sites.listing(30))["html"])
     assert [(record["caption"], record["cost"]) for record in found["records"]] == page["items"]
+
+
+@pytest.mark.parametrize("method", ["types", "layout"])
+def test_rules_of_version_1_in_a_merged_template(tmp_path, method):
+    """Release 2.0.0 saved articles and threads, merged the first into the second, and pickled them."""
+    folder = shutil.copytree(RULES.with_name("version_1_merged") / method, tmp_path / "saved")
+    pages = [sites.article(20), sites.thread(21)]
+    pages[1]["html"] += '<div class="k5">What the rule of articles would take</div>'
+
+    def extracted(templates):
+        return [
+            (row["cluster"], row["text"]) for row in map(templates.extract, (page["html"] for page in pages))
+        ]
+
+    with open(RULES.with_name("version_1_merged") / f"{method}.pickle", "rb") as file:
+        for templates in (pickle.load(file), pagekin.load(folder)):
+            assert extracted(templates) == [(1, page["text"]) for page in pages]
+    assert pagekin.templates.split(folder, 1) == [1, 2]
+    assert extracted(pagekin.load(folder)) == [(2, pages[0]["text"]), (1, pages[1]["text"])]
+
+
+def test_rules_of_version_2():
+    templates = pagekin.load(HERE / "extraction" / "version_2")
+    article, product, listing = sites.article(20), sites.product(22), sites.listing(30)
+    assert templates.extract(article["html"])["text"] == article["text"]
+    assert templates.extract(product["html"], kind="fields").items() >= product["values"].items()
+    records = templates.extract(listing["html"], kind="auto")["records"]
+    assert [(record["caption"], record["cost"]) for record in records] == listing["items"]
 
 
 def test_a_hub_model_of_version_2():

@@ -32,6 +32,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--with", metavar="DIR", help="use these saved templates and their rules, and do not cluster"
     )
+    parser.add_argument(
+        "--kind",
+        choices=("text", "fields", "auto"),
+        help="which saved rules to use, where --with holds several kinds (default: those saved first)",
+    )
     add_options(parser, "clustering", CLUSTERING)
     add_options(parser, "scoring", SCORING, measure=BY_MEASURE_ALONE)
     add_options(parser, "reading", READING)
@@ -45,7 +50,7 @@ def run(arguments: argparse.Namespace) -> None:
     check_output(arguments.output)
     own = {
         name: getattr(arguments, name)
-        for name in ("format", "examples", "fields", "save", "report", "replace")
+        for name in ("format", "examples", "fields", "kind", "save", "report", "replace")
     }
     with Extraction(
         arguments.inputs, templates=getattr(arguments, "with"), **own, **given_options(arguments)

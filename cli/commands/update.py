@@ -60,8 +60,9 @@ def run(arguments: argparse.Namespace) -> int:
         )
     if result.broken_rules:
         say(
-            "To mend main text, run 'pagekin extract INPUT --with DIR --save DIR'; "
-            "for fields, also give --examples or --fields auto, and --replace"
+            "To mend main text, run 'pagekin extract INPUT --with DIR --save DIR --kind text'. For fields, "
+            "give --examples or --fields auto, and --replace, in place of --kind. "
+            "To drop a rule, delete it from DIR/extractors.json"
         )
     if arguments.dry_run:
         say("Nothing was saved (--dry-run)")

@@ -1,35 +1,35 @@
 """`pagekin.extract`."""
 
 import logging
-import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing
 from functools import cached_property, partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
 from pagekin.engine.api.cluster import cluster_here
+from pagekin.engine.api.extract_arguments import check_replaceable, holding, kind_to_learn
 from pagekin.engine.api.frames import input_index, page_frame
-from pagekin.engine.api.load import rules_in, saved_in
+from pagekin.engine.api.load import contents_of
 from pagekin.engine.api.result import DESCRIBING_FEATURES, Clustering
+from pagekin.engine.extraction.book import NO_RULES, RuleBook
+from pagekin.engine.extraction.choosing import extractor_for
 from pagekin.engine.extraction.crawl import Crawl
-from pagekin.engine.extraction.fields.teaching import learn_fields, read_examples
+from pagekin.engine.extraction.fields.teaching import Given, learn_fields, read_examples
 from pagekin.engine.extraction.learning import learn_rules, rows_by_template
 from pagekin.engine.extraction.rules import Rule
-from pagekin.engine.extraction.saving import RuleBook, check_replaceable, write_rules
-from pagekin.engine.extraction.tables import AUTO, FIELDS, TEXT, Extractor, Pages, check_format, extractor_for
+from pagekin.engine.extraction.saving import parse_rules, rules_json
+from pagekin.engine.extraction.tables import AUTO, FIELDS, TEXT, Extractor, Pages, check_format
 from pagekin.engine.extraction.text.library import Library
-from pagekin.engine.extraction.upkeep import joined_texts, rule_ids
+from pagekin.engine.extraction.upkeep import mended, with_examples
 from pagekin.engine.extraction.watching import Trial, broken, trial
 from pagekin.engine.files.output import PathLike
 from pagekin.engine.guard.outputs import guard_output
 from pagekin.engine.measures.distinct import features_of
 from pagekin.engine.report.page import check_report, write_report
 from pagekin.engine.report.subject import Subject
-from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.options import CLUSTERING, READING, SCORING, Options
 from pagekin.engine.settings.progress import Advance, stage, timed_stages
 from pagekin.engine.settings.tally import counted
@@ -37,7 +37,7 @@ from pagekin.engine.store.loading import open_inputs
 from pagekin.engine.templates.assigning import Assigner, for_saved, joined, refuse_templates
 from pagekin.engine.templates.describe import Description
 from pagekin.engine.templates.grouping import method_features
-from pagekin.engine.templates.saved.folder import check_save_folder, editing
+from pagekin.engine.templates.saved.folder import Contents
 from pagekin.engine.templates.saved.making import check_savable
 from pagekin.kernels.arrays import Int32s, Int64s
 from pagekin.kernels.threads import Job, run_in_order
@@ -57,6 +57,7 @@ def extract(
     examples: Any = None,
     fields: str | None = None,
     templates: Any = None,
+    kind: str | None = None,
     save: PathLike | None = None,
     report: PathLike | None = None,
     replace: bool = False,
@@ -67,12 +68,12 @@ def extract(
     With `examples`, a table with an `id` or `url` column and a few pages' values, it gives those fields
     instead. With `fields="auto"` it finds fields by itself, and gives a row for each value.
     `save` stores the templates and the rules in a folder, and `templates` applies such a folder,
-    or what `load` gives.
+    or what `load` gives. Where that holds several kinds of rules, `kind` picks `text`, `fields` or `auto`.
     `report` writes an HTML file that shows each rule with a few of its values.
     The options are those of `cluster`, or with `templates`, of `assign`.
     """
     given = {"examples": examples, "fields": fields, "templates": templates, "save": save, "report": report}
-    with Extraction(inputs, format=format, replace=replace, **given, **options) as extraction:
+    with Extraction(inputs, format=format, kind=kind, replace=replace, **given, **options) as extraction:
         return extraction.table
 
 
@@ -106,6 +107,7 @@ class Extraction:
         examples: Any = None,
         fields: str | None = None,
         templates: Any = None,
+        kind: str | None = None,
         save: PathLike | None = None,
         report: PathLike | None = None,
         replace: bool = False,
@@ -113,35 +115,32 @@ class Extraction:
         **options: Any,
     ) -> None:
         """With `describe`, `clustering` has all that its `templates` and `report` read."""
-        assigner = None if templates is None else Assigner(saved_in(templates), for_saved(options))
-        book = None if templates is None or examples is not None or fields else rules_in(templates)
         refuse_templates(inputs)
-        self.kind, self._format = book.kind if book else _kind(examples, fields), format
-        check_format(format, self.kind)
-        self._options = assigner.options if assigner else Options.of(options, OPTIONS)
-        _check_save(save, templates, self._options, replace, is_new=book is None)
-        if report is not None:
-            check_report(report)
-            guard_output(report, inputs, examples, replace=replace)
-        given = None if examples is None else read_examples(examples)
-        self._saved = assigner.saved if assigner else None
+        new_kind, self._format, self.counts = kind_to_learn(examples, fields, kind), format, Counter()
         with ExitStack() as on_error:
-            self._read(inputs, assigner, book, describe or save is not None or report is not None, on_error)
-            self._members, rules = rows_by_template(self._rule_ids), dict(book.rules) if book else {}
-            if given:
-                rules = learn_fields(self._crawl, self.labels, self._members, given)
-            elif self.kind != FIELDS:  # Chosen fields are meant for a few templates only.
-                new = (each for each in self._members if each not in rules)
-                learned = learn_rules(self._crawl, self._members, new, self.kind, self._options.threads)
-                rules |= learned | (self._mended(book) if book and save is not None else {})
-                if assigner and learned and save is None:
-                    _log.info(
-                        "Learned %s that the templates lack; --save keeps them", counted(len(learned), "rule")
-                    )
-            names = list(given[0].values) if given else None
-            self._book, self._names, self.counts = RuleBook(self.kind, rules), names, Counter()
-            if save is not None:
-                self._save(Path(save), replace)
+            with holding(save, templates, replace) as edit:
+                contents, folder = (edit, save) if edit or templates is None else contents_of(templates)
+                self._saved = contents.saved if contents else None
+                assigner = Assigner(self._saved, for_saved(options)) if self._saved else None
+                book = parse_rules(contents.rules, folder) if contents and (edit or not new_kind) else None
+                self.kind = new_kind or (book or NO_RULES).kind_for(kind, format)
+                check_format(format, self.kind)
+                self._options = assigner.options if assigner else Options.of(options, OPTIONS)
+                if edit and not assigner:
+                    check_savable(self._options)
+                if report is not None:
+                    check_report(report)
+                    guard_output(report, inputs, examples, replace=replace)
+                given = [] if examples is None else read_examples(examples)
+                self._names = list(given[0].values) if given else None
+                if book and new_kind and not replace:
+                    check_replaceable(book, new_kind, self._names)
+                in_use = book if book and not new_kind else NO_RULES
+                self._read(inputs, assigner, in_use, describe or bool(edit) or report is not None, on_error)
+                learned = self._learned(in_use, given, will_save=bool(edit))
+                self._rules = {**in_use.of(self.kind), **learned}
+                if edit:
+                    self._save(edit, book, learned, replace)
             if report is not None:
                 subject = self._subject()
                 subject.rules = [rule._asdict() for rule in self.rules]
@@ -152,7 +151,7 @@ class Extraction:
         self,
         inputs: Any,
         assigner: Assigner | None,
-        book: RuleBook | None,
+        book: RuleBook,
         describe: bool,
         on_error: ExitStack,
     ) -> None:
@@ -162,9 +161,8 @@ class Extraction:
             self._crawl, self.clustering = Crawl(pages, (*features_of(options), *described), options), None
             on_error.callback(self.close)
             ((_, found),) = assigner.found(self._crawl.corpus)
-            is_taught = self.kind == FIELDS and not book  # Examples teach a merged template as a whole.
             self.labels = found.labels
-            self._rule_ids = found.labels if is_taught else rule_ids(assigner.saved, found, book)
+            self._rule_ids = book.rule_ids(self.kind, assigner.saved)[found.variants]
             self._subject = partial(
                 Subject.of_assigned, assigner.saved, self._crawl.corpus, self.labels, options
             )
@@ -182,27 +180,63 @@ class Extraction:
             self._subject = partial(Subject.of, Description(grouping))
             self.labels = self._rule_ids = self.clustering.labels
         self._index = input_index(inputs, len(self.labels), options)
+        self._members = rows_by_template(self._rule_ids)
 
-    def _mended(self, book: RuleBook) -> dict[int, Rule]:
-        """Rules of main text that have stopped matching, with new selectors before their own."""
-        old = {each: rule.text for each, rule in book.rules.items() if rule.text and each in self._members}
-        tried = {each: trial(book.rules[each], self._crawl, self._members[each]) for each in old}
-        stale = [each for each in old if broken(each, tried[each], book.rules[each].found)]
-        new = learn_rules(self._crawl, self._members, stale, TEXT, self._options.threads)
-        return {each: Rule(joined_texts([rule.text, old[each]])) for each, rule in new.items() if rule.text}
+    def _learned(self, book: RuleBook, given: list[Given], will_save: bool) -> dict[int, Rule]:
+        """The rules that the examples teach; or else those that the book lacks, or that need mending."""
+        old, faults = book.of(self.kind), self._faults(book, will_save)
+        if given:
+            rules = learn_fields(self._crawl, self.labels, self._members, given)
+        elif self.kind == FIELDS:  # Chosen fields are meant for a few templates only.
+            return {}
+        else:
+            wanted = (each for each in self._members if each not in old or each in faults)
+            rules = learn_rules(self._crawl, self._members, wanted, self.kind, self._options.threads)
+            if self._saved and rules and not will_save:
+                _log.info(
+                    "Learned %s that the templates lack; --save keeps them", counted(len(rules), "rule")
+                )
+        for each, rule in rules.items():
+            if will_save:
+                rule = rule._replace(found=trial(rule, self._crawl, self._members[each]).shares)
+            rules[each] = mended(old[each], rule, faults[each]) if each in faults else rule
+        return rules
 
-    def _save(self, folder: Path, replace: bool) -> None:
+    def _faults(self, book: RuleBook, will_save: bool) -> dict[int, list[str]]:
+        """The fields that have stopped matching, in the rules that can be learned again.
+
+        Rules that a redesign inherited are always tried, and the others of main text only before a save.
+        """
+        faults = {}
+        for each, rule in book.of(self.kind).items() if self.kind != FIELDS else ():
+            if each in self._members and self._saved:
+                is_redesign = self._saved.templates[self._template_of(each)].previous is not None
+                if is_redesign or (will_save and self.kind == TEXT):
+                    found = broken(each, trial(rule, self._crawl, self._members[each]), rule.found)
+                    faults[each] = [fault.field for fault in found]
+        return {each: fields for each, fields in faults.items() if fields}
+
+    def _save(
+        self, edit: Contents, book: RuleBook | None, learned: Mapping[int, Rule], replace: bool
+    ) -> None:
         if self.clustering:
-            self.clustering.save(folder, replace=replace)
-        learned = {
-            each: rule for each, rule in self._book.rules.items() if not rule.found and each in self._members
-        }
-        measured = {each: rule._replace(found=self._trial(each).shares) for each, rule in learned.items()}
-        with editing(folder):
-            write_rules(folder, self._book.with_rules(measured))
+            edit.saved = self.clustering._saved
+        changed = book or RuleBook(self.kind, {})
+        if replace:
+            changed = changed._replace(default=self.kind)
+        if self.kind == FIELDS:
+            changed = with_examples(changed, edit.saved, learned)
+        else:
+            changed = changed.with_rules(self.kind, learned)
+        if changed != book:
+            edit.rules = rules_json(changed)
+        if changed.default != self.kind:
+            _log.info(
+                "--with alone still gives %s; for these rules, add --kind %s", changed.default, self.kind
+            )
 
     def _trial(self, rule_id: int) -> Trial:
-        return trial(self._book.rules[rule_id], self._crawl, self._members[rule_id])
+        return trial(self._rules[rule_id], self._crawl, self._members[rule_id])
 
     def _template_of(self, rule_id: int) -> int:
         return int(self.labels[self._members[rule_id][0]])
@@ -211,7 +245,7 @@ class Extraction:
         """The table in parts, as columns, in input order. Only a few parts are in memory at a time."""
         threads = self._options.threads
         with closing(Library(threads)) as library, stage("extract", len(self.labels)) as advance:
-            extractor = extractor_for(self.kind, self._book.rules, self._format, library, self._names)
+            extractor = extractor_for(self.kind, self._rules, self._format, library, self._names)
             tasks = (partial(self._chunk, extractor, rows, advance) for rows in self._crawl.batches())
             with closing(run_in_order(iter([Job(tasks)]), threads)) as chunks:
                 for chunk in chunks:
@@ -259,8 +293,8 @@ class Extraction:
     def rules(self) -> list[ShownRule]:
         """Each field of each template that has pages here, with a few of the values that it gives."""
         shown = []
-        for each in sorted(self._book.rules.keys() & self._members.keys()):
-            template, rule, tried = self._template_of(each), self._book.rules[each], self._trial(each)
+        for each in sorted(self._rules.keys() & self._members.keys()):
+            template, rule, tried = self._template_of(each), self._rules[each], self._trial(each)
             for name, values in tried.values.items():
                 some = [value[:LONGEST_SHOWN] for value in dict.fromkeys(values)]
                 spread = some[:: max(1, len(some) // VALUES_SHOWN)][:VALUES_SHOWN]
@@ -283,29 +317,3 @@ def _selectors(rule: Rule, name: str) -> tuple[list[str], list[str | None], str 
         return selectors, [None] * len(selectors), None, list(rule.text.drop) * (name == TEXT)
     own = [field for field in rule.fields if field.name == name]
     return [field.selector for field in own], [field.pattern for field in own], own[0].records, []
-
-
-def _kind(examples: Any, fields: str | None) -> str:
-    if fields is not None and (not isinstance(fields, str) or fields != AUTO):
-        raise UsageError(
-            f"fields can only be 'auto', not {fields!r}; to choose fields, give examples (--examples CSV)"
-        )
-    if fields and examples is not None:
-        raise UsageError("give either examples or fields 'auto', not both")
-    return AUTO if fields else TEXT if examples is None else FIELDS
-
-
-def _check_save(save: PathLike | None, templates: Any, options: Options, replace: bool, is_new: bool) -> None:
-    if save is None:
-        return
-    if templates is None:
-        check_savable(options)
-        check_save_folder(save, replace)
-    elif not isinstance(templates, str | os.PathLike):
-        raise UsageError("to save rules with templates, give their folder as both templates and save")
-    elif not (os.path.isdir(save) and os.path.samefile(save, templates)):
-        raise UsageError(
-            "rules for saved templates can be saved only in those templates' own folder; give it to both"
-        )
-    elif is_new and not replace:
-        check_replaceable(Path(save))

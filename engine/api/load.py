@@ -6,18 +6,16 @@ from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from pagekin.engine.pages.batch import OK
 from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.templates.matching import Match, Matcher
 from pagekin.engine.templates.saved.contents import Saved
-from pagekin.engine.templates.saved.folder import EXTRACTORS, open_templates, stored_rules
+from pagekin.engine.templates.saved.folder import EXTRACTORS, Contents, open_folder, open_templates
 from pagekin.engine.templates.saved.packing import pack, unpack
 
 if TYPE_CHECKING:
-    from pagekin.engine.api.result import Clustering
-    from pagekin.engine.extraction.saving import RuleBook
     from pagekin.engine.extraction.single import PageExtractor
     from pagekin.engine.files.output import PathLike
 
@@ -52,33 +50,38 @@ class Templates:
 
         Templates that are grouped by `host` or `site` need `url`. For any other field, `group` is its value.
         """
-        return self._matcher.match(html, url, group)
+        return self._matcher.match(html, url, group)[0]
 
     def extract(
-        self, html: str | bytes, url: str | None = None, *, group: object = None, format: str = "text"
+        self,
+        html: str | bytes,
+        url: str | None = None,
+        *,
+        group: object = None,
+        format: str = "text",
+        kind: str | None = None,
     ) -> dict[str, Any]:
         """What the saved rules give for a page, under the names of the columns of `extract --with`.
 
+        `kind` picks the rules where the folder holds several kinds: `text`, `fields` or `auto`.
         Rules from `--fields auto` give `fields`, a dict, and `records`, a list of those.
         """
-        extractor, (cluster, name, _, status) = self._extractor, self._matcher.match(html, url, group)
-        markup, rule_id = self._matcher.utf8(html) if status == OK else b"", cluster
-        if cluster >= 0 and (template := self._saved.templates[cluster]).origins:
-            from pagekin.engine.extraction.upkeep import rule_ids
-
-            rule_id = rule_ids(
-                self._saved, self._matcher.found(markup, template.group), extractor.book
-            ).item()
-        found = extractor.extract(markup, rule_id, url, status, format)
+        extractor, ((cluster, name, _, status), variant) = (
+            self._extractor,
+            self._matcher.match(html, url, group),
+        )
+        markup = self._matcher.utf8(html) if status == OK else b""
+        found = extractor.extract(markup, variant, url, status, format, kind)
         return {"cluster": cluster, "template_name": name, **found}
 
     @cached_property
     def _extractor(self) -> "PageExtractor":
+        from pagekin.engine.extraction.saving import parse_rules
         from pagekin.engine.extraction.single import PageExtractor
 
-        if (book := rules_in(self)) is None:
+        if (book := parse_rules(self._rules, self._folder)) is None:
             raise UsageError(f"these templates have no {EXTRACTORS}; make it with extract --save")
-        return PageExtractor(book)
+        return PageExtractor(book, self._saved)
 
     def __len__(self) -> int:
         return len(self._saved.templates)
@@ -97,13 +100,19 @@ class Templates:
         Templates.__init__(self, unpack(json.loads(manifest), arrays, "a pickle"), folder, state["rules"])
 
 
-def load(templates: "PathLike | Clustering | Templates") -> Templates:
+class HasMatcher(Protocol):
+    """A `Clustering`."""
+
+    def matcher(self) -> Templates: ...
+
+
+def load(templates: "PathLike | HasMatcher | Templates") -> Templates:
     """Open a folder of saved templates, to match pages one at a time. A `Clustering` will do too."""
     if isinstance(templates, Templates):
         return templates
     if isinstance(templates, str | os.PathLike) or not _is_in_memory(templates):
-        saved, folder = open_templates(templates), Path(templates).absolute()  # type: ignore[arg-type]
-        return Templates(saved, folder, stored_rules(folder))
+        contents = open_folder(templates)  # type: ignore[arg-type]
+        return Templates(contents.saved, Path(templates).absolute(), contents.rules)  # type: ignore[arg-type]
     return templates.matcher()
 
 
@@ -112,15 +121,12 @@ def saved_in(templates: Any) -> Saved:
     return load(templates)._saved if _is_in_memory(templates) else open_templates(templates)
 
 
-def rules_in(templates: Any) -> "RuleBook | None":
-    """The rules of `extract --save`, from anything that `load` takes."""
-    from pagekin.engine.extraction.saving import parse_rules, read_rules
-
+def contents_of(templates: Any) -> tuple[Contents, Path | None]:
+    """The templates with their rules, and their folder, from anything that `load` takes."""
     if not _is_in_memory(templates):
-        return read_rules(Path(templates))
+        return open_folder(templates), Path(templates)
     loaded = load(templates)
-    path = Path(loaded._folder or "", EXTRACTORS)
-    return None if loaded._rules is None else parse_rules(loaded._rules, str(path))
+    return Contents(loaded._saved, loaded._rules), loaded._folder
 
 
 def _is_in_memory(templates: Any) -> bool:

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Any
 from pagekin.engine.api.frames import input_index, page_frame
 from pagekin.engine.api.load import saved_in
 from pagekin.engine.backends.choose import choose_backend
-from pagekin.engine.extraction import upkeep
+from pagekin.engine.extraction.book import RuleBook
+from pagekin.engine.extraction.saving import parse_rules, rules_json
+from pagekin.engine.extraction.upkeep import handed_down
 from pagekin.engine.files.cells import cell_text, id_text
 from pagekin.engine.files.frames import data_frame
 from pagekin.engine.files.output import PathLike
@@ -21,12 +23,13 @@ from pagekin.engine.templates.assigning import COMPUTING, assigned_columns, opti
 from pagekin.engine.templates.describe import LISTED
 from pagekin.engine.templates.editing import corrections, splitting
 from pagekin.engine.templates.editing.changes import census_of
+from pagekin.engine.templates.editing.moving import Parents
 from pagekin.engine.templates.editing.reading import load_examples
 from pagekin.engine.templates.editing.teaching import taught
 from pagekin.engine.templates.finding import Finder
 from pagekin.engine.templates.naming import as_name
 from pagekin.engine.templates.saved.contents import SCORING_OPTIONS, Saved
-from pagekin.engine.templates.saved.folder import editing
+from pagekin.engine.templates.saved.folder import Contents, editing
 from pagekin.engine.templates.saved.making import no_templates
 from pagekin.engine.templates.url_patterns import url_patterns
 
@@ -88,21 +91,26 @@ def split(
     """Split a template `into` so many parts, by default two, and return their ids. The largest keeps its id.
 
     Its pages among `inputs` decide the split, or else its saved exemplars. With neither `inputs` nor `into`,
-    a merge of page types is undone, and each part has its name again.
+    a merge is undone, and each part has its name again. Pages keep the rules that they had.
     """
     check_count("into", into, 2)
     asked = Options.of(options, (*READING, *COMPUTING))
     with editing(templates) as edit:
         cluster, settings = corrections.one_id(edit.saved, template), options_for(edit.saved, asked)
-        backend, pages = choose_backend(settings), None
+        book, backend, pages = parse_rules(edit.rules, templates), choose_backend(settings), None
         if inputs is not None:
             pages, settings = load_examples(inputs, settings)
-        before = edit.saved
-        edit.saved, ids = splitting.split(before, cluster, pages, into and int(into), settings, backend)
-        upkeep.share_out_rules(edit.folder, before, edit.saved, ids, settings)
-    with editing(templates) as edit:  # Only now are the ids from before a merge surely unused.
-        upkeep.drop_unused_rules(edit.folder, edit.saved)
+        saved, ids, parents = splitting.split(
+            edit.saved, cluster, pages, into and int(into), settings, backend
+        )
+        _set_with_rules(edit, saved, book, parents)
     return ids
+
+
+def _set_with_rules(edit: Contents, saved: Saved, book: RuleBook | None, parents: Parents) -> None:
+    if book and (changed := handed_down(book, edit.saved, saved, parents)) != book:
+        edit.rules = rules_json(changed)
+    edit.saved = saved
 
 
 def teach(templates: PathLike, inputs: Any, *, label_field: str, **options: Any) -> "pd.DataFrame":
@@ -118,13 +126,14 @@ def teach(templates: PathLike, inputs: Any, *, label_field: str, **options: Any)
             _check_same_method(edit.saved, settings, options)
             settings = options_for(edit.saved, settings)
         settings = settings.replace(threshold=settings.cut)
-        backend = choose_backend(settings)
+        book, backend = parse_rules(edit.rules, templates), choose_backend(settings)
         corpus, settings = load_examples(inputs, settings, [label_field])
         names = _names(corpus, label_field)
         saved = edit.saved or no_templates(
             corpus, settings, settings.page_types and "salience" in corpus.features
         )
-        edit.saved = saved = taught(saved, corpus, names, settings, backend)
+        saved, parents = taught(saved, corpus, names, settings, backend)
+        _set_with_rules(edit, saved, book, parents)
         columns = assigned_columns(saved, corpus, Finder(saved, settings).find(corpus), settings.keep)
     missed = [row for row, name in enumerate(names) if name and name != columns["name"][row]]
     if missed:

@@ -5,14 +5,13 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pagekin.engine.api.frames import input_index, page_frame
 from pagekin.engine.api.load import Templates
 from pagekin.engine.backends.choose import choose_backend
-from pagekin.engine.extraction.rules import Rule
-from pagekin.engine.extraction.saving import RuleBook, read_rules, write_rules
+from pagekin.engine.extraction.book import RuleBook
+from pagekin.engine.extraction.saving import parse_rules, rules_json
 from pagekin.engine.files.frames import data_frame
 from pagekin.engine.files.output import PathLike
 from pagekin.engine.pages.corpus import Corpus
@@ -22,7 +21,7 @@ from pagekin.engine.store.loading import open_inputs
 from pagekin.engine.templates.assigning import COMPUTING, assigned_columns, options_for
 from pagekin.engine.templates.editing.reading import example_features, load_examples
 from pagekin.engine.templates.editing.updating import CHANGED, GONE, NEW, SAME, Change, Updated, Updater
-from pagekin.engine.templates.saved.folder import Edit, editing, open_templates
+from pagekin.engine.templates.saved.folder import editing, open_folder
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -47,8 +46,9 @@ class Update:
         columns: dict[str, Any],
         index: "pd.Index | None",
         broken: "list[BrokenRule]",
+        rules: bytes | None,
     ) -> None:
-        self.broken_rules, self._options = broken, options
+        self.broken_rules, self._options, self._rules = broken, options, rules
         self._updated, self._corpus, self._columns, self._index = updated, corpus, columns, index
 
     @property
@@ -79,8 +79,8 @@ class Update:
 
     @cached_property
     def templates(self) -> Templates:
-        """The templates after the update, even in a dry run."""
-        return Templates(self._updated.saved)
+        """The templates and their rules after the update, even in a dry run."""
+        return Templates(self._updated.saved, rules=self._rules)
 
     def columns(self) -> dict[str, Any]:
         """`pages` as lists and arrays."""
@@ -118,22 +118,23 @@ def update(templates: PathLike, inputs: Any, *, dry_run: bool = False, **options
 def updating(folder: PathLike, inputs: Any, dry_run: bool, given: dict[str, Any]) -> Iterator[Update]:
     """The update is saved when the block ends well, so a change that could not be reported is found again."""
     asked = Options.of(given, OPTIONS)
-    with nullcontext(Edit(Path(), open_templates(folder))) if dry_run else editing(folder) as edit:
+    with nullcontext(open_folder(folder)) if dry_run else editing(folder) as edit:
         options = options_for(edit.saved, asked)
         if given.get("min_samples") is not None:
             options = options.replace(min_samples=asked.min_samples)
         backend = choose_backend(options)
-        book, (pages, options) = read_rules(Path(folder)), open_inputs(inputs, options)
+        book, (pages, options) = parse_rules(edit.rules, folder), open_inputs(inputs, options)
         with _markup_for(book, pages, options) as crawl:
             corpus, options = load_examples(crawl.corpus if crawl else pages, options)
             with stage("update"):
                 updated = Updater(edit.saved, corpus, options, backend).update()
-            broken, inherited = _check_rules(book, crawl, updated) if book and crawl else ([], {})
+            checked, broken = _checked_rules(book, crawl, updated) if book else (None, [])
+        if checked and checked != book:
+            edit.rules = rules_json(checked)
         columns = assigned_columns(updated.saved, corpus, updated.found, options.keep)
         edit.saved = updated.saved
-        yield Update(updated, corpus, options, columns, input_index(inputs, len(corpus), options), broken)
-        if book and inherited and not dry_run:
-            write_rules(Path(folder), book.with_rules(inherited))
+        index = input_index(inputs, len(corpus), options)
+        yield Update(updated, corpus, options, columns, index, broken, edit.rules)
 
 
 @contextmanager
@@ -152,19 +153,13 @@ def _markup_for(book: RuleBook | None, inputs: Any, options: Options) -> "Iterat
         yield crawl
 
 
-def _check_rules(
-    book: RuleBook, crawl: "Crawl", updated: Updated
-) -> "tuple[list[BrokenRule], dict[int, Rule]]":
-    from pagekin.engine.extraction.learning import rows_by_template
-    from pagekin.engine.extraction.upkeep import rule_ids
-    from pagekin.engine.extraction.watching import check_rules
+def _checked_rules(
+    book: RuleBook, crawl: "Crawl | None", updated: Updated
+) -> "tuple[RuleBook, list[BrokenRule]]":
+    """The rules with those that redesigns inherit, and the ones that have stopped matching."""
+    from pagekin.engine.extraction.watching import broken_rules, with_inherited
 
-    previous = {
-        row.cluster: row.previous
-        for row in updated.changes
-        if row.change != SAME and row.previous is not None
-    }
-    members = rows_by_template(rule_ids(updated.saved, updated.found, book))
-    broken, inherited = check_rules(book, crawl, members, previous)
-    labels = updated.found.labels
-    return [rule._replace(cluster=int(labels[members[rule.cluster][0]])) for rule in broken], inherited
+    redesigns = {row.cluster: row.previous for row in updated.changes if row.previous is not None}
+    saved, variants = updated.saved, updated.found.variants
+    book = with_inherited(book, saved, redesigns, crawl, variants)
+    return book, broken_rules(book, saved, crawl, variants) if crawl else []

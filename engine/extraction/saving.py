@@ -1,120 +1,162 @@
 """The rules in a folder of saved templates: one JSON file, by template, that people may edit."""
 
+import base64
 import json
 import re
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
+from pagekin.engine.extraction.book import RuleBook
 from pagekin.engine.extraction.rules import FieldRule, Rule, TextRule
-from pagekin.engine.extraction.tables import FIELDS, KINDS, OWN_COLUMNS, TEXT
+from pagekin.engine.extraction.tables import AUTO, FIELDS, KINDS, OWN_COLUMNS, TEXT
 from pagekin.engine.extraction.trees.queries import compiled
 from pagekin.engine.files.container import DamageError, Format
-from pagekin.engine.files.output import atomic
+from pagekin.engine.files.output import PathLike
 from pagekin.engine.settings.errors import UsageError
-from pagekin.engine.templates.saved.folder import EXTRACTORS, stored_rules
+from pagekin.engine.templates.saved.folder import EXTRACTORS
 
-FORMAT = Format("extractors", 1)
+FORMAT = Format("extractors", 2)
+LISTS = {FIELDS: "fields", AUTO: "auto_fields"}  # The key of each kind's field rules in a template's entry.
+SELECTORS = ("content", "drop", "title", "records", "selector")  # The keys that hold selectors.
+_WANTED = {dict: "an object", list: "a list", str: "text", bool: "true or false", int: "a whole number"}
 
-
-class RuleBook(NamedTuple):
-    kind: str  # Which table the rules make.
-    rules: dict[int, Rule]  # By template.
-
-    def with_rules(self, rules: Mapping[int, Rule]) -> "RuleBook":
-        return RuleBook(self.kind, {**self.rules, **rules})
+R = TypeVar("R", TextRule, FieldRule)
 
 
 def rules_json(book: RuleBook) -> bytes:
-    def filled(rule: TextRule | FieldRule) -> dict[str, Any]:
-        return {key: value for key, value in rule._asdict().items() if value}
-
+    ids = sorted({each for rules in book.rules.values() for each in rules})
     templates = {
-        str(cluster): (filled(rule.text) if rule.text else {"fields": list(map(filled, rule.fields))})
-        | {"found": dict(rule.found)}
-        for cluster, rule in sorted(book.rules.items())
+        str(each): _entry({kind: book.of(kind)[each] for kind in KINDS if each in book.of(kind)})
+        for each in ids
     }
-    header = json.loads(FORMAT.write_header({"output": book.kind, "templates": templates}))
+    header = json.loads(FORMAT.write_header({"output": book.default, "templates": templates}))
     return json.dumps(header, indent=2, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
 
 
-def write_rules(folder: Path, book: RuleBook) -> None:
-    """The caller holds the folder."""
-    with atomic(folder / EXTRACTORS) as partial:
-        partial.write_bytes(rules_json(book))
+def _entry(rules: Mapping[str, Rule]) -> dict[str, Any]:
+    text = _filled(rules[TEXT].text) if TEXT in rules else {}
+    # The one long line goes last, out of the way of what people edit.
+    evidence = {"evidence": text.pop("evidence")} if "evidence" in text else {}
+    lists = {key: list(map(_filled, rules[kind].fields)) for kind, key in LISTS.items() if kind in rules}
+    return text | lists | {"found": {kind: dict(rule.found) for kind, rule in rules.items()}} | evidence
 
 
-def check_replaceable(folder: Path) -> None:
-    if (folder / EXTRACTORS).exists():
-        raise UsageError(
-            f"the rules in {folder / EXTRACTORS} would be lost; give --replace (in Python, replace=True)"
-        )
+def _filled(rule: Any) -> dict[str, Any]:
+    defaults = rule._field_defaults
+    return {
+        key: value for key, value in rule._asdict().items() if key not in defaults or value != defaults[key]
+    }
 
 
-def read_rules(folder: Path) -> RuleBook | None:
-    data = stored_rules(folder)
-    return None if data is None else parse_rules(data, str(folder / EXTRACTORS))
-
-
-def parse_rules(data: bytes, path: str) -> RuleBook:
+def parse_rules(data: bytes | None, folder: PathLike | None) -> RuleBook | None:
+    """`data` is the file's text, if the folder has one."""
+    if data is None:
+        return None
+    path = Path(folder or "", EXTRACTORS)
     try:
-        json.loads(data)  # Its error has the line, which the container's leaves out.
+        json.loads(data, object_pairs_hook=_refuse_repeats)  # Its error has the line, unlike the container's.
         header = FORMAT.read_header(data, EXTRACTORS, path)
-        if header.get("output") not in KINDS:
+        if (default := header.get("output")) not in KINDS:
             raise ValueError(f"output must be one of {', '.join(KINDS)}")
-        kind, templates = header["output"], _typed(header.get("templates"), dict, "templates")
-        return RuleBook(kind, dict(_template(key, entry, kind) for key, entry in templates.items()))
+        rules: dict[str, dict[int, Rule]] = {kind: {} for kind in KINDS}
+        for key, entry in _typed(header.get("templates"), dict, "templates").items():
+            try:
+                if not key.isdecimal():
+                    raise ValueError("its key must be a template's number")
+                _typed(entry, dict, "it")
+                own = _rules_of(_from_version_1(entry, default) if header["version"] == 1 else entry)
+            except ValueError as error:
+                raise ValueError(f"template {key}: {error}") from None
+            for kind, rule in own.items():
+                rules[kind][int(key)] = rule
+        return RuleBook(default, rules)
     except (ValueError, DamageError, RecursionError) as error:
         raise UsageError(f"cannot use {path}: {error}") from None
 
 
-def _template(key: str, entry: Any, kind: str) -> tuple[int, Rule]:
-    try:
-        if not key.isdecimal():
-            raise ValueError("its key must be a template's number")
-        found = _typed(_typed(entry, dict, "it").pop("found", {}), dict, "found")
-        if not all(isinstance(share, int | float) and 0 <= share <= 1 for share in found.values()):
+def _refuse_repeats(pairs: list[tuple[str, Any]]) -> None:
+    """JSON takes the last, so the next save would lose the others."""
+    seen = set()
+    for key, _ in pairs:
+        if key in seen:
+            raise ValueError(f"the key {key!r} stands twice in one object; keep one")
+        seen.add(key)
+
+
+def _from_version_1(entry: dict[str, Any], kind: str) -> dict[str, Any]:
+    """The file held one kind of rules, so `fields` and `found` were of that kind."""
+    renamed = {LISTS[AUTO] if (key, kind) == ("fields", AUTO) else key: value for key, value in entry.items()}
+    return renamed | {"found": {kind: entry.get("found", {})}}
+
+
+def _rules_of(entry: dict[str, Any]) -> dict[str, Rule]:
+    _check_keys(entry, (*TextRule._fields, *LISTS.values(), "found"))
+    found = _typed(entry.get("found", {}), dict, "found")
+    for kind, shares in found.items():
+        if kind not in KINDS or not isinstance(shares, dict):
+            raise ValueError(f"found must hold an object for each kind of rule: {', '.join(KINDS)}")
+        if not all(isinstance(share, int | float) and 0 <= share <= 1 for share in shares.values()):
             raise ValueError("found must hold numbers from 0 to 1")
-        if kind == TEXT:
-            return int(key), Rule(TextRule(**_checked(entry, TextRule, "content")), (), found)
-        if set(entry) != {"fields"}:
-            raise ValueError("it must hold fields, and nothing else")
-        entries = _typed(entry["fields"], list, "fields")
-        fields = tuple(FieldRule(**_checked(each, FieldRule, "name", "selector")) for each in entries)
-        if kind == FIELDS and (taken := [field.name for field in fields if field.name in OWN_COLUMNS]):
-            raise ValueError(f"a field cannot be named {taken[0]!r}, as the output has such a column")
-        return int(key), Rule(None, fields, found)
-    except ValueError as error:
-        raise ValueError(f"template {key}: {error}") from None
+    rules = {}
+    if keys := {key: value for key, value in entry.items() if key in TextRule._fields}:
+        text = _checked(keys, TextRule)
+        if not text.content and not text.evidence:
+            raise ValueError("a rule has no content")
+        rules[TEXT] = Rule(text, (), found.get(TEXT, {}))
+    for kind, key in LISTS.items():
+        if key in entry:
+            fields = tuple(_checked(each, FieldRule) for each in _typed(entry[key], list, key))
+            if kind == FIELDS and (taken := [field.name for field in fields if field.name in OWN_COLUMNS]):
+                raise ValueError(f"a field cannot be named {taken[0]!r}, as the output has such a column")
+            rules[kind] = Rule(None, fields, found.get(kind, {}))
+    return rules
 
 
-def _checked(entry: Any, kind: type[TextRule | FieldRule], *required: str) -> dict[str, Any]:
-    given = {
-        key: value for key, value in _typed(entry, dict, "a rule").items() if value not in (None, "", [])
-    }
-    if unknown := [key for key in entry if key not in kind._fields]:
-        raise ValueError(f"unknown key {unknown[0]!r}; the keys are {', '.join(kind._fields)}")
-    if missing := [key for key in required if key not in given]:
+def _checked(entry: Any, shape: type[R]) -> R:
+    """The keys, their types and which of them are required all come from the named tuple."""
+    _check_keys(_typed(entry, dict, "a rule"), shape._fields)
+    given = {key: value for key, value in entry.items() if value not in (None, "", [])}
+    if missing := [key for key in shape._fields if key not in given and key not in shape._field_defaults]:
         raise ValueError(f"a rule has no {missing[0]}")
     for key, value in given.items():
-        several = key in ("content", "drop")
-        texts = [
-            _typed(each, str, key) for each in (value if several and isinstance(value, list) else [value])
-        ]
-        if several or key in ("title", "records", "selector"):
-            for selector in texts:
-                compiled(selector)
-        elif key == "pattern":
-            try:
-                re.compile(value)
-            except (re.error, OverflowError) as error:
-                raise ValueError(f"{value!r} is not a regular expression: {error}") from None
-        given[key] = tuple(texts) if several else value
-    return given
+        kind, is_tuple = _types_of(shape)[key]
+        items = value if is_tuple and isinstance(value, list) else [value]
+        for item in items:
+            _check_value(key, _typed(item, kind, key))
+        given[key] = tuple(items) if is_tuple else value
+    return shape(**given)
+
+
+@cache
+def _types_of(shape: type) -> dict[str, tuple[type, bool]]:
+    """By key: the type in `T`, `T | None` or `tuple[T, ...]`, and whether it is the last of those."""
+    hints = get_type_hints(shape).items()
+    return {key: ((get_args(hint) or [hint])[0], get_origin(hint) is tuple) for key, hint in hints}
+
+
+def _check_keys(entry: dict[str, Any], keys: tuple[str, ...]) -> None:
+    if unknown := [key for key in entry if key not in keys]:
+        raise ValueError(f"unknown key {unknown[0]!r}; the keys are {', '.join(keys)}")
+
+
+def _check_value(key: str, value: Any) -> None:
+    if key in SELECTORS:
+        compiled(value)
+    elif key == "pattern":
+        try:
+            re.compile(value)
+        except (re.error, OverflowError) as error:
+            raise ValueError(f"{value!r} is not a regular expression: {error}") from None
+    elif key == "evidence":
+        try:
+            base64.b64decode(value, validate=True)
+        except ValueError:
+            raise ValueError("evidence is not base64; it cannot be edited, only removed") from None
 
 
 def _typed(value: Any, kind: type, name: str) -> Any:
-    if not isinstance(value, kind):
-        wanted = {"dict": "an object", "list": "a list", "str": "text"}[kind.__name__]
-        raise ValueError(f"{name} must be {wanted}, not {json.dumps(value)[:60]}")
+    if type(value) is not kind and (type(value), kind) != (int, float):
+        raise ValueError(f"{name} must be {_WANTED.get(kind, 'a number')}, not {json.dumps(value)[:60]}")
     return value

@@ -1,10 +1,8 @@
 """What the three kinds of output have in common."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
-from pagekin.engine.extraction.rules import Rule
-from pagekin.engine.extraction.text.library import Library
 from pagekin.engine.settings.errors import UsageError
 
 TEXT, FIELDS, AUTO = KINDS = ("text", "fields", "auto")
@@ -40,18 +38,6 @@ def check_format(form: object, kind: str) -> None:
         raise UsageError(f"format {form} is for main text; fields are plain text")
 
 
-def extractor_for(
-    kind: str,
-    rules: Mapping[int, Rule],
-    form: str,
-    library: Library | None = None,
-    names: Sequence[str] | None = None,
-) -> Extractor:
-    """`names` puts the columns of fields in order."""
-    if kind == TEXT:
-        from pagekin.engine.extraction.text.table import TextExtractor
-
-        return TextExtractor(rules, form, library)
-    from pagekin.engine.extraction.fields.table import FieldExtractor, SlotExtractor
-
-    return FieldExtractor(rules, names or ()) if kind == FIELDS else SlotExtractor(rules)
+def check_kind(kind: object) -> None:
+    if not isinstance(kind, str) or kind not in KINDS:
+        raise UsageError(f"kind must be one of {', '.join(KINDS)}, not {kind!r}")

@@ -1,77 +1,74 @@
-"""Keeping saved rules right as their templates are merged and split.
+"""Changing saved rules so that none is lost: as pages move between templates, and as more is learned."""
 
-A merge leaves each rule under the id that it had, for the pages that its template would have had.
-"""
+from collections.abc import Collection, Mapping
 
-from collections import Counter
-from pathlib import Path
-
-import numpy as np
-
-from pagekin.engine.extraction.rules import Rule, TextRule
-from pagekin.engine.extraction.saving import RuleBook, read_rules, write_rules
+from pagekin.engine.extraction.book import RuleBook
+from pagekin.engine.extraction.rules import FieldRule, Rule, TextRule, as_learned
 from pagekin.engine.extraction.tables import FIELDS
-from pagekin.engine.settings.options import Options
-from pagekin.engine.templates.finding import Finder, Found, summarised
 from pagekin.engine.templates.saved.contents import Saved
-from pagekin.kernels.arrays import Int32s
 
 
-def rule_ids(saved: Saved, found: Found, book: RuleBook | None) -> Int32s:
-    """For each page, the id under which its rule is, or would be.
-
-    Fields are chosen for a whole template, so a part of one that has none takes another part's.
-    """
-    ids, places = found.labels.copy(), found.types if saved.types else found.families
-    for cluster in np.unique(ids[ids >= 0]).tolist():
-        if not saved.templates[cluster].origins:
-            continue
-        origins = {place: origin.cluster for place, origin in saved.origins_of(cluster).items()}
-        if book and book.kind == FIELDS:
-            shared = next((each for each in (cluster, *origins.values()) if each in book.rules), cluster)
-            origins = {place: each if each in book.rules else shared for place, each in origins.items()}
-        rows = np.flatnonzero(found.labels == cluster)
-        ids[rows] = [origins.get(place, cluster) for place in places[rows].tolist()]
-    return ids
-
-
-def share_out_rules(folder: Path, before: Saved, after: Saved, parts: list[int], options: Options) -> None:
-    """Each part of a split takes the rules that its exemplars had. The caller holds the folder."""
-    if not (book := read_rules(folder)):
-        return
-    exemplars = after.exemplars.take(np.flatnonzero(np.isin(after.exemplars.clusters, parts)))
-    groups = [after.templates[parts[0]].group] * len(exemplars.clusters)
-    found = Finder(before, options).find(summarised(exemplars.corpus), groups)
-    had = rule_ids(before, found._replace(labels=np.full_like(found.labels, parts[0])), book)
-    rules = {each: rule for each, rule in book.rules.items() if each != parts[0]}
-    for part in parts:
-        sources = Counter(had[exemplars.clusters == part].tolist()).most_common()
-        if own := [book.rules[each] for each, _ in sources if each in book.rules]:
-            rules[part] = _joined(own)
-    write_rules(folder, book._replace(rules=rules))
+def handed_down(
+    book: RuleBook, before: Saved, after: Saved, parents: Mapping[int, tuple[int, ...]]
+) -> RuleBook:
+    """The rules after a split or a lesson. Each variant has what its parents had, or else what it had."""
+    old, new = _variant_ids(before), _variant_ids(after)
+    changed = [each for each in old | new if old.get(each) != new.get(each) or each in parents]
+    removed = {variant for each in changed for variant in old.get(each, ())}
+    kinds = {}
+    for kind, rules in book.rules.items():
+        ids, kinds[kind] = (
+            book.rule_ids(kind, before),
+            {each: rule for each, rule in rules.items() if each not in removed},
+        )
+        for variant in (variant for each in changed for variant in new.get(each, ())):
+            sources = ids[list(parents.get(variant, [variant] * (variant in removed)))].tolist()
+            if had := [rules[each] for each in sources if each in rules]:
+                kinds[kind][variant] = had[0]
+    return book._replace(rules=kinds)
 
 
-def drop_unused_rules(folder: Path, saved: Saved) -> None:
-    """The caller holds the folder."""
-    ids = {
-        *saved.templates,
-        *(origin.cluster for each in saved.templates.values() for origin in each.origins),
-    }
-    if (book := read_rules(folder)) and not book.rules.keys() <= ids:
-        kept = {each: rule for each, rule in book.rules.items() if each in ids}
-        write_rules(folder, book._replace(rules=kept))
+def _variant_ids(saved: Saved) -> dict[int, list[int]]:
+    return {cluster: [variant.id for variant in each.variants] for cluster, each in saved.templates.items()}
 
 
-def _joined(rules: list[Rule]) -> Rule:
-    texts = [rule.text for rule in rules if rule.text]
-    fields = tuple(dict.fromkeys(field for rule in rules for field in rule.fields))
-    shares = [rule.found for rule in rules]
-    found = {name: min(each.get(name, 0) for each in shares) for own in shares for name in own}
-    return Rule(joined_texts(texts) if texts else None, fields, found)
+def with_examples(book: RuleBook, saved: Saved, taught: Mapping[int, Rule]) -> RuleBook:
+    """With the fields that were `taught`, by template, in every variant. All other fields stay."""
+    rules, changed = book.of(FIELDS), {}
+    ids = book.rule_ids(FIELDS, saved)
+    for cluster, new in taught.items():
+        for each in set(ids[[variant.id for variant in saved.templates[cluster].variants]].tolist()):
+            changed[each] = _with_fields(rules.get(each, Rule()), new)
+    return book.with_rules(FIELDS, changed)
+
+
+def _with_fields(old: Rule, new: Rule) -> Rule:
+    """A field keeps its place, which is that of its column."""
+    by_name: dict[str, list[FieldRule]] = {field.name: [] for field in (*old.fields, *new.fields)}
+    names = {field.name for field in new.fields}
+    for field in (*(field for field in old.fields if field.name not in names), *new.fields):
+        by_name[field.name].append(field)
+    return Rule(None, tuple(field for own in by_name.values() for field in own), {**old.found, **new.found})
+
+
+def mended(old: Rule, new: Rule, broken: Collection[str]) -> Rule:
+    """A rule whose `broken` fields have stopped matching, with what was learned again before its own."""
+    if old.text and new.text:
+        return Rule(joined_texts([new.text, old.text]), (), new.found)
+    fitting = {field.name for field in old.fields}.difference(broken)
+    places = {(field.selector, field.records) for field in old.fields}
+    added = [
+        field
+        for field in new.fields
+        if field.name not in fitting and (field.selector, field.records) not in places
+    ]
+    found = {field.name: new.found[field.name] for field in added if field.name in new.found}
+    return Rule(None, (*added, *old.fields), {**old.found, **found})
 
 
 def joined_texts(texts: list[TextRule]) -> TextRule:
-    """The first, with the others' selectors to try after its own."""
+    """The first, with the others' selectors to try after its own. Joining learned rules is no edit."""
     content = dict.fromkeys(each for text in texts for each in text.content)
     drop = dict.fromkeys(each for text in texts for each in text.drop)
-    return texts[0]._replace(content=tuple(content), drop=tuple(drop))
+    joined = texts[0]._replace(content=tuple(content), drop=tuple(drop))
+    return joined if any(text.is_obeyed for text in texts) else as_learned(joined)

@@ -4,12 +4,14 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from pagekin.engine.extraction.book import RuleBook
 from pagekin.engine.extraction.crawl import Crawl
+from pagekin.engine.extraction.learning import rows_by_template
 from pagekin.engine.extraction.rules import Rule
-from pagekin.engine.extraction.saving import RuleBook
 from pagekin.engine.extraction.tables import TEXT
 from pagekin.engine.extraction.text.applying import TextRules
-from pagekin.kernels.arrays import Int64s
+from pagekin.engine.templates.saved.contents import Saved
+from pagekin.kernels.arrays import Int32s, Int64s
 
 PAGES_TRIED = 32
 
@@ -65,15 +67,34 @@ def broken(cluster: int, now: Trial, before: Mapping[str, float]) -> list[Broken
     return found
 
 
-def check_rules(
-    book: RuleBook, crawl: Crawl, members: Mapping[int, Int64s], previous: Mapping[int, int]
-) -> tuple[list[BrokenRule], dict[int, Rule]]:
-    """The rules that have stopped matching, and those that redesigned templates can inherit."""
-    problems, inherited = [], {}
-    for cluster, rows in members.items():
-        if rule := book.rules.get(cluster) or book.rules.get(previous.get(cluster, -1)):
-            found = broken(cluster, trial(rule, crawl, rows), rule.found)
-            problems += found
-            if not found and cluster not in book.rules:
-                inherited[cluster] = rule
-    return problems, inherited
+def with_inherited(
+    book: RuleBook, saved: Saved, redesigns: Mapping[int, int], crawl: Crawl | None, variants: Int32s
+) -> RuleBook:
+    """Each of `redesigns` takes its predecessor's rules, whole: of its variants', those that fit best.
+
+    A field that no longer fits comes too, with its earlier share, so it is reported until it is mended.
+    """
+    members = rows_by_template(variants)
+    for kind, rules in book.rules.items():
+        inherited = {}
+        for cluster, previous in redesigns.items():
+            offered = [rules[each.id] for each in saved.templates[previous].variants if each.id in rules]
+            if crawl and len(offered) > 1:
+                faults = [
+                    len(broken(cluster, trial(each, crawl, members[cluster]), each.found)) for each in offered
+                ]
+                offered = [offered[faults.index(min(faults))]]
+            if offered and cluster not in rules:
+                inherited[cluster] = offered[0]
+        book = book.with_rules(kind, inherited)
+    return book
+
+
+def broken_rules(book: RuleBook, saved: Saved, crawl: Crawl, variants: Int32s) -> list[BrokenRule]:
+    """The rules of all kinds that have stopped matching. `variants` has one for each page."""
+    found = []
+    for kind, rules in book.rules.items():
+        for each, rows in rows_by_template(book.rule_ids(kind, saved)[variants]).items():
+            if rule := rules.get(each):
+                found += broken(int(saved.owners[each]), trial(rule, crawl, rows), rule.found)
+    return found

@@ -28,6 +28,12 @@ class Found(NamedTuple):
     scores: Floats  # Against its nearest exemplar.
     families: Int32s  # Of that exemplar.
     types: Int32s  # The profile that fits best; -1 where there are none.
+    nearest_variants: Int32s  # Of the template in `nearest`.
+
+    @property
+    def variants(self) -> Int32s:
+        """Of the template in `labels`."""
+        return np.where(self.labels >= 0, self.nearest_variants, np.int32(-1))
 
 
 class Finder:
@@ -44,7 +50,7 @@ class Finder:
             self.thresholds[:] = threshold
         exemplars, types = saved.exemplars, saved.types
         # With an entry more, which -1 picks.
-        self._clusters, self._families = (np.append(each, np.int32(-1)) for each in exemplars[1:])
+        self._variants, self._families = (np.append(each, np.int32(-1)) for each in exemplars[1:])
         self.types = types and TypeIndex(types.profiles, types.families)
         if self.indexed:
             self.index = SetIndex(exemplars.corpus.tokens(SET_OF_MEASURE[options.measure]))
@@ -55,29 +61,31 @@ class Finder:
         """`groups` has each row's, in place of what its fields say."""
         spans = self._spans(shard, groups or group_names(shard, self.options.group_by))
         exemplars, scores = (self._by_index if self.indexed else self._by_scorer)(shard, spans)
-        nearest, families = self._clusters[exemplars], self._families[exemplars]
+        nearest, families = self._variants[exemplars], self._families[exemplars]
         fitting, types = nearest.copy(), np.full(len(shard), -1, np.int32)
         if self.types and self.saved.types:
             rows = np.flatnonzero(nearest >= 0)
             types[rows] = np.searchsorted(self.saved.types.families, families[rows])
             if len(rows := rows[self.types.counts[families[rows]] > 1]):
                 types[rows], _ = self.types.fit(page_parts(shard.sets("layout")), rows, families[rows])
-                fitting[rows] = self.saved.types.clusters[types[rows]]
+                fitting[rows] = self.saved.types.variants[types[rows]]
         scores = np.where(nearest < 0, np.nan, scores)
-        labels = np.where(scores >= self.thresholds[fitting] - TOLERANCE, fitting, np.int32(-1))
-        return Found(labels, np.where(fitting < 0, nearest, fitting), scores, families, types)
+        clusters, nearest = self.saved.owners[fitting], np.where(fitting < 0, nearest, fitting)
+        labels = np.where(scores >= self.thresholds[clusters] - TOLERANCE, clusters, np.int32(-1))
+        return Found(labels, self.saved.owners[nearest], scores, families, types, nearest)
 
     def find_one(self, tokens: Tokens, group: str) -> tuple[int, float | None]:
-        """`find` for one usable page under an `indexed` measure, at far less cost: label and score."""
+        """`find` for one usable page under an `indexed` measure, at far less cost: variant and score."""
         if group not in self.saved.spans:
             return -1, None
         found, scores = self.index.nearest(tokens, np.array([self.saved.spans[group]], np.int64), 1)
         exemplar, score = found.item(), scores.item()
-        cluster, family = self._clusters.item(exemplar), self._families[exemplar : exemplar + 1]
+        variant, family = self._variants.item(exemplar), self._families[exemplar : exemplar + 1]
         if self.types and self.saved.types and self.types.counts[family.item()] > 1:
             fits, _ = self.types.fit(page_parts(PackedSets.of(tokens)), np.zeros(1, np.int32), family)
-            cluster = self.saved.types.clusters.item(fits.item())
-        return cluster if score >= self.thresholds.item(cluster) - TOLERANCE else -1, score
+            variant = self.saved.types.variants.item(fits.item())
+        threshold = self.thresholds.item(self.saved.owners.item(variant))
+        return variant if score >= threshold - TOLERANCE else -1, score
 
     def _spans(self, shard: Corpus, groups: list[str]) -> Int64s:
         """For each row, the exemplars of its group: none if the group is new or the page is unusable."""

@@ -18,7 +18,7 @@ from pagekin.engine.search.set_index import SET_OF_MEASURE
 from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.options import Options
 from pagekin.engine.templates.assigning import options_for
-from pagekin.engine.templates.finding import Finder, Found
+from pagekin.engine.templates.finding import Finder
 from pagekin.engine.templates.saved.contents import Saved, group_names
 
 NO_URL, NO_GROUP = "no_url", "no_group"
@@ -38,7 +38,8 @@ class Matcher:
         self._lock = nullcontext() if self._finder.indexed else threading.Lock()
         self._scanners: list[PageScanner] = []  # Those that no thread is using.
 
-    def match(self, html: object, url: object, given_group: object) -> Match:
+    def match(self, html: object, url: object, given_group: object) -> tuple[Match, int]:
+        """Also gives the id of the page's variant, or -1."""
         if not isinstance(html, str | bytes | bytearray | memoryview | None):
             raise UsageError(f"match takes a page's markup, as str or bytes, not {type(html).__name__}")
         field, group = self._options.group_by, ""
@@ -51,23 +52,18 @@ class Matcher:
             )
         markup = html if html is None else encode_text(html) if isinstance(html, str) else bytes(html)
         if markup and self._finder.indexed and (tokens := self._scanned(markup)):
-            cluster, score = self._finder.find_one(tokens, group)
+            variant, score = self._finder.find_one(tokens, group)
         else:
             page = self._encoded(markup, isinstance(html, str))
             if (status := page.rows.statuses[0]) != OK:
-                return Match(-1, None, None, status)
+                return Match(-1, None, None, status), -1
             with self._lock:
                 found = self._finder.find(page, [group])
-            cluster, score = found.labels.item(), None if found.nearest.item() < 0 else found.scores.item()
+            variant, score = found.variants.item(), None if found.nearest.item() < 0 else found.scores.item()
         if field and not group and score is None:
-            return Match(-1, None, None, NO_URL if field in (*DERIVED_FIELDS, "url") else NO_GROUP)
-        return Match(cluster, self._saved.names.get(cluster), score, OK)
-
-    def found(self, markup: bytes, group: str) -> Found:
-        """All that `assign` finds of a usable page in UTF-8, which takes longer than `match`."""
-        page = self._encoded(markup, True)
-        with self._lock:
-            return self._finder.find(page, [group])
+            return Match(-1, None, None, NO_URL if field in (*DERIVED_FIELDS, "url") else NO_GROUP), -1
+        cluster = self._saved.owners.item(variant)
+        return Match(cluster, self._saved.names.get(cluster), score, OK), variant
 
     def _scanned(self, markup: bytes) -> Tokens | None:
         try:

@@ -66,6 +66,9 @@ def test_a_page_that_its_rule_does_not_fit_goes_to_the_library(saved):
         ({"contents": "p"}, "unknown key 'contents'"),
         ({"content": []}, "has no content"),
         ({"title": 3}, "title must be text"),
+        ({"evidence": "not base64"}, "evidence is not base64"),
+        ({"found": {"text": 1}}, "an object for each kind"),
+        ({"fields": [{"name": "a"}]}, "has no selector"),
     ],
 )
 def test_a_wrong_edit_is_named(saved, changes, message):
@@ -76,12 +79,16 @@ def test_a_wrong_edit_is_named(saved, changes, message):
 
 def test_rules_are_not_replaced_unasked(saved):
     before = rules_in(saved)
-    for options in ({}, {"templates": saved, "fields": "auto"}):
-        with pytest.raises(pagekin.UsageError, match="--replace"):
-            pagekin.extract(CRAWL, save=saved, **options)
+    with pytest.raises(pagekin.UsageError, match="--replace"):
+        pagekin.extract(CRAWL, save=saved)
     assert rules_in(saved) == before
+    pagekin.extract(CRAWL, save=saved, templates=saved, fields="auto")
+    with pytest.raises(pagekin.UsageError, match="--replace"):
+        pagekin.extract(CRAWL, save=saved, templates=saved, fields="auto")
+    assert rules_in(saved)["output"] == "text"
     pagekin.extract(CRAWL, save=saved, templates=saved, fields="auto", replace=True)
     assert rules_in(saved)["output"] == "auto"
+    assert rules_in(saved)["templates"]["0"]["content"] == before["templates"]["0"]["content"]
 
 
 def test_rules_can_be_added_to_templates_from_cluster(tmp_path):
@@ -205,6 +212,6 @@ def test_a_selector_that_fails_only_on_a_page_is_named(saved):
 def test_a_field_rule_that_cannot_run_is_named(tmp_path, changes):
     pages = [{"html": f"<h1>Page {number}</h1><p id=a>Text {number}</p>"} for number in range(4)]
     pagekin.extract(pages, fields="auto", save=(saved := tmp_path / "saved"))
-    edit(saved, fields=[{"name": "a", "selector": "p"} | changes])
+    edit(saved, auto_fields=[{"name": "a", "selector": "p"} | changes])
     with pytest.raises(pagekin.UsageError, match=r"99999999999|\$v"):
         pagekin.extract(pages, templates=saved)

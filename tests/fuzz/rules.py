@@ -93,10 +93,9 @@ def edited(content: bytes, choices: Choices) -> bytes:
     if kind in (2, 3):
         return json.dumps(edited_json(book, choices)).encode()
     entry = next(iter(book["templates"].values()))
-    rule = entry["fields"][0] if "fields" in entry else entry
-    key = choices.pick(
-        ("selector", "records", "pattern") if "fields" in entry else ("content", "drop", "title")
-    )
+    fields = entry.get("fields") or entry.get("auto_fields")
+    rule = fields[0] if fields else entry
+    key = choices.pick(("selector", "records", "pattern") if fields else ("content", "drop", "title"))
     if choices:
         rule[key] = "".join(PIECES[byte % len(PIECES)] for byte in choices.take(99))
         check_selector(rule[key])

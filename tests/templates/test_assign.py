@@ -53,7 +53,7 @@ def test_a_new_page_gets_its_most_similar_exemplar(tmp_path, monkeypatch, measur
     stored = open_templates(tmp_path / "saved")
 
     def numbers(feature, needed):
-        rows = range(len(stored.exemplars.clusters))
+        rows = range(len(stored.exemplar_clusters))
         return [
             [int(name[1:]) for name in stored.exemplars.corpus.tokens(feature).names(r)] if needed else []
             for r in rows
@@ -64,7 +64,7 @@ def test_a_new_page_gets_its_most_similar_exemplar(tmp_path, monkeypatch, measur
     files = [write_crawl(tmp_path / f"new{start}.jsonl", pages[start : start + 50]) for start in (100, 150)]
     table = assign(tmp_path / "saved", files, backend="cpu")
     nearest, reaches = (
-        stored.exemplars.clusters[scores.argmax(axis=1)],
+        stored.exemplar_clusters[scores.argmax(axis=1)],
         scores.max(axis=1) >= result.threshold - 1e-9,
     )
     assert 0 < reaches.sum() < 100

@@ -30,7 +30,7 @@ def census_of(saved: Saved, cluster: int) -> Census:
     if packed := saved.templates[cluster].census:
         with reporting_damage(lambda reason: f"saved template {cluster} is damaged ({reason})"):
             return Census.unpacked(packed)
-    own = saved.exemplars.take(np.flatnonzero(saved.exemplars.clusters == cluster)).corpus
+    own = saved.exemplars.take(np.flatnonzero(saved.exemplar_clusters == cluster)).corpus
     return CensusTaker(own, Options(**saved.options)).of(np.arange(len(own)))._replace(of_exemplars=True)
 
 

@@ -1,14 +1,12 @@
 """Naming and merging templates."""
 
 from collections.abc import Iterable
-
-import numpy as np
+from dataclasses import replace
 
 from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.templates.editing.changes import census_of
 from pagekin.engine.templates.naming import as_name, listed_words, templates_called, unknown_template
-from pagekin.engine.templates.saved.contents import Saved
-from pagekin.kernels.arrays import Int32s
+from pagekin.engine.templates.saved.contents import Saved, Template, Variant
 
 
 def ids_of(saved: Saved, words: Iterable[int | str]) -> list[int]:
@@ -34,7 +32,7 @@ def named(saved: Saved, word: int | str, name: str | None) -> Saved:
 
 
 def merged(saved: Saved, ids: list[int]) -> Saved:
-    """The first keeps its id, and gets every page that the others would have. Their ids are retired."""
+    """The first keeps its id, and gets the others' variants. No template has their ids again."""
     if len(ids) < 2:
         raise UsageError("merging needs two different templates at least; name them all after the folder")
     first, *others = templates = [saved.templates[each] for each in ids]
@@ -49,9 +47,8 @@ def merged(saved: Saved, ids: list[int]) -> Saved:
     thresholds = [
         saved.options["threshold"] if each.threshold is None else each.threshold for each in templates
     ]
-    origins = {place: origin for each in ids for place, origin in saved.origins_of(each).items()}
     whole = first._replace(
-        origins=tuple(origins[place] for place in sorted(origins)),
+        variants=tuple(variant for each in templates for variant in _named_variants(each)),
         size=sum(each.size for each in templates),
         latest=sum(each.latest for each in templates),
         name=next((each.name for each in templates if each.name), None),
@@ -59,12 +56,12 @@ def merged(saved: Saved, ids: list[int]) -> Saved:
         threshold=None if all(each.threshold is None for each in templates) else min(thresholds),
         census=census.packed(),
     )
-
-    def renumbered(clusters: Int32s) -> Int32s:
-        return np.where(np.isin(clusters, ids), np.int32(first.cluster), clusters)
-
     kept = {cluster: each for cluster, each in saved.templates.items() if cluster not in ids[1:]}
-    types = saved.types and saved.types._replace(clusters=renumbered(saved.types.clusters))
-    exemplars = saved.exemplars._replace(clusters=renumbered(saved.exemplars.clusters))
-    result = Saved(saved.options, kept | {first.cluster: whole}, exemplars, types, saved.next_id, saved.edits)
-    return result.with_exemplars(exemplars)
+    return replace(saved, templates=kept | {first.cluster: whole}).with_exemplars(saved.exemplars)
+
+
+def _named_variants(template: Template) -> tuple[Variant, ...]:
+    first, *others = template.variants
+    if others and any(each.name for each in template.variants):
+        return template.variants
+    return first._replace(name=template.name), *others

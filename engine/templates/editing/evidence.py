@@ -18,7 +18,7 @@ def stands_apart(types: Types, fits: Array, profiles: Profiles, place: int, time
     fitted, votes = np.unique(fits[fits >= 0], return_counts=True)
     own, merged = take_profiles(profiles, np.array([place])), np.empty(2, np.int32)
     for other in fitted[(votes >= LEAST_VOTES * len(fits)) | (votes == votes.max(initial=0))]:
-        if types.clusters[other] >= 0:
+        if types.variants[other] >= 0:
             pair = join_profiles([take_profiles(types.profiles, np.array([other])), own])
             evidence = EVIDENCE._replace(least=EVIDENCE.least * times)
             merge_profiles(pair, pair.weights, np.array([0, 2]), evidence, merged)
@@ -38,7 +38,7 @@ def without_strays(saved: Saved, before: Saved, found: Found, labels: Array) -> 
     if not saved.types or not before.types:
         return saved
     reached = (labels >= 0) & (found.types >= 0) & (found.scores >= before.options["threshold"])
-    strays = np.flatnonzero(before.types.clusters < 0)
+    strays = np.flatnonzero(before.types.variants < 0)
     # Adding profiles keeps the order of those that there were.
-    stale = np.flatnonzero(saved.types.clusters < 0)[np.isin(strays, found.types[reached])]
-    return saved.with_types(saved.types.take(np.delete(np.arange(len(saved.types.clusters)), stale)))
+    stale = np.flatnonzero(saved.types.variants < 0)[np.isin(strays, found.types[reached])]
+    return saved.with_types(saved.types.take(np.delete(np.arange(len(saved.types.variants)), stale)))

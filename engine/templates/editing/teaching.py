@@ -12,7 +12,7 @@ from pagekin.engine.measures.distinct import distinct_pages
 from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.settings.options import Options
 from pagekin.engine.templates.editing.evidence import commonest, stands_apart, without_strays
-from pagekin.engine.templates.editing.splitting import redistributed
+from pagekin.engine.templates.editing.moving import Parents, redistributed, renumbered, with_variants
 from pagekin.engine.templates.finding import Finder, Found
 from pagekin.engine.templates.saved.contents import Saved
 from pagekin.engine.templates.saved.making import Additions
@@ -32,7 +32,7 @@ class _Examples(NamedTuple):
 
 def taught(
     saved: Saved, corpus: Corpus, names: list[str | None], options: Options, backend: Backend
-) -> Saved:
+) -> tuple[Saved, Parents]:
     """`names` has one for each row that is an example."""
     additions, found = Additions(corpus, options, backend), Finder(saved, options).find(corpus)
     reach = min(TAUGHT_THRESHOLD, options.cut) if saved.types else options.cut
@@ -48,12 +48,12 @@ def taught(
         for cluster, each in saved.templates.items()
     }
     by_name = {(each.group, each.name): each.cluster for each in reversed(templates.values())}
-    labels, sources = np.full((2, len(corpus)), -1, np.int32)
+    labels, mixed = np.full((2, len(corpus)), -1, np.int32)
     next_id = saved.next_id
     for name, rows, old in lessons:
         is_right = old >= 0 and templates[old].name == name
         if old >= 0 and templates[old].name in claims[old] and len(set(claims[old])) > 1:
-            sources[rows] = old  # It mixes types, which the examples now tell apart.
+            mixed[rows] = old  # It mixes types, which the examples now tell apart.
         elif is_right:
             continue
         labels[rows] = cluster = (
@@ -66,13 +66,16 @@ def taught(
         elif not is_right:
             templates[cluster] = templates[cluster]._replace(size=templates[cluster].size + len(rows))
 
-    result, added = saved.with_templates(*templates.values()), np.where(sources < 0, labels, -1)
+    sources = found.variants
+    result = saved.with_templates(*templates.values())
+    result, variants, parents = with_variants(saved, result, labels, sources, families)
+    added = np.where(mixed < 0, variants, -1)
     result = additions.with_pages(
         additions.with_profiles(result, added, families), added, families, close=1.0
     )
-    for old in np.unique(sources[sources >= 0]).tolist():
-        result = redistributed(result, old, additions, np.where(sources == old, labels, -1), families)
-    return without_strays(result, saved, found, labels)
+    for old in np.unique(mixed[mixed >= 0]).tolist():
+        result = redistributed(result, additions, np.where(mixed == old, variants, -1), sources, families)
+    return renumbered(without_strays(result, saved, found, labels), parents)
 
 
 def _families(saved: Saved, corpus: Corpus, found: Found, options: Options, backend: Backend) -> Int32s:

@@ -200,12 +200,20 @@ class Updater:
             ids.append(saved.next_id + len(made) if lesson.cluster is None else lesson.cluster)
             if lesson.cluster is None:
                 made.append(self.additions.template(ids[-1], lesson.family, lesson.rows))
-            labels[lesson.rows], families[lesson.rows] = ids[-1], lesson.family
-            profiled[lesson.rows] = ids[-1] if lesson.needs_profile else -1
+            variant = ids[-1] if lesson.cluster is None else self._variant(lesson, lesson.cluster)
+            labels[lesson.rows], families[lesson.rows] = variant, lesson.family
+            profiled[lesson.rows] = variant if lesson.needs_profile else -1
         saved = self.additions.with_profiles(saved.with_templates(*made), profiled, families)
         return self.additions.with_pages(
             without_strays(saved, self.saved, self.found, labels), labels, families
         ), ids
+
+    def _variant(self, lesson: _Lesson, cluster: int) -> int:
+        """The variant of a saved template that most of the lesson's pages are nearest to."""
+        rows = lesson.rows[self.found.nearest[lesson.rows] == cluster]
+        return commonest(
+            self.found.nearest_variants[rows], self.saved.templates[cluster].variant_in(lesson.family)
+        )
 
     def _compared(self, saved: Saved, found: Found) -> Updated:
         members, changes, templates = Members.of(found.labels), [], []
@@ -231,9 +239,7 @@ class Updater:
                     template = template._replace(size=0, previous=previous)
                 if not template.representative:  # As after a split without pages.
                     made = self.additions.template(cluster, template.family, members.of_cluster(cluster))
-                    template = template._replace(
-                        representative=made.representative, representative_url=made.representative_url
-                    )
+                    template = template.represented_as(made)
                 template = template._replace(size=max(template.size, count), census=census.packed())
             templates.append(template._replace(latest=count))
             facts = template.note, template.representative, template.representative_url

@@ -1,4 +1,8 @@
-"""What saved templates hold. Nothing here is changed in place, so threads may share it."""
+"""What saved templates hold. Nothing here is changed in place, so threads may share it.
+
+A template is a list of variants. Exemplars, profiles and extraction rules each belong to a variant, by its
+id. Variants and templates draw on one series of ids, and a template's first variant has the template's.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -19,56 +23,73 @@ SCORING_OPTIONS = ("measure", "weight", "compressor", "content", "boilerplate", 
 CLUSTERING_OPTIONS = ("algorithm", "min_samples", "shared", "linkage")  # How `update` finds new templates.
 
 
-class Origin(NamedTuple):
-    """The template that a profile, or under a named method a family, had before a merge."""
-
-    family: int  # The profile's.
-    cluster: int
-    name: str | None
-    representative: str
-    representative_url: str | None
+class Variant(NamedTuple):
+    id: int
+    family: int
+    representative: str = ""  # Empty until a crawl has shown one.
+    representative_url: str | None = None
+    name: str | None = None  # What it is called if it becomes a template of its own.
 
 
 class Template(NamedTuple):
     cluster: int  # Its id.
-    family: int
+    variants: tuple[Variant, ...]
     size: int  # The most pages that it has had in one crawl. A sum would count a page at every recrawl.
     latest: int  # Its pages in the latest crawl.
     group: str
-    representative: str
-    representative_url: str | None = None
     name: str | None = None
     note: str = ""
     previous: int | None = None  # The template of which it is a redesign.
     threshold: float | None = None  # In place of the folder's.
-    origins: tuple[Origin, ...] = ()  # After a merge, one for each of its profiles then, in their order.
     census: bytes = b""  # Packed, as only `update` and `list` read it.
+
+    @property
+    def family(self) -> int:
+        return self.variants[0].family
+
+    @property
+    def representative(self) -> str:
+        return self.variants[0].representative
+
+    @property
+    def representative_url(self) -> str | None:
+        return self.variants[0].representative_url
+
+    def variant_in(self, family: int) -> int:
+        """The id of its first variant in that family, or else of its first."""
+        return next((each.id for each in self.variants if each.family == family), self.cluster)
+
+    def represented_as(self, other: "Template") -> "Template":
+        first = self.variants[0]._replace(
+            representative=other.representative, representative_url=other.representative_url
+        )
+        return self._replace(variants=(first, *self.variants[1:]))
 
 
 class Exemplars(NamedTuple):
     """Encoded pages. The nearest gives a page its score and its family."""
 
     corpus: Corpus
-    clusters: Int32s
+    variants: Int32s
     families: Int32s
 
     def take(self, rows: Array) -> "Exemplars":
         features = {name: take_feature(feature, rows) for name, feature in self.corpus.features.items()}
-        return Exemplars(nameless(features, len(rows)), self.clusters[rows], self.families[rows])
+        return Exemplars(nameless(features, len(rows)), self.variants[rows], self.families[rows])
 
 
 class Types(NamedTuple):
-    """Profiles, by ascending family. The one that fits a page best in its family gives it its template.
+    """Profiles, by ascending family. The one that fits a page best in its family gives it its variant.
 
-    A template may have several, as after a merge or a change of its markup.
+    A variant may have several, as after a change of its markup.
     """
 
     profiles: Profiles
     families: Int32s
-    clusters: Int32s  # -1 for a type that had too few pages to be a template.
+    variants: Int32s  # -1 for a type that had too few pages to be a template.
 
     def take(self, chosen: Array) -> "Types":
-        return Types(take_profiles(self.profiles, chosen), self.families[chosen], self.clusters[chosen])
+        return Types(take_profiles(self.profiles, chosen), self.families[chosen], self.variants[chosen])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -76,15 +97,28 @@ class Saved:
     options: dict[str, Any]  # Keywords for `Options`.
     templates: dict[int, Template]  # By ascending id.
     exemplars: Exemplars  # By group, then by template.
-    types: Types | None  # Without them, a page gets the template of its nearest exemplar.
+    types: Types | None  # Without them, a page gets the variant of its nearest exemplar.
     next_id: int  # Ids below it are in use, or retired for good.
     edits: int = 0  # Updates and corrections since the clustering.
+
+    @cached_property
+    def owners(self) -> Int32s:
+        """Each variant's template, to be indexed by the variant's id. Other ids, and -1, give -1."""
+        owners = np.full(self.next_id + 1, -1, np.int32)
+        for cluster, template in self.templates.items():
+            for variant in template.variants:
+                owners[variant.id] = cluster
+        return owners
+
+    @cached_property
+    def exemplar_clusters(self) -> Int32s:
+        return self.owners[self.exemplars.variants]
 
     @cached_property
     def spans(self) -> dict[str, tuple[int, int]]:
         """Each group's exemplars."""
         spans: dict[str, tuple[int, int]] = {}
-        for exemplar, cluster in enumerate(self.exemplars.clusters.tolist()):
+        for exemplar, cluster in enumerate(self.exemplar_clusters.tolist()):
             group = self.templates[cluster].group
             spans[group] = spans.get(group, (exemplar,))[0], exemplar + 1
         return spans
@@ -113,35 +147,18 @@ class Saved:
                 values[cluster] = value
         return values
 
-    def origins_of(self, cluster: int) -> dict[int, Origin]:
-        """By the places of its profiles, or without those by its families.
-
-        One that came after the merge goes with the first of its family.
-        """
-        template, origins = self.templates[cluster], {}
-        waiting, holders = list(template.origins), self.types or self.exemplars
-        places = np.flatnonzero(holders.clusters == cluster)
-        families = holders.families[places].tolist()
-        for place, family in dict(
-            zip(places.tolist() if self.types else families, families, strict=True)
-        ).items():
-            if earlier := next((each for each in waiting if each.family == family), None):
-                waiting.remove(earlier)
-            own = Origin(family, cluster, template.name, template.representative, template.representative_url)
-            relative = next((each for each in template.origins if each.family == family), own)
-            origins[place] = earlier or relative
-        return origins
-
     def with_templates(self, *changed: Template) -> "Saved":
         """With these templates added, or in place of those with their ids."""
         templates = self.templates | {template.cluster: template for template in changed}
-        next_id = max(self.next_id, 1 + max(templates, default=-1))
+        ids = (variant.id for template in changed for variant in template.variants)
+        next_id = max(self.next_id, 1 + max([*templates, *ids], default=-1))
         return replace(self, templates=dict(sorted(templates.items())), next_id=next_id)
 
     def with_exemplars(self, exemplars: Exemplars) -> "Saved":
         """They may come in any order."""
-        groups = np.unique(self.by_id("group", "")[exemplars.clusters], return_inverse=True)[1]
-        return replace(self, exemplars=exemplars.take(np.lexsort((exemplars.clusters, groups))))
+        clusters = self.owners[exemplars.variants]
+        groups = np.unique(self.by_id("group", "")[clusters], return_inverse=True)[1]
+        return replace(self, exemplars=exemplars.take(np.lexsort((clusters, groups))))
 
     def with_types(self, types: Types) -> "Saved":
         return replace(self, types=types.take(np.argsort(types.families, kind="stable")))

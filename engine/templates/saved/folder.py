@@ -1,14 +1,18 @@
 """The folder of saved templates, which one writer at a time changes, whole or not at all.
 
-A change writes its arrays beside the old ones, and takes effect when the manifest, which holds their
-checksum, is replaced. So a reader needs no lock, a writer may be killed at any point, and no other file is
-touched.
+A change writes its arrays and its rules beside the old ones, and takes effect when the manifest is replaced:
+that holds the arrays' checksum, and gives the waiting rules their file's name. So a reader needs no lock, a
+writer may be killed at any point, and no other file is touched. People edit the rules and take no lock, so a
+writer checks that what it replaces is what it read.
 """
 
+import hashlib
+import logging
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -21,16 +25,18 @@ from pagekin.engine.templates.saved.packing import ARRAYS, FORMAT, MANIFEST, bel
 
 NEXT_ARRAYS, LOCK = ".exemplars.next.npz", ".lock"
 EXTRACTORS = "extractors.json"  # Keyed by id, so a new clustering must not inherit them.
+NEXT_RULES = ".extractors.next."  # Then the change that they are part of, and a digest of what they replace.
 SET_ASIDE = ".replaced"
-READINGS = 5  # Of a folder that a writer changes between the manifest and the arrays.
+READINGS = 20  # Of a folder that a writer changes between one file and the next.
+_log = logging.getLogger("pagekin")
 
 
 @dataclass
-class Edit:
-    """Set `saved` to change the folder. It is None in a folder that has no templates yet."""
+class Contents:
+    """A writer sets these to change the folder."""
 
-    folder: Path
-    saved: Any
+    saved: Any  # None in a folder that has no templates yet.
+    rules: bytes | None = None  # The text of `EXTRACTORS`.
 
 
 def holds_templates(path: PathLike) -> bool:
@@ -38,6 +44,12 @@ def holds_templates(path: PathLike) -> bool:
 
 
 def open_templates(path: PathLike) -> Saved:
+    saved: Saved = open_folder(path, with_rules=False).saved
+    return saved
+
+
+def open_folder(path: PathLike, *, with_rules: bool = True) -> Contents:
+    """The templates and the rules, as they were at one moment."""
     folder = _as_folder(path)
     if folder.is_file():
         raise UsageError(
@@ -51,32 +63,43 @@ def open_templates(path: PathLike) -> Saved:
         lambda reason: f"the templates in {folder} are damaged ({reason}); save them again"
     ):
         for _ in range(READINGS):
-            manifest = _manifest(folder)
-            if arrays := _arrays_of(manifest, folder):
-                return unpack(manifest, arrays, str(folder))
+            manifest = FORMAT.read_header(text := (folder / MANIFEST).read_bytes(), MANIFEST, folder)
+            arrays, rules = _arrays_of(manifest, folder), _rules_of(manifest, folder) if with_rules else None
+            if arrays and not (with_rules and text != _bytes_of(folder / MANIFEST)):
+                return Contents(unpack(manifest, arrays, str(folder)), rules)
         raise DamageError(f"{ARRAYS} is missing or has changed")
 
 
 @contextmanager
-def editing(path: PathLike, *, create: bool = False) -> Iterator[Edit]:
-    """Holds the folder, and saves the edit unless the block raises. The block may write files of its own."""
+def editing(path: PathLike, *, create: bool = False) -> Iterator[Contents]:
+    """Holds the folder from before it is read, and saves what the block changes, unless that raises."""
     folder = _as_folder(path)
     if create:
         _check_place(folder)
     elif not (folder / MANIFEST).is_file():
         open_templates(folder)  # Which says what is wrong.
     with _held(folder):
-        before = None if create and not _contents(folder) else open_templates(folder)
-        yield (edit := Edit(folder, before))
-        if edit.saved is not before:
-            _commit(folder, replace(edit.saved, edits=edit.saved.edits + 1))
+        manifest = _bytes_of(folder / MANIFEST)
+        before = Contents(None) if create and not _contents(folder) else open_folder(folder)
+        yield (edit := replace(before))
+        saved = None if edit.saved is before.saved else replace(edit.saved, edits=edit.saved.edits + 1)
+        if edit.rules != before.rules:
+            read = {MANIFEST: manifest, EXTRACTORS: before.rules}
+            _commit(folder, saved, edit.rules, read, replaced=before.rules)
+        elif saved:
+            _commit(folder, saved, None, {MANIFEST: manifest})
 
 
-def stored_rules(folder: Path) -> bytes | None:
-    try:
-        return (folder / EXTRACTORS).read_bytes()
-    except FileNotFoundError:
-        return None
+@contextmanager
+def replacing(path: PathLike, may_replace: bool) -> Iterator[Contents]:
+    """Holds the folder for a new clustering, which the block sets. Rules that were there are set aside."""
+    folder = Path(as_path(path))
+    _check_place(folder)
+    with _held(folder):
+        check_save_folder(folder, may_replace)
+        read = {name: _bytes_of(folder / name) for name in (MANIFEST, EXTRACTORS)}
+        yield (new := Contents(None))
+        _commit(folder, new.saved, new.rules or (None if read[EXTRACTORS] is None else b""), read)
 
 
 def check_save_folder(path: PathLike, may_replace: bool) -> None:
@@ -86,25 +109,14 @@ def check_save_folder(path: PathLike, may_replace: bool) -> None:
     if not may_replace and (work := _work_in(folder)):
         raise UsageError(
             f"cannot replace the templates in {folder}: {work} would be lost, or lose its meaning; "
-            "use them with 'pagekin update' or 'pagekin extract --with', save elsewhere, "
+            "add to them with 'pagekin update' or 'pagekin extract --with DIR --save DIR', save elsewhere, "
             "or give --replace (in Python, replace=True)"
         )
 
 
 def save_templates(saved: Saved, path: PathLike, may_replace: bool) -> None:
-    folder = Path(as_path(path))
-    _check_place(folder)
-    with _held(folder):
-        check_save_folder(folder, may_replace)
-        if (rules := folder / EXTRACTORS).exists():
-            names = (folder / f"{EXTRACTORS}{SET_ASIDE}{number or ''}" for number in range(1 << 20))
-            rules.rename(aside := next(name for name in names if not name.exists()))
-            try:
-                return _commit(folder, saved)
-            except PagekinError:
-                aside.rename(rules)
-                raise
-        _commit(folder, saved)
+    with replacing(path, may_replace) as new:
+        new.saved = saved
 
 
 def _as_folder(path: object) -> Path:
@@ -131,7 +143,10 @@ def _check_place(folder: Path) -> None:
 def _contents(folder: Path) -> set[str]:
     """Without what a killed writer leaves."""
     names = os.listdir(folder) if folder.is_dir() else []
-    return {name for name in names if name not in (NEXT_ARRAYS, LOCK) and not PARTIAL_NAME.match(name)}
+    ours = (NEXT_ARRAYS, NEXT_RULES)
+    return {
+        name for name in names if name != LOCK and not name.startswith(ours) and not PARTIAL_NAME.match(name)
+    }
 
 
 def _work_in(folder: Path) -> str | None:
@@ -142,6 +157,8 @@ def _work_in(folder: Path) -> str | None:
         manifest = _manifest(folder)
         if any(template.get("name") for template in manifest["templates"]):
             return "the work of naming them"
+        if _rules_of(manifest, folder):
+            return f"{EXTRACTORS} in it"
         if manifest.get("edits"):
             return "the work of updating them"
     return None
@@ -169,6 +186,32 @@ def _arrays_of(
     return b""
 
 
+def _rules_of(manifest: dict[str, Any], folder: Path) -> bytes | None:
+    """Waiting rules come first. Empty ones mean that the change leaves none."""
+    for waiting in folder.glob(_next_rules(manifest, "*")):
+        if (rules := _bytes_of(waiting)) is not None:
+            return rules or None
+    return _bytes_of(folder / EXTRACTORS)
+
+
+def _next_rules(manifest: dict[str, Any], replaced: str) -> str:
+    change = f"{manifest.get('edits')} {manifest['exemplars_sha256']}"
+    return f"{NEXT_RULES}{_digest(change.encode())}.{replaced}.json"
+
+
+def _digest(data: bytes | None) -> str:
+    return "none" if data is None else hashlib.sha256(data).hexdigest()[:16]
+
+
+def _bytes_of(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        return None
+    except IsADirectoryError:
+        raise UsageError(f"cannot read {path}: it is a folder") from None
+
+
 @contextmanager
 def _held(folder: Path) -> Iterator[None]:
     is_new = not folder.exists()
@@ -178,6 +221,7 @@ def _held(folder: Path) -> Iterator[None]:
             try:
                 folder.mkdir(exist_ok=True)
                 stack.enter_context(lock_file(folder / LOCK, busy))
+                _settle(folder)
             except OSError as error:
                 raise PagekinError(f"cannot write in {folder}: {error.strerror}") from error
             yield
@@ -187,27 +231,74 @@ def _held(folder: Path) -> Iterator[None]:
                 folder.rmdir()
 
 
-def _commit(folder: Path, saved: Saved) -> None:
-    packed = pack(saved)
-    _settle(folder)
+def _commit(
+    folder: Path,
+    saved: Saved | None,
+    rules: bytes | None,
+    read: dict[str, bytes | None],
+    replaced: bytes | None = None,
+) -> None:
+    """None leaves the templates or the rules as they are. `read` has the files that must not have changed.
+
+    Any rules in the folder other than `replaced` are set aside.
+    """
+    files = {} if rules is None else {EXTRACTORS: rules}  # A change of one file is whole by itself.
+    if saved:
+        packed = pack(saved)
+        manifest = FORMAT.read_header(packed.manifest, MANIFEST, folder)
+        waiting = {} if rules is None else {_next_rules(manifest, _digest(replaced)): rules}
+        files = {NEXT_ARRAYS: packed.arrays, **waiting, MANIFEST: packed.manifest}
     for left in folder.iterdir():  # By a writer that was killed.
-        if PARTIAL_NAME.match(left.name) and left.suffix in (".npz", ".json"):
+        if PARTIAL_NAME.match(left.name) and left.suffix.startswith((".npz", ".json", SET_ASIDE)):
             left.unlink()
     try:
-        for name, data in ((NEXT_ARRAYS, packed.arrays), (MANIFEST, packed.manifest)):
-            with atomic(folder / name) as partial, partial.open("wb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
+        for name, data in files.items():
+            _write(folder / name, data, read)
     finally:
         _settle(folder)
 
 
+def _check_unchanged(folder: Path, read: dict[str, bytes | None]) -> None:
+    for name, data in read.items():
+        if _bytes_of(folder / name) != data:
+            raise PagekinError(
+                f"{folder / name} was changed while this ran, so nothing was saved; run it again"
+            )
+
+
+def _write(path: Path, data: bytes, read: dict[str, bytes | None]) -> None:
+    with atomic(path) as partial, partial.open("wb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+        _check_unchanged(path.parent, read)
+
+
 def _settle(folder: Path) -> None:
-    """Gives the newer arrays their name if their change took effect, and else removes them."""
-    if not (folder / NEXT_ARRAYS).exists():
+    """Gives the waiting files their names if their change took effect, and else removes them."""
+    waiting = [*folder.glob(NEXT_ARRAYS), *folder.glob(f"{NEXT_RULES}*")]
+    if not waiting:
         return
     with suppress(FileNotFoundError, DamageError, KeyError):
-        if _arrays_of(_manifest(folder), folder, (NEXT_ARRAYS,)):
+        manifest = _manifest(folder)
+        if _arrays_of(manifest, folder, (NEXT_ARRAYS,)):
             (folder / NEXT_ARRAYS).replace(folder / ARRAYS)
-    (folder / NEXT_ARRAYS).unlink(missing_ok=True)
+        for rules in list(folder.glob(_next_rules(manifest, "*"))):
+            _put_in_place(rules, folder)
+    for path in waiting:
+        path.unlink(missing_ok=True)
+
+
+def _put_in_place(rules: Path, folder: Path) -> None:
+    present, replaced = _bytes_of(folder / EXTRACTORS), rules.name.split(".")[-2]
+    new = rules.read_bytes()
+    if present is not None and _digest(present) != replaced and present != new:
+        names = (folder / f"{EXTRACTORS}{SET_ASIDE}{number or ''}" for number in count())
+        aside = next(name for name in names if _bytes_of(name) in (None, present))
+        _write(aside, present, {})
+        if replaced != _digest(None):
+            _log.warning("%s was edited during a change of the folder; that edit is in %s", EXTRACTORS, aside)
+    if new:
+        _write(folder / EXTRACTORS, new, {})  # A copy keeps the file's mode, and a link to it.
+    else:
+        (folder / EXTRACTORS).unlink(missing_ok=True)

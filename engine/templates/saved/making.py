@@ -23,6 +23,7 @@ from pagekin.engine.templates.saved.contents import (
     Saved,
     Template,
     Types,
+    Variant,
     group_names,
     nameless,
 )
@@ -67,7 +68,15 @@ def saved_from(grouping: Grouping) -> Saved:
     )
     saved = saved.with_templates(
         *(
-            Template(cluster, family, size, size, groups[row], *cited(row), note=note, census=census)
+            Template(
+                cluster,
+                (Variant(cluster, family, *cited(row)),),
+                size,
+                size,
+                groups[row],
+                note=note,
+                census=census,
+            )
             for cluster, (family, size, row, note, census) in enumerate(facts)
         )
     )
@@ -92,7 +101,8 @@ class Additions:
         """A new template of these rows. It needs `with_pages` too."""
         members = Members(np.array([0, len(rows)]), np.asarray(rows, np.int32))
         row = int(self._representatives(members)[0])
-        made = Template(cluster, family, len(rows), len(rows), self.groups[row], *self.corpus.rows.cited(row))
+        variants = (Variant(cluster, family, *self.corpus.rows.cited(row)),)
+        made = Template(cluster, variants, len(rows), len(rows), self.groups[row])
         return made._replace(
             note=notes_of_templates(self.corpus, members)[0], census=self.census.of(rows).packed()
         )
@@ -106,7 +116,7 @@ class Additions:
         return profiles_of(parts, salience, rows, np.ones(len(rows), np.int64), groups)
 
     def with_pages(self, saved: Saved, labels: Int32s, families: Int32s, close: float | None = None) -> Saved:
-        """With exemplars that cover the rows that have a label, which is the id of one of its templates."""
+        """With exemplars that cover the rows that have a label, which is the id of one of its variants."""
         members, firsts = _units(labels, families)
         if not len(firsts):
             return saved
@@ -126,7 +136,7 @@ class Additions:
         if saved.types is None or not len(firsts):
             return saved
         old = saved.types
-        numbers = (np.append(old.families, families[firsts]), np.append(old.clusters, labels[firsts]))
+        numbers = (np.append(old.families, families[firsts]), np.append(old.variants, labels[firsts]))
         profiles = join_profiles([old.profiles, self.profiles(members)])
         return saved.with_types(Types(profiles, *(each.astype(np.int32) for each in numbers)))
 

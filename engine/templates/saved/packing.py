@@ -19,16 +19,17 @@ from pagekin.engine.templates.saved.contents import (
     CLUSTERING_OPTIONS,
     SCORING_OPTIONS,
     Exemplars,
-    Origin,
     Saved,
     Template,
     Types,
+    Variant,
     nameless,
 )
+from pagekin.engine.templates.saved.migration import from_version_1, from_version_2, with_fitted_exemplars
 from pagekin.kernels.arrays import Array, Int32s, Int64s, offsets_of
 from pagekin.kernels.cpu.profiles import Profiles
 
-FORMAT = Format("templates", 2)
+FORMAT = Format("templates", 3)
 MANIFEST, ARRAYS = "templates.json", "exemplars.npz"
 MOST_IDS = 1 << 24
 
@@ -40,12 +41,12 @@ class Packed(NamedTuple):
 
 def pack(saved: Saved) -> Packed:
     exemplars, censuses = saved.exemplars, [template.census for template in saved.templates.values()]
-    arrays: dict[str, Any] = {"clusters": exemplars.clusters, "families": exemplars.families}
+    arrays: dict[str, Any] = {"variants": exemplars.variants, "families": exemplars.families}
     for name, feature in exemplars.corpus.features.items():
         parts = {"": feature} if isinstance(feature, np.ndarray) else feature._asdict()
         arrays |= {f"{name}.{part}": array for part, array in parts.items()}
     if types := saved.types:
-        parts = {**types.profiles._asdict(), "families": types.families, "clusters": types.clusters}
+        parts = {**types.profiles._asdict(), "families": types.families, "variants": types.variants}
         arrays |= {f"types.{part}": array for part, array in parts.items()}
     arrays["census.offsets"] = offsets_of(np.array(list(map(len, censuses)), np.int64))
     arrays["census.values"] = np.frombuffer(b"".join(censuses), np.uint8)
@@ -74,8 +75,8 @@ def _zipped(arrays: dict[str, Array]) -> bytes:
 
 
 def _facts(template: Template) -> dict[str, Any]:
-    facts = {name: value for name, value in template._asdict().items() if name not in ("origins", "census")}
-    return facts | ({"origins": [each._asdict() for each in template.origins]} if template.origins else {})
+    facts = {name: value for name, value in template._asdict().items() if name not in ("variants", "census")}
+    return facts | {"variants": [each._asdict() for each in template.variants]}
 
 
 def belong_together(manifest: dict[str, Any], arrays: bytes) -> bool:
@@ -87,45 +88,31 @@ def unpack(manifest: dict[str, Any], packed: bytes, place: str) -> Saved:
     _require(belong_together(manifest, packed), f"{ARRAYS} has changed")
     arrays = unpack_arrays(packed)
     if manifest["version"] == 1:
-        manifest, arrays = _from_version_1(manifest, arrays)
+        manifest, arrays = from_version_1(manifest, arrays)
+    if manifest["version"] <= 2:
+        manifest, arrays = from_version_2(manifest, arrays)
     try:
         options = _options(manifest, place)
         templates = _templates(manifest, arrays)
     except UsageError as error:
         raise ValueError(str(error)) from error
-    clusters, next_id = _numbers(arrays["clusters"]), manifest["next_id"]
-    _require(max(templates, default=-1) < next_id <= MOST_IDS, "its next id is in use")
+    variants, next_id = _numbers(arrays["variants"]), manifest["next_id"]
+    ids = [variant.id for template in templates.values() for variant in template.variants]
+    _require(max(ids, default=-1) < next_id <= MOST_IDS, "its next id is in use")
+    _require(len(set(ids)) == len(ids) and np.isin(variants, ids).all(), "its templates have changed")
     names = (*features_of(Options(**options)), *["salience"] * ("types.keys" in arrays))
-    features = {name: _feature(arrays, name, len(clusters)) for name in names}
-    exemplars = Exemplars(nameless(features, len(clusters)), clusters, _numbers(arrays["families"]))
+    features = {name: _feature(arrays, name, len(variants)) for name in names}
+    exemplars = Exemplars(nameless(features, len(variants)), variants, _numbers(arrays["families"]))
     if "tree" in features:
         check_trees(exemplars.corpus.tokens("tree"), exemplars.corpus.ragged("tree_sizes"))
-    _require(exemplars.families.shape == clusters.shape, "its families have changed")
-    _require(list(templates) == np.unique(clusters).tolist(), "its templates have changed")
-    types = _types(arrays, exemplars) if "types.keys" in arrays else None
+    _require(exemplars.families.shape == variants.shape, "its families have changed")
+    types = _types(arrays, exemplars, ids) if "types.keys" in arrays else None
     saved = Saved(options, templates, exemplars, types, int(next_id), int(manifest["edits"]))
+    _require(list(templates) == np.unique(saved.exemplar_clusters).tolist(), "its templates have changed")
     _require(
-        sum(stop - start for start, stop in saved.spans.values()) == len(clusters), "its groups have changed"
+        sum(stop - start for start, stop in saved.spans.values()) == len(variants), "its groups have changed"
     )
-    return saved
-
-
-def _from_version_1(
-    manifest: dict[str, Any], arrays: dict[str, Array]
-) -> tuple[dict[str, Any], dict[str, Array]]:
-    """Each template is a family of its own, and has no census."""
-    templates = [
-        {"family": each["cluster"], "latest": each["size"], **each} for each in manifest["templates"]
-    ]
-    options = {name: getattr(Options, name) for name in CLUSTERING_OPTIONS} | manifest["options"]
-    census: dict[str, Any] = {
-        "census.offsets": np.zeros(len(templates) + 1, np.int64),
-        "census.values": np.zeros(0, np.uint8),
-    }
-    return (
-        manifest | {"options": options, "templates": templates, "next_id": len(templates), "edits": 0},
-        arrays | census | {"families": arrays["clusters"]},
-    )
+    return with_fitted_exemplars(saved) if manifest["version"] == 2 else saved
 
 
 def _options(manifest: dict[str, Any], place: str) -> dict[str, Any]:
@@ -142,33 +129,35 @@ def _templates(manifest: dict[str, Any], arrays: dict[str, Array]) -> dict[int, 
     censuses = _runs(arrays["census.offsets"], arrays["census.values"], len(manifest["templates"]), "u1")
     templates = {}
     for place, fields in enumerate(manifest["templates"]):
-        template = Template(**fields, census=censuses.row(place).tobytes())
-        _require_counts(*template[:4], 0 if template.previous is None else template.previous)
-        _require_texts(template.representative_url, template.representative, template.group, template.note)
+        variants = tuple(map(_variant, fields["variants"]))
+        template = Template(**fields | {"variants": variants}, census=censuses.row(place).tobytes())
+        previous = 0 if template.previous is None else template.previous
+        _require_counts(template.cluster, template.size, template.latest, previous)
+        _require_texts(None, template.group, template.note)
+        _require(variants[0].id == template.cluster, "a template's first variant has another id")
         check_share("a template's threshold", template.threshold)
         templates[template.cluster] = template._replace(
-            name=as_name(template.name) if template.name else None,
-            origins=tuple(map(_origin, fields.get("origins", ()))),
+            name=as_name(template.name) if template.name else None
         )
     return templates
 
 
-def _origin(fields: dict[str, Any]) -> Origin:
-    origin = Origin(**fields)
-    _require_counts(origin.family, origin.cluster)
-    _require_texts(origin.representative_url, origin.representative)
-    return origin._replace(name=as_name(origin.name) if origin.name else None)
+def _variant(fields: dict[str, Any]) -> Variant:
+    variant = Variant(**fields | {"name": as_name(fields["name"]) if fields.get("name") else None})
+    _require_counts(variant.id, variant.family)
+    _require_texts(variant.representative_url, variant.representative)
+    return variant
 
 
-def _types(arrays: dict[str, Array], exemplars: Exemplars) -> Types:
+def _types(arrays: dict[str, Array], exemplars: Exemplars, ids: list[int]) -> Types:
     profiles = Profiles(
         *(np.ascontiguousarray(arrays[f"types.{part}"], np.int64) for part in Profiles._fields)
     )
-    types = Types(profiles, _numbers(arrays["types.families"]), _numbers(arrays["types.clusters"]))
+    types = Types(profiles, _numbers(arrays["types.families"]), _numbers(arrays["types.variants"]))
     for column in (profiles.keys, profiles.holders, profiles.salience):
         _runs(profiles.offsets, column, len(types.families), "i8")
-    _require(profiles.weights.shape == types.clusters.shape == types.families.shape, "its types have changed")
-    known = np.isin(types.clusters, np.append(exemplars.clusters, -1))
+    _require(profiles.weights.shape == types.variants.shape == types.families.shape, "its types have changed")
+    known = np.isin(types.variants, [*ids, -1])
     _require((profiles.weights > 0).all() and known.all(), "its types have changed")
     in_order = (np.diff(types.families, prepend=0, append=MOST_IDS) >= 0).all()
     _require(in_order and np.isin(exemplars.families, types.families).all(), "its families have changed")
