@@ -13,17 +13,27 @@ from pagekin.engine.document.characters import (
     class_of,
     next_character,
 )
-from pagekin.engine.document.nodes import BLANK, HEAD, UNSEEN, Record, attribute_of
+from pagekin.engine.document.nodes import (
+    BLANK,
+    CODE_BLOCK,
+    FORMULA,
+    HEAD,
+    OWN_LINE,
+    UNSEEN,
+    Record,
+    attribute_of,
+)
 from pagekin.engine.document.parsing import skip_spaces
-from pagekin.engine.document.tags import BREAKS, EMPHASIS, TAG, TEXT, TRAITS, VERBATIM, keys_of
+from pagekin.engine.document.tags import BREAKS, EMPHASIS, TAG, TEXT, TRAITS, keys_of
 from pagekin.engine.encoding.scanner.intrinsics import ORIGIN
+from pagekin.engine.encoding.scanner.keys import text_key
 from pagekin.kernels.arrays import Array, Bytes
 from pagekin.kernels.compiling import inline, loop_kernel
 
 BLOCK = np.dtype(
     [
         ("key", np.int64),  # Equal for equal words, whatever the markup, spaces and signs between them.
-        ("first", np.int32),  # The node of its first text.
+        ("first", np.int32),  # The node of its first text or formula.
         ("stop", np.int32),  # The node after its last.
         ("element", np.int32),  # The smallest that holds all of its text.
         ("letters", np.int32),  # Characters, without white space.
@@ -43,7 +53,8 @@ BLOCK = np.dtype(
 MOST_BLOCKS = 1 << 17
 _EMPTY = np.zeros(1, BLOCK)
 _KEY_FACTOR = 0x100000001B3
-_A, _BUTTON, _MATH = TAG["a"], TAG["button"], TAG["math"]
+FORMULA_LETTERS = 8  # A formula counts as one word of this length.
+_A, _BUTTON = TAG["a"], TAG["button"]
 (_HREF,) = keys_of("href")
 
 
@@ -76,11 +87,27 @@ def _count(page: Bytes, at: int, stop: int, block: Record, in_word: int) -> tupl
     return letters, in_word
 
 
+@inline
+def _count_formula(page: Bytes, nodes: Array, node: int, block: Record) -> tuple[int, int]:
+    stop = max(nodes[node]["stop"], nodes[nodes[node]["end"] - 1]["stop"]) + ORIGIN
+    block["key"] = (block["key"] ^ text_key(page, nodes[node]["start"] + ORIGIN, stop)) * _KEY_FACTOR
+    block["letters"] += FORMULA_LETTERS
+    block["words"] += 1
+    return FORMULA_LETTERS + ORIGIN, ORIGIN
+
+
+@inline
+def _parts_lines(node: Record) -> bool:
+    return (
+        bool(TRAITS[node["tag"]] & BREAKS | node["flags"] & (CODE_BLOCK | OWN_LINE)) or node["tag"] == _BUTTON
+    )
+
+
 @loop_kernel
 def find_blocks(page: Bytes, nodes: Array, attributes: Array, blocks: Array) -> int:
     """Fills `blocks`, which has room for one more than there can be. Gives their number.
 
-    Preformatted text and a formula are never divided. Each `_end` is the node at which something stops.
+    A listing is never divided. Each `_end` is the node at which something stops.
     """
     least_nodes = len(nodes) // MOST_BLOCKS + 1
     count = in_word = link_end = counted_link_end = emphasis_end = undivided_end = ORIGIN
@@ -90,18 +117,18 @@ def find_blocks(page: Bytes, nodes: Array, attributes: Array, blocks: Array) -> 
         record = nodes[node]
         while previous > record["parent"]:  # The elements that end here.
             if node >= undivided_end:
-                is_parted |= TRAITS[nodes[previous]["tag"]] & BREAKS != 0 or nodes[previous]["tag"] == _BUTTON
+                is_parted |= _parts_lines(nodes[previous])
             previous = nodes[previous]["parent"] + ORIGIN
         if record["flags"] & UNSEEN:
             node = record["end"] + ORIGIN
             continue
         tag = record["tag"]
-        if tag != TEXT:
+        if tag != TEXT and not record["flags"] & FORMULA:
             traits, end, previous = TRAITS[tag], record["end"] + ORIGIN, node
-            if traits & BREAKS or tag == _BUTTON:
+            if _parts_lines(record):
                 is_parted |= node >= undivided_end
                 in_word = ORIGIN
-            if traits & VERBATIM or tag == _MATH:
+            if record["flags"] & CODE_BLOCK:
                 undivided_end = max(undivided_end, end)
             elif traits & EMPHASIS:
                 emphasis_end = max(emphasis_end, end)
@@ -117,11 +144,14 @@ def find_blocks(page: Bytes, nodes: Array, attributes: Array, blocks: Array) -> 
                 is_parted, in_word = False, ORIGIN
             block, start = blocks[count], skip_spaces(page, record["start"])
             in_word = in_word if start == record["start"] else ORIGIN
-            letters, in_word = _count(page, start, record["stop"] + ORIGIN, block, in_word)
+            if tag == TEXT:
+                letters, in_word = _count(page, start, record["stop"] + ORIGIN, block, in_word)
+            else:
+                letters, in_word = _count_formula(page, nodes, node, block)
             if letters:
                 if not block["first"]:
                     block["first"], block["element"] = node, record["parent"]
-                block["stop"] = node + 1
+                block["stop"] = record["end"]
                 while nodes[block["element"]]["end"] <= node:
                     block["element"] = nodes[block["element"]]["parent"]
                 block["emphasised"] += letters * (node < emphasis_end)

@@ -41,6 +41,11 @@ ROOT, HEAD = 0, 1  # Every page has `html`, then `head`; `body` is the head's `e
 BLANK = 1 << 0  # Text that is all white space in the source.
 RAW = 1 << 1  # Text in which `&` is no reference, as in a script.
 UNSEEN = 1 << 2  # A reader does not see it. All that is inside such a node has the flag too.
+FORMULA = 1 << 3  # It is written as a whole, so all that is inside it is unseen.
+CODE_BLOCK = 1 << 4  # A listing, whatever its tag.
+OWN_LINE = 1 << 5  # Its style or class makes it a line.
+KEEPS_LINES = 1 << 6  # Its style shows the line ends of the source.
+RAISED, LOWERED, STRUCK = 1 << 7, 1 << 8, 1 << 9  # By its tag, style or class.
 
 
 @inline

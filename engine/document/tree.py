@@ -8,7 +8,7 @@ from pagekin.engine.document.blocks import BLOCK, MOST_BLOCKS, find_blocks
 from pagekin.engine.document.nodes import ATTRIBUTE, HEAD, NO_PARENT, NODE
 from pagekin.engine.document.parsing import NO_ROOM, parse
 from pagekin.engine.document.tags import NAMES, OTHER
-from pagekin.engine.document.visibility import mark_unseen
+from pagekin.engine.document.visibility import CONTROL_SLOTS, mark_appearance
 from pagekin.engine.encoding.scanner.intrinsics import ORIGIN
 from pagekin.engine.encoding.scanner.nesting import new_stack
 from pagekin.engine.encoding.scanner.references import decode, decoded_size
@@ -36,7 +36,8 @@ class Document:
         self.base: str | None = None  # Kept here by `links.base_of`.
         self.lxml: object = None  # Kept here by `queries.lxml_root`.
         self.declared: dict[object, Any] = {}  # What `declared.py` has read so far.
-        mark_unseen(self.page, self.nodes, self.attributes)
+        scratch = np.empty(count + 1 + CONTROL_SLOTS, np.int32)
+        self.formula_count = mark_appearance(self.page, self.nodes, self.attributes, scratch)
 
     @property
     def body(self) -> int:
