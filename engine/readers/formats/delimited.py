@@ -4,7 +4,6 @@ import csv
 import io
 import itertools
 import re
-from collections import deque
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
@@ -12,6 +11,7 @@ from typing import Any
 from pagekin.engine.files.cells import id_text, unguarded
 from pagekin.engine.readers.batching import BATCH_BYTES, BATCH_PAGES, Batch, Opened, Task
 from pagekin.engine.readers.decoding.charsets import decode_text, text_codec
+from pagekin.engine.readers.decoding.csv_rows import BadRow, Flaw, loose_cells, plain_cells, read_rows
 from pagekin.engine.readers.decoding.streams import AsFile, Fault
 from pagekin.engine.readers.lists.header import HEAD_ROWS, Header, Row, find_header
 from pagekin.engine.readers.records.fields import Layout
@@ -23,50 +23,11 @@ _LONGEST_SKIP = 1 << 30
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
-class _TooLong(Exception):
-    pass
-
-
-class _Lines:
-    """Feeds the csv module, and stops it when one row grows past the limit."""
-
-    def __init__(self, text: io.TextIOWrapper, limit: int) -> None:
-        self.text, self.limit = text, limit
-        self.row_size = self.quotes = 0
-        self.ended = False
-        self.row: list[str] = []  # The lines of the row at hand.
-        self.again: deque[str] = deque()
-
-    def __iter__(self) -> "_Lines":
-        return self
-
-    def __next__(self) -> str:
-        line = self.again.popleft() if self.again else self.text.readline(self.limit + 1 - self.row_size)
-        if not line:
-            self.ended = True
-            raise StopIteration
-        self.row.append(line)
-        self.row_size += len(line)
-        self.quotes += line.count('"')
-        if self.row_size > self.limit:
-            raise _TooLong
-        return line
-
-    def skip_row(self) -> bool:
-        """Passes over the rest of the row at hand. False if its end is not in sight."""
-        while self.row_size < self.limit + _LONGEST_SKIP:
-            line = self.text.readline(_SAMPLE)
-            self.row_size, self.quotes = self.row_size + len(line), self.quotes + line.count('"')
-            if not line or (line[-1] in "\r\n" and self.quotes % 2 == 0):
-                return True
-        return False
-
-
 def read(file: Opened) -> Iterator[Task]:
     sample = file.stream.peek(_SAMPLE)
     codec = text_codec(sample)
     errors = "surrogateescape" if codec.startswith("utf-8") else "replace"
-    # The limit is the process's, so it is only ever raised; _Lines applies our own.
+    # The limit is the process's, so it is only ever raised; `read_rows` applies our own.
     csv.field_size_limit(max(csv.field_size_limit(), min(file.request.record_limit + 1, 2**31 - 1)))
     header, layout = _find_header(file, sample.decode(codec, "replace"))
     if not layout.html:
@@ -89,9 +50,7 @@ def _tasks(file: Opened, text: io.TextIOWrapper, header: Header, layout: Layout)
         text.readline(_SAMPLE)
     group: list[Any] = []
     size, first = 0, 1
-    for row in _rows(
-        file, _Lines(text, file.request.record_limit), header, header.cells.index(layout.html[0][0])
-    ):
+    for row in _rows(file, text, header, header.cells.index(layout.html[0][0])):
         group.append(row)
         size += sum(map(len, row))
         if size >= BATCH_BYTES or len(group) >= BATCH_PAGES:
@@ -120,58 +79,59 @@ def _find_header(file: Opened, sample: str) -> tuple[Header, Layout]:
     return header, layout_of(header.cells)
 
 
-def _rows(file: Opened, lines: _Lines, header: Header, markup: int) -> Iterator[list[str] | Fault]:
-    split, width = partial(csv.reader, delimiter=header.delimiter, skipinitialspace=True), len(header.cells)
-    parser = split(lines, strict=True)
-    while True:
-        lines.row, lines.row_size, lines.quotes, lines.ended = [], 0, 0, False
-        try:
-            row = next(parser, None)
-        except (_TooLong, csv.Error):
-            row = None
-        if (row is None or len(lines.row) > 1) and (literal := _with_stray_quote(lines.row, header, markup)):
-            row = literal
-            lines.again.extendleft(reversed(lines.row[1:]))
-        elif lines.row_size > lines.limit:
-            fault, ended = file.request.too_large("the row"), lines.skip_row()
-            yield fault if ended else fault.without_end()
-            if not ended:
-                return
-            continue
-        elif lines.ended:
-            if lines.row or file.stream.fault:
-                yield file.stream.fault or Fault(TRUNCATED, "the file ends within a quoted cell")
+def _rows(file: Opened, text: io.TextIOWrapper, header: Header, markup: int) -> Iterator[list[str] | Fault]:
+    limit, width = file.request.record_limit, len(header.cells)
+    lines, is_stray = iter(partial(text.readline, limit + 1), ""), partial(_is_stray, header, markup)
+    for _, row in read_rows(lines, header.delimiter, is_stray, most_characters=limit):
+        if isinstance(row, BadRow) and row.flaw is Flaw.MISQUOTED and len(row.lines) == 1:
+            row = loose_cells(row.lines, header.delimiter)
+        if not isinstance(row, BadRow):
+            if any(cell.strip() for cell in row[width:]):
+                yield Fault(BAD_RECORD, f"it has {len(row)} cells, and the header {width}")
+            # Files that were joined repeat their header.
+            elif any(map(str.strip, row)) and [cell[:200].strip(" \ufeff") for cell in row] != header.cells:
+                yield row
+        elif row.flaw is Flaw.MISQUOTED:
+            yield Fault(
+                BAD_RECORD, f"a stray quote joins {len(row.lines):,} lines from {row.lines[0][:60]!r}"
+            )
+        elif row.flaw is Flaw.UNCLOSED:
+            yield file.stream.fault or Fault(TRUNCATED, "the file ends within a quoted cell")
             return
-        elif row is None:
-            if len(lines.row) > 1 and not re.search(
-                rf'" +(?:{re.escape(header.delimiter)}|\s*$)', lines.row[-1]
-            ):
-                yield Fault(
-                    BAD_RECORD, f"a stray quote joins {len(lines.row):,} lines from {lines.row[0][:60]!r}"
-                )
-                continue
-            row = next(split(lines.row))
-        if any(cell.strip() for cell in row[width:]):
-            yield Fault(BAD_RECORD, f"it has {len(row)} cells, and the header {width}")
-        # Files that were joined repeat their header.
-        elif any(map(str.strip, row)) and [cell[:200].strip(" \ufeff") for cell in row] != header.cells:
-            yield row
+        elif _skip_row(text, row.lines):
+            yield file.request.too_large("the row")
+        else:
+            yield file.request.too_large("the row").without_end()
+            return
+    if file.stream.fault:
+        yield file.stream.fault
 
 
-def _with_stray_quote(lines: list[str], header: Header, markup: int) -> list[str] | None:
-    """The first line's cells, if one opens with a quote although the writer quotes nothing."""
+def _skip_row(text: io.TextIOWrapper, start: list[str]) -> bool:
+    """Passes over the rest of a row. False if its end is not in sight."""
+    line, quotes, size = start[-1], sum(line.count('"') for line in start), 0
+    while line and not (line[-1] in "\r\n" and quotes % 2 == 0):
+        if size > _LONGEST_SKIP:
+            return False
+        line = text.readline(_SAMPLE)
+        size, quotes = size + len(line), quotes + line.count('"')
+    return True
 
-    def whole_row(line: str) -> list[str] | None:
-        cells = line.rstrip("\r\n").split(header.delimiter)
-        is_whole = (
-            len(cells) == len(header.cells) and "<" in cells[markup] and cells[markup].lstrip()[0] != '"'
-        )
-        return cells if is_whole else None
 
-    cells = whole_row(lines[0]) if lines else None
-    quoted = [i for i, cell in enumerate(cells or ()) if cell.startswith('"') and not cell[1:].endswith('"')]
+def _is_stray(header: Header, markup: int, lines: Sequence[str], flaw: Flaw | None) -> bool:
+    """Whether a cell of the first line opens with a quote although the writer quotes nothing."""
+
+    def whole_row(line: str) -> list[str]:
+        cells = plain_cells(line, header.delimiter)
+        is_whole = len(cells) == len(header.cells) and "<" in cells[markup] and cells[markup][0] != '"'
+        return cells if is_whole else []
+
+    if flaw is Flaw.TOO_LONG and len(lines) == 1:
+        return False
+    cells = whole_row(lines[0])
+    quoted = [i for i, cell in enumerate(cells) if cell.startswith('"') and not cell[1:].endswith('"')]
     # A quote after the markup may open a cell of several lines, unless the next line is a row too.
-    return cells if quoted and (quoted[0] < markup or len(lines) == 1 or whole_row(lines[1])) else None
+    return bool(quoted and (quoted[0] < markup or len(lines) == 1 or whole_row(lines[1])))
 
 
 def _parse(file: Opened, header: list[str], layout: Layout, rows: list[Any], first: int) -> Iterator[Batch]:

@@ -1,19 +1,17 @@
 """Opening a list whatever its name says: compression, charset, and the quoting of its lines."""
 
-import csv
 import io
-import itertools
 import logging
 import re
 import sys
-from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from pagekin.engine.readers.decoding.charsets import text_codec
 from pagekin.engine.readers.decoding.compression import codec_of, decompressed
+from pagekin.engine.readers.decoding.csv_rows import read_rows
 from pagekin.engine.readers.decoding.streams import AsFile, Stream, StreamError
 from pagekin.engine.settings.errors import PagekinError, UsageError
 from pagekin.engine.settings.options import format_size
@@ -89,35 +87,12 @@ def split_lines(
     lines: Iterable[str], delimiter: str | None, first: int = 1
 ) -> Iterator[tuple[int, list[str]]]:
     """Each record's line number and cells. A quote that never closes is text, and swallows no other row."""
-    numbered = enumerate(lines, first)
-    ahead: deque[tuple[int, str]] = deque()
-    while entry := (ahead.popleft() if ahead else next(numbered, None)):
-        number, line = entry
-        if '"' not in line:
-            yield number, _plain_cells(line, delimiter)
-            continue
-        cells = _quoted_cells([line], delimiter)
-        if cells is None and delimiter and line.count('"') % 2:
-            ahead.extend(itertools.islice(numbered, _MOST_LINES_IN_A_CELL - len(ahead)))
-            record = [line]
-            for _, later in ahead:
-                record.append(later)
-                if later.count('"') % 2 and (cells := _quoted_cells(record, delimiter)) is not None:
-                    break
-            for _ in range(len(record) - 1 if cells else 0):
-                ahead.popleft()
-        yield number, cells or _plain_cells(line, delimiter)
-
-
-def _plain_cells(line: str, delimiter: str | None) -> list[str]:
-    return [line] if delimiter is None else line.split() if delimiter == " " else line.split(delimiter)
-
-
-def _quoted_cells(lines: list[str], delimiter: str | None) -> list[str] | None:
-    record = "\n".join(lines).strip(" ")
-    if delimiter and delimiter != " ":  # Spaces may stand between a closing quote and the delimiter.
-        record = re.sub(f'" +(?={re.escape(delimiter)})', '"', record)
-    try:
-        return next(csv.reader([record], delimiter=delimiter or "\x1f", skipinitialspace=True, strict=True))
-    except csv.Error:
-        return None
+    rows = read_rows(
+        map(str.strip, lines) if delimiter == " " else lines,
+        delimiter,
+        lambda _, flaw: flaw is not None,
+        most_lines=_MOST_LINES_IN_A_CELL if delimiter else 1,
+        line_end="\n",
+        first=first,
+    )
+    return cast(Iterator[tuple[int, list[str]]], rows)  # Every flaw is taken for a stray quote.

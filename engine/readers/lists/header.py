@@ -5,6 +5,8 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, TypeAlias
 
+from pagekin.engine.readers.decoding.csv_rows import loose_cells
+
 DELIMITERS = ("\t", ",", ";", "|")
 HEAD_ROWS = 100  # A header is looked for in so many.
 
@@ -63,6 +65,6 @@ def filled_width(row: Row) -> int:
 
 def _cells(line: str, delimiter: str) -> list[str]:
     try:
-        return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+        return loose_cells([line], delimiter)
     except csv.Error:  # A cell too long for the module, and so for a header.
         return [line]
