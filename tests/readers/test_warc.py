@@ -35,6 +35,8 @@ def coded(name):
         http(zlib.compress(BYTES)[2:-4], coded("deflate")),
         http(brotli.compress(BYTES), coded("br")),
         http(zstandard.compress(BYTES), coded("zstd")),
+        http(zstandard.compress(BYTES[:9]) + zstandard.compress(BYTES[9:]), coded("zstd")),
+        *(http(zstandard.compress(BYTES) + rest, coded("zstd")) for rest in (b"\n", b"<!-- served at 9 -->")),
         http(brotli.compress(gzip.compress(BYTES)), coded("gzip, br")),
         *(http(BYTES, coded(name)) for name in ("gzip", "deflate", "br", "zstd", "identity", "UTF-8")),
         http(BYTES, content_type=None),
@@ -45,7 +47,7 @@ def coded(name):
         http(PAGE.encode("gb18030"), content_type="text/html;\r\n charset=GBK"),
         BYTES,
     ],
-    ids=range(25),
+    ids=range(28),
 )
 def test_bodies_as_servers_send_them(tmp_path, response):
     assert read(save(tmp_path, "a.warc", record(response))).column("html") == [PAGE]
@@ -56,7 +58,9 @@ def test_bodies_as_servers_send_them(tmp_path, response):
     [
         (record(http(b"")), "no_body"),
         (record(http(gzip.compress(BYTES)[:30], coded("gzip"))), "truncated"),
-        (record(http(b"\0\1\2 garbage", coded("gzip"))), "bad_encoding"),
+        *((record(http(b"\0\1\2 garbage", coded(name))), "bad_encoding") for name in ("gzip", "zstd")),
+        (record(http(zstandard.compress(BYTES)[:-3], coded("zstd"))), "truncated"),
+        (record(http((zstandard.compress(BYTES) * 2)[:-3], coded("zstd"))), "truncated"),
         (record(http(chunks(BYTES)[:40], CHUNKED)), "truncated"),
         (record(http(BYTES), "WARC-Truncated: length"), "truncated"),
         (record(http(chunks(BYTES).partition(b"0\r\nTrailer")[0], CHUNKED)), "truncated"),
@@ -69,7 +73,7 @@ def test_bodies_as_servers_send_them(tmp_path, response):
         (record(http(BYTES * 9))[:-100] + b"\n", "damaged"),
         (record(http(BYTES)).replace(b"Content-Length: ", b"Content-Length: 9999999"), "damaged"),
     ],
-    ids=range(14),
+    ids=range(17),
 )
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 def test_a_bad_record_costs_only_itself(tmp_path, content, status, pack):

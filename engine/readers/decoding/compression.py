@@ -3,7 +3,6 @@
 import bz2
 import lzma
 import re
-import sys
 import weakref
 from collections.abc import Callable
 from functools import partial
@@ -13,11 +12,6 @@ from isal.igzip_lib import DECOMP_DEFLATE, DECOMP_GZIP, DECOMP_ZLIB, IgzipDecomp
 
 from pagekin.engine.readers.decoding.streams import STEP, Stream, StreamError
 
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
-
 SUFFIXES = (".gz", ".gzip", ".zst", ".zstd", ".bz2", ".xz")
 MAGIC = {"gzip": b"\x1f\x8b\x08", "zstd": b"\x28\xb5\x2f\xfd"}
 # Each makes a decompressor for one member, with the interface of the standard library's.
@@ -25,7 +19,6 @@ DECOMPRESSORS: dict[str, Callable[..., Any]] = {
     "gzip": partial(IgzipDecompressor, DECOMP_GZIP),
     "zlib": partial(IgzipDecompressor, DECOMP_ZLIB),
     "deflate": partial(IgzipDecompressor, DECOMP_DEFLATE),
-    "zstd": partial(zstd.ZstdDecompressor, options={zstd.DecompressionParameter.window_log_max: 31}),
     "bzip2": bz2.BZ2Decompressor,
     "xz": lzma.LZMADecompressor,
 }
@@ -121,7 +114,8 @@ class PlainMembers(Members):
 class ZstdMembers(Members):
     """Follows the frames of what it feeds zstandard, which is silent about one that is cut off.
 
-    That library alone decodes straight into a buffer. The standard one's two more copies hold the GIL.
+    That library alone decodes straight into a buffer, and reuses a context. The standard library's would need
+    none of this, but it copies twice with the GIL held, and is slow to start a frame.
     """
 
     def __init__(self, stream: Stream, contexts: list[Any]) -> None:
@@ -175,11 +169,10 @@ class ZstdMembers(Members):
 
     def _start_frame(self, head: bytes) -> None:
         if head.startswith(MAGIC["zstd"]) and len(head) > 4:
-            flags = head[4]
-            single_segment = flags >> 5 & 1
-            dictionary_id, content_size = (0, 1, 2, 4)[flags & 3], (single_segment, 2, 4, 8)[flags >> 6]
-            self.owed = 6 - single_segment + dictionary_id + content_size
-            self.in_frame, self.checksum_size = True, flags & 4
+            import zstandard
+
+            self.owed = zstandard.frame_header_size(head)
+            self.in_frame, self.checksum_size = True, head[4] & 4
         elif head[1:4] == _DICTIONARY_FRAME[1:]:  # Any skippable frame.
             self.owed = 8 + int.from_bytes(head[4:8], "little")
         elif head:

@@ -6,8 +6,8 @@ from types import SimpleNamespace
 from typing import Any
 
 from pagekin.engine.readers.batching import Request
-from pagekin.engine.readers.decoding.compression import DECOMPRESSORS, codec_of
-from pagekin.engine.readers.decoding.streams import Fault, fault_of
+from pagekin.engine.readers.decoding.compression import DECOMPRESSORS, ZstdMembers, codec_of
+from pagekin.engine.readers.decoding.streams import Fault, Stream, StreamError, fault_of
 from pagekin.engine.readers.statuses import BAD_ENCODING, TRUNCATED
 
 _CHUNK_SIZE = re.compile(rb"[ \t]*[0-9a-fA-F]{1,12}[ \t]*(?:;[^\n]{0,1024})?\r\n")
@@ -56,7 +56,10 @@ def unpack(body: bytes, request: Request, codings: str = "") -> bytes | Fault:
 def _decode(body: bytes, coding: str, request: Request) -> bytes | Fault:
     room = request.options.max_page_size + 1
     try:
-        data, whole = _unbrotli(body, room) if coding == "br" else _decompress(body, coding, room)
+        if coding == "zstd":
+            data, whole = _unzstd(body, room, request.zstd_contexts)
+        else:
+            data, whole = _unbrotli(body, room) if coding == "br" else _decompress(body, coding, room)
     except Exception as error:  # Each codec has errors of its own.
         return Fault(BAD_ENCODING, f"the body is not valid {coding}: {fault_of(error).detail}")
     if len(data) >= room:
@@ -78,6 +81,16 @@ def _decompress(body: bytes, coding: str, room: int) -> tuple[bytes, bool]:
         if not member.eof or room <= 0 or codec_of(body) != coding:
             return b"".join(parts), member.eof
     raise ValueError("it has too many members")
+
+
+def _unzstd(body: bytes, room: int, contexts: list[Any]) -> tuple[bytes, bool]:
+    stream = Stream(frames := ZstdMembers(Stream(io.BytesIO(body)), contexts))
+    data = stream.read(room)
+    if not stream.fault or (frames.boundary and codec_of(body[frames.boundary :]) != "zstd"):
+        return data, True
+    if stream.fault.status == TRUNCATED:
+        return data, False
+    raise StreamError(stream.fault)
 
 
 def _unbrotli(body: bytes, room: int) -> tuple[bytes, bool]:
