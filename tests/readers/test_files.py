@@ -139,6 +139,24 @@ def test_bombs_are_refused(tmp_path):
     assert rows.column("id")[:2] == ["a.zip/a.html", "a.zip/b.html"]
 
 
+@pytest.mark.parametrize(
+    ("field", "change", "status"),
+    [
+        (8, 1, "unreadable"),  # Encrypted.
+        (16, 1, "damaged"),  # The checksum.
+        (20, 40, "damaged"),  # The packed size, which now reaches into the next member.
+        (20, -4, "damaged"),
+        (24, -1, "damaged"),  # The size.
+        (42, 1, "damaged"),  # The offset.
+    ],
+)
+def test_a_deflated_member_that_belies_the_directory_costs_only_itself(tmp_path, field, change, status):
+    content = bytearray(zipped({"a.html": "<p>first" * 9, "b.html": "<p>second"}, zipfile.ZIP_DEFLATED))
+    place = content.index(b"PK\x01\x02") + field
+    content[place] = (content[place] + change) % 256
+    assert read(save(tmp_path, "a.zip", bytes(content))).column("status") == [status, "ok"]
+
+
 def test_a_zip_member_with_a_wrong_checksum(tmp_path):
     content = zipped({"a.html": "<p>first", "b.html": "<p>second"}, zipfile.ZIP_STORED)
     assert read(save(tmp_path, "a.zip", content.replace(b"first", b"worst"))).column("status") == [

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 import orjson
-from isal import isal_zlib
 
 from pagekin.engine.readers.batching import BATCH_BYTES, BATCH_PAGES, Batch, Opened, Task
 from pagekin.engine.readers.by_products import by_products_among
 from pagekin.engine.readers.decoding.streams import Fault, Stream, fault_of
+from pagekin.engine.readers.decoding.zip_members import DeflatedMembers
 from pagekin.engine.readers.formats.pages import SMALL_MEMBER, member_of, read_members
 from pagekin.engine.readers.opening import read_opened
 from pagekin.engine.readers.statuses import DAMAGED, TRUNCATED, UNREADABLE
@@ -25,23 +25,22 @@ if sys.version_info >= (3, 14):
 else:
     from backports.zstd.zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
-_UTF8_NAME = 0x800
+_ENCRYPTED, _UTF8_NAME = 0x1, 0x800
 
 
 class _Archive:
-    def __init__(self, file: Opened, raw: Any) -> None:
-        weakref.finalize(self, raw.close)  # Tasks use it after the last of them was drawn.
+    def __init__(self, file: Opened, reopen: Callable[[], Any]) -> None:
+        raw, raw_for_deflated = reopen(), reopen()  # Each reader locks and moves its own.
+        weakref.finalize(self, raw.close)  # Tasks use them after the last of them was drawn.
+        weakref.finalize(self, raw_for_deflated.close)
         self.file, self.zip = file, ZipFile(raw)
+        self.deflated = DeflatedMembers(raw_for_deflated, self.zip.infolist())
         self.entries = [(_path_of(entry), entry) for entry in self.zip.infolist() if not entry.is_dir()]
         self.by_path = dict(self.entries)
 
     def open(self, entry: ZipInfo) -> Any:
-        member: Any = self.zip.open(entry)
-        if (
-            entry.compress_type == ZIP_DEFLATED
-        ):  # Twice as fast as zlib, and the library has no way to choose.
-            member._decompressor = isal_zlib.decompressobj(-isal_zlib.MAX_WBITS)
-        return member
+        is_usual = entry.compress_type == ZIP_DEFLATED and not entry.flag_bits & _ENCRYPTED
+        return (self.deflated if is_usual else self.zip).open(entry)
 
     def stream(self, entry: ZipInfo) -> Stream:
         try:
@@ -83,7 +82,7 @@ def read(file: Opened) -> Iterator[Task]:
         yield file.failure(reopen)
         return
     try:
-        archive = _Archive(file, reopen())
+        archive = _Archive(file, reopen)
     except Exception as error:  # A damaged directory fails in many ways.
         detail = f"the zip file's directory is lost: {fault_of(error).detail}"
         yield file.failure(Fault(TRUNCATED if is_zip else DAMAGED, detail))

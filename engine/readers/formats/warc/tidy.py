@@ -1,15 +1,16 @@
 """The quick way through the usual compressed WARC: sound, and with a member for each record.
 
-A whole range is unpacked in one call and framed by a kernel, so threads hardly wait for the GIL. A range that
-is anything else is left to the `Framer`, and a record that is not a plain page to `read_frame`.
+A whole range is unpacked in large steps and framed by a kernel, so threads hardly wait for the GIL.
+A range that is anything else is left to the `Framer`, and a record that is not a plain page to `read_frame`.
 """
 
+import io
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 import zstandard
-from isal.igzip import _GzipReader  # type: ignore[attr-defined]  # Alone in unpacking straight into a buffer.
+from isal.igzip import IGzipFile
 
 from pagekin.engine.readers.batching import BATCH_PAGES, Batch, Opened, read_only
 from pagekin.engine.readers.decoding.compression import zstd_context
@@ -36,6 +37,7 @@ from pagekin.kernels.cpu.warc_records import (
 _LAST_TEXT = b"the end of the range"
 _LAST_FRAME = zstandard.compress(_LAST_TEXT)
 _SHORTEST_RECORD = 32
+_GZIP_STEP = 256 << 10  # Small enough to be copied while it is still in the cache.
 
 
 class Tidy(NamedTuple):
@@ -43,6 +45,18 @@ class Tidy(NamedTuple):
     records: Int64s
     offsets: Int64s  # Where each record starts in `data`, and the last ends.
     members: Int64s  # The same places in the file.
+
+
+class _Gunzipped:
+    """isal unpacks only into bytes of its own. NumPy copies those without the GIL."""
+
+    def __init__(self, packed: Bytes) -> None:
+        self.file = IGzipFile(fileobj=io.BytesIO(packed.data))
+
+    def readinto(self, buffer: memoryview) -> int:
+        part = np.frombuffer(self.file.read1(min(len(buffer), _GZIP_STEP)), np.uint8)
+        np.frombuffer(buffer, np.uint8)[: len(part)] = part
+        return len(part)
 
 
 def unpack_range(file: Opened, raw: Stream, size: int, dictionary: Any) -> Tidy | None:
@@ -57,7 +71,7 @@ def unpack_range(file: Opened, raw: Stream, size: int, dictionary: Any) -> Tidy 
         return None
     packed.data[size:] = last
     reader = zstd_context(dictionary).stream_reader(packed.data, read_across_frames=True) if last else None
-    stream = Stream(reader or _GzipReader(packed.data))  # type: ignore[arg-type]
+    stream = Stream(reader or _Gunzipped(packed))
     data = data[: stream.readinto(data.data)]
     if stream.fault or len(data) == pool.capacity or (last and data[-len(_LAST_TEXT) :].data != _LAST_TEXT):
         return None
