@@ -3,12 +3,18 @@
 import io
 import os
 import random
+import stat
 import sys
 import tempfile
+import zipfile
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import patch
 
 import numpy as np
 import orjson
@@ -23,14 +29,20 @@ from bench.harness import Report, best_in_turns, best_seconds, page_sets, parser
 from pagekin.engine.encoding.run import encode_batch
 from pagekin.engine.measures.distinct import features_of
 from pagekin.engine.pages.batch import OK, PageBatch, Rows
+from pagekin.engine.readers import sources
 from pagekin.engine.readers.batching import BATCH_BYTES
+from pagekin.engine.readers.decoding import compression
+from pagekin.engine.readers.decoding.streams import Stream
+from pagekin.engine.readers.formats import pages as page_files
+from pagekin.engine.readers.formats import zips
+from pagekin.engine.readers.formats.warc import ranges
 from pagekin.engine.readers.pipeline import read_inputs
 from pagekin.engine.settings.options import Options
 from pagekin.kernels.arrays import offsets_of
 from pagekin.kernels.threads import usable_cores
 
 FEATURES = features_of(Options())
-SMALL_PAGE = 40_000
+SMALL_PAGE, SHORT_PAGE = 40_000, 12_000
 PEAK_SCRIPT = """
 import sys
 from pagekin.engine.settings.options import Options
@@ -200,6 +212,58 @@ def compare_small_pages(report: Report, pages: list[dict], folder: Path, count: 
         )
 
 
+def compare_shortcuts(report: Report, pages: list[dict], folder: Path) -> None:
+    """Each piece of plumbing that is ours, against the plain way. One that gains nothing is to be deleted."""
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+
+    short = [page | {"html": page["html"][:SHORT_PAGE]} for page in pages] * 4
+    (folder / "short.warc.gz").write_bytes(b"".join(map(igzip.compress, warc_records(short))))
+    (folder / "short.warc.zst").write_bytes(b"".join(map(zstandard.compress, warc_records(short))))
+    with zipfile.ZipFile(folder / "pages.zip", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for number, page in enumerate(pages):
+            archive.writestr(f"{number}.html", page["html"])
+    for number, page in enumerate(short * 3):
+        (path := folder / "short" / f"{number // 500}" / f"{number}.html").parent.mkdir(
+            parents=True, exist_ok=True
+        )
+        path.write_text(page["html"], encoding="utf-8")
+    counts = {"short": 3 * len(short), "short.warc.gz": len(short), "short.warc.zst": len(short)}
+
+    def stat_each(folder: str, names: list[str]) -> tuple[list[int], list[int]]:
+        facts = [os.lstat(f"{folder}/{name}") for name in names]
+        sizes = [each.st_size if stat.S_ISREG(each.st_mode) else -1 for each in facts]
+        return sizes, [each.st_mtime_ns for each in facts]
+
+    def frames(stream: Stream, _: object) -> compression.Members:
+        return compression.PlainMembers(stream, zstd.ZstdDecompressor)
+
+    one_framer = patch.object(ranges, "_UNTIDY_TRIES", -1)
+    standard_zstd = patch.object(compression, "ZstdMembers", frames)
+    plain_ways = [
+        ("the general framer alone", "pages.warc.gz", [one_framer]),
+        ("the general framer alone", "short.warc.gz", [one_framer]),
+        ("the standard library's zstd", "pages.jsonl.zst", [standard_zstd]),
+        ("the standard library's zstd", "short.warc.zst", [standard_zstd, one_framer]),
+        ("os.lstat", "short", [patch.object(sources, "_plain_files", stat_each)]),
+        ("Python's open", "short", [patch.object(page_files, "os", SimpleNamespace(name="other"))]),
+        ("zipfile's own inflating", "pages.zip", [patch.object(zips, "ZIP_DEFLATED", None)]),
+    ]
+
+    def patched(patches: list, work: Callable[[], None]) -> None:
+        with ExitStack() as stack:
+            for each in patches:
+                stack.enter_context(each)
+            work()
+
+    for way, name, patches in plain_ways:
+        work = partial(read_and_encode, folder / name, usable_cores(), counts.get(name, len(pages)))
+        ours, plain = best_in_turns([work, partial(patched, patches, work)], 6)
+        report.figure(f"{name}, all cores, the time with {way}", plain / ours, "x", at_least=1.05)
+
+
 def measure_memory(report: Report, folder: Path, quick: bool) -> None:
     def peak(*paths: Path) -> float:
         return run_process([sys.executable, "-c", PEAK_SCRIPT, *paths]).peak_bytes / 1e6
@@ -222,6 +286,7 @@ def main() -> None:
         write_files(pages, folder)
         compare_formats(report, pages, folder)
         compare_small_pages(report, pages, folder, 3000 if quick else 50_000)
+        compare_shortcuts(report, pages, folder)
         measure_memory(report, folder, quick)
 
 
