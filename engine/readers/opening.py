@@ -14,7 +14,7 @@ from pagekin.engine.pages.batch import OK
 from pagekin.engine.readers.batching import HEAD_BYTES, Opened, Request, Task
 from pagekin.engine.readers.decoding.compression import codec_of, decompressed
 from pagekin.engine.readers.decoding.streams import Contents, Fault, Stream, fault_of
-from pagekin.engine.readers.formats.table import (
+from pagekin.engine.readers.format_table import (
     ASSET_SUFFIXES,
     PAGE,
     SCRAPY_CACHE,

@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 
 from pagekin.engine.pages.batch import OK, PageBatch
 from pagekin.engine.readers.batching import BATCH_BYTES, BATCH_PAGES, Batch, Request, Task
+from pagekin.engine.readers.format_table import may_hold_warc, names_container
 from pagekin.engine.readers.formats.pages import read_small_files
-from pagekin.engine.readers.formats.table import may_hold_warc, names_container
 from pagekin.engine.readers.formats.warc.revisits import Originals
 from pagekin.engine.readers.opening import read_source
 from pagekin.engine.readers.records.memory import read_table, read_values, size_of

@@ -3,7 +3,7 @@ from importlib import import_module
 
 import pytest
 
-from pagekin.engine.readers.formats.table import FORMATS
+from pagekin.engine.readers.format_table import FORMATS
 
 SMALL = {"BATCH_BYTES": 4096, "_PROBE": 256, "_SPARE": 1024, "SMALL_MEMBER": 2000}
 SMALL |= {"_SMALL_PAGE": 2000, "_SMALL_CONTAINER": 500}

@@ -7,8 +7,8 @@ from functools import partial
 from pagekin.engine.readers.batching import Batch, Opened, Task
 from pagekin.engine.readers.decoding.charsets import marked_codec
 from pagekin.engine.readers.decoding.streams import Fault
+from pagekin.engine.readers.format_table import ZAP_RULE
 from pagekin.engine.readers.formats.pages import host_folder
-from pagekin.engine.readers.formats.table import ZAP_RULE
 from pagekin.engine.readers.records.responses import read_exchange
 
 _RULE = re.compile(ZAP_RULE)

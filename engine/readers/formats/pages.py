@@ -14,10 +14,10 @@ import numpy as np
 
 from pagekin.engine.readers.batching import HEAD_BYTES, Batch, BatchBuilder, Body, Opened, Request, Task
 from pagekin.engine.readers.decoding.compression import codec_of
-from pagekin.engine.readers.decoding.payloads import unpack
 from pagekin.engine.readers.decoding.streams import Contents, Fault, Stream, no_contents, within
-from pagekin.engine.readers.formats.table import PAGE, foreign_kind, format_of, suffix_of
+from pagekin.engine.readers.format_table import PAGE, foreign_kind, format_of, suffix_of
 from pagekin.engine.readers.opening import SCRAPY_BODY, files_beside, read_opened, read_source
+from pagekin.engine.readers.payloads import unpack
 from pagekin.engine.readers.sources import Source
 from pagekin.engine.readers.statuses import NOT_HTML, REDIRECT, UNKNOWN_FORMAT
 from pagekin.kernels.arrays import Bools, Bytes, Int64s, offsets_of

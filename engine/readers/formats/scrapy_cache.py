@@ -7,8 +7,8 @@ from typing import Any
 
 from pagekin.engine.readers.batching import Opened, Task
 from pagekin.engine.readers.decoding.compression import decompressed
-from pagekin.engine.readers.decoding.payloads import unpack
 from pagekin.engine.readers.decoding.streams import Fault
+from pagekin.engine.readers.payloads import unpack
 from pagekin.engine.readers.records.fields import as_http_status
 from pagekin.engine.readers.records.responses import read_exchange
 

@@ -5,8 +5,8 @@ from functools import partial
 from typing import Any
 
 from pagekin.engine.readers.batching import BATCH_BYTES, BATCH_PAGES, Batch, BatchBuilder, Request, Task
-from pagekin.engine.readers.decoding.payloads import unpack
 from pagekin.engine.readers.decoding.streams import Fault
+from pagekin.engine.readers.payloads import unpack
 from pagekin.engine.readers.records.fields import paths_of, value_at
 from pagekin.engine.readers.records.reader import RecordReader, no_markup
 from pagekin.engine.readers.sources import InMemory

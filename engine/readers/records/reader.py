@@ -11,9 +11,9 @@ from typing import Any
 from pagekin.engine.pages.batch import WHOLE_RECORD
 from pagekin.engine.readers.batching import DECODED, Batch, BatchBuilder, Body, Opened, Request, Task
 from pagekin.engine.readers.decoding.charsets import encode_text
-from pagekin.engine.readers.decoding.payloads import unpack
 from pagekin.engine.readers.decoding.streams import Fault
-from pagekin.engine.readers.formats.table import is_asset_type
+from pagekin.engine.readers.format_table import is_asset_type
+from pagekin.engine.readers.payloads import unpack
 from pagekin.engine.readers.records.fields import (
     Layout,
     Path,

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from pagekin.engine.readers.batching import DECODED, Body, Request
 from pagekin.engine.readers.decoding.compression import codec_of
-from pagekin.engine.readers.decoding.payloads import dechunk, unpack
 from pagekin.engine.readers.decoding.streams import Fault
-from pagekin.engine.readers.formats.table import EXCHANGE_START, is_asset_type, is_page, says_html
+from pagekin.engine.readers.format_table import EXCHANGE_START, is_asset_type, is_page, says_html
+from pagekin.engine.readers.payloads import dechunk, unpack
 from pagekin.engine.readers.statuses import NO_BODY, TRUNCATED
 
 LONGEST_HEADER = 256 << 10

@@ -7,10 +7,10 @@ from typing import Any
 
 from pagekin.engine.readers.batching import DECODED, Batch
 from pagekin.engine.readers.decoding.charsets import encode_text
-from pagekin.engine.readers.decoding.payloads import unpack
 from pagekin.engine.readers.decoding.streams import Fault
+from pagekin.engine.readers.format_table import is_asset_type, is_page
 from pagekin.engine.readers.formats.json.records import ElementReader
-from pagekin.engine.readers.formats.table import is_asset_type, is_page
+from pagekin.engine.readers.payloads import unpack
 from pagekin.engine.readers.records.fields import as_http_status, paths_of, value_at
 from pagekin.engine.readers.records.reader import from_base64, pick_fields
 from pagekin.engine.readers.records.responses import shortfall

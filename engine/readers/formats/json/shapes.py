@@ -11,10 +11,10 @@ import numpy as np
 from pagekin.engine.readers.batching import Opened, Task
 from pagekin.engine.readers.decoding.charsets import marked_codec
 from pagekin.engine.readers.decoding.streams import STEP, Stream, StreamError
+from pagekin.engine.readers.format_table import holds_pages, suffix_of
 from pagekin.engine.readers.formats.json.har import HarReader
 from pagekin.engine.readers.formats.json.lines import read_lines
 from pagekin.engine.readers.formats.json.records import ElementReader, LineReader
-from pagekin.engine.readers.formats.table import holds_pages, suffix_of
 from pagekin.engine.readers.records.fields import HTML_NAMES, plain_name
 from pagekin.engine.readers.records.reader import requiring_markup
 from pagekin.engine.readers.statuses import NO_MARKUP_FIELD

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from pagekin.engine.pages.batch import WHOLE_RECORD
 from pagekin.engine.readers.batching import DECODED, Batch, BatchBuilder, Body, Opened
 from pagekin.engine.readers.decoding.streams import Fault
-from pagekin.engine.readers.formats.table import is_asset_type, says_html
+from pagekin.engine.readers.format_table import is_asset_type, says_html
 from pagekin.engine.readers.formats.warc.framing import ENDS_WITHIN, Block, Frame
 from pagekin.engine.readers.records.reader import pick_fields
 from pagekin.engine.readers.records.responses import Headers, Response

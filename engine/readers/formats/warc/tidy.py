@@ -15,7 +15,7 @@ from isal.igzip import IGzipFile
 from pagekin.engine.readers.batching import BATCH_PAGES, Batch, Opened, read_only
 from pagekin.engine.readers.decoding.compression import zstd_context
 from pagekin.engine.readers.decoding.streams import Stream
-from pagekin.engine.readers.formats.table import is_asset_type, says_html
+from pagekin.engine.readers.format_table import is_asset_type, says_html
 from pagekin.engine.readers.formats.warc.framing import Frame
 from pagekin.engine.readers.formats.warc.records import bare, read_frame
 from pagekin.kernels.arrays import Bytes, Int64s

@@ -9,7 +9,7 @@ from pagekin.engine.readers.decoding.compression import SUFFIXES as COMPRESSION_
 
 
 class Format(NamedTuple):
-    module: str  # In this package. It has `read(file: Opened) -> Iterator[Task]`, and is imported on use.
+    module: str  # In formats/. It has `read(file: Opened) -> Iterator[Task]`, and is imported on use.
     suffixes: tuple[str, ...]
     signature: bytes  # A pattern for the start of the file.
     certain: bool = True  # Whether the signature outranks the name of another format.
