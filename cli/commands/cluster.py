@@ -3,6 +3,7 @@
 import argparse
 import time
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING
 
 from pagekin.cli.arguments import BY_MEASURE_ALONE, add_inputs, add_options, add_output, given_options
@@ -14,6 +15,7 @@ from pagekin.engine.settings.tally import counted
 if TYPE_CHECKING:
     from pagekin.engine.api.cluster_groups import GroupClustering
     from pagekin.engine.api.result import Clustering, Summary
+    from pagekin.engine.templates.saved.folder import Contents
 
     Result = Clustering | GroupClustering
 
@@ -45,6 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from pagekin.engine.api.cluster import OPTIONS, cluster
+    from pagekin.engine.api.result import templates_of
     from pagekin.engine.files.tables import write_table
 
     options = given_options(arguments)
@@ -53,14 +56,15 @@ def run(arguments: argparse.Namespace) -> None:
         return
     _check_outputs(arguments, settings)
     describe = bool(arguments.templates or arguments.report or arguments.save)
-    result = cluster(arguments.inputs, describe=describe, **options)
-    started = time.perf_counter()
-    sample = result.sample(arguments.sample) if arguments.sample else None
-    write_table(result.columns() if sample is None else sample, arguments.output)
-    if arguments.templates:
-        write_table(result.templates, arguments.templates)
-    if arguments.save:
-        result.save(arguments.save, replace=arguments.replace)
+    with _holding(arguments) as folder:
+        result = cluster(arguments.inputs, describe=describe, **options)
+        started = time.perf_counter()
+        sample = result.sample(arguments.sample) if arguments.sample else None
+        write_table(result.columns() if sample is None else sample, arguments.output)
+        if arguments.templates:
+            write_table(result.templates, arguments.templates)
+        if folder:
+            folder.saved = templates_of(result)
     if arguments.report:
         result.report(arguments.report, replace=arguments.replace)
     seconds = {**result.seconds, "write": time.perf_counter() - started}
@@ -73,6 +77,15 @@ def run(arguments: argparse.Namespace) -> None:
             f"The sample has {counted(len(sample), 'page')}, and leaves out {summary.pages - len(sample):,}, "
             f"of which {summary.unclustered:,} are unclustered ('pagekin filter' keeps those)"
         )
+
+
+def _holding(arguments: argparse.Namespace) -> "AbstractContextManager[Contents | None]":
+    """The folder of --save, which no other writer may change while the crawl is read."""
+    if not arguments.save:
+        return nullcontext()
+    from pagekin.engine.templates.saved.folder import replacing
+
+    return replacing(arguments.save, arguments.replace)
 
 
 def _run_by_groups(arguments: argparse.Namespace, settings: Options) -> bool:
@@ -117,11 +130,9 @@ def _check_outputs(arguments: argparse.Namespace, options: Options) -> None:
 
         check_report(arguments.report)
     if arguments.save:
-        from pagekin.engine.templates.saved.folder import check_save_folder
         from pagekin.engine.templates.saved.making import check_savable
 
         check_savable(options)
-        check_save_folder(arguments.save, arguments.replace)
 
 
 def _write_stats(result: "Result", summary: "Summary", seconds: dict[str, float], path: str) -> None:

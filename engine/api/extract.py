@@ -13,7 +13,7 @@ from pagekin.engine.api.cluster import cluster_here
 from pagekin.engine.api.extract_arguments import check_replaceable, holding, kind_to_learn
 from pagekin.engine.api.frames import input_index, page_frame
 from pagekin.engine.api.load import contents_of
-from pagekin.engine.api.result import DESCRIBING_FEATURES, Clustering
+from pagekin.engine.api.result import DESCRIBING_FEATURES, Clustering, templates_of
 from pagekin.engine.extraction.book import NO_RULES, RuleBook
 from pagekin.engine.extraction.choosing import extractor_for
 from pagekin.engine.extraction.crawl import Crawl
@@ -220,7 +220,7 @@ class Extraction:
         self, edit: Contents, book: RuleBook | None, learned: Mapping[int, Rule], replace: bool
     ) -> None:
         if self.clustering:
-            edit.saved = self.clustering._saved
+            edit.saved = templates_of(self.clustering)
         changed = book or RuleBook(self.kind, {})
         if replace:
             changed = changed._replace(default=self.kind)

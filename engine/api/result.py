@@ -161,3 +161,8 @@ class Clustering:
         from pagekin.engine.report.notebook import notebook_view
 
         return notebook_view(self._description)
+
+
+def templates_of(clustering: Clustering) -> "Saved":
+    """What `save` stores, for a caller that holds the folder already."""
+    return clustering._saved

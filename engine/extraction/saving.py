@@ -4,7 +4,6 @@ import base64
 import json
 import re
 from collections.abc import Mapping
-from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
@@ -21,6 +20,14 @@ FORMAT = Format("extractors", 2)
 LISTS = {FIELDS: "fields", AUTO: "auto_fields"}  # The key of each kind's field rules in a template's entry.
 SELECTORS = ("content", "drop", "title", "records", "selector")  # The keys that hold selectors.
 _WANTED = {dict: "an object", list: "a list", str: "text", bool: "true or false", int: "a whole number"}
+# For each key of a rule: the type in `T`, `T | None` or `tuple[T, ...]`, and whether it is the last of those.
+_TYPES = {
+    shape: {
+        key: ((get_args(hint) or [hint])[0], get_origin(hint) is tuple)
+        for key, hint in get_type_hints(shape).items()
+    }
+    for shape in (TextRule, FieldRule)
+}
 
 R = TypeVar("R", TextRule, FieldRule)
 
@@ -121,19 +128,12 @@ def _checked(entry: Any, shape: type[R]) -> R:
     if missing := [key for key in shape._fields if key not in given and key not in shape._field_defaults]:
         raise ValueError(f"a rule has no {missing[0]}")
     for key, value in given.items():
-        kind, is_tuple = _types_of(shape)[key]
+        kind, is_tuple = _TYPES[shape][key]
         items = value if is_tuple and isinstance(value, list) else [value]
         for item in items:
             _check_value(key, _typed(item, kind, key))
         given[key] = tuple(items) if is_tuple else value
     return shape(**given)
-
-
-@cache
-def _types_of(shape: type) -> dict[str, tuple[type, bool]]:
-    """By key: the type in `T`, `T | None` or `tuple[T, ...]`, and whether it is the last of those."""
-    hints = get_type_hints(shape).items()
-    return {key: ((get_args(hint) or [hint])[0], get_origin(hint) is tuple) for key, hint in hints}
 
 
 def _check_keys(entry: dict[str, Any], keys: tuple[str, ...]) -> None:

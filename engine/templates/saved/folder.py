@@ -96,16 +96,13 @@ def replacing(path: PathLike, may_replace: bool) -> Iterator[Contents]:
     folder = Path(as_path(path))
     _check_place(folder)
     with _held(folder):
-        check_save_folder(folder, may_replace)
+        _check_replaceable(folder, may_replace)
         read = {name: _bytes_of(folder / name) for name in (MANIFEST, EXTRACTORS)}
         yield (new := Contents(None))
         _commit(folder, new.saved, new.rules or (None if read[EXTRACTORS] is None else b""), read)
 
 
-def check_save_folder(path: PathLike, may_replace: bool) -> None:
-    """Refuse, before any work, a folder that is not ours to replace."""
-    folder = Path(as_path(path))
-    _check_place(folder)
+def _check_replaceable(folder: Path, may_replace: bool) -> None:
     if not may_replace and (work := _work_in(folder)):
         raise UsageError(
             f"cannot replace the templates in {folder}: {work} would be lost, or lose its meaning; "

@@ -143,10 +143,10 @@ def _templates(manifest: dict[str, Any], arrays: dict[str, Array]) -> dict[int, 
 
 
 def _variant(fields: dict[str, Any]) -> Variant:
-    variant = Variant(**fields | {"name": as_name(fields["name"]) if fields.get("name") else None})
+    variant = Variant(**fields)
     _require_counts(variant.id, variant.family)
     _require_texts(variant.representative_url, variant.representative)
-    return variant
+    return variant._replace(name=as_name(variant.name) if variant.name else None)
 
 
 def _types(arrays: dict[str, Array], exemplars: Exemplars, ids: list[int]) -> Types:
