@@ -40,7 +40,7 @@ def choose_cache_if_bare() -> None:
 
 
 def page_sets() -> list[Path]:
-    paths = sorted(DATA.glob("*.jsonl.zst"))
+    paths = sorted(path for path in DATA.glob("*.jsonl.zst") if "-answers." not in path.name)  # No pages.
     if not paths:
         raise SystemExit(f"no page sets in {DATA}; set PAGEKIN_DATA to the folder of evaluation data")
     return paths
