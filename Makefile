@@ -27,6 +27,7 @@ lock upgrade: | $(BIN)/uv
 		--extra dask --extra train --group dev pyproject.toml -o constraints.txt
 
 bench: $(VENV)/.dev
+	$(BIN)/uv pip install -q --python $(BIN)/python -c constraints.txt --group bench
 	set -e; for name in $(BENCHES); do $(BIN)/python -m bench.$$name $(BENCH_FLAGS); done
 
 bench-quick:

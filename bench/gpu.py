@@ -20,10 +20,10 @@ from pagekin.engine.backends.cuda.batches import block_runs, load_runs
 from pagekin.engine.backends.cuda.devices import upload
 from pagekin.engine.backends.cuda.grid import Grid
 from pagekin.engine.backends.cuda.overlaps import Overlaps, whole_tiles
-from pagekin.engine.backends.cuda.self_check import as_tokens
 from pagekin.engine.backends.cuda.window import Window
 from pagekin.engine.benchmark.tasks import all_pairs, time_task, top_k
 from pagekin.engine.clustering.dbscan import solve_stream
+from pagekin.engine.search.page_arrays import as_tokens
 from pagekin.engine.settings.options import Options
 from pagekin.kernels.arrays import offsets_of
 

@@ -4,9 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from pagekin.engine.backends.cuda.self_check import as_tokens
 from pagekin.engine.pages.packed import PackedSets
-from pagekin.engine.search.page_arrays import page_arrays
+from pagekin.engine.search.page_arrays import as_tokens, page_arrays
 from pagekin.kernels.arrays import offsets_of
 from pagekin.kernels.threads import usable_cores
 

@@ -146,6 +146,8 @@ def _gathered(parts: Iterator[Edges]) -> Iterator[Edges]:
 
 def _with_copies(found: Int64s, scores: Floats, copies: Members) -> tuple[Int64s, Floats]:
     """The nearest pages from as many nearest distinct ones: best first, ties by position."""
+    if len(copies.pages) == len(copies.sizes):
+        return found, scores
     top = found.shape[1]
     counts = np.where(found < 0, 0, np.minimum(copies.sizes[found], top)).ravel()
     cell = np.repeat(np.arange(found.size), counts)

@@ -105,10 +105,12 @@ class _DelimitedWriter:
             self.write(zip(*map(self.cells, columns), strict=True))
 
     def _as_written(self, column: list[Any]) -> list[str] | None:
-        """None unless the column is whole numbers, or text that needs no guard and no escape."""
+        """None unless the column is numbers, or text that needs no guard and no escape."""
         kinds = set(map(type, column))
         if kinds == {int}:
             return list(map({value: str(value) for value in set(column)}.__getitem__, column))
+        if kinds == {float}:
+            return ["" if value != value else repr(value) for value in column]
         if self._on_terminal or not kinds <= {str, NoneType}:
             return None
         texts = [text or "" for text in column] if NoneType in kinds else column

@@ -24,6 +24,13 @@ def page_arrays(
     return PageArrays(*_set_part(sets, rows, jobs), *_sequence_part(sequences, counts, rows, jobs))
 
 
+def as_tokens(offsets: Int64s, values: Array) -> Tokens:
+    """Runs of numbers, as tokens with no names."""
+    count = int(values.max(initial=0)) + 1
+    hashes = np.random.default_rng(0).integers(0, 1 << 64, count, np.uint64)
+    return Tokens(offsets, values, hashes, np.zeros(count + 1, np.int64), np.zeros(0, np.uint8))
+
+
 def _set_part(
     sets: PackedSets | None, rows: Int32s, jobs: int
 ) -> tuple[Int64s, UInt32s, Int32s, Int32s, Int32s, UInt64s]:

@@ -3,21 +3,32 @@
 A page walks the lists of its bundles, rarest first. A column that is first met with `left` of the page's
 items to go, and that has `rarer` items of its own behind it, has a Jaccard of at most
 `left / (size + rarer)`. So each list, and the walk, ends early. A walk that grows too long gives way to a
-scan of all columns.
+dense scan of all columns.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from pagekin.kernels.arrays import Floats, Int32s, Int64s, UInt32s, UInt64s
+from pagekin.kernels.arrays import Floats, Int32s, Int64s, UInt64s
 from pagekin.kernels.compiling import inline, kernel, loop, step
 from pagekin.kernels.cpu.casts import flag, wide
-from pagekin.kernels.cpu.column_index import COLUMN, RARER, ColumnIndex, all_overlaps
+from pagekin.kernels.cpu.column_index import COLUMN, RARER, ColumnIndex
+from pagekin.kernels.cpu.dense import (
+    LAST_COLUMN,
+    Plan,
+    flag_tile,
+    least_overlap,
+    lowest_bit,
+    plan_rows,
+    share_for,
+)
+from pagekin.kernels.cpu.dense_search import FIRST, OWN
 from pagekin.kernels.cpu.heaps import comes_first, push, replace_top
 from pagekin.kernels.cpu.lcs import STRIP, clear_masks, set_masks, strip_lcs
 from pagekin.kernels.cpu.lcs_block import align_lanes, new_masks
 from pagekin.kernels.cpu.lcs_intrinsics import LANES
+from pagekin.kernels.cpu.lines import LINE_BITS, LINE_WORDS, read_counters
 from pagekin.kernels.cpu.pairs import (
     ALIGNED,
     BY_INDEX,
@@ -32,31 +43,33 @@ from pagekin.kernels.cpu.pairs import (
     may_reach,
     score,
 )
+from pagekin.kernels.cpu.postings import Sets
 from pagekin.kernels.pages import RULED_OUT, PageArrays
 
 # Costs, in entries of a list.
 CANDIDATE_COST = 16
+ROW_ITEM_COST = 2
 ALIGNMENT_COST = 1024
-SCANNED_WORDS_AN_ENTRY = 16
+PLAN_COST = 256
+TILE_COST = 16  # Of a scan, which also pays one for each item.
+UNBOUNDED_COLUMN_COST = 4  # Of a scan that no overlap can rule a column out of.
 
 NARROW_BAND = 0.15  # The share of their tags in which two pages may still differ.
-BEST, WAITING, VISIT = range(3)
+BEST, WAITING, VISIT, SPENT = range(4)
 
 
 class Finder(NamedTuple):
     """One thread's working memory. Its arrays have an entry a column, unless they say otherwise."""
 
-    counts: Int64s  # [3]: the sizes of the two heaps, and the number of the page's visit
+    counts: Int64s  # [4]: the sizes of the two heaps, the number of the page's visit, and the costs so far
     floor: Floats  # [1]
     best_scores: Floats  # A heap, with the worst on top.
     best: Int32s
     negated_bounds: Floats  # A heap of the columns that wait to be aligned, with the likeliest on top.
     waiting: Int32s
     overlaps: Int32s  # Of those that wait.
-    scanned: Int32s
     visits: Int64s  # The last visit that met the column.
     held: Int32s  # [bundles]: the weights of the page's, and else 0
-    row: UInt32s  # [words]
     lanes: Int32s  # [2, LANES + 1]: the columns that are aligned together, and their pages
     lane_masks: UInt64s
 
@@ -70,12 +83,12 @@ class Query(NamedTuple):
 
 def new_finder(index: ColumnIndex, symbols: int) -> Finder:
     columns = len(index.pages)
-    best, waiting, overlaps, scanned = np.zeros((4, columns), np.int32)
+    best, waiting, overlaps = np.zeros((3, columns), np.int32)
     counts, floor = np.zeros(16, np.int64), np.zeros(16)  # Padded, so that threads share no cache line.
     heaps = np.zeros(columns), best, np.zeros(columns), waiting
-    held, row = np.zeros(len(index.bundles.weights), np.int32), np.zeros(len(index.words), np.uint32)
+    held = np.zeros(len(index.bundles.weights), np.int32)
     lanes = np.zeros((2, LANES + 1), np.int32), new_masks(symbols)
-    return Finder(counts, floor, *heaps, overlaps, scanned, np.zeros(columns, np.int64), held, row, *lanes)
+    return Finder(counts, floor, *heaps, overlaps, np.zeros(columns, np.int64), held, *lanes)
 
 
 @inline
@@ -194,23 +207,31 @@ def _is_hopeless(weight: float, left: int, size: int, rarer: int, floor: float) 
     return score(weight, left, size + rarer + left, 0, 0) < floor
 
 
+@inline
+def _scan_cost(query: Query, items: int, first: int) -> int:
+    columns, (weight, floor) = len(query.columns.pages) - first, query.rule
+    unbounded = UNBOUNDED_COLUMN_COST * columns if weight and floor <= weight else 0
+    return (columns // LINE_BITS + 1) * (TILE_COST + items) + PLAN_COST + 4 * items + unbounded
+
+
 @loop
-def _walk(query: Query, page: int, first: int, finder: Finder, scratch: Scratch) -> tuple[bool, int]:
-    """Whether the lists have settled every column from `first` on, and how many columns they named."""
+def _walk(
+    query: Query, page: int, first: int, budget: int, finder: Finder, scratch: Scratch
+) -> tuple[bool, int, int]:
+    """Whether the lists have settled every column from `first` on, how many they named, and at what cost."""
     pages, index, weight = query.pages, query.columns, query.rule.weight
     bundles, size, visit = index.bundles, wide(pages.set_sizes[page]), finder.counts[VISIT]
     left = wide(pages.set_listed[page])
-    budget = (len(index.pages) - first) * (len(index.words) + 8) // SCANNED_WORDS_AN_ENTRY
     spent = aligned = met = 0
     for bundle in bundles.members[bundles.offsets[page] : bundles.offsets[page + 1]]:
         if _is_hopeless(weight, left, size, 0, finder.floor[0]):
-            return True, met
+            return True, met, spent
         for at in range(index.list_offsets[bundle], index.list_offsets[bundle + 1]):
             if _is_hopeless(weight, left, size, index.entries[at, RARER], finder.floor[0]):
                 break
             spent += 1
             if spent > budget:
-                return False, met
+                return False, met, spent
             column = wide(index.entries[at, COLUMN])
             if column < first or finder.visits[column] == visit:
                 continue
@@ -218,6 +239,7 @@ def _walk(query: Query, page: int, first: int, finder: Finder, scratch: Scratch)
             spent, met, other = spent + CANDIDATE_COST, met + 1, wide(index.pages[column])
             if may_reach(pages, page, other, Rule(weight, finder.floor[0]), scratch.work):
                 overlap = 0
+                spent += (bundles.offsets[other + 1] - bundles.offsets[other]) // 4
                 for theirs in bundles.members[bundles.offsets[other] : bundles.offsets[other + 1]]:
                     overlap += finder.held[theirs]
                 _consider(query, page, column, overlap, finder, scratch.work)
@@ -228,32 +250,41 @@ def _walk(query: Query, page: int, first: int, finder: Finder, scratch: Scratch)
         ):
             _align_likeliest(query, page, finder, scratch)
             aligned += 1
-    return _is_hopeless(weight, 0, size, 0, finder.floor[0]), met
+    return _is_hopeless(weight, 0, size, 0, finder.floor[0]), met, spent
 
 
 @loop
-def _scan(query: Query, page: int, first: int, finder: Finder, scratch: Scratch) -> int:
+def _scan(query: Query, page: int, first: int, plan: Plan, finder: Finder, scratch: Scratch) -> int:
     """Takes the columns that the walk has not met, and returns how many it ruled out by their overlap."""
-    index, weight, size = query.columns, query.rule.weight, wide(query.pages.set_sizes[page])
-    all_overlaps(index, page, first, finder.row, finder.scanned)
-    overlaps, sizes, taken = finder.scanned[first:], index.sizes[first:], 0
-    floor, share = -2.0, 0.0
-    for at in range(len(overlaps)):
-        if floor != finder.floor[0]:
-            floor = finder.floor[0]
-            jaccard = max(0.0, (floor - weight) / (1 - weight) - 1e-6) if weight < 1 else 0.0
-            share = jaccard / (1 + jaccard)
-        if overlaps[at] >= share * (size + sizes[at]) and finder.visits[first + at] != finder.counts[VISIT]:
-            _consider(query, page, first + at, wide(overlaps[at]), finder, scratch.work)
-            taken += 1
-    return len(overlaps) - taken
+    tiles, weight, size, taken = query.columns.tiles, query.rule.weight, wide(query.pages.set_sizes[page]), 0
+    for tile in range(len(tiles.lines)):
+        if tiles.extremes[tile, LAST_COLUMN] < first:
+            continue
+        jaccard = max(0.0, (finder.floor[0] - weight) / (1 - weight) - 1e-6) if weight < 1 else 0.0
+        words, depth = flag_tile(tiles, tile, plan, 0, least_overlap(tiles, tile, size, share_for(jaccard)))
+        for word in range(LINE_WORDS if words else 0):
+            flags = plan.flags[word]
+            read_counters(plan.planes, word, depth, plan.counts)
+            while flags:
+                lane = lowest_bit(flags)
+                flags &= flags - np.uint64(1)
+                column = wide(tiles.columns[tile * LINE_BITS + 64 * word + lane])
+                if column >= first and finder.visits[column] != finder.counts[VISIT]:
+                    _consider(query, page, column, wide(plan.counts[lane]), finder, scratch.work)
+                    taken += 1
+    return len(query.columns.pages) - first - taken
 
 
 @kernel
 def find_best(
-    query: Query, rows: Int32s, finder: Finder, scratch: Scratch, found: tuple[Int64s, Int32s, Floats]
+    query: Query,
+    rows: Int32s,
+    table: Int32s,
+    finder: Finder,
+    scratch: Scratch,
+    found: tuple[Int64s, Int32s, Floats],
 ) -> int:
-    """Each of `rows` is a page, its own column or -1, and the first column that it may have.
+    """`table` has each row's own column or -1, and the first column that it may have.
 
     `found` gets how many columns each row has and, end to end, those columns and their scores: best first,
     ties by column. Returns the rows that were done before it might have overflowed.
@@ -263,7 +294,7 @@ def find_best(
     for row in range(len(rows)):
         if end + query.top > len(columns):
             return row
-        page, own, first = wide(rows[row, 0]), wide(rows[row, 1]), wide(rows[row, 2])
+        page, own, first = wide(rows[row]), wide(table[row, OWN]), wide(table[row, FIRST])
         finder.floor[0], finder.counts[BEST] = query.rule.floor, 0
         finder.counts[VISIT] += 1
         if own >= first:
@@ -272,13 +303,17 @@ def find_best(
         mine = bundles.members[bundles.offsets[page] : bundles.offsets[page + 1]]
         for bundle in mine:
             finder.held[bundle] = bundles.weights[bundle]
-        settled, met = _walk(query, page, first, finder, scratch)
+        budget = _scan_cost(query, len(mine), first)
+        settled, met, spent = _walk(query, page, first, budget, finder, scratch)
+        finder.counts[SPENT] += spent + ROW_ITEM_COST * len(mine) + (0 if settled else budget)
         for bundle in mine:
             finder.held[bundle] = 0
         if settled:
             scratch.work[BY_INDEX] += len(query.columns.pages) - first - met
         else:
-            scratch.work[BY_JACCARD] += _scan(query, page, first, finder, scratch) - met
+            sets = Sets(bundles.offsets, bundles.members, rows[row : row + 1], bundles.weights)
+            plan = plan_rows(sets, query.columns.tiles)
+            scratch.work[BY_JACCARD] += _scan(query, page, first, plan, finder, scratch) - met
         _align_waiting(query, page, finder, scratch)
         counts[row] = finder.counts[BEST]
         for last in range(counts[row] - 1, -1, -1):

@@ -80,15 +80,16 @@ def _jaccard(bits: UInt64s, size: int, listed: Array, index: IndexArrays, member
 @kernel
 def nearest_sets(
     offsets: Int64s, items: UInt32s, ranks: Int32s, spans: Int64s, index: IndexArrays, top: int
-) -> tuple[Int32s, Floats]:
+) -> tuple[Int32s, Floats, int]:
     """For each query set `i`, its `top` nearest among members `spans[i, 0]` up to `spans[i, 1]`; else -1.
 
-    An item whose rank is -1 is in no member: it only makes the unions larger.
+    An item whose rank is -1 is in no member: it only makes the unions larger. The last result
+    is how many times a member was met.
     """
     queries = len(offsets) - 1
     found, scores = np.empty((queries, top), np.int32), np.empty((queries, top), np.float64)
     listed, touched = np.zeros(len(index.sizes), np.int32), np.empty(len(index.sizes) + 1, np.uint32)
-    bits = np.zeros(COMMON_WORDS, np.uint64)
+    bits, met = np.zeros(COMMON_WORDS, np.uint64), 0
     for query in range(queries):
         best, best_scores = found[query], scores[query]
         for place in range(top):
@@ -99,6 +100,7 @@ def nearest_sets(
         for position in range(offsets[query], offsets[query + 1]):
             rank = ranks[items[position]]
             if rank >= COMMON:
+                met += index.list_offsets[rank + 1] - index.list_offsets[rank]
                 for entry in range(index.list_offsets[rank], index.list_offsets[rank + 1]):
                     holder = index.lists[np.uint64(entry)]
                     touched[np.uint64(count)] = holder
@@ -116,10 +118,11 @@ def nearest_sets(
                     _offer(member, score, best, best_scores)
         # A member on none of the query's lists shares only common items, so it scores at most common / size.
         if size == 0 or common / size >= best_scores[top - 1]:
+            met += high - low
             for member in range(low, high):
                 score = _jaccard(bits, size, listed, index, member)
                 if score >= best_scores[top - 1] and listed[member] == 0:
                     _offer(member, score, best, best_scores)
         for entry in range(count):
             listed[touched[entry]] = 0
-    return found, scores
+    return found, scores, met

@@ -17,7 +17,9 @@ def tokens_of(sets):
 
 @pytest.mark.parametrize("kinds", [0, 12, 300, 3000])  # None, only bits, and bits with lists.
 @pytest.mark.parametrize("top", [1, 4])
-def test_it_finds_what_scoring_every_pair_finds(kinds, top):
+@pytest.mark.parametrize("dense_from", [-1, np.inf], ids=["dense", "lists"])
+def test_it_finds_what_scoring_every_pair_finds(monkeypatch, kinds, top, dense_from):
+    monkeypatch.setattr("pagekin.engine.search.set_index.DENSE_FROM", dense_from)
     rng = np.random.default_rng(kinds)
     sets = [set((rng.random(rng.integers(40) if kinds else 0) ** 3 * kinds).astype(int)) for _ in range(260)]
     members, queries = sets[:200], [*sets[180:], set(), {10**6}, sets[0] | {10**6}]

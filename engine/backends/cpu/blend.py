@@ -12,12 +12,12 @@ from pagekin.engine.search.scores import Edges
 from pagekin.engine.settings.progress import Advance, stage
 from pagekin.kernels.arrays import Bytes, Floats, Int32s, Int64s
 from pagekin.kernels.cpu.lcs_intrinsics import LANES
-from pagekin.kernels.cpu.score_block import Columns, blend_bounds, blend_tile, index_columns, jaccard_rows
+from pagekin.kernels.cpu.score_block import blend_tile
 from pagekin.kernels.pages import RULED_OUT, TOLERANCE, Stars
-from pagekin.kernels.threads import run_each, run_ranges
+from pagekin.kernels.threads import run_each
 
 if TYPE_CHECKING:
-    from pagekin.engine.backends.cpu.indexed import IndexedColumns
+    from pagekin.engine.backends.cpu.columns import Columns
 
 TEXT_TAGS_A_PIECE = 1 << 18  # A piece's tags and carries stay in the second-level cache.
 INDEX_FROM = 1 << 16  # Pairs. Fewer do not pay for an index, or for compiling its kernels.
@@ -25,12 +25,11 @@ SAMPLED = 128
 
 
 class CpuBlendScorer(PairScorer):
-    _columns: Columns | None = None
-    _indexed: "IndexedColumns | None" = None
+    _kept: "Columns | None" = None
 
     def bounds(self, rows: Int32s, columns: Int32s) -> Floats:
         self.work["pairs bounded"] += len(rows) * len(columns)
-        return self._from_jaccards(page_numbers(rows), page_numbers(columns), bounded=self.weight > 0)
+        return self._columns(columns).jaccards(page_numbers(rows), bounded=self.weight > 0)
 
     def block(self, rows: Int32s, columns: Int32s, cutoff: float = 0.0) -> Floats:
         rows, columns = page_numbers(rows), page_numbers(columns)
@@ -43,7 +42,7 @@ class CpuBlendScorer(PairScorer):
                 scores.fill(RULED_OUT)
                 scores[row, column] = self.pairs(rows[row], columns[column], cutoff)
                 return scores
-        scores = self._from_jaccards(rows, columns, bounded=False)
+        scores = self._columns(columns).jaccards(rows, bounded=False)
         if self.weight > 0:
             self._blend_lanes(rows, columns, scores, upper_half=False)
         self.work["pairs scored"] += scores.size
@@ -53,7 +52,7 @@ class CpuBlendScorer(PairScorer):
         if self.weight > 0 and cutoff > 0:
             return super().matrix(pages, cutoff)
         pages = page_numbers(pages)
-        scores = self._from_jaccards(pages, pages, bounded=False)
+        scores = self._columns(pages).jaccards(pages, bounded=False)
         if self.weight > 0:
             self._blend_lanes(pages, pages, scores, upper_half=True)
         self.work["pairs scored"] += len(pages) * (len(pages) - 1) // 2
@@ -62,24 +61,20 @@ class CpuBlendScorer(PairScorer):
     def nearest(self, rows: Int32s, columns: Int32s, top: int, cutoff: float = 0.0) -> tuple[Int64s, Floats]:
         if len(rows) * len(columns) < INDEX_FROM:
             return super().nearest(rows, columns, top, cutoff)
-        positions, scores = np.full((len(rows), top), -1), np.full((len(rows), top), float(RULED_OUT))
-        for row, column, found in self._index(columns).best(page_numbers(rows), top, cutoff):
-            rank = np.arange(len(row)) - np.searchsorted(row, row)
-            positions[row, rank], scores[row, rank] = column, found
-        return positions, scores
+        return self._columns(columns).nearest(page_numbers(rows), top, cutoff)
 
     def pairs_above(
         self, rows: Int32s, columns: Int32s, cutoff: float, later_only: bool = False
     ) -> Iterator[Edges]:
         if len(rows) * len(columns) < INDEX_FROM or self._lanes_pay(rows, columns, cutoff):
             return super().pairs_above(rows, columns, cutoff, later_only)
-        return self._index(columns).best(page_numbers(rows), len(columns), cutoff, later_only)
+        return self._columns(columns).pairs_above(page_numbers(rows), cutoff, later_only)
 
     def mark_near(self, pages: Int32s, cutoff: float, bits: Bytes, advance: Advance) -> None:
         if len(pages) ** 2 < INDEX_FROM or self._lanes_pay(pages, pages, cutoff):
             super().mark_near(pages, cutoff, bits, advance)
         elif self.weight == 0:
-            self._index(pages).mark_near(cutoff, bits, advance)
+            self._columns(pages).mark_near(cutoff, bits, advance)
         else:
             order, done = np.argsort(pages), 0
             for row, column, _ in self.pairs_above(pages[order], pages[order], cutoff, later_only=True):
@@ -98,33 +93,18 @@ class CpuBlendScorer(PairScorer):
         bounds = self.bounds(random.choice(rows, SAMPLED), random.choice(columns, SAMPLED))
         return bool(LANE_SPEEDUP * np.mean(bounds >= cutoff - TOLERANCE) > 1)
 
-    def _index(self, columns: Int32s) -> "IndexedColumns":
-        from pagekin.engine.backends.cpu.indexed import IndexedColumns
+    def _columns(self, pages: Int32s) -> "Columns":
+        from pagekin.engine.backends.cpu.columns import Columns
 
-        if self._indexed is None or not np.array_equal(self._indexed.columns, columns):
-            self._indexed = IndexedColumns(self, np.array(columns, np.int32), self.scratch)
-        return self._indexed
+        kept = self._kept
+        if kept is None or not np.array_equal(kept.pages, pages):  # Callers mostly keep their columns.
+            kept = self._kept = Columns(self, np.array(pages, np.int32))
+        return kept
 
     def search_from(self, stars: Stars, threshold: float, partition: Int32s) -> Search:
         from pagekin.engine.backends.cpu.search import CpuSearch
 
         return CpuSearch(self, stars, threshold, partition)
-
-    def _from_jaccards(self, rows: Int32s, columns: Int32s, bounded: bool) -> Floats:
-        indexed = self._columns
-        if indexed is None or not np.array_equal(
-            indexed.pages, columns
-        ):  # Callers mostly keep their columns.
-            indexed = self._columns = index_columns(self.pages, columns.copy())
-        scores = np.empty((len(rows), len(columns)))
-
-        def score(start: int, stop: int) -> None:
-            jaccard_rows(self.pages, rows[start:stop], indexed, scores[start:stop])
-            if bounded:
-                blend_bounds(self.pages, rows[start:stop], columns, self.weight, scores[start:stop])
-
-        run_ranges(score, len(rows), self.jobs, 1 + 100_000 // (len(columns) + 200))
-        return scores
 
     def _blend_lanes(self, rows: Int32s, columns: Int32s, jaccards: Floats, upper_half: bool) -> None:
         """Turn Jaccards into scores, in place. With `upper_half`, rows and columns are the same pages."""

@@ -1,53 +1,53 @@
-"""Nearest pages, pairs above a threshold and neighbourhoods, through an index of the columns."""
+"""Nearest pages and pairs above a threshold, through an index of the columns."""
 
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 
+from pagekin.engine.backends.cpu.pair_scorer import PairScorer
 from pagekin.engine.backends.cpu.pool import Pool
-from pagekin.engine.search.blend_scorer import BlendScorer
-from pagekin.engine.search.bundles import commonest, count_bundles, packed, plan_packing
+from pagekin.engine.search.bundles import count_bundles
 from pagekin.engine.search.scores import Edges
-from pagekin.engine.settings.progress import Advance
-from pagekin.kernels.arrays import Bytes, Int32s, offsets_of
-from pagekin.kernels.cpu.column_index import ColumnIndex, count_rarer, fill_lists, flag_near
-from pagekin.kernels.cpu.nearest import Query, find_best, new_finder
-from pagekin.kernels.cpu.pairs import Rule, Scratch
+from pagekin.kernels.arrays import Int32s, offsets_of
+from pagekin.kernels.cpu.column_index import ColumnIndex, count_rarer, fill_lists
+from pagekin.kernels.cpu.dense import Tiles
+from pagekin.kernels.cpu.nearest import SPENT, Query, find_best, new_finder
+from pagekin.kernels.cpu.pairs import Rule
 from pagekin.kernels.pages import TOLERANCE
-from pagekin.kernels.threads import run_each, run_ranges
+from pagekin.kernels.threads import run_each
 
-PACKED_SHARE = 32  # A bit is cheaper than a list once one column in this many holds the bundle.
-MOST_PACKED = 2048
 PIECES_A_THREAD = 8
 MOST_ROWS = 1024  # In a piece.
 
 
 class IndexedColumns:
-    def __init__(
-        self, scorer: BlendScorer, columns: Int32s, scratch: Callable[[], AbstractContextManager[Scratch]]
-    ) -> None:
-        self.scorer, self.columns, self._scratch = scorer, columns, scratch
+    def __init__(self, scorer: PairScorer, columns: Int32s, tiles: Tiles) -> None:
+        self.scorer = scorer
         bundles, sizes = scorer.bundles, scorer.pages.set_sizes[columns]
-        counts = count_bundles(bundles, columns)
-        packing = plan_packing(bundles, commonest(counts, max(2, len(columns) // PACKED_SHARE), MOST_PACKED))
-        words, offsets = packed(bundles, packing, columns, scorer.jobs).T.copy(), offsets_of(counts)
+        offsets = offsets_of(count_bundles(bundles, columns))
         entries = np.empty((offsets[-1], 2), np.int32)
-        self.index = index = ColumnIndex(bundles, columns, sizes, offsets, entries, packing, words)
+        self.index = index = ColumnIndex(bundles, columns, sizes, offsets, entries, tiles)
         by_rarer = np.zeros(sizes.max() + 1, np.int64)
         count_rarer(bundles, columns, sizes, by_rarer)
         fill_lists(index, offsets_of(by_rarer), offsets.copy(), np.empty_like(entries))
         self._finders = Pool(lambda: new_finder(index, scorer.pages.symbol_count))
-        self._column_of = np.full(scorer.size, -1, np.int32)
-        self._column_of[columns] = np.arange(len(columns))
 
-    def best(self, rows: Int32s, top: int, cutoff: float, later_only: bool = False) -> Iterator[Edges]:
+    def entries_walked(self, rows: Int32s, table: Int32s, top: int, cutoff: float) -> int:
+        """What `best` costs for these rows, in entries of a list."""
+        query = Query(self.scorer.pages, self.index, Rule(self.scorer.weight, cutoff - TOLERANCE), top)
+        found = np.empty(1, np.int64), np.empty(top, np.int32), np.empty(top)
+        with self.scorer.scratch() as scratch, self._finders.borrow() as finder:
+            finder.counts[SPENT] = 0
+            for row in range(len(rows)):
+                find_best(query, rows[row : row + 1], table[row : row + 1], finder, scratch, found)
+            scratch.work.fill(0)  # The rows will be searched again.
+            return int(finder.counts[SPENT])
+
+    def best(self, rows: Int32s, table: Int32s, top: int, cutoff: float) -> Iterator[Edges]:
         """Each row's `top` best columns that reach the cutoff, in parts whose size the memory bounds."""
-        scorer, top = self.scorer, min(top, len(self.columns))
+        scorer = self.scorer
         query = Query(scorer.pages, self.index, Rule(scorer.weight, cutoff - TOLERANCE), top)
-        firsts = np.searchsorted(self.columns, rows, "right") if later_only else np.zeros_like(rows)
-        table = np.stack([rows, self._column_of[rows], firsts], axis=1).astype(np.int32)
         pieces = PIECES_A_THREAD * scorer.jobs
         spare = max(1, scorer.block_cells // pieces)
 
@@ -58,8 +58,10 @@ class IndexedColumns:
                 np.empty(room, np.int32),
                 np.empty(room),
             )
-            with self._scratch() as scratch, self._finders.borrow() as finder:
-                done = find_best(query, table[start:stop], finder, scratch, (counts, columns, scores))
+            with scorer.scratch() as scratch, self._finders.borrow() as finder:
+                done = find_best(
+                    query, rows[start:stop], table[start:stop], finder, scratch, (counts, columns, scores)
+                )
             row = np.repeat(np.arange(start, start + done), counts[:done])
             return start + done, (row, columns[: len(row)].astype(np.int64), scores[: len(row)].copy())
 
@@ -78,20 +80,3 @@ class IndexedColumns:
                     done, edges = search(done, stop)
                     yield edges
             start, height = cuts[-1], max(1, min(MOST_ROWS, 2 * height, height * spare // (2 * most)))
-
-    def mark_near(self, cutoff: float, bits: Bytes, advance: Advance) -> None:
-        """Sets a bit for each pair of columns whose Jaccard reaches the cutoff."""
-        index, floor = self.index, cutoff - TOLERANCE
-
-        def mark(start: int, stop: int) -> None:
-            near, rows = np.empty((stop - start, len(index.pages)), bool), slice(start, stop)
-            with self._finders.borrow() as finder:
-                flag_near(
-                    index, index.pages[rows], index.sizes[rows], floor, finder.row, finder.scanned, near
-                )
-            bits[rows, : -(-len(index.pages) // 8)] = np.packbits(near, axis=1, bitorder="little")
-            advance(stop - start)
-
-        height = max(1, min(64, self.scorer.block_cells // (self.scorer.jobs * len(index.pages))))
-        run_ranges(mark, len(index.pages), self.scorer.jobs, height, height)
-        self.scorer.work["pairs scored"] += len(index.pages) ** 2

@@ -10,12 +10,11 @@ from scipy.sparse.csgraph import connected_components
 from pagekin.engine.backends.base import Backend
 from pagekin.engine.backends.cpu.search import Families
 from pagekin.engine.backends.cuda.search import CudaSearch
-from pagekin.engine.pages.features import Tokens
 from pagekin.engine.pages.packed import PackedSets
-from pagekin.engine.search.page_arrays import page_arrays
+from pagekin.engine.search.page_arrays import as_tokens, page_arrays
 from pagekin.engine.search.scorer import Scorer
 from pagekin.engine.settings.errors import PagekinError
-from pagekin.kernels.arrays import Array, Floats, Int64s, offsets_of
+from pagekin.kernels.arrays import Array, Floats, offsets_of
 from pagekin.kernels.pages import SET_WORDS, TOLERANCE, PageArrays
 
 PAGES = 80  # More than a tile.
@@ -43,13 +42,6 @@ def check_against_cpu(gpu: Backend, cpu: Backend, kind: str, job: str) -> None:
     true = theirs.pairs(np.repeat(every, ours.size), np.tile(every, ours.size)).reshape(ours.size, -1)
     if not JOBS[job](ours, every, true):
         raise PagekinError(f"the GPU failed its self-check: it differs from the CPU in the job '{job}'")
-
-
-def as_tokens(offsets: Int64s, values: Array) -> Tokens:
-    """Runs of numbers, as tokens with no names."""
-    count = int(values.max(initial=0)) + 1
-    hashes = np.random.default_rng(0).integers(0, 1 << 64, count, np.uint64)
-    return Tokens(offsets, values, hashes, np.zeros(count + 1, np.int64), np.zeros(0, np.uint8))
 
 
 def _sample_pages(

@@ -5,6 +5,7 @@ import pytest
 
 from pagekin.engine.backends.cpu.blend import CpuBlendScorer
 from pagekin.engine.clustering.dbscan import solve_stream
+from pagekin.engine.search import costs
 from pagekin.engine.search.bundles import packed, plan_packing
 from tests import oracles
 from tests.made_pages import families, in_blocks
@@ -35,11 +36,17 @@ def case(kinds, weight):
     return (sequences, sets, weight), oracles.blend_matrix(sequences, sets, weight)
 
 
-@pytest.fixture(params=["blocks", "index"])
+@pytest.fixture(params=["blocks", "index", "dense"])
 def method(request, monkeypatch):
     monkeypatch.setattr(
-        "pagekin.engine.backends.cpu.blend.INDEX_FROM", 1 if request.param == "index" else 1e9
+        "pagekin.engine.backends.cpu.blend.INDEX_FROM", 1e9 if request.param == "blocks" else 1
     )
+    choose(monkeypatch, request.param)
+
+
+def choose(monkeypatch, method):
+    monkeypatch.setattr(costs, "INDEXED_ENTRY", 0 if method == "index" else np.inf)
+    monkeypatch.setattr(costs, "WALKED_ENTRY", 0)
 
 
 @pytest.mark.parametrize("kinds", [3, 100])
@@ -68,7 +75,8 @@ def small_sites(count):
     return [[-1, -2, -3, -4, *sites[page // 4], *own[page], 50 + page % 47] for page in range(count)]
 
 
-def test_the_index_tries_as_many_pairs_a_page_for_ten_times_the_pages():
+def test_the_index_tries_as_many_pairs_a_page_for_ten_times_the_pages(monkeypatch):
+    choose(monkeypatch, "index")
     tried = []
     for count in (1000, 10_000):
         scorer, pages = scorer_for(None, small_sites(count), 0.0), np.arange(count, dtype=np.int32)
