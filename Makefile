@@ -24,7 +24,7 @@ lint: $(VENV)/.dev
 upgrade: LOCK_FLAGS = --upgrade
 lock upgrade: | $(BIN)/uv
 	$(BIN)/uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate $(LOCK_FLAGS) \
-		--extra dask --extra train --group dev pyproject.toml -o constraints.txt
+		--extra dask --extra train --group dev --group bench pyproject.toml -o constraints.txt
 
 bench: $(VENV)/.dev
 	$(BIN)/uv pip install -q --python $(BIN)/python -c constraints.txt --group bench
