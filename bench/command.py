@@ -34,8 +34,8 @@ def main() -> None:
         ours_path, theirs_path = Path(folder, "ours.csv"), Path(folder, "theirs.npy")
         command = [*PAGEKIN, "cluster", *paths, "-o", ours_path]
         runs = [partial(run_process, words) for words in (command, [*command, "--measure", "blend"])]
-        default, ours = map(min, in_turns(runs, 9))
-        theirs = run_process([sys.executable, "-m", "bench.peers", theirs_path, *paths])
+        peer = partial(run_process, [sys.executable, "-m", "bench.peers", theirs_path, *paths])
+        default, ours, theirs = map(min, in_turns([*runs, peer], 3))
         labels = [pd.read_csv(ours_path)["cluster"].to_numpy(), np.load(theirs_path)]
     apart = [np.where(each < 0, -1 - np.arange(len(each)), each) for each in labels]
     report.figure(

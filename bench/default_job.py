@@ -20,7 +20,18 @@ from isal import igzip
 
 import pagekin
 from bench import crawls
-from bench.harness import PAGEKIN, RESULTS, ROOT, Report, in_turns, page_sets, parser, read_pages, run_process
+from bench.harness import (
+    PAGEKIN,
+    RESULTS,
+    ROOT,
+    Report,
+    in_turns,
+    page_sets,
+    parser,
+    read_pages,
+    require,
+    run_process,
+)
 from bench.reading import warc_records
 from bench.release import release_pagekin
 from pagekin.engine.api import cluster
@@ -87,8 +98,11 @@ def gil_share(paths: list[Path]) -> float:
         options = "--gil", "--nonblocking", "-r", SAMPLES_A_SECOND, "-f", "raw", "-o", Path(folder, "samples")
         started = time.perf_counter()
         words = [py_spy, "record", *options, "--", *command(paths, "--jobs", 1)]
-        subprocess.run(list(map(str, words)), capture_output=True, cwd=ROOT)
+        done = subprocess.run(list(map(str, words)), capture_output=True, cwd=ROOT)
         total = (time.perf_counter() - started) * SAMPLES_A_SECOND
+        require(
+            b"Time: " in done.stderr + done.stdout, "the profiled command runs to its end"
+        )  # py-spy's status varies.
         lines = Path(folder, "samples").read_text(errors="replace").splitlines()
     stacks = [parts for line in lines if (parts := line.rpartition(" "))[2].isdigit()]
     starting = sum(int(count) for stack, _, count in stacks if "_find_and_load" in stack or "numba/" in stack)

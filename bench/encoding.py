@@ -8,6 +8,7 @@ from pathlib import Path
 from lxml import etree
 
 from bench.harness import Report, best_seconds, page_sets, parser, read_pages
+from bench.peers import lxml_parser
 from pagekin.engine.encoding.scanner.encode import encode
 from pagekin.engine.pages.batch import PageBatch
 from pagekin.engine.readers.batching import BATCH_BYTES
@@ -17,10 +18,6 @@ from tests.encoding.scanner.oracle import lxml_tags
 
 DENSE_PAGES = Path(os.environ.get("PAGEKIN_DENSE_PAGES", "/usr/share/doc/rust-doc/html"))
 FEATURE_SETS = {"tags and classes": ("tags", "classes"), "layout": ("layout",)}
-# lxml at its fastest: told the encoding, and keeping nothing that it can drop.
-PARSER = etree.HTMLParser(
-    encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True, collect_ids=False
-)
 
 
 def batches_of(pages: list[bytes]) -> Iterator[PageBatch]:
@@ -34,7 +31,7 @@ def batches_of(pages: list[bytes]) -> Iterator[PageBatch]:
 
 def parse(pages: list[bytes]) -> None:
     for page in pages:
-        etree.fromstring(page, PARSER)
+        etree.fromstring(page, lxml_parser())
 
 
 def compare(report: Report, title: str, pages: list[bytes]) -> None:

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
+from itertools import count, takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -103,18 +104,32 @@ def run_process(command: Sequence[object], cores: int | None = None) -> Process:
 
 
 def peak_bytes(child: "subprocess.Popen[bytes]") -> int:
-    """The child's own high-water mark: its rusage would count this process's memory at the fork."""
+    """The child's high-water mark, or the most that it held together with its own children.
+
+    Its rusage would count this process's memory at the fork.
+    """
     import psutil
 
     status, peak = Path(f"/proc/{child.pid}/status"), 0
-    while child.returncode is None:
+    for tick in takewhile(lambda _: child.returncode is None, count()):
         with suppress(IndexError, OSError, psutil.Error):  # It has just ended.
             if status.exists():
                 peak = max(peak, int(status.read_text().split("VmHWM:")[1].split()[0]) * 1024)
             else:
                 peak = max(peak, psutil.Process(child.pid).memory_info().rss)
+            if tick % 8 == 7 and (helpers := psutil.Process(child.pid).children(recursive=True)):
+                held = (each.memory_full_info() for each in (psutil.Process(child.pid), *helpers))
+                peak = max(
+                    peak, sum(getattr(each, "pss", each.uss) for each in held)
+                )  # Shared pages count once.
         time.sleep(0.025)  # More often would take a share of the cores that are being timed.
     return peak
+
+
+def require(is_so: object, claim: str) -> None:
+    """Ends a benchmark whose run was not what its figure would say."""
+    if not is_so:
+        raise SystemExit(f"the benchmark assumes that {claim}, and that is not so")
 
 
 def best_process(command: Sequence[object], repeats: int = 3) -> Process:

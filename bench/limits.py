@@ -64,12 +64,12 @@ def fetching() -> Iterator[list[Case]]:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         command = f"fetch -o out.warc --delay 0 --pages 2 http://127.0.0.1:{server.server_port}"
         yield [
-            Case("fetch: an endless page", f"{command}/endless/", "over|larger"),
-            Case("fetch: a gzip bomb", f"{command}/packed/", "over|larger"),
+            Case("fetch: an endless page", f"{command}/endless/", "larger than"),
+            Case("fetch: a gzip bomb", f"{command}/packed/", "larger than"),
             Case("fetch: a page that drips", f"{command}/slow/ --timeout 2", "no whole answer in 2 s"),
             Case("fetch: a site's time", f"{command}/slow/ --site-timeout 2", "2 s ran out"),
-            Case("fetch: endless redirects", f"{command}/moving/", "redirects"),
-            Case("fetch: a long Retry-After", f"{command}/busy/", "wait"),
+            Case("fetch: endless redirects", f"{command}/moving/", "too many redirects"),
+            Case("fetch: a long Retry-After", f"{command}/busy/", "a wait of 100,000 s"),
             Case("fetch: a long Crawl-delay", f"{command}/dead/ --user-agent patient", "asks for 100,000 s"),
             Case("fetch: dead links", f"{command}/dead/", "30 URLs"),
         ]
@@ -100,7 +100,8 @@ def run(case: Case, folder: str) -> tuple[bool, float, int, str]:
         watcher.join()
         output.seek(max(0, output.seek(0, io.SEEK_END) - 10_000))
         said = output.read().decode(errors="replace")
-    failed = child.returncode not in (0, 1, 2) or re.search("Traceback|out of memory|internal error", said)
+    statuses = (0,) if case.must_succeed else (0, 1, 2)
+    failed = child.returncode not in statuses or re.search("Traceback|out of memory|internal error", said)
     return bool(re.search(case.says, said)) and not failed, cpu_seconds() - before, peak[0], said
 
 

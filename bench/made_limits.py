@@ -27,6 +27,7 @@ class Case(NamedTuple):
     says: str  # A pattern.
     files: Callable[[], dict[str, bytes]] = dict
     memory: int = 2048 * MIB  # Its cap, which counts what is reserved and never touched too.
+    must_succeed: bool = False  # A refusal may use the same words.
 
 
 def packed(
@@ -182,10 +183,11 @@ def within_limits() -> Iterator[Case]:
         for command in ("cluster --report a.html --save saved", "extract", "hubs detect"):
             yield Case(
                 f"allowed: {name}, {command.split()[0]}",
-                f"{command} large.html pages -o out.csv",
+                f"{command} large.html pages -o out.csv --strict",
                 r"\b4 pages",
                 lambda make=make: {"large.html": make()},
                 memory=6144 * MIB,
+                must_succeed=True,
             )
 
 
@@ -212,6 +214,7 @@ def methods() -> Iterator[Case]:
         "matrix a.jsonl --measure style --memory 256M -o a.npy",
         "17,000",
         partial(distinct, 17_000),
+        must_succeed=True,
     )
 
 

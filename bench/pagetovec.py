@@ -8,7 +8,7 @@ from lxml import etree
 from sklearn.metrics import adjusted_rand_score
 
 import pagekin
-from bench.harness import DATA, TEMPLATE_SETS, Report, best_seconds, page_sets, parser, read_pages
+from bench.harness import DATA, TEMPLATE_SETS, Report, best_seconds, page_sets, parser, read_pages, require
 from pagekin.engine.backends.cpu.vector import CpuVectorScorer
 from pagekin.engine.measures.vector import bit_planes
 from pagekin.engine.settings.measures import MEASURES
@@ -51,6 +51,9 @@ def scoring_rate(report: Report, vectors: np.ndarray) -> None:
 
     from threadpoolctl import threadpool_limits
 
+    require(
+        np.allclose(scorer.block(rows, rows), by_matrix_products(), atol=1e-6), "both give the same scores"
+    )
     ours = best_seconds(lambda: scorer.block(rows, rows))
     with threadpool_limits(1):
         theirs = best_seconds(by_matrix_products)

@@ -24,7 +24,8 @@ CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os
 
 
 @cache
-def _parser() -> Any:
+def lxml_parser() -> Any:
+    """lxml at its fastest: told the encoding, and keeping nothing that it can drop."""
     return etree.HTMLParser(
         encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True, collect_ids=False
     )
@@ -33,7 +34,7 @@ def _parser() -> Any:
 def _parse_all(pages: Sequence[bytes]) -> tuple[float, float]:
     started = time.time()
     for page in pages:
-        etree.fromstring(page, _parser())
+        etree.fromstring(page, lxml_parser())
     return started, time.time()
 
 
@@ -45,7 +46,7 @@ def lxml_seconds(pages: Sequence[bytes], cores: int = CORES) -> float:
 
 
 def tags_and_classes(line: bytes) -> tuple[list[str], set[str]]:
-    root = etree.fromstring(orjson.loads(line)["html"].encode(errors="replace"), _parser())
+    root = etree.fromstring(orjson.loads(line)["html"].encode(errors="replace"), lxml_parser())
     elements = [] if root is None else [e for top in (root, *root.itersiblings()) for e in top.iter()]
     tags = [sys.intern(e.tag) for e in elements if e.tag not in ("html", "head", "body")]
     return tags, {name for e in elements for name in e.get("class", "").split()}

@@ -25,7 +25,17 @@ import zstandard
 from isal import igzip
 from lxml import etree
 
-from bench.harness import Report, best_in_turns, best_seconds, page_sets, parser, read_pages, run_process
+from bench.harness import (
+    Report,
+    best_in_turns,
+    best_seconds,
+    page_sets,
+    parser,
+    read_pages,
+    require,
+    run_process,
+)
+from bench.peers import lxml_parser
 from pagekin.engine.encoding.run import encode_batch
 from pagekin.engine.measures.distinct import features_of
 from pagekin.engine.pages.batch import OK, PageBatch, Rows
@@ -200,7 +210,7 @@ def compare_small_pages(report: Report, pages: list[dict], folder: Path, count: 
             lines.write(
                 orjson.dumps({"id": number, "url": f"https://example.com/{number}", "html": body}) + b"\n"
             )
-    sample, html = [body.encode() for body in bodies], etree.HTMLParser(encoding="utf-8")
+    sample, html = [body.encode() for body in bodies], lxml_parser()
     parsing = best_seconds(lambda: [etree.fromstring(body, html) is None for body in sample], 2) / len(sample)
     for name in ("small.jsonl", "small"):
         one = best_seconds(partial(read_and_encode, folder / name, 1, count), 2) / count
@@ -265,17 +275,21 @@ def compare_shortcuts(report: Report, pages: list[dict], folder: Path) -> None:
 
 
 def measure_memory(report: Report, folder: Path, quick: bool) -> None:
-    def peak(*paths: Path) -> float:
-        return run_process([sys.executable, "-c", PEAK_SCRIPT, *paths]).peak_bytes / 1e6
+    def read(*paths: Path) -> tuple[int, float]:
+        """The pages, and the peak in megabytes."""
+        done = run_process([sys.executable, "-c", PEAK_SCRIPT, *paths])
+        return int(done.output.split()[-1]), done.peak_bytes / 1e6
 
     (folder / "one.jsonl").write_text('{"html": "<p>"}\n')
-    base, path = peak(folder / "one.jsonl"), folder / "pages.warc.gz"
+    base, path = read(folder / "one.jsonl")[1], folder / "pages.warc.gz"
     copies = [folder / f"copy-{number}.warc.gz" for number in range(10)]
     for copy in copies:
         os.link(path, copy)
-    report.figure("peak memory, reading ten times as much WARC", peak(*copies) / peak(path), "x", at_most=1.3)
+    (few, once), (many, often) = read(path), read(*copies)
+    require(many == 10 * few, "each copy is read")
+    report.figure("peak memory, reading ten times as much WARC", often / once, "x", at_most=1.3)
     if not quick:
-        report.figure("reader memory on every page set", peak(*page_sets()) - base, " MB")
+        report.figure("reader memory on every page set", read(*page_sets())[1] - base, " MB")
 
 
 def main() -> None:

@@ -6,7 +6,7 @@ import sys
 import tarfile
 from functools import cache
 
-from bench.harness import ROOT
+from bench.harness import ROOT, require, run_process
 from pagekin._kernel_cache import cache_root
 from pagekin.engine.files.output import atomic
 
@@ -27,7 +27,10 @@ def release_python() -> tuple[str, ...]:
         kernels.mkdir(exist_ok=True)
         with atomic(folder) as partial, tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
             files.extractall(partial, filter="data")
-    return "env", f"PYTHONPATH={folder}/src", f"PAGEKIN_CACHE_DIR={kernels}", sys.executable
+    python = "env", f"PYTHONPATH={folder}/src", f"PAGEKIN_CACHE_DIR={kernels}", sys.executable
+    said = run_process([*python, "-m", "pagekin", "--version"]).output
+    require("pagekin 1.0.0" in said, "the installed package does not hide the release")
+    return python
 
 
 def release_pagekin() -> tuple[str, ...]:

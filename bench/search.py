@@ -49,10 +49,11 @@ def write_shape(path, shape, count, seed=0):
 
 
 def race(report, folder, what, times, words, crawl, small):
-    """The release is timed once, after a run on `small` that compiles its kernels."""
+    """Each is timed twice, after a run on `small` that compiles its kernels."""
     ours, theirs = (folder / f"{name}.csv" for name in ("ours", "theirs"))
     run_process([*release_pagekin(), *words, small, "-o", theirs])
-    old = run_process([*release_pagekin(), *words, crawl, "-o", theirs])
+    run_process([*PAGEKIN, *words, small, "-o", ours])
+    old = best_process([*release_pagekin(), *words, crawl, "-o", theirs], 2)
     new = best_process([*PAGEKIN, *words, crawl, "-o", ours], 2)
     details = {"seconds": new.seconds, "release_seconds": old.seconds}
     if words[0] == "cluster":

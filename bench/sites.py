@@ -7,7 +7,6 @@ import logging
 import math
 import random
 import re
-import sys
 import tempfile
 import time
 from collections import Counter
@@ -16,7 +15,7 @@ from pathlib import Path
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from bench.harness import DATA, Report, parser, read_pages, run_process
+from bench.harness import DATA, PAGEKIN, Report, parser, read_pages, run_process
 from pagekin import sites
 from pagekin.engine.sites.depth import depth_series
 from pagekin.engine.sites.gather import Site, gather_sites
@@ -131,18 +130,23 @@ def many_sites(report: Report, count: int) -> None:
 
 
 def memory(report: Report, pages: list[dict[str, str]], copies: int) -> None:
+    """Each copy is a file of its own, whose pages have URLs and markup of their own."""
     with tempfile.TemporaryDirectory() as folder:
-        crawl = Path(folder, "crawl.jsonl")
-        crawl.write_text("".join(json.dumps({"url": p["url"], "html": p["html"]}) + "\n" for p in pages))
-        command = [sys.executable, "-m", "pagekin", "sites", "matrix", "-o", Path(folder, "matrix.csv")]
-        once, often = (run_process([*command, *[crawl] * count]).peak_bytes for count in (1, copies))
+        crawls = [Path(folder, f"{copy}.jsonl") for copy in range(copies)]
+        for copy, crawl in enumerate(crawls):
+            records = ({"url": f"{p['url']}?{copy}", "html": f"{p['html']}<p>{copy}"} for p in pages)
+            crawl.write_text("".join(json.dumps(record) + "\n" for record in records))
+        command = [*PAGEKIN, "sites", "matrix", "-o", Path(folder, "matrix.csv")]
+        run_process([*command, crawls[0]])  # Compiling would be the peak.
+        once, often = (run_process([*command, *crawls[:count]]).peak_bytes for count in (1, copies))
         report.figure(
             f"peak memory on {copies} times the pages, against once",
             often / once,
             "x",
             at_most=1.25,
-            input_mb=copies * crawl.stat().st_size >> 20,
+            input_mb=sum(crawl.stat().st_size for crawl in crawls) >> 20,
             peak_mb=often >> 20,
+            once_mb=once >> 20,
         )
 
 

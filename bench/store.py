@@ -27,11 +27,11 @@ def made_files(folder: Path, total: int) -> list[Path]:
 
 
 def measure(report: Report, name: str, inputs: list[Path], store: Path, repeats: int) -> None:
-    def encode() -> None:
+    def encode() -> float:
         shutil.rmtree(store, ignore_errors=True)
-        pagekin.encode(inputs, store)
+        return best_seconds(lambda: pagekin.encode(inputs, store), 1)
 
-    encoding = best_seconds(encode, repeats)
+    encoding = min(encode() for _ in range(repeats))
     again = best_seconds(lambda: pagekin.encode(inputs, store))
     stored, shards = pagekin.encode(inputs, store), len(list(store.glob("*.shard")))
     sizes = {"pages": stored.pages, "shards": shards, "bytes_a_page": stored.size // stored.pages}

@@ -22,8 +22,10 @@ from bench.harness import (
     best_seconds,
     parser,
     read_pages,
+    require,
 )
 from bench.made_clustering import made_clustering
+from bench.peers import lxml_parser
 from bench.weeks import renamed, weeks
 from pagekin.engine.api.assign import assign
 from pagekin.engine.api.sweep import sweep
@@ -99,7 +101,12 @@ def huge_template(report, folder, quick):
     crawl = write_pages(
         ({"html": f'{frame}<div class="{name}"></div>'} for name in own), folder / "huge.jsonl"
     )
-    pagekin.cluster(crawl, backend="cpu").save(folder / "huge")
+    result = pagekin.cluster(crawl, backend="cpu")
+    require(
+        result.sizes.tolist() == [count] and result.summary().distinct == count,
+        "the pages differ, in one template",
+    )
+    result.save(folder / "huge")
     what = f"saved template of {count:,} pages, each with a class of its own"
     report.figure(what, size_of(folder / "huge") / 1000, " kB")
 
@@ -158,7 +165,7 @@ def matching_speed(report, folder, quick):
         known = chain((page["html"] for page in pages[::2]), many_templates(pages + others, made))
         pagekin.cluster(known, backend="cpu").save(folder / "many")
         loading = best_seconds(partial(pagekin.load, folder / "many"), 2)
-        templates, reader = pagekin.load(folder / "many"), etree.HTMLParser()
+        templates, reader = pagekin.load(folder / "many"), lxml_parser()
         works = (
             lambda reader=reader: [etree.fromstring(body, reader) is None for body in bodies],
             lambda templates=templates: list(map(templates.match, bodies)),
