@@ -42,3 +42,7 @@ def test_the_lines_after_a_stray_quote_are_read_again(most_lines):
 def test_spaces_around_quotes_neither_cut_a_page_nor_change_it(tmp_path):
     rows = read(save(tmp_path, "a.csv", 'url , html\n"u" , "<p>""a"" , b\n<p>c"\nv, <p>d\n'), strict=True)
     assert [(row.url, row.html) for row in rows] == [("u", '<p>"a" , b\n<p>c'), ("v", "<p>d")]
+
+
+def test_a_crawl_pasted_from_markdown(tmp_path):
+    assert read(save(tmp_path, "a.csv", "```csv\nurl,html\nu,<p>\n```\n")).column("url") == ["u"]

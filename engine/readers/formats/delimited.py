@@ -82,14 +82,14 @@ def _find_header(file: Opened, sample: str) -> tuple[Header, Layout]:
 def _rows(file: Opened, text: io.TextIOWrapper, header: Header, markup: int) -> Iterator[list[str] | Fault]:
     limit, width = file.request.record_limit, len(header.cells)
     lines, is_stray = iter(partial(text.readline, limit + 1), ""), partial(_is_stray, header, markup)
+    ignored = header.cells, ["```"]  # Joined files repeat their header, and a pasted one ends in a fence.
     for _, row in read_rows(lines, header.delimiter, is_stray, most_characters=limit):
         if isinstance(row, BadRow) and row.flaw is Flaw.MISQUOTED and len(row.lines) == 1:
             row = loose_cells(row.lines, header.delimiter)
         if not isinstance(row, BadRow):
             if any(cell.strip() for cell in row[width:]):
                 yield Fault(BAD_RECORD, f"it has {len(row)} cells, and the header {width}")
-            # Files that were joined repeat their header.
-            elif any(map(str.strip, row)) and [cell[:200].strip(" \ufeff") for cell in row] != header.cells:
+            elif any(map(str.strip, row)) and [cell[:200].strip(" \ufeff") for cell in row] not in ignored:
                 yield row
         elif row.flaw is Flaw.MISQUOTED:
             yield Fault(

@@ -51,7 +51,7 @@ class _Gunzipped:
     """isal unpacks only into bytes of its own. NumPy copies those without the GIL."""
 
     def __init__(self, packed: Bytes) -> None:
-        self.file = IGzipFile(fileobj=io.BytesIO(packed.data))
+        self.file = IGzipFile(fileobj=io.BytesIO(packed.data))  # type: ignore[no-untyped-call]
 
     def readinto(self, buffer: memoryview) -> int:
         part = np.frombuffer(self.file.read1(min(len(buffer), _GZIP_STEP)), np.uint8)
