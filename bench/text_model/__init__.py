@@ -1,0 +1,1 @@
+"""Training the scorer of blocks: `python -m bench.text_model`."""

@@ -1,0 +1,115 @@
+"""Labelled pages, and the variations of them that the network is shown."""
+
+from collections import Counter
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bench.text_model.answers import SOURCES, Answered, answered, words_of
+from bench.text_model.labels import label_blocks
+from pagekin.engine.document.nodes import HEAD
+from pagekin.engine.document.tags import OTHER, TAG
+from pagekin.engine.document.tree import Document
+from pagekin.engine.document.writing.writer import Style, write
+from pagekin.engine.extraction.scorer.layout import Layout, layout_of
+from pagekin.engine.extraction.scorer.outline import NAME, WORD
+
+TEMPLATE_STRIDE = 4
+_OLD_TAGS = np.arange(len(TAG), dtype=np.int16)
+_OLD_TAGS[[TAG[name] for name in ("article", "aside", "footer", "header", "main", "nav", "section")]] = TAG[
+    "div"
+]
+
+
+class Example(NamedTuple):
+    source: str
+    kind: str
+    site: str
+    document: Document
+    layout: Layout
+    labels: np.ndarray
+    wanted_words: int  # In the answer.
+
+
+class Chances(NamedTuple):
+    """Of each change to a page, so that the network leans on nothing that another site may lack."""
+
+    shorter: float = 0.25
+    barer: float = 0.25
+    emptied: float = 0.02
+    older: float = 0.15
+    headless: float = 0.1
+    nameless: float = 0.15
+    wordless: float = 0.3
+    token_lost: float = 0.2
+
+
+def block_words(document: Document) -> list[list[str]]:
+    spans = np.column_stack([document.blocks["first"], document.blocks["stop"]])
+    return [words_of(write(document, spans[at : at + 1], Style())) for at in range(len(spans))]
+
+
+def example_of(page: Answered) -> Example | None:
+    document = Document(page.html.encode(errors="replace"), page.url)
+    if not len(document.blocks):
+        return None
+    layout = layout_of(document, document.blocks)
+    labels = label_blocks(page, block_words(document), layout.units)
+    return Example(page.source, page.kind, page.site, document, layout, labels, len(words_of(page.text)))
+
+
+def all_examples() -> list[Example]:
+    return [example for name in SOURCES for example in map(example_of, answered(name)) if example]
+
+
+def thinned(examples: list[Example]) -> list[Example]:
+    """Without most of each template's pages, which are much alike."""
+    seen, left = Counter[str](), []
+    for each in examples:
+        seen[each.kind] += each.source == "templates"
+        if each.source != "templates" or seen[each.kind] % TEMPLATE_STRIDE == 1:
+            left.append(each)
+    return left
+
+
+def _blocks_left(example: Example, chances: Chances, random: Any) -> np.ndarray:
+    labels, left = example.labels, np.ones(len(example.labels), bool)
+    content = np.flatnonzero(labels > 0.5)
+    if not len(content) or example.source == "trafilatura-eval":  # Its content is known only in part.
+        return left
+    if random.random() < chances.emptied:
+        left[max(0, content[0] - 4) : content[-1] + 1] = False
+        left[content[-1] :] &= example.document.blocks["words"][content[-1] :] < 20
+    elif random.random() < chances.shorter:
+        words = np.cumsum(example.document.blocks["words"][content])
+        last = content[np.searchsorted(words, min(words[-1], 30 * (words[-1] / 30) ** random.random()))]
+        left[last + 1 : content[-1] + 1] = False
+    if random.random() < chances.barer:
+        units, sums = example.layout.units, np.append(0, np.cumsum(labels > 0.5))
+        holds = sums[units["stop"]] > sums[units["first"]]
+        lost = ~holds & holds[units["parent"]] & (random.random(len(units)) < 1.2 * random.random())
+        for first, stop in units[["first", "stop"]][lost].tolist():
+            left[first:stop] = False
+    return left if left.any() else ~left
+
+
+def varied(example: Example, chances: Chances, random: Any) -> tuple[Layout, np.ndarray, np.ndarray]:
+    """A layout, and the words and the label of each of its blocks."""
+    document, left = example.document, _blocks_left(example, chances, random)
+    tags = document.nodes["tag"]
+    own_tags, blocks = tags.copy(), document.blocks[left]
+    if random.random() < chances.older:
+        tags[:] = _OLD_TAGS[tags]
+    if random.random() < chances.headless:
+        tags[HEAD : document.body] = OTHER
+    layout = layout_of(document, blocks)
+    tags[:] = own_tags
+    is_shown = np.ones(3, bool)
+    is_shown[[NAME, WORD]] = random.random(2) > (chances.nameless, chances.wordless)
+    tokens = layout.tokens[:, 1]
+    is_lost = (random.random(4096) < chances.token_lost)[tokens >> 2 & 4095]
+    return (
+        layout._replace(tokens=layout.tokens[is_shown[tokens & 3] & ~is_lost]),
+        blocks["words"],
+        example.labels[left],
+    )

@@ -1,0 +1,134 @@
+"""Gradient descent on labelled pages."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from bench.text_model.answers import SOURCES
+from bench.text_model.examples import Chances, Example, varied
+from bench.text_model.gradient import Weights, batch_of, first_weights, forward
+from pagekin.engine.extraction.scorer.lanes import LANES
+from pagekin.engine.extraction.scorer.measures import INPUTS
+from pagekin.engine.extraction.scorer.outline import WORD
+
+POLICIES = sorted(set(SOURCES.values()))
+
+
+class Settings(NamedTuple):
+    epochs: int = 16
+    pages: int = 8  # In a batch.
+    rounds: int = 2
+    rate: float = 0.004
+    decay: float = 0.05
+    embedding_decay: float = 0.3
+    policy_decay: float = 3.0
+    dropout: float = 0.1
+    chances: Chances = Chances()
+    input_noise: float = 0.0
+    least_sites: int = 6  # That must have a token.
+    f1_weight: float = 1.0
+    small_blocks: float = 0.3  # The share of the loss that weighs blocks by the root of their words.
+    snippets: float = 0.5
+    seed: int = 0
+
+
+def vocabulary_of(examples: Sequence[Example], least_sites: int) -> np.ndarray:
+    by_site = defaultdict(list)
+    for example in examples:
+        by_site[example.site].append(example.layout.tokens[:, 1])
+    own = [np.unique(np.concatenate(tokens)) for tokens in by_site.values()]
+    tokens, sites = np.unique(np.concatenate(own), return_counts=True)
+    return tokens[sites >= least_sites * np.where(tokens & 3 == WORD, 2, 1)]
+
+
+def _page_weights(examples: Sequence[Example], settings: Settings) -> np.ndarray:
+    """A site's pages are alike, and an answer that the page does not hold teaches little."""
+    sizes, weights = Counter((each.site, each.kind) for each in examples), []
+    for each in examples:
+        found = each.labels.clip(0) @ each.document.blocks["words"]
+        trust = (
+            settings.snippets
+            if each.source == "trafilatura-eval"
+            else min(1, (found + 1) / (0.8 * each.wanted_words + 1)) ** 2
+        )
+        weights.append(trust * sizes[each.site, each.kind] ** -0.5)
+    return np.array(weights)
+
+
+def gradient_of_loss(
+    logits: np.ndarray, words: np.ndarray, labels: np.ndarray, settings: Settings
+) -> np.ndarray:
+    """Of the cross-entropy, where a block weighs its share of the answer, less the expected F1."""
+    chance, words, labels = expit(logits), words * (labels >= 0), labels.clip(0)
+    wanted, roots = max(labels @ words, 0.05 * words.sum(), 10), np.sqrt(words)
+    weights = (1 - settings.small_blocks) * words / wanted
+    weights += settings.small_blocks * roots / max(labels @ roots, 0.05 * roots.sum(), 3)
+    both = chance @ words + wanted
+    of_f1 = 2 * words * (labels - (chance * labels) @ words / both) / both
+    of_logits = 0.5 * weights * (chance - labels) - settings.f1_weight * of_f1 * chance * (1 - chance)
+    return of_logits.astype(np.float32)
+
+
+def train(examples: Sequence[Example], settings: Settings) -> Weights:
+    """Each policy has an output of its own to differ by, which is not kept."""
+    random, vocabulary = np.random.default_rng(settings.seed), vocabulary_of(examples, settings.least_sites)
+    sample = np.concatenate([each.layout.inputs[::7, :INPUTS] for each in examples])
+    centre, spread = sample.mean(axis=0), np.maximum(sample.std(axis=0), 0.1)
+    weights = first_weights(len(vocabulary), random, settings.rounds)
+    weights["policies"] = np.zeros((len(POLICIES), LANES), np.float32)
+    decays = {"embeddings": settings.embedding_decay, "policies": settings.policy_decay, "biases": 0}
+    means, squares = ({name: np.zeros_like(values) for name, values in weights.items()} for _ in range(2))
+    shares, steps = _page_weights(examples, settings), settings.epochs * len(examples) // settings.pages
+    masks = (random.random((1 << 17, LANES)) > settings.dropout) / np.float32(1 - settings.dropout)
+    masks = masks.astype(np.float32)
+
+    noise = random.standard_normal((1 << 16, INPUTS), np.float32)
+
+    def gate(sums: np.ndarray) -> np.ndarray:
+        start = random.integers(len(masks) - len(sums))
+        return (sums > 0) * masks[start : start + len(sums)]
+
+    drawn = random.choice(len(examples), (steps, settings.pages), p=shares / shares.sum())
+    for step, numbers in enumerate(drawn.tolist()):
+        some = [varied(examples[number], settings.chances, random) for number in numbers]
+        batch = batch_of([each[0] for each in some], vocabulary, 1 / (1 - settings.chances.token_lost))
+        for inputs in batch.inputs:
+            inputs -= centre
+            inputs /= spread
+            if settings.input_noise:
+                inputs += (
+                    settings.input_noise
+                    * noise[(at := random.integers(len(noise) - len(inputs))) : at + len(inputs)]
+                )
+        states, backward = forward(weights, batch, gate)
+        of_states, of_policies = np.empty_like(states), np.zeros_like(weights["policies"])
+        of_bias = start = 0
+        for number, (_, words, labels) in zip(numbers, some, strict=True):
+            own, policy = (
+                slice(start, start := start + len(words)),
+                POLICIES.index(SOURCES[examples[number].source]),
+            )
+            output = weights["biases"][-2] + weights["policies"][policy]
+            of_logits = gradient_of_loss(
+                states[own] @ output + weights["biases"][-1, 0], words, labels, settings
+            )
+            of_states[own] = np.outer(of_logits, output)
+            of_policies[policy] += of_logits @ states[own]
+            of_bias += of_logits.sum()
+        found = backward(of_states) | {"policies": of_policies}
+        found["biases"][-2], found["biases"][-1, 0] = of_policies.sum(axis=0), of_bias
+        length = float(np.sqrt(np.square(found["matrices"]).sum()))
+        rate = settings.rate * min(1, (step + 1) / 100, 1.02 * (steps - step) / steps / 0.7)
+        for name, values in weights.items():  # AdamW, with long gradients cut short.
+            gradient = found[name] / max(1.0, length)
+            means[name] += 0.1 * (gradient - means[name])
+            squares[name] += max(0.005, 1 / (step + 1)) * (gradient * gradient - squares[name])
+            values *= 1 - rate * decays.get(name, settings.decay)
+            values -= rate * means[name] / (np.sqrt(squares[name]) + 1e-4)
+    weights["entries"] /= spread[:, None]
+    weights["biases"][:2] -= centre @ weights["entries"]
+    del weights["policies"]
+    return weights | {"tokens": vocabulary}

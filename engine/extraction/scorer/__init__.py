@@ -1,0 +1,1 @@
+"""The model that says how likely each block of a page is to be main text."""

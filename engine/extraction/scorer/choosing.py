@@ -1,0 +1,97 @@
+"""The kernels that go from the blocks' scores to the nodes that are written."""
+
+import numpy as np
+
+from pagekin.engine.document.nodes import HEAD, Record
+from pagekin.engine.document.tags import CELL, TRAITS
+from pagekin.engine.encoding.scanner.intrinsics import ORIGIN
+from pagekin.kernels.arrays import Array, Bools, Int32s
+from pagekin.kernels.compiling import inline, loop, loop_kernel
+
+LEAST_CHANCE = 0.1
+LONGEST_DATUM, MOST_WRAPPERS = 200, 4  # Letters of a block in a table of data, and elements around it.
+
+
+@inline
+def _row_of(nodes: Array, element: int) -> int:
+    """The row whose cell holds the element directly, or through a few wrappers; else 0."""
+    for _ in range(MOST_WRAPPERS):
+        parent = max(nodes[element]["parent"] + ORIGIN, ORIGIN)
+        if TRAITS[nodes[element]["tag"]] & CELL:
+            return parent
+        element = parent
+    return ORIGIN
+
+
+@loop
+def _keep_rows_whole(nodes: Array, blocks: Array, kept: Bools) -> None:
+    """A row of data that is mostly kept would say something else with a cell missing.
+
+    In a row of data, no block is long and no cell has two. Other rows may be the page's layout.
+    """
+    first = ORIGIN
+    while first < len(blocks):
+        row, stop = _row_of(nodes, blocks[first]["element"] + ORIGIN), first
+        balance, cell, is_data = 0, row + 1, True
+        while row and stop < len(blocks) and _row_of(nodes, blocks[stop]["element"] + ORIGIN) == row:
+            is_data &= blocks[stop]["first"] >= cell and blocks[stop]["letters"] < LONGEST_DATUM
+            while cell <= blocks[stop]["first"]:
+                cell = nodes[cell]["end"] + ORIGIN
+            balance += blocks[stop]["letters"] * (2 * kept[stop] - 1)
+            stop += 1
+        for block in range(first, stop if is_data and balance > 0 else first):
+            kept[block] = True
+        first = max(stop, first + 1)
+
+
+@loop_kernel
+def choose(nodes: Array, blocks: Array, logits: Array, chances: Array, kept: Bools) -> int:
+    """Keeps the blocks that give the best expected F1, and gives their letters.
+
+    That is those whose chance is over half of that F1, which a few turns find.
+    """
+    expected = 0.0
+    for block in range(len(blocks)):
+        chances[block] = np.float32(1) / (np.float32(1) + np.exp(-logits[block]))
+        expected += chances[block] * blocks[block]["words"]
+    least = 0.5
+    for _ in range(3):
+        right, taken = 0.0, 0
+        for block in range(len(blocks)):
+            words = blocks[block]["words"] * (chances[block] > least)
+            right, taken = right + chances[block] * words, taken + words
+        least = max(LEAST_CHANCE, right / (taken + expected + 1e-9))
+    for block in range(len(blocks)):
+        kept[block] = chances[block] > least
+    _keep_rows_whole(nodes, blocks, kept)
+    letters = 0
+    for block in range(len(blocks)):
+        letters += blocks[block]["letters"] * kept[block]
+    return letters
+
+
+@loop
+def _widened(nodes: Array, block: Record, low: int, high: int) -> tuple[int, int]:
+    """The nodes of the largest element within `low:high` that holds the block; or else the block's own."""
+    start, stop, element = block["first"] + ORIGIN, block["stop"] + ORIGIN, block["element"] + ORIGIN
+    while element >= low and nodes[element]["end"] <= high:
+        start, stop, element = element, nodes[element]["end"] + ORIGIN, nodes[element]["parent"] + ORIGIN
+    return start, stop
+
+
+@loop_kernel
+def find_spans(nodes: Array, blocks: Array, kept: Bools, spans: Int32s) -> int:
+    """A range of nodes for each run of kept blocks, with the elements that hold no others. Gives their number."""
+    count = block = ORIGIN
+    while block < len(blocks):
+        first = block
+        while block < len(blocks) and kept[block]:
+            block += 1
+        if block > first:
+            low = blocks[first - 1]["stop"] + ORIGIN if first else nodes[HEAD]["end"] + ORIGIN
+            high = blocks[block]["first"] + ORIGIN if block < len(blocks) else len(nodes)
+            spans[count, 0], _ = _widened(nodes, blocks[first], low, high)
+            _, spans[count, 1] = _widened(nodes, blocks[block - 1], low, high)
+            count += 1
+        block += 1
+    return count

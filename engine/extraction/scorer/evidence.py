@@ -1,0 +1,108 @@
+"""What a sample of a template's different pages shows: which text recurs, and what each path usually holds."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pagekin.engine.extraction.scorer.layout import Layout
+from pagekin.engine.extraction.scorer.weighing import CLUES, FITNESS, LARGEST_LOGIT, NOTES, gather_clues
+from pagekin.kernels.arrays import Array, Bools, Bytes, Int32s
+
+MOST_KEYS = 2048  # Of paths, and of texts.
+# A page is a copy of another if they share this much of their likely main text: with one title, and with two.
+SHARED_WITH_ONE_TITLE, SHARED_WITH_TWO = 0.5, 0.8
+
+
+class Scored(NamedTuple):
+    """A page that has blocks."""
+
+    blocks: Array
+    layout: Layout
+    logits: Array
+
+
+class Evidence(NamedTuple):
+    """`weighing.py` describes these. Keys are the upper halves of the page's own, in order."""
+
+    paths: Int32s
+    facts: Bytes
+    best: int
+    texts: Int32s
+    repeats: Bytes
+    pages: int
+
+
+def chances_of(logits: Array) -> Array:
+    chances: Array = 0.5 + 0.5 * np.tanh(logits / 2)
+    return chances
+
+
+def different_pages(pages: Sequence[Scored], titles: Sequence[str]) -> list[int]:
+    """One of each set of copies. Two captures of a page would make its article look like part of the frame."""
+    keys, columns = np.unique(np.concatenate([page.blocks["key"] for page in pages]), return_inverse=True)
+    rows = np.repeat(np.arange(len(pages)), [len(page.blocks) for page in pages])
+    held, likely = np.zeros((2, len(pages), len(keys)), np.float32)
+    held[rows, columns] = 1
+    likely[rows, columns] = np.concatenate(
+        [page.blocks["letters"] * chances_of(page.logits) for page in pages]
+    )
+    shared = likely @ held.T / (likely.sum(axis=1, keepdims=True) + 1e-9)
+    shared, chosen = np.minimum(shared, shared.T).tolist(), list[int]()
+    for page, title in enumerate(titles):
+        limits = (SHARED_WITH_ONE_TITLE if titles[other] == title else SHARED_WITH_TWO for other in chosen)
+        if all(shared[page][other] < limit for other, limit in zip(chosen, limits, strict=True)):
+            chosen.append(page)
+    return chosen
+
+
+def learn_evidence(pages: Sequence[Scored]) -> Evidence:
+    """From two different pages or more."""
+    count, sizes = len(pages), [len(page.blocks) for page in pages]
+    keys, letters = (np.concatenate([page.blocks[name] for page in pages]) for name in ("key", "letters"))
+    logits, owners = np.concatenate([page.logits for page in pages]), np.repeat(np.arange(count), sizes)
+    texts, of_blocks, has_text = _by_page(keys, owners, count)
+    repeats = has_text.sum(axis=1)
+    fixed, chances = ((repeats - 1) / (count - 1))[of_blocks], chances_of(logits)
+    scores, content = (
+        logits.clip(-LARGEST_LOGIT, LARGEST_LOGIT) / (2 * LARGEST_LOGIT) + 0.5,
+        chances * (1 - fixed),
+    )
+    sums = np.zeros((4, len(keys) + 1))
+    np.cumsum(letters * np.array([np.ones(len(keys)), scores, fixed, content]), axis=1, out=sums[:, 1:])
+
+    steps, starts = np.concatenate([page.layout.steps for page in pages]), np.cumsum([0, *sizes])
+    owners = np.repeat(np.arange(count), [len(page.layout.steps) for page in pages])
+    paths, of_steps, has_path = _by_page(steps["path"], owners, count)
+    within = sums[:, steps["stop"] + starts[owners]] - sums[:, steps["first"] + starts[owners]]
+    size, scores, fixed, content = (
+        np.bincount(of_steps * count + owners, each, has_path.size).reshape(-1, count) for each in within
+    )
+    present = has_path.sum(axis=1)
+    means = [(each / np.maximum(size, 1)).sum(axis=1) / present for each in (scores, fixed)]
+    fitness = (2 * content / (size + np.diff(sums[3, starts]) + 1e-9)).mean(axis=1)
+    facts = np.rint(255 * np.column_stack([present / count, *means, fitness])).astype(np.uint8)
+    common, repeated = _commonest(present), _commonest(repeats)
+    best = int(facts[common, FITNESS].argmax())
+    return Evidence(
+        paths[common], facts[common], best, texts[repeated], repeats[repeated].astype(np.uint8), count
+    )
+
+
+def _by_page(keys: Array, owners: Array, count: int) -> tuple[Int32s, Array, Bools]:
+    """The distinct keys, the place of each key among them, and which pages have each."""
+    distinct, places = np.unique((keys >> 32).astype(np.int32), return_inverse=True)
+    has = np.zeros((len(distinct), count), np.bool_)
+    has[places, owners] = True
+    return distinct, places, has
+
+
+def _commonest(pages: Array) -> Array:
+    return np.sort(np.argsort(-pages, kind="stable")[: min(MOST_KEYS, np.count_nonzero(pages > 1))])
+
+
+def clues_of(page: Scored, evidence: Evidence) -> Array:
+    units, inputs, _, steps = page.layout
+    notes, clues = np.zeros((len(steps), NOTES), np.float32), np.empty((len(page.blocks), CLUES), np.float32)
+    gather_clues(page.blocks, units, inputs, steps, page.logits, *evidence, notes, clues)
+    return clues

@@ -1,0 +1,114 @@
+"""The kernel that corrects a page's scores by what the other pages of its template show."""
+
+import numpy as np
+
+from pagekin.engine.encoding.scanner.intrinsics import ORIGIN
+from pagekin.engine.extraction.scorer.lanes import LANES, greater, load, store, times, times_plus
+from pagekin.engine.extraction.scorer.measures import LINKED, SIZE
+from pagekin.kernels.arrays import Array, Bytes, Int32s
+from pagekin.kernels.compiling import inline, loop, loop_kernel
+
+# What is known of a path, each from 0 to 255: the share of pages that have it, the mean score of the text in
+# it, the share of that text that other pages repeat, and the F1 that taking all of it and no more would get.
+PRESENCE, SCORE, FIXED, FITNESS = range(4)
+FACTS = 4
+LARGEST_LOGIT = 6.0
+# What is noted of a step besides: whether its path is known, and what it has of the steps above it.
+_KNOWN, _BEST_ABOVE, _IN_BEST, _FIXED_ABOVE = range(4, 8)
+NOTES = 8
+# A block's clues are the notes of its step, then these of itself, and then these of its page.
+_SCORE_ABOVE, _PRESENCE_ABOVE, _KNOWN_ABOVE, _LOGIT, _RECURS, _REPEATS = range(8, 14)
+_SIZE, _LINKED, _IS_TITLE, _IS_HEADING = range(14, 18)
+_FITTEST, _FEWNESS, _CONTENT_IN_BEST, _BEST_IS_CONTENT, _HAS_BEST = range(18, 23)
+FAMILIARITY = 23  # The share of the page's likely text that is on a known path, or inside the best.
+CLUES = 24
+
+
+@inline
+def _find(keys: Int32s, key: int) -> int:
+    """Its place among the sorted keys, or -1. With no branch to guess, this is several times as fast."""
+    wanted, low, count = np.int32(key >> 32), ORIGIN, len(keys)
+    while count > 1:
+        half = count >> 1
+        low += half * (keys[low + half] <= wanted)
+        count -= half
+    return low if count and keys[low] == wanted else -1
+
+
+@loop
+def _note_steps(steps: Array, paths: Int32s, facts: Bytes, best: int, notes: Array) -> None:
+    """A step that the template's pages lack takes the facts of the one above it."""
+    for number in range(len(steps)):
+        own, above, row = notes[number], notes[steps[number]["parent"]], _find(paths, steps[number]["path"])
+        for fact in range(FACTS):
+            own[fact] = facts[row, fact] / 255 if row >= 0 else above[fact]
+        own[_KNOWN] = row >= 0
+        own[_BEST_ABOVE] = max(own[FITNESS], above[_BEST_ABOVE])
+        own[_IN_BEST] = max(above[_IN_BEST], row == best)
+        own[_FIXED_ABOVE] = above[FIXED]
+
+
+@loop_kernel
+def gather_clues(
+    blocks: Array,
+    units: Array,
+    inputs: Array,
+    steps: Array,
+    logits: Array,
+    paths: Int32s,
+    facts: Bytes,
+    best: int,
+    texts: Int32s,
+    repeats: Bytes,
+    pages: int,
+    notes: Array,
+    clues: Array,
+) -> None:
+    """Fills a row of `clues` for each block. `notes` is zeroed, and has a row for each step.
+
+    `best` is the path with the highest fitness, and `repeats` says how many of the `pages` have each text.
+    """
+    _note_steps(steps, paths, facts, best, notes)
+    content = in_best = known = best_size = 1e-3
+    for number in range(len(blocks)):
+        note, letters = notes[units[number]["step"]], blocks[number]["letters"]
+        expected = letters * min(1.0, max(0.0, 0.5 + logits[number] / LARGEST_LOGIT))
+        content, best_size = content + expected, best_size + letters * note[_IN_BEST]
+        in_best, known = (
+            in_best + expected * note[_IN_BEST],
+            known + expected * max(note[_KNOWN], note[_IN_BEST]),
+        )
+    fittest = facts[best, FITNESS] / 255 + 1e-3
+    for number in range(len(blocks)):
+        step, own, row = units[number]["step"], clues[number], _find(texts, blocks[number]["key"])
+        note, above = notes[step], notes[steps[step]["parent"]]
+        for place in range(NOTES):
+            own[place] = note[place]
+        own[FITNESS], own[_BEST_ABOVE] = note[FITNESS] / fittest, note[_BEST_ABOVE] / fittest
+        own[_SCORE_ABOVE], own[_PRESENCE_ABOVE], own[_KNOWN_ABOVE] = (
+            above[SCORE],
+            above[PRESENCE],
+            above[_KNOWN],
+        )
+        own[_LOGIT] = min(1.0, max(-1.0, logits[number] / LARGEST_LOGIT))
+        own[_RECURS], own[_REPEATS] = row >= 0, (repeats[row] - 1) / (pages - 1) if row >= 0 else 0.0
+        own[_SIZE], own[_LINKED] = inputs[number, SIZE], inputs[number, LANES + LINKED]
+        own[_IS_TITLE], own[_IS_HEADING] = units[number]["heading"] == 1, units[number]["heading"] > 1
+        own[_FITTEST], own[_FEWNESS], own[FAMILIARITY] = fittest, 2 / pages, known / content
+        own[_CONTENT_IN_BEST], own[_BEST_IS_CONTENT] = in_best / content, in_best / best_size
+        own[_HAS_BEST] = best_size > 1
+
+
+@loop_kernel
+def correct(clues: Array, layer: Array, hidden: Array, logits: Array) -> None:
+    """Adds the output of one hidden layer to `logits`. After a row for each clue, `layer` has its bias, then
+    the output's weights."""
+    for number in range(len(clues)):
+        sums = load(layer, CLUES)
+        for place in range(CLUES):
+            sums = times_plus(clues[number, place], load(layer, place), sums)
+        store(hidden, ORIGIN, times(greater(sums, 0.0), load(layer, CLUES + 1)))
+        logit = min(LARGEST_LOGIT, max(-LARGEST_LOGIT, logits[number]))
+        for lane in range(LANES):
+            logit += hidden[lane]
+        logits[number] = logit
