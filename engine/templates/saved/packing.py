@@ -3,6 +3,8 @@
 import hashlib
 import io
 import zipfile
+from itertools import pairwise
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -127,26 +129,35 @@ def _options(manifest: dict[str, Any], place: str) -> dict[str, Any]:
 
 def _templates(manifest: dict[str, Any], arrays: dict[str, Array]) -> dict[int, Template]:
     censuses = _runs(arrays["census.offsets"], arrays["census.values"], len(manifest["templates"]), "u1")
-    templates = {}
-    for place, fields in enumerate(manifest["templates"]):
-        variants = tuple(map(_variant, fields["variants"]))
-        template = Template(**fields | {"variants": variants}, census=censuses.row(place).tobytes())
-        previous = 0 if template.previous is None else template.previous
-        _require_counts(template.cluster, template.size, template.latest, previous)
-        _require_texts(None, template.group, template.note)
-        _require(variants[0].id == template.cluster, "a template's first variant has another id")
-        check_share("a template's threshold", template.threshold)
-        templates[template.cluster] = template._replace(
-            name=as_name(template.name) if template.name else None
-        )
-    return templates
+    census, bounds = censuses.values.tobytes(), pairwise(censuses.offsets.tolist())
+    templates = [
+        Template(**_with_name(fields) | {"variants": _variants(fields)}, census=census[start:stop])
+        for fields, (start, stop) in zip(manifest["templates"], bounds, strict=True)
+    ]
+    # A field at a time, as there may be tens of thousands of templates.
+    variants = [variant for template in templates for variant in template.variants]
+    _require_counts(_values(templates, "cluster", "size", "latest") + _values(variants, "id", "family"))
+    _require_counts([each for each in _values(templates, "previous") if each is not None])
+    urls = [each for each in _values(variants, "representative_url") if each is not None]
+    texts = _values(templates, "group", "note") + _values(variants, "representative") + urls
+    _require(set(map(type, texts)) <= {str}, "a label is not text")
+    _require(all(each.variants[0].id == each.cluster for each in templates), "a first variant has another id")
+    for threshold in set(_values(templates, "threshold")):
+        check_share("a template's threshold", threshold)
+    return {template.cluster: template for template in templates}
 
 
-def _variant(fields: dict[str, Any]) -> Variant:
-    variant = Variant(**fields)
-    _require_counts(variant.id, variant.family)
-    _require_texts(variant.representative_url, variant.representative)
-    return variant._replace(name=as_name(variant.name) if variant.name else None)
+def _variants(template: dict[str, Any]) -> tuple[Variant, ...]:
+    return tuple([Variant(**_with_name(fields)) for fields in template["variants"]])
+
+
+def _with_name(fields: dict[str, Any]) -> dict[str, Any]:
+    name = fields.get("name")
+    return fields if name is None else fields | {"name": as_name(name) if name else None}
+
+
+def _values(rows: list[Any], *fields: str) -> list[Any]:
+    return [value for field in fields for value in map(attrgetter(field), rows)]
 
 
 def _types(arrays: dict[str, Array], exemplars: Exemplars, ids: list[int]) -> Types:
@@ -185,13 +196,11 @@ def _runs(offsets: Int64s, values: Array, count: int, kind: str) -> Ragged:
     return Ragged(offsets, values)
 
 
-def _require_counts(*counts: object) -> None:
-    _require(all(type(count) is int and 0 <= count < 1 << 62 for count in counts), "a count is not a number")
-
-
-def _require_texts(url: object, *texts: object) -> None:
+def _require_counts(counts: list[Any]) -> None:
+    is_whole = set(map(type, counts)) <= {int}
     _require(
-        isinstance(url, str | None) and all(isinstance(text, str) for text in texts), "a label is not text"
+        is_whole and 0 <= min(counts, default=0) <= max(counts, default=0) < 1 << 62,
+        "a count is not a number",
     )
 
 
