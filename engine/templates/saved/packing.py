@@ -131,7 +131,7 @@ def _templates(manifest: dict[str, Any], arrays: dict[str, Array]) -> dict[int, 
     censuses = _runs(arrays["census.offsets"], arrays["census.values"], len(manifest["templates"]), "u1")
     census, bounds = censuses.values.tobytes(), pairwise(censuses.offsets.tolist())
     templates = [
-        Template(**_with_name(fields) | {"variants": _variants(fields)}, census=census[start:stop])
+        _template(fields, census[start:stop])
         for fields, (start, stop) in zip(manifest["templates"], bounds, strict=True)
     ]
     # A field at a time, as there may be tens of thousands of templates.
@@ -147,8 +147,10 @@ def _templates(manifest: dict[str, Any], arrays: dict[str, Array]) -> dict[int, 
     return {template.cluster: template for template in templates}
 
 
-def _variants(template: dict[str, Any]) -> tuple[Variant, ...]:
-    return tuple([Variant(**_with_name(fields)) for fields in template["variants"]])
+def _template(fields: dict[str, Any], census: bytes) -> Template:
+    variants = tuple([Variant(**_with_name(each)) for each in fields["variants"]])
+    facts: dict[str, Any] = _with_name(fields) | {"variants": variants}
+    return Template(**facts, census=census)
 
 
 def _with_name(fields: dict[str, Any]) -> dict[str, Any]:
