@@ -53,6 +53,7 @@ class Cards:
         parts = sorted(shares, key=lambda part: shares[part] < 0.5)[:PARTS]
         has_salience = "salience" in grouping.corpus.features
         saliences = grouping.corpus.ragged("salience").row(first).tolist() if has_salience else []
+        regex, precision, recall = description.url_regexes.of(cluster)
         self._new = []
         return {
             "titles": description.titles(cluster),
@@ -60,6 +61,7 @@ class Cards:
             "hostCount": len(hosts),
             "patterns": [(clipped(pattern), pages) for pattern, pages in patterns[:ADDRESSES]],
             "patternCount": len(patterns),
+            "regex": regex and [clipped(regex), round(precision, 3), round(recall, 3)],
             "classes": [clipped(name, TRAIT_LENGTH) for name in description.traits("classes", cluster)],
             "tags": [clipped(name, TRAIT_LENGTH) for name in description.traits("tags", cluster)],
             "nearest": [

@@ -18,6 +18,7 @@ from pagekin.engine.settings.progress import stage
 from pagekin.engine.templates.grouping import Grouping
 from pagekin.engine.templates.notes import spaced, title_of
 from pagekin.engine.templates.url_patterns import commonest_host, url_patterns
+from pagekin.engine.templates.url_rules.fitting import UrlRegexes
 from pagekin.kernels.arrays import Floats, Int32s
 from pagekin.kernels.cpu.traits import traits
 
@@ -179,6 +180,12 @@ class Description:
         patterns = self._patterns_of(cluster, urls) if len(on_host) == len(urls) else url_patterns(on_host)
         return host, patterns[0][0] if patterns else ""
 
+    @cached_property
+    def url_regexes(self) -> UrlRegexes:
+        corpus = self.grouping.corpus
+        urls = [corpus.rows.urls[row] for row in corpus.usable.tolist()]
+        return UrlRegexes(urls, self.grouping.labels[corpus.usable].tolist())
+
     def _patterns_of(self, cluster: int, urls: list[str]) -> list[tuple[str, int]]:
         if cluster not in self._patterns:
             self._patterns[cluster] = url_patterns(urls)
@@ -207,6 +214,7 @@ class Description:
                 patterns.append(all_patterns[:LISTED])
                 advance(1)
             nearest = [self.nearest(cluster) for cluster in clusters]
+            regexes = self.url_regexes.of_each(clusters)
             return {
                 "cluster": np.arange(len(clusters)),
                 **({"group": self.groups} if grouping.options.group_by else {}),
@@ -224,4 +232,7 @@ class Description:
                 "family": grouping.families,
                 "titles": [self.titles(cluster) for cluster in clusters],
                 "note": grouping.notes,
+                "url_regex": [each.regex for each in regexes],
+                "url_regex_precision": np.array([each.precision for each in regexes]),
+                "url_regex_recall": np.array([each.recall for each in regexes]),
             }

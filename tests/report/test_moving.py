@@ -112,7 +112,12 @@ def test_the_keyboard_reaches_everything_and_the_focus_stays_in_view(browser, re
 def test_values_are_copied_whole_and_rarer_patterns_open(browser, report, result):
     browser.open(report, place="#template-1")
     row = result.pages.iloc[result.representatives[1]]
-    for what, value in {"URL": row.url, "id": row.id, "pattern": "/shelf/{n}"}.items():
+    for what, value in {
+        "URL": row.url,
+        "id": row.id,
+        "pattern": "/shelf/{n}",
+        "regular expression": result.templates.url_regex[1],
+    }.items():
         browser.click(f"#template-1 [aria-label='Copy {what}']")
         assert browser.clipboard() == value
     browser.click("#template-1 summary")

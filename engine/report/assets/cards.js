@@ -46,6 +46,15 @@ function countedList(heading, entries, count, noun, size) {
   return section(heading, entries.slice(0, CARD.rows).map(row), fold);
 }
 
+function regexSection([regex, precision, recall]) {
+  const fit = `Precision ${percent(precision, 1)} and recall ${percent(recall, 1)}, on pages that it was not made from`;
+  return section(
+    "URL regular expression",
+    html("p", { class: "value" }, html("code", {}, regex), copyButton(regex, "regular expression")),
+    html("p", {}, muted(fit)),
+  );
+}
+
 function pageSections({ card, host, pages, size }, isWanted) {
   const line = (page) => pageLine(page, host);
   const all = (summary, some) => folded(summary, () => pagedList(some, line, PAGES_AT_ONCE));
@@ -102,6 +111,7 @@ function cardBody(template, isWanted) {
   const traits = [...card.classes.map((name) => `.${name}`), ...card.tags.map((name) => `<${name}>`)];
   const addresses = [
     card.patterns.length > 0 && countedList("URL patterns", card.patterns, card.patternCount, "pattern", size),
+    card.regex && regexSection(card.regex),
     pageSections(template, isWanted),
   ];
   const likeness = [

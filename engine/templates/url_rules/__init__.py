@@ -1,0 +1,1 @@
+"""A regular expression for the URLs of each template."""
