@@ -1,16 +1,26 @@
 """Where the posts of a thread start, and who wrote each, and when."""
 
-from pagekin.engine.document.declared import NODE_KEY, microdata, text_of, things_in
+import numpy as np
+
 from pagekin.engine.document.tree import Document
+from pagekin.engine.extraction.threads.bylines import read_bylines
+from pagekin.engine.extraction.threads.signs import count_dates
+from pagekin.engine.extraction.threads.splitting import Thread
 from pagekin.kernels.arrays import Bools
+
+LEAST_IN_POSTS = 0.4  # Of the main text. The opening post may have markup of its own.
 
 
 def find_posts(document: Document, kept: Bools) -> list[tuple[int, str, str]]:
-    if b"itemtype" not in document.markup:
+    """The first node, the author and the date of each post that has main text. Empty if it is no thread."""
+    if count_dates(document.page, document.nodes, document.blocks, kept) < 2:
         return []
-    firsts, posts = document.blocks["first"][kept], []
-    for post in things_in(microdata(document), ("Comment", "Answer", "DiscussionForumPosting", "Question")):
-        node = post[NODE_KEY]
-        if ((firsts > node) & (firsts < document.nodes["end"][node])).any():
-            posts.append((node, text_of(post.get("author")), text_of(post.get("datePublished"))[:10]))
-    return sorted(posts) if len(posts) > 1 else []
+    thread, blocks = Thread(document, kept), document.blocks[kept]
+    before = np.concatenate(([0], np.cumsum(blocks["letters"])))
+    sizes = before[np.searchsorted(blocks["first"], thread.stops)]
+    sizes -= before[np.searchsorted(blocks["first"], thread.starts)]
+    if not sizes.any() or sizes.sum() < LEAST_IN_POSTS * before[-1] or thread.are_summaries():
+        return []
+    rows = zip(thread.starts.tolist(), read_bylines(thread), sizes.tolist(), strict=True)
+    posts = [(start, byline.author, byline.date) for start, byline, size in rows if size]
+    return posts if 2 * sum(bool(author and date) for _, author, date in posts) > len(posts) else []

@@ -1,0 +1,121 @@
+"""What an element's classes and other attributes say that it holds."""
+
+import numpy as np
+
+from pagekin.engine.document.nodes import Record, attribute_of
+from pagekin.engine.document.tags import KEYS, TAG, keys_of
+from pagekin.engine.encoding.scanner.intrinsics import ORIGIN, byte_at
+from pagekin.engine.encoding.scanner.keys import pair_key
+from pagekin.kernels.arrays import Array, Bytes
+from pagekin.kernels.compiling import inline, loop
+
+AUTHOR, NAME, DATE, PUBLISHED, UPDATED, TITLE, ASIDE, CREDIT, PROFILE, USER = (1 << bit for bit in range(10))
+# A line has a word such as "by", digits enough for a date, or a word such as "ago".
+BY, NUMBERS, AGO, SIGNATURE, QUOTE = (1 << bit for bit in range(10, 15))
+# Each is found within any word, and has four to eight letters.
+_STEMS = {
+    AUTHOR: "author autor auteur byline by-line writer creator ntributo reporter verfass redakt firma yazar",
+    NAME: "name",
+    DATE: "date datum time fecha",
+    PUBLISHED: "publi posted created pubdate",
+    UPDATED: "update modif edited lastmod aktualis",
+    TITLE: "title headline titel titre titulo subject",
+    ASIDE: "comment related sidebar teaser recommen popular",
+    CREDIT: "credit caption copyrig photo",
+    SIGNATURE: "signat postsig",
+    QUOTE: "quote",
+    USER: "user member poster nick profil",
+}
+_LINK_STEMS = {
+    PROFILE: "/author/ /authors /autor/ autoren/ /auteur /by/ /staff/ /writer urnalist /redak author="
+}
+_LINK_STEMS[USER] = "/user member profil /people/ uid= uid- showuser /home/u"
+_LINE_STEMS = {  # A `~` stands for a space.
+    BY: """~by~ ~by: ~von~ ~von: ~par~ ~por~ ~door~ ~av~ ~af~ przez oleh ~di~ ~от~ text: tekst: texte autor
+        author auteur writer verfass redakt yazar penulis szerz втор екст 作者 撰文 著者 筆者 文/ 기자""",
+    AGO: """~ago vor~ hace~ y~a~ há~ trás geleden ~lalu önce sedan siden ~temu азад ому ~전 today terday
+        heute gestern aujourd 天前 时前 時前 钟前 月前 年前 日前 分前 周前 前天 昨天 今天""",
+}
+_SHIFT, _FACTOR, _SLOTS = 52, 0x2545F4914F6CDD1D, 4096
+_CLASS, _ID, _ITEMPROP, _REL, _HREF, _PROPERTY, _TEST_ID = keys_of(
+    "class id itemprop rel href property data-testid"
+)
+_TIME = TAG["time"]
+_IN_CLASS = np.array([bytes([byte]).isalpha() or byte in b"-_" for byte in range(256)])
+PLACE_BITS = 48  # JSON holds such a number exactly.
+
+
+def _tables() -> tuple[Array, Array]:
+    """Rows of a stem, a mask and a mark; and each row's number, in the next free slot from its hash."""
+    rows, slots = [(0, 0, 0)], np.zeros(_SLOTS + 16, np.uint8)
+    for kind, stems in enumerate((_STEMS, _LINK_STEMS, _LINE_STEMS)):
+        for mark, words in stems.items():
+            for word in words.split():
+                letters = bytes(byte | 0x20 for byte in word.replace("~", " ").encode())
+                stem, mask = int.from_bytes(letters, "big"), (1 << min(8 * len(letters), 63)) - 1
+                slot = (stem & 0xFFFFFFFF) * _FACTOR >> _SHIFT & _SLOTS - 1
+                slots[slot + np.argmin(slots[slot:] != 0)] = len(rows)
+                rows.append((stem & mask, mask, mark << 16 * kind))
+    return np.array(rows, np.int64), slots
+
+
+_ROWS, _SLOT_ROWS = _tables()
+
+
+@loop
+def _marks_in(page: Bytes, start: int, stop: int) -> int:
+    """Sixteen bits for the stems of names, then as many for those of links, and of lines."""
+    marks, recent = 0, 0x20
+    for at in range(start, stop):
+        recent = recent << 8 | byte_at(page, at) | 0x20
+        slot = (recent & 0xFFFFFFFF) * _FACTOR >> _SHIFT & _SLOTS - 1
+        while _SLOT_ROWS[slot] > 0:
+            row = _SLOT_ROWS[slot]
+            marks |= _ROWS[row, 2] if recent & _ROWS[row, 1] == _ROWS[row, 0] else 0
+            slot += 1
+    return marks
+
+
+@inline
+def marks_of_line(text: Bytes, start: int, stop: int) -> int:
+    digits = 0
+    for at in range(start, stop):
+        digits += 0x30 <= text[at] <= 0x39
+    return _marks_in(text, start, stop) >> 32 | NUMBERS * (digits > 3)
+
+
+@loop
+def marks_of(page: Bytes, node: Record, attributes: Array) -> int:
+    marks = DATE if node["tag"] == _TIME else 0
+    for place in range(node["attributes"], node["attributes_stop"]):
+        key, start, stop = (
+            attributes[place]["key"],
+            attributes[place]["start"] + ORIGIN,
+            attributes[place]["stop"] + ORIGIN,
+        )
+        is_name = (key == _CLASS) | (key == _ID) | (key == _ITEMPROP) | (key == _REL) | (key == _PROPERTY)
+        if is_name or key == _TEST_ID:
+            marks |= _marks_in(page, start, min(stop, start + 200)) & 0xFFFF
+        elif key == _HREF:
+            marks |= _marks_in(page, start, min(stop, start + 100)) >> 16 & 0xFFFF
+    return marks
+
+
+@inline
+def kind_of(page: Bytes, node: Record, attributes: Array) -> int:
+    """A hash of an element's tag and its first class, up to any digit."""
+    at, stop = attribute_of(node, attributes, _CLASS)
+    kind = KEYS[node["tag"]] + ORIGIN
+    while at < stop and _IN_CLASS[page[at]]:
+        kind, at = kind * 31 + page[at], at + 1
+    return kind
+
+
+@loop
+def place_of(page: Bytes, nodes: Array, attributes: Array, node: int) -> int:
+    """A hash of the kinds of an element and the two around it. Saved templates hold it."""
+    place = ORIGIN
+    for _ in range(3):
+        place = pair_key(place, kind_of(page, nodes[node], attributes))
+        node = max(nodes[node]["parent"] + ORIGIN, ORIGIN)
+    return place & (1 << PLACE_BITS) - 1

@@ -1,0 +1,1 @@
+"""The posts of a thread and the comments of an article, with the author and the date of each."""

@@ -1,0 +1,105 @@
+"""The author and the date of each post of a thread."""
+
+import re
+from collections import Counter, defaultdict
+from typing import NamedTuple
+
+from pagekin.engine.document.nodes import ROOT
+from pagekin.engine.document.tags import TEXT
+from pagekin.engine.document.tree import Document
+from pagekin.engine.document.writing.writer import one_line
+from pagekin.engine.extraction.metadata.dates import DateReader, is_other_date
+from pagekin.engine.extraction.threads.splitting import Sign, Thread
+
+LONGEST_SHOWN = 48
+_LEAD = re.compile(
+    r"(?i)^(?:(?:posted |written )?(?:by|von|par|por|door)|author|from):? |^@| (?:says|said|wrote):?$"
+)
+_NOT_NAME = re.compile(
+    r"(?i)[\W\d]*$|(?:reply|quote|report|share|profile|pm|e-?mail|website|posts?|joined|offline|online|member"
+    r"|antworten|zitieren|permalink|like|follow|edit|view \w+.*|send .*|find .*|\w+ author|\w+ starter)\W*$"
+)
+_AROUND_DATE = re.compile(r"(?i)^\W*(?:(?:posted|on|am|le|发表于)\b\W*)*|\W+$")
+
+
+class Byline(NamedTuple):
+    """The nodes are 0 where there is no value."""
+
+    author: str
+    date: str
+    author_node: int
+    date_node: int
+
+
+def read_bylines(thread: Thread) -> list[Byline]:
+    document, posts = thread.document, thread.signs_by_post(thread.starts, thread.stops)
+    reader = DateReader(document.attributes_of(ROOT).get("lang", ""), document.url, document.markup)
+    authors, dates = _authors(document, posts), _dates(document, posts, reader)
+    return [Byline(name[0], date[0], name[1], date[1]) for name, date in zip(authors, dates, strict=True)]
+
+
+def _authors(document: Document, posts: list[list[Sign]]) -> list[tuple[str, int]]:
+    """A name stands at one place in most posts, and differs between them, as a rank or a button does not."""
+    keys = defaultdict(list)
+    for signs in posts:
+        for place, key in {sign.place: sign.key for sign in reversed(signs) if sign.as_name}.items():
+            keys[place].append(key)
+    worth = {
+        place: 4 * len(found) / len(posts) + (3 * min(len(set(found)) - 1, 2) / 2 if len(found) > 1 else 0)
+        for place, found in keys.items()
+    }
+    authors = []
+    for signs in posts:
+        named = [sign for sign in signs if sign.as_name]
+        ranked = sorted(
+            (0.3 * min(at, 8) - sign.as_name - worth[sign.place], sign.node) for at, sign in enumerate(named)
+        )
+        names = ((_LEAD.sub("", one_line(document, node)).strip(" ,:"), node) for _, node in ranked[:4])
+        authors.append(next((each for each in names if not _NOT_NAME.match(each[0])), ("", 0)))
+    return authors
+
+
+def _dates(document: Document, posts: list[list[Sign]], reader: DateReader) -> list[tuple[str, int]]:
+    """Of a post's dates, the one at the most usual place that is not the day of joining or of an edit."""
+    counts = Counter(place for signs in posts for place in {sign.place for sign in signs if sign.as_date})
+    is_other: dict[int, bool] = {}
+    dates = []
+    for signs in posts:
+        dated = [sign for sign in signs if sign.as_date]
+        dated.sort(key=lambda sign: -sign.as_date - 4 * counts[sign.place] / len(posts))
+        for sign in dated:
+            if sign.place not in is_other:
+                is_other[sign.place] = is_other_date(_label(document, sign))
+        sign = next((sign for sign in dated if not is_other[sign.place]), None)
+        dates.append((_date(document, sign, reader), sign.node) if sign else ("", 0))
+    return dates
+
+
+def _label(document: Document, sign: Sign) -> str:
+    """The words before a date, in its line or in a label that has the line above."""
+    blocks = document.blocks
+    first, words = blocks["first"].item(sign.block), []
+    if sign.block and blocks["words"].item(sign.block - 1) <= 2 and sign.node <= first:
+        first = blocks["first"].item(sign.block - 1)
+    for start, stop, *_, tag, flags in document.nodes[max(first, sign.node - 4) : sign.node + 1].tolist():
+        words += [document.decoded(start, stop)] if tag == TEXT and not flags else []
+    return " ".join(" ".join(words).split())
+
+
+def _date(document: Document, sign: Sign, reader: DateReader) -> str:
+    """In ISO 8601 where that is certain, and else as the page shows it."""
+    node = sign.node
+    if document.nodes["tag"].item(node) != TEXT:
+        given = document.attributes_of(node)
+        stamp = given.get("datetime") or given.get("title", "")
+        return reader.declared(stamp) or " ".join(stamp.split())
+    text = one_line(document, node)
+    date, start, stop = reader.find(text)
+    if not stop:
+        parent = document.nodes["parent"].item(node)
+        for outer in (parent, document.nodes["parent"].item(parent)):
+            is_small = document.nodes["end"].item(outer) - outer <= 6
+            if is_small and len(text) < 12 and len(line := one_line(document, outer)) <= LONGEST_SHOWN:
+                text = line
+        date, start, stop = reader.find(text)
+    return date or _AROUND_DATE.sub("", text[start:])

@@ -1,0 +1,171 @@
+"""The kernels that list the short texts of a page that may be the date or the author of a post."""
+
+import numpy as np
+
+from pagekin.engine.document.nodes import BLANK, UNSEEN, attribute_of
+from pagekin.engine.document.parsing import skip_spaces
+from pagekin.engine.document.tags import EMPHASIS, HEADING, TAG, TEXT, TRAITS, keys_of
+from pagekin.engine.encoding.scanner.intrinsics import ORIGIN, byte_at
+from pagekin.engine.encoding.scanner.keys import text_key
+from pagekin.engine.extraction.metadata import marks
+from pagekin.engine.extraction.metadata.marks import kind_of, marks_of, marks_of_line, place_of
+from pagekin.kernels.arrays import Array, Bools, Bytes, Int64s
+from pagekin.kernels.compiling import inline, loop, loop_kernel
+
+SIGN = np.dtype(
+    [
+        ("place", np.int64),
+        ("key", np.int64),  # Equal for equal texts.
+        ("node", np.int32),  # A text, or an element whose attribute has the date.
+        ("block", np.int32),
+        ("as_date", np.int32),  # How much it looks like the date of a post; 0 if it is no date.
+        ("as_name", np.int32),
+    ]
+)
+LONGEST_LINE, LONGEST_DATE, LONGEST_NAME = 300, 120, 48  # Letters, then bytes.
+MARKED_NAME = 4  # With so much, the markup says that a text is a name.
+HEADER = 15  # The blocks of a post that may come before its text.
+SMALL = 24  # Nodes. A larger element does not say what each of its texts is.
+_TIME, _ABBR, _A = TAG["time"], TAG["abbr"], TAG["a"]
+_DATETIME, _TOOLTIP = keys_of("datetime title")
+_OF_PERSON = marks.AUTHOR | marks.PROFILE | marks.USER
+_COLON, _SPACE = b": "
+
+
+@loop
+def _as_date(page: Bytes, start: int, stop: int) -> int:
+    """2 for a year beside a number, for three numbers in a row, or for "ago"; and 1 for a time of day."""
+    numbers = digits = value = chained = year = time = 0
+    for at in range(start, stop + 1):
+        byte = byte_at(page, at) if at < stop else _SPACE
+        if 0x30 <= byte <= 0x39:
+            digits, value = digits + 1, value * 10 + byte - 0x30
+        elif digits:
+            before = byte_at(page, at - digits - 1)
+            if before != 0x23:  # As in `&#8211;`.
+                numbers += 1
+                year |= digits == 4 and 1990 <= value < 2100
+                time |= digits == 2 and before == _COLON and 0x30 <= byte_at(page, at - 4) <= 0x39
+                chained |= digits <= 2 and 0x2D <= before <= 0x2F and byte == before and numbers > 1
+            digits = value = 0
+    is_past = marks_of_line(page, start, stop) & marks.AGO != 0 and stop - start < LONGEST_NAME
+    return 2 * ((year and numbers > 1) or chained or is_past or (time and numbers > 2)) + time
+
+
+@loop_kernel
+def count_dates(page: Bytes, nodes: Array, blocks: Array, kept: Bools) -> int:
+    """The short lines with a date among the kept blocks and just before them. A thread has several."""
+    count = pending = 0
+    until = -1
+    for number in range(len(blocks) - 1, -1, -1):
+        block = blocks[number]
+        if kept[number]:
+            until, count, pending = number - HEADER, count + pending, 0
+        if (
+            0 < block["digits"] < 24
+            and block["letters"] < LONGEST_LINE / 2
+            and (until >= 0 or kept[number] or count)
+        ):
+            is_dated = False
+            for node in range(block["first"], block["stop"]):
+                start, stop = nodes[node]["start"] + ORIGIN, nodes[node]["stop"] + ORIGIN
+                if (
+                    nodes[node]["tag"] == TEXT
+                    and not nodes[node]["flags"]
+                    and stop - start < 2 * LONGEST_DATE
+                ):
+                    is_dated |= (
+                        nodes[nodes[node]["parent"]]["tag"] == _TIME or _as_date(page, start, stop) > 0
+                    )
+            count, pending = count + (is_dated and number >= until), pending + (is_dated and number < until)
+    return count
+
+
+@inline
+def _as_name(nodes: Array, said: Int64s, node: int) -> tuple[int, int, int]:
+    """How much a text's markup is that of a name; the marks around it; and its link, or else its element."""
+    score = around = 0
+    outer = owner = nodes[node]["parent"] + ORIGIN
+    for level in range(5):
+        if nodes[outer]["end"] - outer > SMALL * (level + 1):
+            break
+        bits, tag = said[outer], nodes[outer]["tag"]
+        is_own = nodes[outer]["end"] - outer <= 6
+        if bits & _OF_PERSON:
+            score += (4 if is_own else 1) * (not around & _OF_PERSON) + 3 * (
+                is_own and bits & marks.NAME != 0
+            )
+            score += 2 * (tag == _A)
+        if is_own and (tag == _A or TRAITS[tag] & (EMPHASIS | HEADING)):
+            score += 1
+            owner = outer if tag == _A else owner
+        around |= bits if is_own or level < 2 else bits & _OF_PERSON
+        outer = max(nodes[outer]["parent"] + ORIGIN, ORIGIN)
+    return score + 2 * (around & marks.NAME != 0) - 4 * (around & marks.TITLE != 0), around, owner
+
+
+@loop_kernel
+def find_signs(
+    page: Bytes, nodes: Array, attributes: Array, blocks: Array, signs: Array, facts: Array
+) -> int:
+    """Fills `signs` and gives their number. For each node, `facts` gets its marks, its kind, and the letters
+    outside links that come before it. Quotations hold no signs.
+    """
+    said, count, number, letters, quote_end = facts[0], 0, 0, 0, 0
+    for node in range(len(nodes)):
+        record = nodes[node]
+        while number < len(blocks) and blocks[number]["stop"] <= node:
+            number += 1
+        facts[0, node], facts[1, node], facts[2, node] = 0, 0, letters
+        if record["flags"] & (UNSEEN | BLANK) or number == len(blocks):
+            continue
+        block, as_date, as_name = blocks[number], 0, 0
+        letters += (block["letters"] - block["linked"]) * (node == block["first"])
+        if record["tag"] != TEXT:
+            said[node], facts[1, node] = marks_of(page, record, attributes), kind_of(page, record, attributes)
+            if said[node] & (marks.QUOTE | marks.SIGNATURE) and record["end"] - node < 20 * SMALL:
+                quote_end = max(quote_end, record["end"] * (said[node] & _OF_PERSON == 0))
+            start, stop = attribute_of(record, attributes, _DATETIME)
+            if start == stop and record["end"] - node < 6:
+                start, stop = attribute_of(record, attributes, _TOOLTIP)
+            if 0 < stop - start < LONGEST_NAME and _as_date(page, start, stop) > 1:
+                as_date = 5 + (record["tag"] == _TIME) - 4 * (said[node] & marks.UPDATED != 0)
+            owner = node
+        else:
+            start, stop = skip_spaces(page, record["start"]), record["stop"] + ORIGIN
+            while byte_at(page, stop - 1) <= _SPACE and stop > start:
+                stop -= 1
+            if block["letters"] > LONGEST_LINE or stop - start > LONGEST_DATE:
+                continue
+            as_name, around, owner = _as_name(nodes, said, node)
+            as_date = _as_date(page, start, stop)
+            is_marked = around & (marks.DATE | marks.PUBLISHED) != 0 and block["digits"] > 0
+            as_date += (as_date > 0 or stop - start < 20) * is_marked
+            if (
+                (as_date > 1 and not (around & _OF_PERSON and as_date == 2 and as_name > MARKED_NAME))
+                or not 1 < stop - start <= LONGEST_NAME
+                or byte_at(page, stop - 1) == _COLON
+            ):
+                as_name = 0
+            else:
+                as_name = max(as_name, 0) * (block["letters"] > block["digits"] + block["commas"] + 1)
+        if (as_date or as_name) and node >= quote_end and count < len(signs):
+            sign = signs[count]
+            sign["place"], sign["key"] = place_of(page, nodes, attributes, owner), text_key(page, start, stop)
+            sign["node"], sign["block"], sign["as_date"], sign["as_name"] = node, number, as_date, as_name
+            count += 1
+    facts[2, len(nodes)] = letters
+    return count
+
+
+@loop_kernel
+def find_starts(nodes: Array, anchors: Array, starts: Array) -> None:
+    """For each of several nodes, the outermost element around it that does not hold the one before.
+
+    The first does not hold the one after.
+    """
+    for number in range(len(anchors)):
+        node, other = anchors[number] + ORIGIN, anchors[number - 1 if number else 1]
+        while not nodes[node]["parent"] <= other < nodes[nodes[node]["parent"]]["end"]:
+            node = nodes[node]["parent"] + ORIGIN
+        starts[number] = node
