@@ -46,12 +46,18 @@ for _signs, _bit in ((",;،؛、，；", COMMA), (".!?…。！？؟۔।", FULL
 @inline
 def next_character(page: Bytes, at: int) -> tuple[int, int]:
     """The code point at an index of text, and the index after it."""
+    if byte_at(page, at) != AMPERSAND:
+        return read_utf8(page, at)
+    at, code, _ = read_reference(page, at, False)
+    return code, at
+
+
+@inline
+def read_utf8(page: Bytes, at: int) -> tuple[int, int]:
+    """Likewise, in text that has no references."""
     code = byte_at(page, at)
     if code < 0x80:
-        if code != AMPERSAND:
-            return code, at + 1
-        at, code, _ = read_reference(page, at, False)
-        return code, at
+        return code, at + 1
     if code < 0xC0:
         return REPLACEMENT, at + 1
     if code < 0xE0:

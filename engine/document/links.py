@@ -40,11 +40,13 @@ def base_of(document: Document) -> str:
 
 def image_address(document: Document, node: int) -> str:
     """The absolute address of the picture that an `img` shows once it has loaded. It is empty if none."""
-    given = document.attributes_of(node)
-    addresses = [given.get(name, "") for name in (*_LAZY, "src")]
-    address = next((each for each in addresses if not _PLACEHOLDER.match(each)), "")
-    address = address or _largest(given) or _from_sources(document, node)
+    address = _own_address(document.attributes_of(node)) or _from_neighbours(document, node)
     return absolute(document, address) if address else ""
+
+
+def _own_address(given: dict[str, str]) -> str:
+    addresses = [given.get(name, "") for name in (*_LAZY, "src")]
+    return next((each for each in addresses if not _PLACEHOLDER.match(each)), "") or _largest(given)
 
 
 def _largest(given: dict[str, str]) -> str:
@@ -55,12 +57,19 @@ def _largest(given: dict[str, str]) -> str:
     return ""
 
 
-def _from_sources(document: Document, node: int) -> str:
+def _from_neighbours(document: Document, node: int) -> str:
+    """The address of its picture's first source, or of its copy for browsers without scripts."""
     nodes, parent = document.nodes, document.nodes["parent"].item(node)
     if nodes["tag"].item(parent) == TAG["picture"]:
         for source in range(parent + 1, min(node, parent + 32)):
             if nodes["tag"].item(source) == TAG["source"]:
                 return _largest(document.attributes_of(source))
+    following = nodes["tag"][node : node + 5].tolist()
+    if (
+        TAG["noscript"] in following[:3]
+        and TAG["img"] in following[(at := following.index(TAG["noscript"])) :]
+    ):
+        return _own_address(document.attributes_of(node + following.index(TAG["img"], at)))
     return ""
 
 

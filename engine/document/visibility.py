@@ -70,7 +70,7 @@ _OPENED = words(
     "tab- tab_ tabs tabp tabc tabb pane accordi collaps spoiler faq answer toggle expand more readmore slide "
     "carousel wow animat"
 )
-_MATH_TYPE, _MATHJAX, _KATEX, _CODE_WORD = map(words, ("math/", "mathjax", "katex-", "code"))
+_MATH_TYPE, _MATHJAX, _KATEX, _CODE_WORD = map(words, ("math/tex", "mathjax", "katex-", "code"))
 _RENDERERS = words("latex? latex.ph tex= mimetex mathtex")
 _STREAMED = int.from_bytes(b"S:", "little")  # How React starts the id of what it moves into place.
 _HASH = ord("#")
