@@ -16,9 +16,10 @@ import simsimd
 from bench.gpu_pages import arrays_for, made_pages
 from bench.harness import PAGEKIN, Report, best_in_turns, best_seconds, page_sets, parser, run_process
 from pagekin.engine.backends.cpu.backend import CpuBackend
-from pagekin.engine.benchmark.dense import held_items, pages_of
+from pagekin.engine.benchmark.dense import held_items, pages_of, tokens_of
 from pagekin.engine.search import costs
 from pagekin.engine.search.page_arrays import page_arrays
+from pagekin.engine.search.set_index import SetIndex
 from pagekin.engine.settings.options import Options
 from pagekin.engine.store.loading import load_corpus
 from pagekin.kernels.threads import usable_cores
@@ -98,6 +99,12 @@ def jobs(report, count):
     def mark():
         scorer().mark_near(every, threshold, np.zeros((count, 8 * -(-count // 64)), np.uint8), int)
 
+    members, queries = tokens_of(held), tokens_of(held[::-1] ^ np.eye(1, held.shape[1], dtype=bool))
+
+    def assign():
+        return SetIndex(members).nearest(queries, np.tile([0, count], (count, 1)), 1, CPU.jobs)[0]
+
+    assert np.array_equal(assign()[::-1, 0], every)
     assert np.allclose(scorer().matrix(few)[:200], 1 - np.asarray(simsimd_matrix())[:200], atol=1e-6)
     near = sum(len(part[0]) for part in scorer().pairs_above(every, every, threshold))
     # The Hamming radius that finds about as many pairs.
@@ -119,6 +126,7 @@ def jobs(report, count):
             count**2,
         ),
         ("the neighbourhoods of snn", mark, "FAISS", in_range, count**2),
+        ("the search of assign", assign, "FAISS", partial(index.search, bits, 1), count**2),
         ("matrix", lambda: scorer().matrix(few), "SimSIMD", simsimd_matrix, len(few) ** 2),
     ):
         seconds, peer_seconds = best_in_turns([ours, theirs], 2)

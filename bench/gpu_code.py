@@ -17,11 +17,13 @@ from bench.harness import Report, choose_cache_if_bare, parser
 from pagekin.kernels.cuda.building import assemble, build, cached
 from pagekin.kernels.cuda.lcs import align_runs, align_singles
 from pagekin.kernels.cuda.long_lcs import align_long
-from pagekin.kernels.cuda.products import multiply_on_tensor_cores
+from pagekin.kernels.cuda.products import multiply_by_popcount, multiply_on_tensor_cores
+from pagekin.kernels.cuda.selecting import list_near, select_top
 from pagekin.kernels.cuda.sift import sift
 from pagekin.kernels.cuda.table import KERNELS
 
 CAPABILITIES = ((8, 0), (9, 0))
+BLACKWELL = ((10, 0), (12, 0))
 TENSOR_STEP = "BMMA.168256.AND.POPC"
 INSTRUCTION = re.compile(r"\s+/\*[0-9a-f]+\*/\s+(@!?U?P\w+\s+)?([A-Z][\w.]*)(.*);")
 
@@ -114,6 +116,26 @@ def product_cost(capability):
     return len(path) / path.count(TENSOR_STEP)
 
 
+def plain_product_cost(capability):
+    """The same by popcounts, of which a warp needs 32."""
+    path = max(loops(multiply_by_popcount, capability, "POPC"), key=lambda path: path.count("POPC"))
+    return 32 * len(path) / path.count("POPC")
+
+
+def has_tensor_step(capability):
+    return bool(loops(multiply_on_tensor_cores, capability, TENSOR_STEP))
+
+
+def rejection(kernel, capability):
+    """The opcodes with which a thread reads a cell and turns it down."""
+    paths = loops(kernel, capability, "LDG.E")
+    return min((path for path in paths if path.count("LDG.E") >= 3), key=len)
+
+
+def in_floats(path):
+    return sum(opcode.startswith(("DFMA", "DMUL", "DADD", "DSETP", "MUFU", "I2F")) for opcode in path)
+
+
 def main():
     parser(__doc__).parse_args()
     if not disassembler():
@@ -133,6 +155,15 @@ def main():
         report.figure(f"{target} instructions for 64 LCS cells, a warp on a long pair", cost, at_most=12)
         report.figure(f"{target} instructions for each tensor-core step", product_cost(capability))
         report.figure(f"{target} instructions for each POPC", popcount_cost(capability), at_most=5)
+        for kernel in (select_top, list_near):
+            path = rejection(kernel, capability)
+            report.figure(f"{target} {kernel.name}, instructions to turn a cell down", len(path))
+            report.figure(f"{target} {kernel.name}, those of them on floats", in_floats(path), at_most=0)
+    for capability in (*CAPABILITIES, *BLACKWELL):
+        what = "sm_{}{} instructions for the work of a tensor-core step, by popcounts".format(*capability)
+        details = {"tensor_step_is_native": has_tensor_step(capability)}
+        details["spills"] = resources(multiply_by_popcount, capability).local_bytes
+        report.figure(what, plain_product_cost(capability), **details)
     if any(figure["value"] for figure in report.figures if figure["what"].endswith("spills")):
         raise SystemExit("a kernel spills registers")
 

@@ -3,43 +3,25 @@
 None of this is a timing.
 """
 
-import random
-import tempfile
 from unittest import mock
 
 import numpy as np
 
 import pagekin
 from bench import crawls
-from bench.harness import Report, page_sets, parser, read_pages
+from bench.gpu_rows import compare_rows, sample_pages
+from bench.harness import Report, parser
 from pagekin.engine.backends.cuda.backend import CudaBackend
 from tests.backends.cuda.emulator import EmulatedDevice
 
 PARTS = ("rows", "growth")
 
 
-def same_rows(report, count):
-    pages = [page for path in page_sets() for page in read_pages(path)]
-    pages = [
-        {"id": str(i), "html": page["html"]} for i, page in enumerate(random.Random(0).sample(pages, count))
-    ]
-    some, others = pages[: count // 4], pages[-count // 16 :]  # Aligning is slow on the emulator.
-
-    def compare(what, function, *inputs, **options):
-        cpu, cuda = (function(*inputs, backend=backend, **options) for backend in ("cpu", "cuda"))
-        cpu, cuda = (getattr(result, "pages", result) for result in (cpu, cuda))
-        report.figure(f"{what}: tables that differ", int(not cpu.equals(cuda)), at_most=0, rows=len(cpu))
-
-    compare("cluster", pagekin.cluster, pages)
-    compare("cluster by blend", pagekin.cluster, pages, measure="blend")
-    for measure, inputs in (("layout", pages), ("blend", some)):
-        compare(f"snn by {measure}", pagekin.cluster, inputs, measure=measure, algorithm="snn")
-        compare(f"neighbors by {measure}", pagekin.neighbors, inputs, measure=measure)
-        asked = {"query": others} if measure == "blend" else {}
-        compare(f"top 3 by {measure}", pagekin.neighbors, inputs, measure=measure, top=3, **asked)
-        with tempfile.TemporaryDirectory() as folder:
-            pagekin.cluster(inputs[::2], measure=measure, backend="cpu").save(f"{folder}/saved")
-            compare(f"assign by {measure}", pagekin.assign, f"{folder}/saved", asked.get("query", pages))
+def same_rows(report, count, only):
+    for name, differ, rows, _ in compare_rows(
+        sample_pages(count), count // 4, only=only
+    ):  # Aligning is slow here.
+        report.figure(f"{name}: tables that differ", int(differ), at_most=0, rows=rows)
 
 
 def growth(report, count):
@@ -58,12 +40,13 @@ def growth(report, count):
 def main():
     arguments = parser(__doc__)
     arguments.add_argument("--only", choices=PARTS)
+    arguments.add_argument("--jobs", nargs="+", help='of the rows, such as "snn by blend"')
     given, report = arguments.parse_args(), Report("gpu_work")
     with mock.patch(
         "pagekin.engine.backends.choose.open_gpu", lambda options: CudaBackend([EmulatedDevice()], options)
     ):
         if given.only != "growth":
-            same_rows(report, 200 if given.quick else 2400)
+            same_rows(report, 200 if given.quick else 2400, given.jobs)
         if given.only != "rows":
             growth(report, 200 if given.quick else 2000)
     if any(figure["value"] for figure in report.figures if figure["what"].endswith("differ")):

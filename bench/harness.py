@@ -139,8 +139,8 @@ def best_process(command: Sequence[object], repeats: int = 3) -> Process:
 class Report:
     """Prints figures as they come, and keeps them in bench/results/<name>.json."""
 
-    def __init__(self, name: str) -> None:
-        self.path = RESULTS / f"{name}.json"
+    def __init__(self, name: str, path: Path | None = None) -> None:
+        self.path = path or RESULTS / f"{name}.json"
         self.figures: list[dict[str, Any]] = []
         print(f"\n== {name} ({describe_cpu()})", flush=True)
 
@@ -163,6 +163,6 @@ class Report:
         print(f"{what}: {value:.4g}{unit}{verdict}{f'  ({shown})' if shown else ''}", flush=True)
         targets = {"at_least": at_least, "at_most": at_most}
         self.figures.append({"what": what, "value": value, "unit": unit, **targets, **details})
-        RESULTS.mkdir(exist_ok=True)
+        self.path.parent.mkdir(parents=True, exist_ok=True)
         record = {"hardware": describe_cpu(), "figures": self.figures}
         self.path.write_text(json.dumps(record, indent=1, default=float))

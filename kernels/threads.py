@@ -13,6 +13,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, wait
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Generic, TypeVar
@@ -91,6 +92,16 @@ def _start(work: Callable[[], None]) -> threading.Thread:
     except RuntimeError as error:  # How Python says that a thread's stack did not fit.
         raise MemoryError(str(error)) from error
     return thread
+
+
+@contextmanager
+def stopped_by(ending: threading.Event) -> Iterator[None]:
+    """Inside this, on any of its threads, `stop_if_asked` raises once `ending` is set."""
+    token = _ending.set(ending)
+    try:
+        yield
+    finally:
+        _ending.reset(token)
 
 
 def stop_if_asked() -> None:

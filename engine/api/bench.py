@@ -18,8 +18,9 @@ from pagekin.engine.api.doctor import versions
 from pagekin.engine.api.result import DESCRIBING_FEATURES
 from pagekin.engine.backends.choose import choose_backend, open_gpu
 from pagekin.engine.benchmark import crawls
+from pagekin.engine.benchmark.dense import held_items, pages_of
 from pagekin.engine.benchmark.hardware import describe_cpu
-from pagekin.engine.benchmark.tasks import Task, Timing, all_pairs, time_task, top_k
+from pagekin.engine.benchmark.tasks import TOP, Task, all_pairs, digest_of, time_tasks, top_k
 from pagekin.engine.encoding.merge import merge_corpora
 from pagekin.engine.encoding.run import encode_batch
 from pagekin.engine.files.output import is_stream
@@ -35,12 +36,14 @@ from pagekin.engine.settings.tally import tallied
 from pagekin.engine.store.inputs import is_store
 from pagekin.engine.store.loading import load_corpus
 from pagekin.kernels.arrays import Array
+from pagekin.kernels.pages import PageArrays
 from pagekin.kernels.threads import run_each
 
 T = TypeVar("T")
 
 OPTIONS = (*(name for name in READING if name != "keep"), "devices", "memory")
 MOST_BYTES = 1 << 30  # Of markup, which is held in memory.
+DENSE_PAGES_A_PAGE, MOST_DENSE_PAGES = 4, 200_000
 
 
 class Figure(NamedTuple):
@@ -133,24 +136,36 @@ class Bench:
         return kept
 
     def _figures(self, inputs: list[str], batches: list[PageBatch], corpus: Corpus) -> Iterator[Figure]:
-        planned = [
-            (task, options)
-            for options in self.setups
-            for task in [
-                *(self._loading_tasks(inputs, batches, options) if options.backend == "cpu" else ()),
+        setups = [options for options in self.setups if options.backend == "cpu"]
+        dense = pages_of(
+            held_items(min(MOST_DENSE_PAGES, DENSE_PAGES_A_PAGE * self.pages)), self.options.threads
+        )
+        on_cpu = [
+            [
+                *self._loading_tasks(inputs, batches, options),
                 *scoring_tasks(corpus, options),
+                dense_task(dense, options),
             ]
+            for options in setups
         ]
-        names = list(dict.fromkeys(task.name for task, _ in planned))
-        first: dict[str, Timing] = {}
-        with stage("measure", len(planned)) as advance:
-            for task, options in sorted(planned, key=lambda each: names.index(each[0].name)):
+        on_gpu = {
+            task.name: task
+            for options in self.setups[len(setups) :]
+            for task in (*scoring_tasks(corpus, options), dense_task(dense, options))
+        }
+        seconds = self.seconds / (sum(map(len, on_cpu)) + len(on_gpu))
+        with stage("measure", len(on_cpu[0])) as advance:
+            for tasks in zip(*on_cpu, strict=True):
                 with _quietly():
-                    timing = time_task(task, self.seconds / len(planned))
-                base = first.setdefault(task.name, timing)
-                rate = timing.rate, task.unit, timing.rate / base.rate if base.rate else 1.0
-                checked = timing.digest == base.digest, timing.amount, timing.seconds
-                yield Figure(task.name, options.backend, options.threads, *rate, *checked)
+                    timings = time_tasks(tasks, seconds)
+                    if task := on_gpu.get(tasks[0].name):  # It may need far more work to show its speed.
+                        digest = digest_of(task.run(timings[0].amount)[1])
+                        timings.append(time_tasks([task], seconds)[0]._replace(digest=digest))
+                base = timings[0]
+                for options, timing in zip(self.setups, timings, strict=False):
+                    rate = timing.rate, tasks[0].unit, timing.rate / base.rate if base.rate else 1.0
+                    checked = timing.digest == base.digest, timing.amount, timing.seconds
+                    yield Figure(tasks[0].name, options.backend, options.threads, *rate, *checked)
                 advance(1)
 
     def _loading_tasks(self, inputs: list[str], batches: list[PageBatch], options: Options) -> list[Task]:
@@ -193,9 +208,15 @@ def scoring_tasks(corpus: Corpus, options: Options) -> list[Task]:
     return [
         all_pairs("all-pairs Jaccard", by("style"), side),
         all_pairs("all-pairs LCS", by("structure"), side, np.diff(corpus.tokens("tags").offsets)[rows]),
-        top_k(by("layout"), len(rows)),
+        top_k(f"top {TOP}", by("layout"), len(rows)),
         Task("clustering", "pages", clustering, len(rows), len(rows)),
     ]
+
+
+def dense_task(pages: PageArrays, options: Options) -> Task:
+    """Generated sets, which no index can prune."""
+    backend = choose_backend(options, "nearest")
+    return top_k(f"dense top {TOP}", lambda _: backend.blend_scorer(pages, 0.0), len(pages.set_sizes))
 
 
 def _bytes(batch: PageBatch) -> int:

@@ -19,7 +19,6 @@ HOW_TO_INSTALL = (
 )
 PACKAGES = {"numba_cuda": "numba-cuda", "cupy": "CuPy"}
 JOB_OF_ALGORITHM = {"dbscan": "search", "snn": "near", "hierarchical": "scores"}
-LONG_READ_SECONDS = 10.0  # A job whose pages take this long to read is a large one.
 FORCED_START_SECONDS = 0.5  # By then a mistake in the inputs has ended the run.
 
 
@@ -30,20 +29,19 @@ class NoGpuError(PagekinError):
 def choose_backend(options: Options, job: str | None = None) -> Backend:
     """`job` is what will be asked of the scorer, if not what `options` cluster by.
 
-    Call this before reading the pages: a GPU that is likely to be used gets ready meanwhile.
+    Call this before reading the pages: a GPU that was asked for gets ready meanwhile.
     """
     if options.backend == "cpu":
         return CpuBackend(options)
     if not MEASURES[options.measure].on_gpu:
         return _cpu(options, f"the measure {options.measure} has no GPU kernel")
-    job = job or JOB_OF_ALGORITHM[options.algorithm]
     # Naming devices asks for a GPU as plainly as naming the back end does.
     if options.backend == "cuda" or options.devices is not None:
         try:
             gpu = open_gpu(options)
         except NoGpuError as reason:
             raise PagekinError(f"the cuda back end cannot run: {reason}. {HOW_TO_INSTALL}") from reason
-        _after(FORCED_START_SECONDS, lambda: gpu.prepare(job))
+        _after(FORCED_START_SECONDS, lambda: gpu.prepare(job or JOB_OF_ALGORITHM[options.algorithm]))
         return gpu
     if simulating():
         return _cpu(options, "the CUDA simulator runs only with --backend cuda")
@@ -51,11 +49,7 @@ def choose_backend(options: Options, job: str | None = None) -> Backend:
         return _cpu(options, f"no GPU: {missing}")
     from pagekin.engine.backends.auto import AutoBackend
 
-    auto = AutoBackend(options, lambda: open_gpu(options))
-    # The CPU's search is about linear, and so is its walk of the index for sets alone.
-    if job != "search" and (options.sequence_weight or options.measure == "vector" or job == "nearest"):
-        _after(LONG_READ_SECONDS, lambda: auto.prepare_if_reading(job))
-    return auto
+    return AutoBackend(options, lambda: open_gpu(options))
 
 
 def open_gpu(options: Options) -> GpuBackend:

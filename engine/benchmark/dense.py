@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from pagekin.engine.pages.features import Tokens
 from pagekin.engine.pages.packed import PackedSets
 from pagekin.engine.search.page_arrays import as_tokens, page_arrays
 from pagekin.kernels.arrays import Bools, offsets_of
@@ -20,7 +21,10 @@ def held_items(count: int, width: int = WIDTH, density: float = DENSITY) -> Bool
     return held
 
 
+def tokens_of(held: Bools) -> Tokens:
+    return as_tokens(offsets_of(held.sum(axis=1)), (np.flatnonzero(held) % held.shape[1]).astype(np.uint32))
+
+
 def pages_of(held: Bools, jobs: int) -> PageArrays:
-    items = (np.flatnonzero(held) % held.shape[1]).astype(np.uint32)
-    sets = PackedSets.of(as_tokens(offsets_of(held.sum(axis=1)), items))
+    sets = PackedSets.of(tokens_of(held))
     return page_arrays(None, sets, np.arange(len(held), dtype=np.int32), jobs)

@@ -2,7 +2,7 @@
 
 import hashlib
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +10,9 @@ import numpy as np
 from pagekin.engine.search.scorer import Scorer
 from pagekin.kernels.arrays import Array, Int64s
 
-CHECKED_PAGES = 256
+LEAST_PAGES = 256
 TOP = 10
+LEAST_ROUNDS = 3
 
 
 class Task(NamedTuple):
@@ -20,7 +21,7 @@ class Task(NamedTuple):
     name: str
     unit: str
     run: Callable[[int], tuple[float, Array]]
-    checked: int  # The amount whose results are compared.
+    least: int
     most: int
 
 
@@ -28,26 +29,44 @@ class Timing(NamedTuple):
     rate: float  # Units a second.
     seconds: float
     amount: int
-    digest: str  # Of the result for the checked amount.
+    digest: str  # Of the result.
 
 
-def time_task(task: Task, seconds: float) -> Timing:
-    """The best rate within about `seconds`. The amount grows, so that a fast machine gets enough to do.
+def time_tasks(tasks: Sequence[Task], seconds: float, amount: int | None = None) -> list[Timing]:
+    """The best rates of the same task on several setups, in about `seconds` each.
 
-    The first run is not timed, as it may compile.
+    All do the same amount, as rates depend on it, and they take turns, as a machine's speed drifts. Each
+    first does that amount untimed: a larger amount may use other kernels, which must be compiled.
     """
-    digest = hashlib.sha256(task.run(task.checked)[1].tobytes()).hexdigest()
-    timings, amount, deadline = [], task.checked, time.perf_counter() + seconds
-    while True:
-        started = time.perf_counter()
-        units = task.run(amount)[0]
-        taken = time.perf_counter() - started
-        timings.append(Timing(units / taken, taken, amount, digest))
-        left = deadline - time.perf_counter()
-        if left < taken and len(timings) > 1:  # One run alone may have met a busy moment.
-            return max(timings)
-        if left > 4 * taken:  # All pairs of twice the pages.
-            amount = min(task.most, 2 * amount)
+    deadline = time.perf_counter() + seconds * len(tasks)
+    amount = amount or _fitting_amount(tasks[0], seconds / (LEAST_ROUNDS + 3))
+    warmed = [(units, digest_of(result)) for units, result in (task.run(amount) for task in tasks)]
+    rounds: list[list[float]] = []
+    while len(rounds) < LEAST_ROUNDS or time.perf_counter() + sum(rounds[-1]) < deadline:
+        rounds.append([_seconds(task, amount) for task in tasks])
+    best = np.min(rounds, axis=0).tolist()
+    return [
+        Timing(units / taken, taken, amount, digest)
+        for (units, digest), taken in zip(warmed, best, strict=True)
+    ]
+
+
+def digest_of(result: Array) -> str:
+    return hashlib.sha256(np.ascontiguousarray(result).data).hexdigest()
+
+
+def _fitting_amount(task: Task, seconds: float) -> int:
+    """Twice the amount may take four times as long. A slow run is tried again, as it may have compiled."""
+    amount = task.least
+    while amount < task.most and any(4 * _seconds(task, amount) < seconds for _ in range(2)):
+        amount = min(task.most, 2 * amount)
+    return amount
+
+
+def _seconds(task: Task, amount: int) -> float:
+    started = time.perf_counter()
+    task.run(amount)
+    return time.perf_counter() - started
 
 
 def all_pairs(name: str, make: Callable[[int], Scorer], pages: int, lengths: Int64s | None = None) -> Task:
@@ -58,14 +77,14 @@ def all_pairs(name: str, make: Callable[[int], Scorer], pages: int, lengths: Int
         each = np.ones(amount) if lengths is None else lengths[:amount].astype(float)
         return float(each.sum() ** 2 - each @ each) / 2, scores
 
-    return Task(name, "pairs" if lengths is None else "cells", run, min(CHECKED_PAGES, pages), pages)
+    return Task(name, "pairs" if lengths is None else "cells", run, min(LEAST_PAGES, pages), pages)
 
 
-def top_k(make: Callable[[int], Scorer], pages: int) -> Task:
-    """The nearest among all the pages, for as many of them as there is time for."""
+def top_k(name: str, make: Callable[[int], Scorer], pages: int) -> Task:
+    """Each page's nearest among the first `n`, for as many pages as there is time for."""
 
     def run(amount: int) -> tuple[float, Array]:
-        every = np.arange(pages, dtype=np.int32)
-        return amount, np.hstack(make(pages).nearest(every[:amount], every, TOP))
+        every = np.arange(amount, dtype=np.int32)
+        return amount**2, np.hstack(make(amount).nearest(every, every, TOP))
 
-    return Task(f"top {TOP}", "pages", run, min(CHECKED_PAGES, pages), pages)
+    return Task(name, "pairs", run, min(LEAST_PAGES, pages), pages)

@@ -13,6 +13,7 @@ from pagekin.engine.search.passes import WHOLE, Share
 from pagekin.engine.search.scores import Decider, Scores
 from pagekin.kernels.arrays import Array, Bools, Floats, Int32s, Int64s
 from pagekin.kernels.pages import TOLERANCE
+from pagekin.kernels.threads import stop_if_asked
 
 BYTES_A_CELL = 96  # A bound and, if it passes, its entries in the sorted lists of candidates.
 MOST_CELLS = 1 << 20  # Larger blocks fall out of the cache.
@@ -61,6 +62,7 @@ class BoundedSearch:
 
     def candidates(self, rows: Int32s, columns: Int32s) -> tuple[Bools, Floats]:
         """Which pairs of different pages may be neighbours, and their bounds. `columns` is ascending."""
+        stop_if_asked()
         if self.scorer.bounds_are_scores:
             bounds = self.scorer.block(rows, columns, self.threshold)
         else:

@@ -11,9 +11,14 @@ from pagekin.kernels.threads import run_ranges
 BASES = (2, 3, 4, 8, 64)  # A weight is spelled in one of these, with a bit for each unit of a digit.
 
 
+def bundles_of(pages: PageArrays) -> Bundles:
+    """In no order within a page, which packing does not need."""
+    return Bundles(pages.set_offsets, pages.set_items, pages.item_weights)
+
+
 def rarest_first(pages: PageArrays) -> Bundles:
     """The pages' items, sorted within each page."""
-    bundles = Bundles(pages.set_offsets, pages.set_items, pages.item_weights)
+    bundles = bundles_of(pages)
     starts = offsets_of(count_bundles(bundles, np.arange(len(pages.set_sizes), dtype=np.int32)))
     holders, members = np.empty_like(bundles.members), np.empty_like(bundles.members)
     transpose(bundles.offsets, bundles.members, starts.copy(), holders)
@@ -68,5 +73,5 @@ def packed(bundles: Bundles, packing: Packing, numbers: Int32s, jobs: int) -> UI
     def pack(start: int, stop: int) -> None:
         pack_sets(bundles, packing, numbers[start:stop], words[start:stop])
 
-    run_ranges(pack, len(numbers), jobs, 2048)
+    run_ranges(pack, len(numbers), jobs, 512)
     return words

@@ -12,6 +12,13 @@ from pagekin.kernels.pages import RULED_OUT, TOLERANCE
 BANDS = 32  # Each band of rows is scored against the columns from its own start, which skips most mirrors.
 
 
+def fill_band(scorer: Scores, pages: Int32s, rows: slice, cutoff: float, scores: Floats) -> int:
+    """Fills the rows from the diagonal on, and their mirror image. Returns how many cells that is."""
+    strip = scorer.block(pages[rows], pages[rows.start :], cutoff)
+    scores[rows, rows.start :], scores[rows.start :, rows] = strip, strip.T
+    return 2 * strip.size - len(strip) ** 2
+
+
 def pairs_above(
     scorer: Scores, rows: Int32s, columns: Int32s, cutoff: float, later_only: bool
 ) -> Iterator[Edges]:
@@ -36,6 +43,27 @@ def mark_near(scorer: Scores, pages: Int32s, cutoff: float, bits: Bytes, advance
             packed = np.packbits(strip, axis=1, bitorder="little")
             bits[start : start + len(strip), start // 8 : start // 8 + packed.shape[1]] |= packed
         advance(len(near))
+
+
+def mark_rows(scorer: Scores, pages: Int32s, rows: slice, cutoff: float, bits: Bytes) -> None:
+    height, some, marks = max(1, scorer.block_cells // len(pages)), pages[rows], bits[rows]
+    for start in range(0, len(some), height):
+        packed = np.packbits(
+            _near(scorer, some[start : start + height], pages, cutoff), axis=1, bitorder="little"
+        )
+        marks[start : start + height, : packed.shape[1]] = packed
+
+
+def mark_edges(edges: Iterator[Edges], order: Int64s, bits: Bytes, advance: Advance) -> None:
+    """Sets both bits of each edge. Their ends are places in `order`, and their rows ascend."""
+    done = 0
+    for row, column, _ in edges:
+        for i, j in ((order[row], order[column]), (order[column], order[row])):
+            np.bitwise_or.at(bits, (i, j >> 3), (1 << (j & 7)).astype(np.uint8))
+        reached = int(row.max(initial=done))
+        advance(reached - done)
+        done = reached
+    advance(len(order) - done)
 
 
 def _near(scorer: Scores, rows: Int32s, columns: Int32s, cutoff: float) -> Bools:

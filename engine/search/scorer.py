@@ -18,14 +18,15 @@ class Scorer(Scores):
     def matrix(self, pages: Int32s, cutoff: float = 0.0) -> Floats:
         """`block(pages, pages)`, with each pair scored about once."""
         scores = np.empty((len(pages), len(pages)))
-        height = max(1, min(len(pages) // 32, self.block_cells // max(1, len(pages))))
-        with stage("score", len(pages) * (len(pages) + 1) // 2) as advance:
-            for start in range(0, len(pages), height):
-                strip = self.block(pages[start : start + height], pages[start:], cutoff)
-                scores[start : start + height, start:] = strip
-                scores[start:, start : start + height] = strip.T
-                advance(strip.size - len(strip) * (len(strip) - 1) // 2)
+        with stage("score", scores.size) as advance:
+            self.fill_matrix(pages, cutoff, scores, advance)
         return scores
+
+    def fill_matrix(self, pages: Int32s, cutoff: float, scores: Floats, advance: Advance) -> None:
+        """`advance` is told of the cells that are filled."""
+        height = max(1, min(len(pages) // by_blocks.BANDS, self.block_cells // max(1, len(pages))))
+        for start in range(0, len(pages), height):
+            advance(by_blocks.fill_band(self, pages, slice(start, start + height), cutoff, scores))
 
     def nearest(self, rows: Int32s, columns: Int32s, top: int, cutoff: float = 0.0) -> tuple[Int64s, Floats]:
         """Each row's `top` best columns that reach the cutoff, best first, ties by position.
@@ -50,6 +51,10 @@ class Scorer(Scores):
         A page's bit for itself may go either way. `advance` is told of the rows that are done.
         """
         by_blocks.mark_near(self, pages, cutoff, bits, advance)
+
+    def mark_rows(self, pages: Int32s, rows: slice, cutoff: float, bits: Bytes) -> None:
+        """`mark_near` for some of the rows, so with no help from symmetry."""
+        by_blocks.mark_rows(self, pages, rows, cutoff, bits)
 
     def search(self, threshold: float, partition: Int32s) -> Search:
         """A search built on `bounds` and `pairs`, for measures with nothing better."""

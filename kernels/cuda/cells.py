@@ -22,6 +22,7 @@ from pagekin.kernels.cuda.layout import (
 from pagekin.kernels.pages import RULED_OUT
 
 THREADS = 256
+FRACTION_BITS = 20
 
 
 @step
@@ -50,6 +51,29 @@ def score_at(pages: Pages, goal: Goal, block: Block, batch: Batch, row: int, col
     return value if value >= goal.cutoff else float(RULED_OUT)
 
 
+@step
+def least_fraction(goal: Goal, floor: float) -> int:
+    """A lower bound in fixed point on the Jaccard, or the vectors' score, of a pair that reaches `floor`."""
+    if goal.weight == 0:
+        return as_int(floor * (1 << FRACTION_BITS)) - 1
+    if floor <= goal.weight or goal.weight > 1 - 1 / (1 << FRACTION_BITS):  # Or rounding would count.
+        return 0
+    return as_int((floor - goal.weight) / (1 - goal.weight) * (1 << FRACTION_BITS)) - 1
+
+
+@step
+def may_reach(block: Block, batch: Batch, row: int, page: int, size: int, column: int, least: int) -> bool:
+    """A test on integers, which most cells fail. A warp's threads take neighbouring columns."""
+    cell = row * block.stride + column
+    overlap = as_int(batch.overlap[cell])
+    whole = as_int(batch.lcs[cell]) if block.of_vectors else size + as_int(block.sizes[column]) - overlap
+    # A page's overlap with itself leaves out its lone items.
+    passes: bool = (overlap >= 0) & (
+        (overlap << FRACTION_BITS >= least * whole) | (batch.right[column] == page)
+    )
+    return passes
+
+
 @kernel(threads=TILE)
 def lay_runs(block: Block, batch: Batch) -> None:
     """Makes the whole block the batch's runs."""
@@ -58,7 +82,10 @@ def lay_runs(block: Block, batch: Batch) -> None:
         for tile in range(cuda.threadIdx.x, across, TILE):
             run, first = skip(batch.runs, (row * across + tile) * RUN_FIELDS), tile * TILE
             run[RUN_LEFT], run[RUN_SOURCE] = block.rows[row], first
-            run[RUN_COUNT], run[RUN_TARGET] = min(TILE, block.width - first), row * block.stride + first
+            run[RUN_COUNT], run[RUN_TARGET] = (
+                max(0, min(TILE, block.width - first)),
+                row * block.stride + first,
+            )
 
 
 @kernel(threads=THREADS, blocks=4)
@@ -74,21 +101,25 @@ def bound_lcs(pages: Pages, block: Block, batch: Batch, by_counts: int) -> None:
 
 
 @kernel(threads=THREADS, blocks=4)
-def write_scores(pages: Pages, goal: Goal, block: Block, batch: Batch, scores: Floats) -> None:
-    """`scores` is [height, width], with each column at its position."""
+def write_scores(pages: Pages, goal: Goal, block: Block, batch: Batch, columns: int, scores: Floats) -> None:
+    """`scores` is [height, columns], with each column at its position. Past the width all are ruled out."""
     for row in range(cuda.blockIdx.x, block.height, cuda.gridDim.x):
-        for column in range(cuda.threadIdx.x, block.width, THREADS):
-            scores[row * block.width + block.positions[column]] = score_at(
-                pages, goal, block, batch, row, column
+        for column in range(cuda.threadIdx.x, columns, THREADS):
+            value = (
+                score_at(pages, goal, block, batch, row, column) if column < block.width else float(RULED_OUT)
             )
+            scores[row * columns + block.positions[column]] = value
 
 
 @kernel(threads=THREADS, blocks=4)
 def link_cells(pages: Pages, goal: Goal, block: Block, batch: Batch) -> None:
     """For sets alone, whose overlaps settle every pair."""
+    least = least_fraction(goal, goal.cutoff)
     for row in range(cuda.blockIdx.x, block.height, cuda.gridDim.x):
         a = as_int(block.rows[row])
+        size = as_int(pages.sizes[a])
         for column in range(cuda.threadIdx.x, block.width, THREADS):
-            b = as_int(batch.right[column])
-            if score_at(pages, goal, block, batch, row, column) != RULED_OUT and is_wanted(goal, a, b):
-                link(goal, a, b)
+            if may_reach(block, batch, row, a, size, column, least):
+                b = as_int(batch.right[column])
+                if score_at(pages, goal, block, batch, row, column) != RULED_OUT and is_wanted(goal, a, b):
+                    link(goal, a, b)

@@ -25,6 +25,7 @@ SHARED_SPACE = 3
 _simulated_memory: dict[object, Array] = {}
 _simulated_atomic = threading.Lock()
 _simulated_lanes = [0] * WARP
+_simulated_votes: dict[int, bool] = {}
 
 
 def compiled_as(lowering: Callable[..., Any]) -> Callable[[F], F]:
@@ -195,6 +196,27 @@ def from_lane_below(value: Any) -> Any:
     value = _simulated_lanes[max(thread.thread_id - 1, 0)]
     thread.syncthreads()
     return value
+
+
+def _ballot(typing: Any, condition: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        every_lane, as_bits, result = I32(-1), I32(3), ir.LiteralStructType((I32, ir.IntType(1)))
+        return builder.extract_value(
+            call(builder, "llvm.nvvm.vote.sync", result, every_lane, as_bits, *values), 0
+        )
+
+    return types.uint32(types.boolean), emit
+
+
+@compiled_as(_ballot)
+def ballot(condition: Any) -> int:
+    """A bit for each lane of the warp for which the condition holds. The whole block calls it together."""
+    thread: Any = threading.current_thread()
+    _simulated_votes[thread.thread_id] = bool(condition)
+    thread.syncthreads()
+    votes = sum(_simulated_votes[(thread.thread_id & -WARP) + lane] << lane for lane in range(WARP))
+    thread.syncthreads()
+    return votes
 
 
 def _barrier_count(typing: Any, condition: Any) -> Any:

@@ -90,6 +90,7 @@ class Block(NamedTuple):
 
     rows: Int32s
     positions: Int32s  # Of each column, in the order that the caller knows.
+    sizes: Int32s  # Of each column, so that a warp reads them in one piece.
     height: int
     width: int
     stride: int  # Whole tiles.

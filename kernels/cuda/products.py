@@ -11,7 +11,7 @@ from numba.cuda import cgutils, types
 from numba.cuda.extending import intrinsic
 
 from pagekin.kernels.arrays import Int32s, Int64s, UInt64s
-from pagekin.kernels.cuda.intrinsics import I32, as_int, atomic_add, popcount, skip
+from pagekin.kernels.cuda.intrinsics import I32, atomic_add, compiled_as, popcount, registers, skip
 from pagekin.kernels.cuda.launching import cuda, kernel, step
 from pagekin.kernels.cuda.layout import TILE, WARP
 
@@ -20,6 +20,7 @@ INSTRUCTION = "mma.sync.aligned.m16n8k256.row.col.s32.b1.b1.s32.and.popc"
 STEP_WORDS = 4
 WARP_ROWS, WARP_COLUMNS = 16, 8  # Of one instruction.
 THREADS = TILE // WARP_ROWS * WARP
+HELD_ROWS = 8
 TAIL_ROW, TAIL_START, TAIL_STOP, TAIL_WEIGHT, TAIL_FIELDS = range(5)
 
 
@@ -125,24 +126,49 @@ def multiply_on_tensor_cores(product: Product) -> None:
         _store(product, row, column + 3 * WARP_COLUMNS, d)
 
 
-@kernel(threads=TILE // 2)
+def _two_loads(typing: Any, words: Any, first: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pair, start = ir.VectorType(ir.IntType(64), 2), builder.gep(values[0], [values[1]])
+        halves = builder.bitcast(start, pair.as_pointer())
+        loaded = [builder.load(builder.gep(halves, [I32(half)]), align=16) for half in range(2)]
+        return cgutils.pack_array(
+            builder, [builder.extract_element(h, I32(i)) for h in loaded for i in range(2)]
+        )
+
+    return types.UniTuple(types.uint64, STEP_WORDS)(words, types.int64), emit
+
+
+@compiled_as(_two_loads)
+def _load_step(words: UInt64s, first: int) -> UInt64s:
+    return words[first : first + STEP_WORDS]
+
+
+@kernel(threads=TILE // 2 * (TILE // HELD_ROWS), blocks=2)
 def multiply_by_popcount(product: Product) -> None:
-    """The same product, for a GPU without those tensor cores. A thread takes a column."""
-    padded = (product.height + TILE - 1) & -TILE
+    """The same product without tensor cores. A thread keeps the sums of one column and a few rows."""
+    padded, sums = (product.height + TILE - 1) & -TILE, registers(np.int32, HELD_ROWS)
     left, first_row, jump = _share(product)
-    column = left + cuda.threadIdx.x
+    column = left + cuda.threadIdx.x % (TILE // 2)
     for tile in range(first_row, padded, jump):
-        for row in range(tile, min(product.height, tile + TILE)):
-            total = 0
-            for turn in range(product.steps):
-                ours, theirs = (
-                    (turn * padded + row) * STEP_WORDS,
-                    (turn * product.stride + column) * STEP_WORDS,
+        top = tile + cuda.threadIdx.x // (TILE // 2) * HELD_ROWS
+        ours, theirs = skip(product.rows, top * STEP_WORDS), skip(product.columns, column * STEP_WORDS)
+        for row in range(HELD_ROWS):
+            sums[row] = 0
+        for turn in range(product.steps):
+            by, b = product.factors[turn], _load_step(theirs, 0)
+            for row in range(HELD_ROWS):
+                a = _load_step(ours, row * STEP_WORDS)
+                common = (
+                    popcount(a[0] & b[0])
+                    + popcount(a[1] & b[1])
+                    + popcount(a[2] & b[2])
+                    + popcount(a[3] & b[3])
                 )
-                total *= as_int(product.factors[turn])
-                for word in range(STEP_WORDS):
-                    total += popcount(product.rows[ours + word] & product.columns[theirs + word])
-            product.out[row * product.stride + column] = total
+                sums[row] = sums[row] * by + common
+            ours, theirs = skip(ours, padded * STEP_WORDS), skip(theirs, product.stride * STEP_WORDS)
+        for row in range(HELD_ROWS):
+            if top + row < product.height:
+                product.out[(top + row) * product.stride + column] = sums[row]
 
 
 @kernel(threads=WARP)

@@ -3,22 +3,24 @@
 import numpy as np
 
 from pagekin.kernels.arrays import Floats, Int32s, Int64s
-from pagekin.kernels.cuda.cells import THREADS, score_at
+from pagekin.kernels.cuda.cells import THREADS, least_fraction, may_reach, score_at
 from pagekin.kernels.cuda.intrinsics import (
     as_int,
     atomic_add,
+    ballot,
     count_in_block,
     popcount,
     shared,
     thread_index,
 )
 from pagekin.kernels.cuda.launching import cuda, kernel, step
-from pagekin.kernels.cuda.layout import Batch, Block, Goal, Pages
+from pagekin.kernels.cuda.layout import WARP, Batch, Block, Goal, Pages
 from pagekin.kernels.pages import RULED_OUT
 
 GROUP = 16  # A block is this many groups of this many threads.
 PLACES = THREADS + GROUP
-WORD_CELLS = 32
+WORD_CELLS = WARP
+WARPS = THREADS // WARP
 ABOVE_ALL = 2.0
 
 
@@ -63,11 +65,16 @@ def _best_after(
 ) -> tuple[float, int]:
     """The best cell that `last` beats, of those from a first column on at a stride."""
     best, best_position = float(RULED_OUT), -1
-    column, stride = walk
+    page, (column, stride) = as_int(block.rows[row]), walk
+    size, least = as_int(pages.sizes[page]), least_fraction(goal, goal.cutoff)
     while column < block.width:
-        value, position = score_at(pages, goal, block, batch, row, column), as_int(block.positions[column])
-        if _beats(value, position, best, best_position) and _beats(last[0], last[1], value, position):
-            best, best_position = value, position
+        if may_reach(block, batch, row, page, size, column, least):
+            value, position = (
+                score_at(pages, goal, block, batch, row, column),
+                as_int(block.positions[column]),
+            )
+            if _beats(value, position, best, best_position) and _beats(last[0], last[1], value, position):
+                best, best_position, least = value, position, least_fraction(goal, value)
         column += stride
     return best, best_position
 
@@ -100,6 +107,20 @@ def select_top(
                 held = successor
 
 
+@step
+def _near_word(pages: Pages, goal: Goal, block: Block, batch: Batch, row: int, first: int, least: int) -> int:
+    """In each turn the block reads `THREADS` cells in a row, and lane `turn` keeps its warp's 32 verdicts."""
+    thread, page, near = as_int(thread_index()), as_int(block.rows[row]), 0
+    size = as_int(pages.sizes[page])
+    for turn in range(min(WARP, (block.width - first + THREADS - 1) // THREADS)):
+        column, passes = first + turn * THREADS + thread, False
+        if column < block.width and may_reach(block, batch, row, page, size, column, least):
+            passes = score_at(pages, goal, block, batch, row, column) != RULED_OUT
+        verdicts = as_int(ballot(passes))
+        near = verdicts if turn == thread & (WARP - 1) else near
+    return near
+
+
 @kernel(threads=THREADS, blocks=2)
 def list_near(
     pages: Pages,
@@ -117,13 +138,15 @@ def list_near(
     An entry is `row * width + position`, with a score. With `as_bits` it is 32 cells of which any passes:
     their number among such words of the block, above a bit for each.
     """
-    words = block.stride // WORD_CELLS
+    words, least = block.stride // WORD_CELLS, least_fraction(goal, goal.cutoff)
+    own_word = cuda.threadIdx.x % WARP * WARPS + cuda.threadIdx.x // WARP
     for row in range(cuda.blockIdx.x, block.height, cuda.gridDim.x):
-        for word in range(cuda.threadIdx.x, words, THREADS):
-            first, near = word * WORD_CELLS, 0
-            for bit in range(min(WORD_CELLS, block.width - first)):
-                if score_at(pages, goal, block, batch, row, first + bit) != RULED_OUT:
-                    near |= 1 << bit
+        for start in range(0, block.width, THREADS * WORD_CELLS):
+            near, word = (
+                _near_word(pages, goal, block, batch, row, start, least),
+                start // WORD_CELLS + own_word,
+            )
+            first = word * WORD_CELLS
             count = as_int(near != 0 if as_bits else popcount(near))
             at = atomic_add(total, 0, count) if count else 0
             if count == 0 or at + count > room:

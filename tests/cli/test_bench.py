@@ -1,13 +1,15 @@
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from pagekin.cli.main import main
 from pagekin.engine.api import bench
+from pagekin.engine.benchmark import tasks
 from pagekin.engine.benchmark.tasks import Task
 
-TASKS = ["reading", "encoding", "all-pairs Jaccard", "all-pairs LCS", "top 10", "clustering"]
+TASKS = ["reading", "encoding", "all-pairs Jaccard", "all-pairs LCS", "top 10", "clustering", "dense top 10"]
 BRIEFLY = ["--seconds", "0.01", "--jobs", "3"]
 
 
@@ -26,13 +28,29 @@ def test_every_task_is_measured_at_each_number_of_threads(tmp_path, capsys, inpu
 
 
 def test_a_result_that_differs_fails_the_run(monkeypatch, capsys):
-    def tasks(corpus, options):
+    def unsteady(corpus, options):
         return [Task("unsteady", "pages", lambda amount: (1, np.array([options.threads // 3])), 1, 1)]
 
-    monkeypatch.setattr(bench, "scoring_tasks", tasks)
+    monkeypatch.setattr(bench, "scoring_tasks", unsteady)
     assert main(["bench", "examples/pages", *BRIEFLY]) == 1
     said = capsys.readouterr()
     assert said.out.count(" NO\n") >= 1 and "results differ" in said.err
+
+
+def test_compiling_a_kernel_for_large_amounts_is_not_timed(monkeypatch):
+    clock, compiled = [0.0], set()
+    monkeypatch.setattr(tasks, "time", SimpleNamespace(perf_counter=lambda: clock[0]))
+
+    def on(threads):
+        def run(amount):
+            clock[0] += 5 * ((kernel := amount > 300) not in compiled) + 0.01 + amount**2 / 1e8 / threads
+            compiled.add(kernel)
+            return amount**2, np.zeros(amount)
+
+        return Task("pairs", "pairs", run, 256, 10**6)
+
+    one, two = tasks.time_tasks([on(1), on(2)], 3)
+    assert one.amount == two.amount == 4096 and 1.8 < two.rate / one.rate < 2
 
 
 @pytest.mark.parametrize(

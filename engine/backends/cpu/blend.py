@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pagekin.engine.backends.cpu.pair_scorer import LANE_SPEEDUP, PairScorer, page_numbers
+from pagekin.engine.search.by_blocks import mark_edges
 from pagekin.engine.search.passes import Search
 from pagekin.engine.search.scores import Edges
 from pagekin.engine.settings.progress import Advance, stage
@@ -74,16 +75,16 @@ class CpuBlendScorer(PairScorer):
         if len(pages) ** 2 < INDEX_FROM or self._lanes_pay(pages, pages, cutoff):
             super().mark_near(pages, cutoff, bits, advance)
         elif self.weight == 0:
-            self._columns(pages).mark_near(cutoff, bits, advance)
+            self._columns(pages).mark_near(slice(None), cutoff, bits, advance)
         else:
-            order, done = np.argsort(pages), 0
-            for row, column, _ in self.pairs_above(pages[order], pages[order], cutoff, later_only=True):
-                for i, j in ((order[row], order[column]), (order[column], order[row])):
-                    np.bitwise_or.at(bits, (i, j >> 3), (1 << (j & 7)).astype(np.uint8))
-                reached = int(row.max(initial=done))
-                advance(reached - done)
-                done = reached
-            advance(len(pages) - done)
+            order = np.argsort(pages)
+            mark_edges(self.pairs_above(pages[order], pages[order], cutoff, True), order, bits, advance)
+
+    def mark_rows(self, pages: Int32s, rows: slice, cutoff: float, bits: Bytes) -> None:
+        if self.weight:
+            super().mark_rows(pages, rows, cutoff, bits)
+        else:
+            self._columns(pages).mark_near(rows, cutoff, bits, lambda done: None)
 
     def _lanes_pay(self, rows: Int32s, columns: Int32s, cutoff: float) -> bool:
         """Whether so many pairs pass their bounds that aligning all of them in lanes is quicker."""

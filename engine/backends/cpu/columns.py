@@ -44,17 +44,18 @@ class Columns:
         run_ranges(score, len(rows), scorer.jobs, height, max(height, 256))
         return scores
 
-    def mark_near(self, cutoff: float, bits: Bytes, advance: Advance) -> None:
-        """Sets a bit for each pair of columns whose Jaccard reaches the cutoff."""
-        tiles, words = self._in_order, bits.view("<u8")
+    def mark_near(self, rows: slice, cutoff: float, bits: Bytes, advance: Advance) -> None:
+        """Sets a bit where the Jaccard of one of these columns with any other reaches the cutoff."""
+        tiles, pages, words = self._in_order, self.pages[rows], bits[rows].view("<u8")
 
         def mark(start: int, stop: int) -> None:
-            rows = self._sets(self.pages[start:stop])
-            mark_near(rows, tiles.sizes[start:stop], tiles, cutoff - TOLERANCE, words[start:stop])
+            some = pages[start:stop]
+            sizes = self.scorer.pages.set_sizes[some]
+            mark_near(self._sets(some), sizes, tiles, cutoff - TOLERANCE, words[start:stop])
             advance(stop - start)
 
-        run_ranges(mark, len(self.pages), self.scorer.jobs, *pieces_of_rows(len(self.pages)))
-        self.scorer.work["pairs multiplied"] += len(self.pages) ** 2
+        run_ranges(mark, len(pages), self.scorer.jobs, *pieces_of_rows(len(self.pages)))
+        self.scorer.work["pairs multiplied"] += len(pages) * len(self.pages)
 
     def nearest(self, rows: Int32s, top: int, cutoff: float) -> tuple[Int64s, Floats]:
         positions, scores = np.full((len(rows), top), -1), np.full((len(rows), top), float(RULED_OUT))

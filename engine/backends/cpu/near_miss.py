@@ -20,7 +20,7 @@ from pagekin.kernels.cpu.pairs import Rule
 from pagekin.kernels.cpu.row_intrinsics import PIVOTS
 from pagekin.kernels.cpu.staircase import Side, link_staircase, sum_signs
 from pagekin.kernels.cpu.union_find import roots_of
-from pagekin.kernels.threads import run_ranges
+from pagekin.kernels.threads import run_ranges, stop_if_asked
 
 SLACK = 1e-6  # Rounding may only ever widen a staircase.
 SAMPLE = 64  # Pages of each group, from which items get their signs. Any signs give a true bound.
@@ -192,6 +192,7 @@ def _link(scorer: PairScorer, staircase: Staircase, rule: Rule, parents: Int32s)
     rows, widths, columns = staircase
 
     def link(start: int, stop: int) -> None:
+        stop_if_asked()
         with scorer.scratch() as scratch:
             link_staircase(scorer.pages, rows, widths, columns, (start, stop), rule, parents, scratch)
 

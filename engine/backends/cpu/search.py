@@ -19,7 +19,7 @@ from pagekin.kernels.cpu.prefixes import HEAD_LEVEL, LAST_LEVEL, find_prefixes, 
 from pagekin.kernels.cpu.sweep import COUNT, JOIN, REACH, Sweep, link_families, sweep
 from pagekin.kernels.cpu.union_find import roots_of, unite_pairs
 from pagekin.kernels.pages import TOLERANCE, Stars
-from pagekin.kernels.threads import run_each, run_ranges
+from pagekin.kernels.threads import run_each, run_ranges, stop_if_asked
 
 QUERY_PAGES = 64  # Where each page has a result of its own, a query is at most this many.
 PAGES_A_STRIPE = 64
@@ -104,6 +104,7 @@ class CpuSearch:
         probes, compared = Pool(lambda: new_probe(len(sizes))), []
 
         def link(start: int, stop: int) -> None:
+            stop_if_asked()
             with self.scorer.scratch() as scratch, probes.borrow() as probe:
                 compared.append(link_families(context, job, start, stop, probe, scratch))
 
@@ -212,6 +213,7 @@ class CpuSearch:
         )
 
         def run(piece: int) -> None:
+            stop_if_asked()
             with self.scorer.scratch() as scratch, probes.borrow() as probe:
                 deferred.extend(sweep(context, job, tasks[cuts[piece] : cuts[piece + 1]], probe, scratch))
 

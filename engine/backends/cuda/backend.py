@@ -114,7 +114,7 @@ def _device(number: int) -> CupyDevice:
 def _check(device: Device, kind: str, job: str) -> None:
     try:
         check_against_cpu(CudaBackend([device], CHECK_OPTIONS), CpuBackend(CHECK_OPTIONS), kind, job)
-    except PagekinError:
+    except (PagekinError, InterruptedError):
         raise
     except Exception as error:  # Compilers and their bindings fail in too many ways to list.
         raise PagekinError(

@@ -26,6 +26,7 @@ from pagekin.kernels.cuda.lcs import align_runs, align_singles
 from pagekin.kernels.cuda.long_lcs import align_long
 from pagekin.kernels.cuda.screen import bound_parts, screen
 from pagekin.kernels.cuda.vector import compare_vectors
+from pagekin.kernels.threads import stop_if_asked
 
 BYTES_A_PAIR = 4 * RUN_FIELDS + 4 + 4 + 4 + 4 + 8  # The fields of a `Batch`, if every pair is a run.
 LEAST_PAIRS = TILE * TILE
@@ -60,9 +61,14 @@ class Method(NamedTuple):
             self.scorer.work.update({name: amount for name, amount in amounts.items() if amount})
 
     def read(self, device: Device, source: DeviceArray) -> Array:
+        stop_if_asked()
         values = device.read(source)
         self.tally({"bytes copied back": values.nbytes})
         return values
+
+    def start_read(self, device: Device, source: DeviceArray) -> Callable[[], Array]:
+        self.tally({"bytes copied back": source.size * source.dtype.itemsize})
+        return device.start_read(source)
 
     @property
     def most_pairs(self) -> int:
@@ -73,14 +79,14 @@ class Workspace:
     """A batch with room for `pairs` pairs in `runs` runs. With no runs it holds only overlaps."""
 
     def __init__(
-        self, window: Window, method: Method, pairs: int, runs: int, right: int | None = None
+        self, window: Window, method: Method, pairs: int, runs: int, right: DeviceArray = None
     ) -> None:
         self.window, self.method, self.device = window, method, window.device
         self.pairs, self.runs = pairs, runs
         empty = self.device.empty
         self.batch = Batch(
             runs=empty(runs * RUN_FIELDS, np.int32),
-            right=empty(right or pairs, np.int32),
+            right=empty(pairs, np.int32) if right is None else right,
             overlap=empty(pairs, np.int32),
             lcs=empty(pairs if runs else 0, np.int32),
             crowded_runs=empty(runs, np.int32),
@@ -96,10 +102,10 @@ class Workspace:
     def blocks(self, jobs: int) -> int:
         return min(jobs, self.device.blocks)
 
-    def begin(self, runs: int = 0) -> None:
-        counters = np.zeros(COUNTERS, np.int64)
+    def begin(self, runs: int = 0, keep_tallies: bool = False) -> None:
+        counters = np.zeros(layout.SIFTED if keep_tallies else COUNTERS, np.int64)
         counters[RUNS] = runs
-        self.device.write(self.batch.counters, counters)
+        self.device.write(self.batch.counters[: len(counters)], counters)
 
     def score(self, goal: Goal) -> Int64s:
         """Scores the runs that are in the batch, and returns its counters."""

@@ -41,11 +41,19 @@ class CudaScorer(Scorer):
 
     def block(self, rows: Int32s, columns: Int32s, cutoff: float = 0.0) -> Floats:
         self.check("scores")
-        return spreading.block_scores(self.fleet, self.method(cutoff), rows, columns)
+        scores = np.empty((len(rows), len(columns)))
+        spreading.fill_block(self.fleet, self.method(cutoff), rows, columns, scores)
+        return scores
 
-    def matrix(self, pages: Int32s, cutoff: float = 0.0) -> Floats:
+    def fill_matrix(self, pages: Int32s, cutoff: float, scores: Floats, advance: Advance) -> None:
         """Only alignments cost more than mirroring their scores would."""
-        return self.block(pages, pages, cutoff) if self.bounds_are_scores else super().matrix(pages, cutoff)
+        self.check("scores")
+        if self.bounds_are_scores:
+            spreading.fill_block(self.fleet, self.method(cutoff), pages, pages, scores)
+            advance(scores.size)
+        else:
+            spreading.fill_block(self.fleet, self.method(cutoff), pages, pages, scores, advance)
+            spreading.mirror(scores, self.jobs)
 
     def nearest(self, rows: Int32s, columns: Int32s, top: int, cutoff: float = 0.0) -> tuple[Int64s, Floats]:
         self.check("nearest")
@@ -60,11 +68,14 @@ class CudaScorer(Scorer):
         )
 
     def mark_near(self, pages: Int32s, cutoff: float, bits: Bytes, advance: Advance) -> None:
-        self.check("near")
         height = max(1, 32 * self.block_cells // len(pages))
         for start in range(0, len(pages), height):
-            spreading.mark_near(self.fleet, self.method(cutoff), pages, slice(start, start + height), bits)
+            self.mark_rows(pages, slice(start, start + height), cutoff, bits)
             advance(min(height, len(pages) - start))
+
+    def mark_rows(self, pages: Int32s, rows: slice, cutoff: float, bits: Bytes) -> None:
+        self.check("near")
+        spreading.mark_near(self.fleet, self.method(cutoff), pages, rows, bits)
 
 
 class CudaBlendScorer(CudaScorer, BlendScorer):

@@ -1,20 +1,29 @@
 """Sends each pair to a device and a window that hold both of its pages, and joins the results."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from pagekin.engine.backends.cuda.batches import Method, score_block, score_pairs
 from pagekin.engine.backends.cuda.fleet import Fleet, Job
-from pagekin.engine.backends.cuda.grid import Grid
+from pagekin.engine.backends.cuda.grid import Grid, length_keys
 from pagekin.engine.backends.cuda.window import Window
+from pagekin.engine.search.by_blocks import BANDS
 from pagekin.engine.search.scores import Edges
+from pagekin.engine.settings.progress import Advance
 from pagekin.kernels.arrays import Array, Bytes, Floats, Int32s, Int64s
+from pagekin.kernels.cpu.placing import MIRRORED, mirror_rows, place_rows
+from pagekin.kernels.cuda.layout import TILE
 from pagekin.kernels.pages import RULED_OUT
+from pagekin.kernels.threads import run_ranges
 
 T = TypeVar("T")
 MakeMethod = Callable[[], Method]  # Called for each attempt, as the budget may have shrunk.
+
+STAGED_CELLS = 1 << 23  # Scores that come back at a time.
+PLACED_CELLS = 1 << 18
 
 
 class Part(NamedTuple):
@@ -103,36 +112,67 @@ def block_parts(fleet: Fleet, method: MakeMethod, rows: Int32s, columns: Int32s)
     return parts
 
 
-def block_scores(fleet: Fleet, method: MakeMethod, rows: Int32s, columns: Int32s) -> Floats:
-    scores = np.empty((len(rows), len(columns)))
+def fill_block(
+    fleet: Fleet,
+    method: MakeMethod,
+    rows: Int32s,
+    columns: Int32s,
+    scores: Floats,
+    advance: Advance | None = None,
+) -> None:
+    """With `advance`, rows and columns are the same pages, and each pair is aligned about once."""
 
     def score(part: Part) -> None:
-        for strip, found in part.grid().scores(part.rows):
-            if len(part.across) == len(columns):
-                scores[part.down[strip]] = found
-            else:
-                scores[part.down[strip, None], part.across] = found
+        down, pages, height = part.down, part.rows, max(1, STAGED_CELLS // len(part.across))
+        if advance:
+            order = np.argsort(length_keys(part.window, pages))
+            down, pages, height = down[order], pages[order], min(height, max(TILE, len(pages) // BANDS))
+        grid = Grid(part.window, part.method, part.columns, min(height, len(pages)))
+        for strip, found in grid.scores(pages, shorter_only=bool(advance)):
+            _place(found, scores, down[strip], part.across, part.method.scorer.jobs)
+            if advance:
+                advance(found.size)
 
     each_part(fleet, method, rows, columns, score)
-    return scores
+
+
+def _place(found: Floats, scores: Floats, down: Int64s, across: Int64s, jobs: int) -> None:
+    """On every core, each with one piece: the first write to a page of memory is most of the cost."""
+
+    def place(start: int, stop: int) -> None:
+        place_rows(found[start:stop], down[start:stop], across, scores)
+
+    run_ranges(place, len(found), jobs, max(-(-len(found) // jobs), PLACED_CELLS // len(across)))
+
+
+def mirror(scores: Floats, jobs: int) -> None:
+    """Gives each cell that is `RULED_OUT` the score of its mirror image."""
+    run_ranges(partial(mirror_rows, scores), len(scores), jobs, MIRRORED, MIRRORED)
 
 
 def nearest(
     fleet: Fleet, method: MakeMethod, rows: Int32s, columns: Int32s, top: int
 ) -> tuple[Int64s, Floats]:
-    def select(part: Part) -> list[tuple[Array, Array, Floats]]:
-        strips = part.grid().nearest(part.rows, min(top, len(part.across)))
-        return [(part.down[strip], np.append(part.across, -1)[found], best) for strip, found, best in strips]
-
     positions, scores = np.full((len(rows), top), -1), np.full((len(rows), top), float(RULED_OUT))
-    for strips in each_part(fleet, method, rows, columns, select):
-        for down, found, best in strips:
-            found, best = np.hstack([positions[down], found]), np.hstack([scores[down], best])
-            order = np.lexsort((found, -best))[:, :top]
-            positions[down], scores[down] = (
-                np.take_along_axis(found, order, 1),
-                np.take_along_axis(best, order, 1),
-            )
+
+    def select(part: Part) -> list[tuple[Array, Array, Floats]]:
+        """What is left to merge: nothing, if the part has all the columns."""
+        strips = part.grid().nearest(part.rows, most := min(top, len(part.across)))
+        if len(part.across) < len(columns):
+            return [(part.down[strip], np.append(part.across, -1)[at], best) for strip, at, best in strips]
+        for strip, found, best in strips:
+            positions[part.down[strip], :most], scores[part.down[strip], :most] = found, best
+        return []
+
+    if to_merge := [strip for strips in each_part(fleet, method, rows, columns, select) for strip in strips]:
+        positions[:], scores[:] = -1, RULED_OUT  # An attempt that ran out of memory may have left some.
+    for down, found, best in to_merge:
+        found, best = np.hstack([positions[down], found]), np.hstack([scores[down], best])
+        order = np.lexsort((found, -best))[:, :top]
+        positions[down], scores[down] = (
+            np.take_along_axis(found, order, 1),
+            np.take_along_axis(best, order, 1),
+        )
     return positions, scores
 
 

@@ -87,6 +87,15 @@ int emulated_shuffle(int site, int mask, int mode, int value, int distance, int 
     return gathered[thread < distance ? thread : thread - distance];
 }
 
+int emulated_ballot(int site, int mask, int mode, int condition) {
+    if (mask != -1 || mode != 3) fault = DIVERGED;
+    offered[thread] = condition;
+    pause_as(site);
+    uint32_t votes = 0;
+    for (int lane = 0; lane < 32; lane++) votes |= (uint32_t)gathered[(thread & -32) + lane] << lane;
+    return votes;
+}
+
 // The tensor cores' product of 16 x 256 and 256 x 8 bits, with operands laid out as the PTX manual has them.
 // Lane 4 g + t holds bits 32 t on of each half of: rows g and g + 8 of A, in turn, and column g of B.
 void emulated_product(int site, uint32_t *operands, int *sums) {

@@ -20,6 +20,7 @@ import llvmlite.binding as llvm
 import numpy as np
 
 from pagekin.kernels.cuda.building import cached, compile_ptx
+from pagekin.kernels.cuda.products import multiply_on_tensor_cores
 
 ORDERS = ("forward", "backward", "interleaved")
 FAULTS = {1: "indexed an array out of bounds", 2: "has threads that part ways at a barrier or shuffle"}
@@ -31,6 +32,13 @@ declare i32 @emulated_shuffle(i32, i32, i32, i32, i32, i32)
 define {i32, i1} @nvvm_shfl_sync_i32(i32 %site, i32 %a, i32 %b, i32 %c, i32 %d, i32 %e) {
   %value = call i32 @emulated_shuffle(i32 %site, i32 %a, i32 %b, i32 %c, i32 %d, i32 %e)
   %both = insertvalue {i32, i1} {i32 0, i1 true}, i32 %value, 0
+  ret {i32, i1} %both
+}
+declare i32 @emulated_ballot(i32, i32, i32, i32)
+define {i32, i1} @nvvm_vote_sync(i32 %site, i32 %mask, i32 %mode, i1 %condition) {
+  %wide = zext i1 %condition to i32
+  %votes = call i32 @emulated_ballot(i32 %site, i32 %mask, i32 %mode, i32 %wide)
+  %both = insertvalue {i32, i1} {i32 0, i1 false}, i32 %votes, 0
   ret {i32, i1} %both
 }
 """
@@ -57,6 +65,7 @@ _one_launch = threading.Lock()
 class EmulatedDevice:
     name = "emulator"
     capability = 9, 0
+    multiplier = multiply_on_tensor_cores
 
     def __init__(self, order="forward", capacity=1 << 30, claimed=None, blocks=3):
         """It has `capacity` bytes, but says that `claimed` are free, as when another process takes some."""
@@ -98,6 +107,10 @@ class EmulatedDevice:
     def read(self, source):
         return self._own(source).copy()
 
+    def start_read(self, source):
+        """As late as a device might copy it."""
+        return lambda: self.read(source)
+
     def launch(self, kernel, blocks, *arguments):
         assert 0 < blocks < 1 << 31
         self.launches.append(kernel.name)
@@ -123,7 +136,7 @@ class OnDevice:
     """No ndarray, so that host code cannot read it by mistake."""
 
     def __init__(self, values, device):
-        self.values, self.device, self.dtype = values, device, values.dtype
+        self.values, self.device, self.dtype, self.size = values, device, values.dtype, values.size
 
     def __getitem__(self, part):
         assert isinstance(part, slice)
@@ -191,7 +204,7 @@ def _for_host(modules):
         text = re.sub(r"(?m)^(target |!nvvm|@\"?llvm\.used).*", "", text).replace("linkonce_odr", "weak_odr")
         text = re.sub(r"llvm\.nvvm\.([\w.]+)", lambda match: "nvvm_" + match[1].replace(".", "_"), text)
         text = re.sub(PRODUCT, '@"nvvm_mma"', text)
-        text = re.sub(r'(?m)^(.*@"nvvm_(?:barrier0|shfl|mma)\w*")\((.)', number_site, text)
+        text = re.sub(r'(?m)^(.*@"nvvm_(?:barrier0|shfl|vote|mma)\w*")\((.)', number_site, text)
         text = re.sub(INDEXING, check_access, text) + "\ndeclare void @emulated_access(ptr, ptr, i64)"
         text += f"\ndeclare {{i32, i32, i32, i32}} @nvvm_mma({', '.join(['i32'] * 11)})"
         linked.link_in(llvm.parse_assembly(text))

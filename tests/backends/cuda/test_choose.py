@@ -13,12 +13,12 @@ import pagekin
 from pagekin.cli.main import main
 from pagekin.engine.api.doctor import CLUSTERS, PAGES
 from pagekin.engine.api.neighbors import Neighbors
-from pagekin.engine.backends import choose, estimates
-from pagekin.engine.backends.auto import AutoBackend
+from pagekin.engine.backends import choose, dispatcher
 from pagekin.engine.backends.choose import choose_backend
 from pagekin.engine.backends.cuda import backend
-from pagekin.engine.backends.estimates import Estimate
+from pagekin.engine.backends.pace import Pace
 from pagekin.engine.settings.options import Options
+from tests.backends.cuda.cases import backend_on, every, family_case, scorer_on
 from tests.backends.cuda.fake_cupy import CUDADriverError, CUDARuntimeError, fake_cupy
 
 _device_once, _passed_once = cache(backend._device.__wrapped__), set()
@@ -49,9 +49,10 @@ def unchecked(monkeypatch, cupy):
 
 @pytest.fixture
 def slow_cpu(monkeypatch):
-    """Estimates by which a few pages are a long job."""
-    for name, value in {"CPU_PAIRS": 1e-2, "CPU_ALIGNED": 1e-2, "ROWS_A_SAMPLED": 1}.items():
-        monkeypatch.setattr(estimates, name, value)
+    """Any stage counts as long, and waits for the GPU to start."""
+    monkeypatch.setattr(Pace, "is_long", lambda self, pairs_left: True)
+    monkeypatch.setattr(dispatcher, "LONG_PASS_SECONDS", 0)
+    monkeypatch.setattr(dispatcher.Dispatcher, "_beside", lambda self, work, ended: work())
 
 
 def test_a_small_job_imports_nothing_of_cuda():
@@ -120,34 +121,23 @@ def test_a_failed_launch_is_one_line(cupy, unchecked):
 def test_a_large_stage_goes_to_the_gpu_and_loads_only_its_kernels(cupy, unchecked, slow_cpu):
     scores, where = nearest_by()
     assert scores == nearest_by(backend="cpu")[0]
-    assert where.startswith("CUDA, Made-up GPU for nearest pages (the CPU would take about")
-    assert set(cupy.cuda.Module.loaded) == {"multiply_on_tensor_cores", "add_tails", "select_top"}
+    assert where.startswith("CUDA, Made-up GPU for nearest pages (")
+    assert set(cupy.cuda.Module.loaded) == {
+        "multiply_on_tensor_cores",
+        "multiply_by_popcount",
+        "add_tails",
+        "select_top",
+    }
 
 
-def test_small_stages_add_up_to_starting_the_gpu():
-    auto, gain = (
-        AutoBackend(Options(), lambda: SimpleNamespace(description="CUDA")),
-        estimates.GPU_START_SECONDS / 2.5,
-    )
-
-    def place(cpu_seconds, gpu_seconds):
-        return auto.run("scores", Estimate(cpu_seconds, gpu_seconds), lambda: "cpu", lambda gpu: "gpu")
-
-    assert [place(gain, 0) for _ in range(4)] == ["cpu", "cpu", "gpu", "gpu"]
-    assert place(1000, 600) == "cpu" and "a GPU would not be clearly faster" in auto.description
-
-
-def test_a_long_read_starts_the_gpu_meanwhile(cupy, unchecked, monkeypatch):
-    waiting = []
-    monkeypatch.setattr(choose, "_after", lambda seconds, work: waiting.append(work))
-    choose_backend(Options())
-    assert not waiting  # The default job is the CPU's.
-    nearest_by()
-    waiting.pop()()
-    assert not cupy.cuda.Module.loaded  # That read was over.
-    choose_backend(Options(), "nearest")
-    waiting.pop()()
-    assert "select_top" in cupy.cuda.Module.loaded
+def test_copies_use_their_pinned_blocks_again_and_never_too_soon(cupy, monkeypatch):
+    monkeypatch.setattr("pagekin.engine.backends.cuda.spreading.STAGED_CELLS", 200)
+    monkeypatch.setattr("pagekin.engine.backends.cuda.devices.STAGED_BYTES", 4096)
+    pages, true = family_case(2, 150, 0.0)
+    scorer = scorer_on(backend_on(backend._device(0)), *pages)
+    assert np.array_equal(scorer.matrix(every(150)), true)
+    pool = cupy.cuda.alloc_pinned_memory.__self__
+    assert pool.lent > 450 and len(pool.made) < 50
 
 
 @pytest.mark.parametrize("measure", ["layout", "blend", "vector"])
@@ -216,6 +206,10 @@ def test_the_real_cupy_has_all_that_its_stand_in_has():
         and real.cuda.Module.get_function
         and real.cuda.MemoryPool.free_all_blocks
         and real.cuda.Stream.synchronize
+        and real.cuda.Stream.record
+        and real.cuda.Stream.wait_event
+        and real.cuda.Event.done
+        and "out=None, blocking=True" in real.ndarray.get.__doc__
     )
     assert real.ndarray.set and real.ndarray.get and real.cuda.MemoryPointer.ptr
     assert issubclass(real.cuda.memory.OutOfMemoryError, MemoryError)
@@ -250,12 +244,3 @@ def test_numbas_simulator_runs_the_kernels(tmp_path):
 def test_auto_does_not_take_the_simulator_for_a_gpu(monkeypatch):
     monkeypatch.setenv("NUMBA_ENABLE_CUDASIM", "1")
     assert choose_backend(Options()).name == "cpu"
-
-
-def test_the_gpu_benchmark_runs(emulated, capsys):
-    from bench import gpu
-
-    gpu.main(["--emulate"])
-    lines = capsys.readouterr().out.splitlines()
-    assert sum(line.endswith("differ: 0") for line in lines) == 18
-    assert not any("/s" in line for line in lines)

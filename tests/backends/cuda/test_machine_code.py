@@ -6,6 +6,7 @@ from bench import gpu_code
 from pagekin.kernels.cuda import table
 from pagekin.kernels.cuda.building import build
 from pagekin.kernels.cuda.long_lcs import align_long
+from pagekin.kernels.cuda.selecting import list_near, select_top
 
 pytestmark = pytest.mark.parametrize("capability", gpu_code.CAPABILITIES, ids="sm_{0[0]}{0[1]}".format)
 
@@ -28,3 +29,6 @@ def test_inner_loops_are_near_the_floor(capability):
     assert 2 < gpu_code.popcount_cost(capability) <= 5
     assert 8 < gpu_code.lcs_costs(capability, align_long)[256] <= 12
     assert gpu_code.product_cost(capability) <= 16
+    assert 64 < gpu_code.plain_product_cost(capability) <= 128
+    for kernel in (select_top, list_near):
+        assert gpu_code.in_floats(gpu_code.rejection(kernel, capability)) == 0

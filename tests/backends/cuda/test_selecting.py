@@ -1,8 +1,10 @@
 from functools import cache
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+from pagekin.kernels.cuda.products import multiply_by_popcount, multiply_on_tensor_cores
 from tests import oracles
 from tests.backends.cuda.cases import backend_on, every, scorer_on, vector_case
 from tests.made_pages import families, in_blocks
@@ -30,6 +32,7 @@ def check_selections(scorer, true):
     assert np.array_equal(
         scorer.block(SHUFFLED[:33], SHUFFLED[::2]), true[np.ix_(SHUFFLED[:33], SHUFFLED[::2])]
     )
+    assert np.array_equal(scorer.matrix(SHUFFLED[:75]), true[np.ix_(SHUFFLED[:75], SHUFFLED[:75])])
 
 
 @pytest.mark.parametrize("weight", [0.0, 0.5, 1.0])
@@ -65,10 +68,11 @@ def test_a_thread_that_holds_several_of_the_best(device):
     assert found.tolist() == [[5, 261, 517, 773, 1029, 0, 1]]
 
 
-@pytest.mark.parametrize("tensor_cores", [True, False])
-def test_products_of_many_steps_and_tails_are_exact(racing, monkeypatch, tensor_cores):
-    if not tensor_cores:
-        monkeypatch.setattr("pagekin.engine.backends.cuda.overlaps.TENSOR_CORES_FROM", (99, 0))
+@pytest.mark.parametrize(
+    "kernel", [multiply_on_tensor_cores, multiply_by_popcount], ids=lambda each: each.name
+)
+def test_products_of_many_steps_and_tails_are_exact(racing, monkeypatch, kernel):
+    monkeypatch.setattr(racing, "multiplier", kernel)
     monkeypatch.setattr("pagekin.engine.backends.cuda.overlaps.MOST_PACKED", 600)
     held = np.random.default_rng(0).random((135, 700)) < np.linspace(0.02, 0.9, 700)
     weights = np.append(1 + np.arange(699) % 5, 2500)  # Past what half precision counts exactly.
@@ -102,3 +106,43 @@ def test_bytes_copied_back_grow_with_the_result_and_not_with_the_columns(emulate
     scorer.work.clear()
     scorer.mark_near(every(200), 0.9, np.zeros((200, 32), np.uint8), int)
     assert scorer.work["bytes copied back"] < 200 * 8 + 200
+
+
+@pytest.mark.parametrize("fault", ["slow popcounts", "slow tensor cores", "wrong tensor cores"])
+def test_the_card_keeps_the_faster_of_the_products_that_are_right(emulated, monkeypatch, fault):
+    device, clock, (pages, true) = emulated(), [0.0], case(0.0)
+    device.multiplier, launch = None, device.launch
+    slow = multiply_on_tensor_cores if fault == "slow tensor cores" else multiply_by_popcount
+
+    def faulty(kernel, *arguments):
+        clock[0] += 1 + (kernel is slow)
+        if not (kernel is multiply_on_tensor_cores and fault == "wrong tensor cores"):
+            launch(kernel, *arguments)
+
+    monkeypatch.setattr(device, "launch", faulty)
+    monkeypatch.setattr(
+        "pagekin.engine.backends.cuda.multiplying.time", SimpleNamespace(perf_counter=lambda: clock[0])
+    )
+    scorer = scorer_on(backend_on(device), *pages)
+    for _ in range(2):
+        device.launches.clear()
+        assert np.array_equal(scorer.block(every(40), every(COUNT)), true[:40])
+    kept = multiply_on_tensor_cores if fault == "slow popcounts" else multiply_by_popcount
+    assert [name for name in device.launches if "multiply" in name] == [kept.name]
+
+
+def test_a_blend_matrix_uploads_its_columns_once_and_aligns_half_of_its_pairs(emulated, monkeypatch):
+    monkeypatch.setattr("pagekin.engine.backends.cuda.spreading.STAGED_CELLS", 10 * COUNT)
+    pages, true = case(0.5)
+    scorer = scorer_on(backend_on(emulated()), *pages)
+    assert np.array_equal(scorer.matrix(every(COUNT)), true)
+    assert scorer.work["pairs scored"] == COUNT * (COUNT + 10) // 2
+    scorer.nearest(every(2), every(COUNT), 1)
+    assert scorer.work["columns uploaded"] == COUNT
+
+
+def test_rows_wider_than_a_block_of_threads_reads_at_once(racing):
+    sets = [[page % 1031, -1] for page in range(8300)]
+    scorer = scorer_on(backend_on(racing), None, sets, 0.0)
+    row, column, _ = next(scorer.pairs_above(np.array([3, 40]), every(8300), 0.5))
+    assert column.tolist() == [*range(3, 8300, 1031), *range(40, 8300, 1031)] and row.sum() == 9
