@@ -49,6 +49,10 @@ seek_special = bounded_seeker(bytes([EVENT]) + b"\\`*_[]<&~!#|$")
 _seek_in_address = bounded_seeker(b" ()<>\\`|&")
 _seek_after_name = bounded_seeker(b"@<> \\")
 _seek_brace = bounded_seeker(bytes([EVENT]) + b"}")
+_is_in_scheme, _ends_name = (
+    one_of(b"+-."),
+    one_of(bytes([EVENT]) + b" />:\xc2\xe1\xe2\xe3"),
+)  # Or wide spaces.
 _seek_in_tex = bounded_seeker(bytes([EVENT]) + b"\\$")
 _may_start_block, _ends_number, _starts_tag = one_of(b"-+=:|#"), one_of(b".)"), one_of(b"/!?")
 _BEGIN, _END, _AMP = word_of(b"\\begin{"), word_of(b"\\end{"), word_of(b"&amp;")
@@ -90,7 +94,12 @@ def _may_be_reference(text: Bytes, at: int) -> bool:
 @inline
 def _may_be_tag(stream: Bytes, at: int) -> bool:
     """Or an e-mail address in angle brackets, which may start with nearly anything."""
-    if is_letter(byte_at(stream, at + 1)) or _starts_tag(byte_at(stream, at + 1)):
+    name_end = at + 1
+    while _is_alphanumeric(byte_at(stream, name_end)) or _is_in_scheme(byte_at(stream, name_end)):
+        name_end += 1
+    if (is_letter(byte_at(stream, at + 1)) and _ends_name(byte_at(stream, name_end))) or _starts_tag(
+        byte_at(stream, at + 1)
+    ):
         return True
     return byte_at(stream, _seek_after_name(stream, at + 1, len(stream))) == _AT_SIGN
 

@@ -218,7 +218,8 @@ def _end(flow: Record, out: Bytes, boxes: Array, record: Record, element: int) -
         if tag == TR:
             tables.close_row(flow, out)
         return
-    while (flow["depth"] > 0) & ((node >= flow["table_end"]) | (tag == TABLE)):
+    flow["table_end"] *= tag != TABLE
+    while (flow["depth"] > 0) & (node >= flow["table_end"]):
         box = boxes[flow["depth"] - 1]
         is_spent = (box["tag"] == LI) & (box["own_end"] <= node + 1) & (box["is_open"] == 0)
         if (box["end"] > node + 1) & (not is_spent):

@@ -90,7 +90,7 @@ MATHML = (
         ),
         ('<math alttext="x^2"><mi>x</mi></math>', "$x^2$"),
         (
-            f'<span class="katex"><span class="katex-mathml">{MATHML.format("x_i")}</span><span>xi</span></span>',
+            f'<span class="katex"><span class="katex-mathml">{MATHML.format("x_i")}</span><i>xi</i></span>',
             "$x_i$",
         ),
         (
