@@ -119,7 +119,7 @@ def shown_authors(found: Clues, reader: DateReader) -> tuple[list[str], int]:
         if not bits & clues.LINE:
             score = 4 + bool(bits & (marks.NAME | marks.PROFILE | clues.LINKED))
             score = score if bits & (marks.AUTHOR | marks.PROFILE) else 2
-        score += NEAR * (score > 1 and not bits & clues.OUTSIDE) + 10 * bool(bits & clues.PLACED)
+        score += NEAR * (score > 1 and not bits & clues.OUTSIDE)
         score -= 6 * bool(bits & marks.CREDIT and not bits & marks.AUTHOR)
         is_peer = (bits, found.places[number]) == chosen and found.blocks[number] <= last + 1
         if score <= best and not (is_peer and not bits & (clues.LINE | marks.USER)):
@@ -131,7 +131,10 @@ def shown_authors(found: Clues, reader: DateReader) -> tuple[list[str], int]:
             read = marked_names(text)
         else:
             read = byline_names(text, stop > 0) if bits & marks.BY else []
-            if not read and not bits & clues.OUTSIDE and (stop or _is_beside_date(found, number, reader)):
+            is_near = (
+                not read and not bits & clues.OUTSIDE and (stop or _is_beside_date(found, number, reader))
+            )
+            if is_near or (not read and bits & clues.PLACED):
                 read, score = bare_names(text), 1
         if read and (is_peer or score > best):
             names, last = names + read if is_peer else read, found.blocks[number]
@@ -141,7 +144,7 @@ def shown_authors(found: Clues, reader: DateReader) -> tuple[list[str], int]:
 
 def _is_beside_date(found: Clues, number: int, reader: DateReader) -> bool:
     if not found.marks[number] & clues.NAME_LIKE or found.marks[number] & clues.LINKED:
-        return bool(found.marks[number] & clues.PLACED)
+        return False
     return any(
         found.marks[other] & marks.NUMBERS
         and abs(found.blocks[other] - found.blocks[number]) <= 2

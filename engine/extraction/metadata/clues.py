@@ -236,7 +236,7 @@ def _find_clues(
         bits = bits & ~marks.ASIDE if kept[number] or anchor - 1 <= number <= anchor + 3 else bits
         bits |= FAR * (not is_near and not bits & PLACED) | OUTSIDE * (not anchor <= number <= head_stop)
         bits |= marks.ASIDE * (number != anchor and _is_in_teaser(nodes, blocks, number, anchor))
-        if bits & marks.ASIDE and not bits & PLACED:
+        if bits & marks.ASIDE:
             continue
         start = max(blocks[number - 1]["stop"] + ORIGIN if number else ORIGIN, block["first"] - 12)
         for node in range(start, min(block["stop"], start + SMALL)):
@@ -272,7 +272,7 @@ def _find_clues(
         )
         heading = heading_around(nodes, element)
         if TRAITS[nodes[heading]["tag"]] & HEADING or bits & marks.TITLE:
-            if everywhere and opening - BELOW <= number <= opening:
+            if everywhere and opening - BELOW <= number <= opening and not bits & LINKED:
                 bits, place = bits | HEADING_LIKE, place_of(page, nodes, attributes, heading)
         elif 2 <= block["words"] <= 3 and block["words"] <= block["capitals"] < 6 and not block["digits"]:
             bits |= NAME_LIKE * (not bits & OUTSIDE)

@@ -16,7 +16,7 @@ FIRST_YEAR, LAST_YEAR = 1900, 2099
 _BUDDHIST_ERA = 543  # Thai years are so much higher.
 _NOT_DATES = ("1900-01-01", "1969-12-31", "1970-01-01")  # What programs write for none.
 _YEAR, _MONTH = r"(?:19|20|25)\d\d", r"[^\W\d_][^\s\d,/'’()|:-]{1,13}"
-_DAY = r"\d\d?(?:st|nd|rd|th|er|º|°|-?го)?"
+_DAY = r"\d\d?(?:st|nd|rd|th|er|º|°|-?го)?+"
 # Each form starts at a digit, which lets the search skip quickly. A month before it is looked for afterwards.
 _DATE = re.compile(
     rf"""(?=\d)(?<!\d)(?:
@@ -87,7 +87,7 @@ class DateReader:
                 if before := _MONTH_BEFORE.search(text, max(start - 16, 0), start):
                     month, start = self._month(before[1]), before.start()
             else:
-                readings = self._readings(numbers, found["sign"], len(found[0].rpartition(found["sign"])[2]))
+                readings = self._readings(found[0], numbers, found["sign"])
                 if readings:
                     return readings[0] if len(readings) == 1 else "", start, found.end()
             if date := _iso(year, month, day):
@@ -100,14 +100,18 @@ class DateReader:
             return int(month.get(self.language.partition("-")[0]) or month.get("en", 0))
         return int(month)
 
-    def _readings(self, numbers: list[int], sign: str, last_digits: int) -> list[str]:
+    def _readings(self, shown: str, numbers: list[int], sign: str) -> list[str]:
         """The dates that three numbers may be."""
-        first, second, third = numbers
+        (first, second, third), last_digits = numbers, len(shown.rpartition(sign)[2])
         dates = {"dmy": _iso(third, second, first), "mdy": _iso(third, first, second)}
+        if last_digits == 2 and sign == "." and max(first, second) < 10 and "0" not in shown[:4]:
+            return []  # A version, such as 1.2.10.
         if last_digits == 2 and self._usual_order() == "ymd":
             return [date] if (date := _iso(first, second, third)) else []
         possible = list({date for date in dates.values() if date})
         if len(possible) < 2:
+            if possible and first != second and not sign.startswith("."):
+                self.order = self.order or ("dmy" if dates["dmy"] else "mdy")
             return possible
         if sign.startswith(".") and not self.language.startswith("en"):
             return [dates["dmy"]]
@@ -136,7 +140,7 @@ def shown_date(found: Clues, reader: DateReader, ignored: Container[int]) -> str
         if not bits & (clues.STAMP | marks.NUMBERS) or bits & clues.FAR or found.places[number] in ignored:
             continue
         score = 4 + 2 * bool(bits & marks.PUBLISHED) + bool(bits & marks.DATE)
-        score += 3 * (not bits & clues.OUTSIDE) + 10 * bool(bits & clues.PLACED)
+        score += 3 * (not bits & clues.OUTSIDE) + bool(bits & clues.PLACED)
         # Many themes give their one date the class `updated`, so only a label rules a date out.
         score -= 4 * (bits & (marks.UPDATED | marks.PUBLISHED) == marks.UPDATED)
         if score <= best:

@@ -53,9 +53,13 @@ def note_of(document: Document, kept: Bools, http_status: int | None = None) -> 
     headings = [one_line(document, node) for node in headings[:HEADINGS_READ].tolist()]
     if linked < LITTLE_TEXT and any(note_by_signs(0, each, "", False) == "error" for each in headings):
         return "error"
-    for purpose in map(purpose_by_title, (title, *headings)):
-        if purpose in ("login", "cart"):
-            return purpose
+    purpose = purpose_by_title(title)
+    if purpose in ("login", "cart"):
+        return purpose
+    # A box that opens over any page may have a heading too.
+    purposes = set(map(purpose_by_title, headings)) if linked < AROUND_FORM and own else set()
+    if "cart" in purposes or ("login" in purposes and password):
+        return "cart" if "cart" in purposes else "login"
     if password and linked < AROUND_FORM and _is_main(document, kept, password):
         return "login"
     if linked >= AROUND_FORM:
@@ -74,6 +78,8 @@ def _is_main(document: Document, kept: Bools, password: int) -> bool:
     form = next((node for node in document.lineage(password) if tags.item(node) == _FORM), password)
     inside = (blocks["first"] > form) & (blocks["first"] < document.nodes["end"].item(form))
     others = kept & ~inside
+    if blocks["letters"][inside].sum() > AMPLE_TEXT:  # Some sites put a whole page in one form.
+        return False
     if (kept & inside).any():
         return bool(blocks["letters"][others].sum() <= max(AROUND_FORM, blocks["letters"][inside].sum()))
     return bool(blocks["letters"][~inside].sum() < AROUND_FORM)

@@ -62,6 +62,7 @@ def choose_title(declared: Sequence[str], found: Clues, site: Site) -> str:
         if title and not site.is_called(title)
     ]
     is_whole = len(headline) >= min(map(len, titles), default=0) * MOST_OF_TITLE
+    is_whole |= declared[-1].startswith(headline) and SEPARATOR.match(declared[-1], len(headline)) is not None
     if headline and is_whole and not site.is_called(headline) and not _ends(headline, declared[-1]):
         return _without_kicker(headline, declared)
     if top and not site.is_called(top) and (not titles or (share >= SOMEWHAT_ALIKE and top != headline)):

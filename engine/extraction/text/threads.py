@@ -13,14 +13,14 @@ LEAST_IN_POSTS = 0.4  # Of the main text. The opening post may have markup of it
 
 def find_posts(document: Document, kept: Bools) -> list[tuple[int, str, str]]:
     """The first node, the author and the date of each post that has main text. Empty if it is no thread."""
-    if count_dates(document.page, document.nodes, document.blocks, kept) < 2:
+    if count_dates(document.page, document.nodes, document.attributes, document.blocks, kept) < 2:
         return []
     thread, blocks = Thread(document, kept), document.blocks[kept]
     before = np.concatenate(([0], np.cumsum(blocks["letters"])))
     sizes = before[np.searchsorted(blocks["first"], thread.stops)]
     sizes -= before[np.searchsorted(blocks["first"], thread.starts)]
-    if not sizes.any() or sizes.sum() < LEAST_IN_POSTS * before[-1] or thread.are_summaries():
+    if not sizes.any() or sizes.sum() < LEAST_IN_POSTS * before[-1] or not thread.is_conversation():
         return []
     rows = zip(thread.starts.tolist(), read_bylines(thread), sizes.tolist(), strict=True)
     posts = [(start, byline.author, byline.date) for start, byline, size in rows if size]
-    return posts if 2 * sum(bool(author and date) for _, author, date in posts) > len(posts) else []
+    return posts if 2 * sum(bool(author and date) for _, author, date in posts) > max(len(posts), 2) else []

@@ -11,15 +11,21 @@ from pagekin.engine.document.writing.writer import one_line
 from pagekin.engine.extraction.metadata.dates import DateReader, is_other_date
 from pagekin.engine.extraction.threads.splitting import Sign, Thread
 
-LONGEST_SHOWN = 48
+LONGEST_SHOWN = 36
 _LEAD = re.compile(
-    r"(?i)^(?:(?:posted |written )?(?:by|von|par|por|door)|author|from):? |^@| (?:says|said|wrote):?$"
+    r"(?i)^(?:(?:posted |written )?(?:by|von|par|por|door)|author|from):? |^(?:\(?@|[-–] )"
+    r"| (?:says|said|wrote):?$"
 )
 _NOT_NAME = re.compile(
-    r"(?i)[\W\d]*$|(?:reply|quote|report|share|profile|pm|e-?mail|website|posts?|joined|offline|online|member"
-    r"|antworten|zitieren|permalink|like|follow|edit|view \w+.*|send .*|find .*|\w+ author|\w+ starter)\W*$"
+    r"""[\W\d]*$|[\d,.k]+\ |cc\ by|comment\W*\d|re:|(?:reply|quote|report|share|profile|pm|e-?mail|website
+    |posts?|joined|offline|online|member|antworten|zitieren|permalink|like|follow|edit|\w+\ (?:author|starter)
+    |(?:view|send|find|read|improve|show)\ .*)\W*$""",
+    re.IGNORECASE | re.VERBOSE,
 )
-_AROUND_DATE = re.compile(r"(?i)^\W*(?:(?:posted|on|am|le|发表于)\b\W*)*|\W+$")
+# What a date may be that names no day for certain: "3 weeks ago", "Today, 10:15", "March 27", "2y".
+_LOOSE_DATE = re.compile(r"(?:\S+ ){0,3}\S{0,4}\d\S{0,9}(?: \S+){0,5}|\w+(?: \w+){0,3}")
+_DIGIT = re.compile(r"\d")
+_AROUND_DATE = re.compile(r"(?i)^\W*(?:(?:posted|asked|answered|on|am|le|发表于)\b\W*)*|\W+$")
 
 
 class Byline(NamedTuple):
@@ -35,6 +41,8 @@ def read_bylines(thread: Thread) -> list[Byline]:
     document, posts = thread.document, thread.signs_by_post(thread.starts, thread.stops)
     reader = DateReader(document.attributes_of(ROOT).get("lang", ""), document.url, document.markup)
     authors, dates = _authors(document, posts), _dates(document, posts, reader)
+    if reader.order and not all(date[4:5] == "-" for date, _ in dates):  # A later date has shown the order.
+        dates = _dates(document, posts, reader)
     return [Byline(name[0], date[0], name[1], date[1]) for name, date in zip(authors, dates, strict=True)]
 
 
@@ -54,9 +62,13 @@ def _authors(document: Document, posts: list[list[Sign]]) -> list[tuple[str, int
         ranked = sorted(
             (0.3 * min(at, 8) - sign.as_name - worth[sign.place], sign.node) for at, sign in enumerate(named)
         )
-        names = ((_LEAD.sub("", one_line(document, node)).strip(" ,:"), node) for _, node in ranked[:4])
+        names = ((_name(one_line(document, node)), node) for _, node in ranked[:4])
         authors.append(next((each for each in names if not _NOT_NAME.match(each[0])), ("", 0)))
     return authors
+
+
+def _name(text: str) -> str:
+    return _LEAD.sub("", text[:-1] if text.startswith("(@") else text).strip(" ,:")
 
 
 def _dates(document: Document, posts: list[list[Sign]], reader: DateReader) -> list[tuple[str, int]]:
@@ -83,6 +95,7 @@ def _label(document: Document, sign: Sign) -> str:
         first = blocks["first"].item(sign.block - 1)
     for start, stop, *_, tag, flags in document.nodes[max(first, sign.node - 4) : sign.node + 1].tolist():
         words += [document.decoded(start, stop)] if tag == TEXT and not flags else []
+    words[-1:] = [_DIGIT.split(each, 1)[0] for each in words[-1:]]
     return " ".join(" ".join(words).split())
 
 
@@ -102,4 +115,5 @@ def _date(document: Document, sign: Sign, reader: DateReader) -> str:
             if is_small and len(text) < 12 and len(line := one_line(document, outer)) <= LONGEST_SHOWN:
                 text = line
         date, start, stop = reader.find(text)
-    return date or _AROUND_DATE.sub("", text[start:])
+    shown = _AROUND_DATE.sub("", text[start:])
+    return date or (shown if len(shown) <= LONGEST_SHOWN and _LOOSE_DATE.fullmatch(shown) else "")

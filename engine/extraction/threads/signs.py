@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pagekin.engine.document.nodes import BLANK, UNSEEN, attribute_of
+from pagekin.engine.document.nodes import BLANK, UNSEEN, Record, attribute_of
 from pagekin.engine.document.parsing import skip_spaces
 from pagekin.engine.document.tags import EMPHASIS, HEADING, TAG, TEXT, TRAITS, keys_of
 from pagekin.engine.encoding.scanner.intrinsics import ORIGIN, byte_at
@@ -47,37 +47,49 @@ def _as_date(page: Bytes, start: int, stop: int) -> int:
                 year |= digits == 4 and 1990 <= value < 2100
                 time |= digits == 2 and before == _COLON and 0x30 <= byte_at(page, at - 4) <= 0x39
                 chained |= digits <= 2 and 0x2D <= before <= 0x2F and byte == before and numbers > 1
+                chained &= digits > 1 or before != 0x2E  # A version, such as 1.0.0.
             digits = value = 0
     is_past = marks_of_line(page, start, stop) & marks.AGO != 0 and stop - start < LONGEST_NAME
+    is_past &= numbers > 0 or stop - start < 24
     return 2 * ((year and numbers > 1) or chained or is_past or (time and numbers > 2)) + time
 
 
+@inline
+def _trimmed(page: Bytes, text: Record) -> tuple[int, int]:
+    start, stop = skip_spaces(page, text["start"]), text["stop"] + ORIGIN
+    while byte_at(page, stop - 1) <= _SPACE and stop > start:
+        stop -= 1
+    return start, stop
+
+
+@loop
+def _stamp_of(page: Bytes, nodes: Array, attributes: Array, node: int) -> tuple[int, int]:
+    """Where an element has a date in an attribute. Both are 0 if it has none."""
+    start, stop = attribute_of(nodes[node], attributes, _DATETIME)
+    if start == stop and nodes[node]["end"] - node < 6:
+        start, stop = attribute_of(nodes[node], attributes, _TOOLTIP)
+    if 0 < stop - start < LONGEST_NAME and _as_date(page, start, stop) > 1:
+        return start, stop
+    return ORIGIN, ORIGIN
+
+
 @loop_kernel
-def count_dates(page: Bytes, nodes: Array, blocks: Array, kept: Bools) -> int:
-    """The short lines with a date among the kept blocks and just before them. A thread has several."""
-    count = pending = 0
-    until = -1
-    for number in range(len(blocks) - 1, -1, -1):
-        block = blocks[number]
+def count_dates(page: Bytes, nodes: Array, attributes: Array, blocks: Array, kept: Bools) -> int:
+    """The short lines with a date in the main text and at its ends. A thread has several."""
+    first, last, count = len(blocks), -1, 0
+    for number in range(len(blocks)):
         if kept[number]:
-            until, count, pending = number - HEADER, count + pending, 0
-        if (
-            0 < block["digits"] < 24
-            and block["letters"] < LONGEST_LINE / 2
-            and (until >= 0 or kept[number] or count)
-        ):
-            is_dated = False
-            for node in range(block["first"], block["stop"]):
-                start, stop = nodes[node]["start"] + ORIGIN, nodes[node]["stop"] + ORIGIN
-                if (
-                    nodes[node]["tag"] == TEXT
-                    and not nodes[node]["flags"]
-                    and stop - start < 2 * LONGEST_DATE
-                ):
-                    is_dated |= (
-                        nodes[nodes[node]["parent"]]["tag"] == _TIME or _as_date(page, start, stop) > 0
-                    )
-            count, pending = count + (is_dated and number >= until), pending + (is_dated and number < until)
+            first, last = min(first, number), number
+    for number in range(max(first - HEADER, 1), min(last + HEADER, len(blocks))):
+        block, is_dated = blocks[number], False
+        may_show = 0 < block["digits"] < 24 and block["letters"] < LONGEST_LINE / 2
+        for node in range(blocks[number - 1]["stop"], block["stop"] if may_show else block["first"]):
+            if nodes[node]["tag"] != TEXT:
+                is_dated |= _stamp_of(page, nodes, attributes, node + ORIGIN)[1] > 0
+            elif not nodes[node]["flags"]:
+                start, stop = _trimmed(page, nodes[node])
+                is_dated |= stop - start < LONGEST_DATE and _as_date(page, start, stop) > 0
+        count += is_dated
     return count
 
 
@@ -123,18 +135,14 @@ def find_signs(
         letters += (block["letters"] - block["linked"]) * (node == block["first"])
         if record["tag"] != TEXT:
             said[node], facts[1, node] = marks_of(page, record, attributes), kind_of(page, record, attributes)
-            if said[node] & (marks.QUOTE | marks.SIGNATURE) and record["end"] - node < 20 * SMALL:
-                quote_end = max(quote_end, record["end"] * (said[node] & _OF_PERSON == 0))
-            start, stop = attribute_of(record, attributes, _DATETIME)
-            if start == stop and record["end"] - node < 6:
-                start, stop = attribute_of(record, attributes, _TOOLTIP)
-            if 0 < stop - start < LONGEST_NAME and _as_date(page, start, stop) > 1:
+            if said[node] & marks.QUOTE and record["end"] - node < 20 * SMALL:
+                quote_end = max(quote_end, record["end"] + ORIGIN)
+            start, stop = _stamp_of(page, nodes, attributes, node + ORIGIN)
+            if stop:
                 as_date = 5 + (record["tag"] == _TIME) - 4 * (said[node] & marks.UPDATED != 0)
             owner = node
         else:
-            start, stop = skip_spaces(page, record["start"]), record["stop"] + ORIGIN
-            while byte_at(page, stop - 1) <= _SPACE and stop > start:
-                stop -= 1
+            start, stop = _trimmed(page, record)
             if block["letters"] > LONGEST_LINE or stop - start > LONGEST_DATE:
                 continue
             as_name, around, owner = _as_name(nodes, said, node)

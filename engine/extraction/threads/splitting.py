@@ -5,15 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pagekin.engine.document.tags import HEADING, TRAITS
+from pagekin.engine.document.tags import HEADING, KEYS, TAG, TRAITS
 from pagekin.engine.document.tree import Document
 from pagekin.engine.extraction.metadata import marks
 from pagekin.engine.extraction.threads.signs import MARKED_NAME, SIGN, find_signs, find_starts
 from pagekin.kernels.arrays import Array, Bools
 
-GROUPS_TRIED = 8
+GROUPS_TRIED = 12
 FULL_POST = 120  # Letters. A longer post is no more of a post.
-MOST_OF_TEXT = 0.6
+OTHER_TEXT, POST_COST = 0.4, 0.1  # In the score of a division, where a whole post of main text has 1.
+LEAST_OPENING = 20  # Letters.
+MOST_OF_TEXT, SOMETIMES_TWICE = 0.75, 1.2
+_BARE_PARAGRAPH = KEYS[TAG["p"]]
 
 
 class Sign(NamedTuple):
@@ -31,22 +34,33 @@ class Thread:
     Post `i` is the nodes from `starts[i]` up to `stops[i]`. There may be none.
     """
 
-    def __init__(self, document: Document, kept: Bools | None = None) -> None:
-        """If `kept` is given, only those blocks are the text of posts."""
+    def __init__(self, document: Document, kept: Bools, with_comments: bool = False) -> None:
+        """`kept` marks the main text. Without `with_comments`, only that is the text of posts."""
         self.document, nodes, blocks = document, document.nodes, document.blocks
         signs, facts = np.empty(len(nodes), SIGN), np.empty((3, len(nodes) + 1), np.int64)
         count = find_signs(document.page, nodes, document.attributes, blocks, signs, facts)
         self.marks, self.kinds, self.letters = facts
         self.signs = list(map(Sign._make, signs[:count].tolist()))
+        self._nodes, self._dated, self._named = (
+            signs[name][:count] for name in ("node", "as_date", "as_name")
+        )
         self.starts = self.stops = np.empty(0, np.int64)
-        # A block counts once, and not at all if it is a byline.
         sizes = blocks["letters"] - blocks["linked"]
-        sizes[signs["block"][:count][signs["as_date"][:count] > 1]] = 0
-        is_first = np.zeros(len(blocks), np.bool_)
-        is_first[np.unique(blocks["key"], return_index=True)[1]] = True
-        sizes *= is_first & (blocks["words"] > 2) if kept is None else kept
-        self._text = np.concatenate(([0], np.cumsum(sizes)))
+        sizes[signs["block"][:count][self._dated > 1]] = 0
+        self._kept = self._before(sizes * kept)
+        if with_comments:  # A line that is repeated, such as a signature, counts once.
+            is_first = np.zeros(len(blocks), np.bool_)
+            is_first[np.unique(blocks["key"], return_index=True)[1]] = True
+            self._text = self._before(sizes * (kept | (is_first & (blocks["words"] > 2))))
+        else:
+            self._text = self._kept
         self._choose()
+
+    def _before(self, sizes: Array) -> Array:
+        """For each node, the sum of the sizes of the blocks that start before it."""
+        sums = np.zeros(len(self.document.nodes) + 1, np.int64)
+        sums[self.document.blocks["first"] + 1] = sizes
+        return np.cumsum(sums, out=sums)
 
     def _choose(self) -> None:
         groups: dict[int, list[Sign]] = defaultdict(list)
@@ -56,12 +70,13 @@ class Thread:
                 if not group or sign.block > group[-1].block + 1:
                     group.append(sign)
         best = 0.0
-        for group in sorted(groups.values(), key=len, reverse=True)[: 2 * GROUPS_TRIED]:
-            if len(group) > max(best - 1, 1):
+        for group in sorted(groups.values(), key=len, reverse=True)[:GROUPS_TRIED]:
+            if len(group) > max(best / (1 - POST_COST), 1):
                 starts, stops = self._divide(np.array([sign.node for sign in group]))
                 if (score := self._score(starts, stops)) > best:
                     best, self.starts, self.stops = score, starts, stops
         if len(self.starts):
+            self._add_alike()
             self._add_opening()
 
     def _divide(self, anchors: Array) -> tuple[Array, Array]:
@@ -80,36 +95,75 @@ class Thread:
             ends = nodes["end"][parents].astype(np.int64)
         return starts, np.minimum(ends, following)
 
+    def _best_signs(self, starts: Array, stops: Array) -> tuple[Array, Array]:
+        """For each range of nodes, how much its best signs look like a date, and like a name."""
+        bounds = np.searchsorted(self._nodes, np.column_stack((starts, stops)).ravel())
+        has_any = bounds[1::2] > bounds[::2]
+        dated, named = (
+            np.maximum.reduceat(np.append(each, 0), bounds) for each in (self._dated, self._named)
+        )
+        return dated[::2] * has_any, named[::2] * has_any
+
     def _score(self, starts: Array, stops: Array) -> float:
-        """About the number of posts that have text, a date and a name."""
-        firsts = self.document.blocks["first"]
-        sizes = self._text[np.searchsorted(firsts, stops)] - self._text[np.searchsorted(firsts, starts)]
-        found = self.signs_by_post(starts, stops)
-        dated = np.array([sum(sign.as_date > 1 for sign in signs) for signs in found])
-        named = np.array([max((sign.as_name for sign in signs), default=0) for signs in found])
-        worth = np.sqrt(np.minimum(sizes / FULL_POST, 1)) * np.where(dated, 1, 0.4)
-        return float((worth * np.minimum(named + 1, MARKED_NAME) / MARKED_NAME).sum())
+        """About the number of posts that have text, a date and a name. Main text counts for more."""
+        sizes = self._text[stops] - self._text[starts]
+        dated, named = self._best_signs(starts, stops)
+        worth = np.sqrt(np.minimum(sizes / FULL_POST, 1)) * np.where(dated > 1, 1, 0.4)
+        worth *= np.minimum(named + 1, MARKED_NAME) / MARKED_NAME
+        worth *= np.where(self._kept[stops] > self._kept[starts], 1, OTHER_TEXT)
+        return float(worth.sum() - POST_COST * len(starts))
+
+    def _add_alike(self) -> None:
+        """Adds the elements of the posts' kind whose signs stand elsewhere, as in a reply within a reply."""
+        nodes, kind = self.document.nodes, self.kinds[self.starts[len(self.starts) // 2]]
+        others = np.setdiff1d(np.flatnonzero(self.kinds[:-1] == kind), self.starts, assume_unique=True)
+        if kind in KEYS:  # It has no class.
+            others = others[nodes["parent"][others] == nodes["parent"][self.starts[0]]]
+        post = np.searchsorted(self.starts, others) - 1
+        is_within = (post >= 0) & (others < self.stops[post])
+        # What is within a post is a reply only if that post has its own text and signs before it.
+        dated, named = self._best_signs(self.starts[post[is_within]], others[is_within])
+        has_text = self._text[others[is_within]] > self._text[self.starts[post[is_within]]]
+        is_within[is_within] = ~(has_text & (dated > 0) & (named > 0))
+        dated, named = self._best_signs(others, nodes["end"][others])
+        others = others[~is_within & (dated > 0) & (named > 0)]
+        starts = np.concatenate((self.starts, others))
+        order = np.argsort(starts)
+        self.starts, stops = starts[order], np.concatenate((self.stops, nodes["end"][others]))[order]
+        self.stops = np.minimum(stops, np.append(self.starts[1:], len(nodes)))
 
     def _add_opening(self) -> None:
-        """The first post may have markup of its own, and so no part in the others' signs."""
-        nodes, first = self.document.nodes, self.starts.item(0)
-        parent, kind = nodes["parent"].item(first), self.kinds[first]
-        before = np.flatnonzero(self.kinds[parent + 1 : first] == kind) + parent + 1
-        before = before[(nodes["parent"][before] == parent)]
-        ends = nodes["end"][before]
-        named = [
-            any(sign.as_name for sign in signs) and any(sign.as_date for sign in signs)
-            for signs in self.signs_by_post(before, ends)
-        ]
-        self.starts = np.concatenate((before[np.array(named, np.bool_)], self.starts))
-        self.stops = np.concatenate((ends[np.array(named, np.bool_)], self.stops))
+        """A thread's first post may have markup of its own. An article before its comments is no post."""
+        first, nodes = self.starts.item(0), self.document.nodes
+        if self._kept[first] < LEAST_OPENING or self._kept[self.stops[-1]] == self._kept[first]:
+            return
+        start = int(np.searchsorted(self._kept, 0, "right")) - 1
+        while nodes["end"].item(parent := nodes["parent"].item(start)) <= first:
+            start = parent
+        dated, named = self._best_signs(np.array([start]), np.array([first]))
+        if dated[0] and named[0] >= MARKED_NAME:
+            self.starts, self.stops = np.append(start, self.starts), np.append(first, self.stops)
 
     def signs_by_post(self, starts: Array, stops: Array) -> list[list[Sign]]:
-        nodes = [sign.node for sign in self.signs]
-        firsts, lasts = np.searchsorted(nodes, starts).tolist(), np.searchsorted(nodes, stops).tolist()
+        firsts, lasts = (np.searchsorted(self._nodes, each).tolist() for each in (starts, stops))
         return [self.signs[first:last] for first, last in zip(firsts, lasts, strict=True)]
 
-    def are_summaries(self) -> bool:
+    def is_conversation(self) -> bool:
+        """Whether the posts are people's own words, and not a list of links, summaries or versions."""
+        if not len(self.starts):
+            return False
+        dated, named = self._best_signs(self.starts, self.stops)
+        # Where the markup does not say that a text is a name, a time of day is asked for.
+        if 2 * np.count_nonzero((named >= MARKED_NAME) | ((named > 0) & (dated > 2))) <= len(named):
+            return False
+        sizes, blocks = self._text[self.stops] - self._text[self.starts], self.document.blocks
+        links = self._before(
+            blocks["linked"] * (blocks["words"] > 3) * (blocks["linked"] == blocks["letters"])
+        )
+        is_wordy = (sizes >= LEAST_OPENING) & (sizes > links[self.stops] - links[self.starts])
+        return bool(3 * np.count_nonzero(is_wordy) > len(sizes)) and not self._are_summaries()
+
+    def _are_summaries(self) -> bool:
         """Whether most have a linked heading of their own, as on a blog's front page."""
         blocks, nodes = self.document.blocks, self.document.nodes
         linked = blocks[(blocks["linked"] == blocks["letters"]) & (blocks["words"] > 2)]
@@ -122,30 +176,29 @@ class Thread:
         titled = len(set(posts[(posts >= 0) & (titles["first"] < self.stops[posts])].tolist()))
         return titled > max(len(self.starts) / 2, 2)
 
-    def bodies(self, bylines: list[list[int]]) -> list[int]:
-        """The element that holds each post's text, or 0. It is of one kind, and holds none of `bylines`."""
-        nodes, counts, sums = self.document.nodes, Counter[int](), Counter[int]()
-        firsts, options = self.document.blocks["first"], []
-        for start, stop, taken in zip(self.starts.tolist(), self.stops.tolist(), bylines, strict=True):
-            elements = np.flatnonzero(self.kinds[start:stop]) + start
-            ends = nodes["end"][elements]
-            sizes = self._text[np.searchsorted(firsts, ends)] - self._text[np.searchsorted(firsts, elements)]
-            is_free = (ends <= stop) & (self.marks[elements] & (marks.SIGNATURE | marks.QUOTE) == 0)
-            for node in taken:
-                is_free &= (node < elements) | (node >= ends)
-            best: dict[int, tuple[int, int]] = {}
-            rows = zip(
-                *(each[is_free].tolist() for each in (self.kinds[elements], sizes, elements)), strict=True
-            )
-            for kind, size, node in rows:
-                if size > best.get(kind, (-1, 0))[0]:
-                    best[kind] = size, node
-            options.append(best)
-            for kind, (size, _) in best.items():
-                counts[kind] += size > 0
-                sums[kind] += size
-        if not sums:
-            return [0] * len(options)
-        most = max(sums.values())
-        kind = max(sums, key=lambda kind: (sums[kind] >= 0.97 * most, counts[kind], sums[kind]))
-        return [each[kind][1] if kind in each else max(each.values(), default=(0, 0))[1] for each in options]
+    def bodies(self, bylines: Array) -> list[int]:
+        """The element that holds each post's text, or 0. It holds none of the sorted nodes `bylines`.
+
+        Of the kinds that most posts have once and that hold most of the text, it is of the narrowest.
+        """
+        nodes = self.document.nodes
+        elements = np.flatnonzero(self.kinds[self.starts[0] : self.stops[-1]]) + self.starts[0]
+        ends, posts = nodes["end"][elements], np.searchsorted(self.starts, elements, "right") - 1
+        sizes, letters = self._text[ends] - self._text[elements], self.letters[ends] - self.letters[elements]
+        is_free = (letters > 0) & (ends <= self.stops[posts]) & (self.marks[elements] & marks.SIGNATURE == 0)
+        is_free &= np.searchsorted(bylines, elements) == np.searchsorted(bylines, ends)
+        elements, posts, sizes, letters = (each[is_free] for each in (elements, posts, sizes, letters))
+        bodies = np.zeros(len(self.starts), np.int64)
+        if not len(elements):
+            return list(bodies.tolist())
+        kinds = np.unique(
+            self.kinds[elements] * 31 + self.kinds[nodes["parent"][elements]], return_inverse=True
+        )[1]
+        spread = np.bincount(np.unique(kinds * len(bodies) + posts) // len(bodies))
+        text, is_single = np.bincount(kinds, sizes), np.bincount(kinds) <= SOMETIMES_TWICE * spread
+        is_single &= ~np.isin(np.arange(len(text)), kinds[self.kinds[elements] == _BARE_PARAGRAPH])
+        is_ample = is_single & (text >= MOST_OF_TEXT * text.max())
+        best = np.lexsort((-np.bincount(kinds, letters), spread, is_ample))[-1]
+        order = np.lexsort((sizes, (kinds == best) & is_ample[best]))
+        bodies[posts[order]] = elements[order]  # The last for each post stays.
+        return list(bodies.tolist())
