@@ -1,154 +1,56 @@
-"""Main text and fields beside trafilatura, Resiliparse and autoscraper: accuracy, speed and memory."""
+"""Fields and records beside autoscraper and extruct: accuracy, speed and memory."""
 
-import csv
 import json
 import random
 import re
-import string
-import sys
 import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from statistics import mean
 from typing import Any
+from urllib.parse import urljoin
 
 import pagekin
-from bench.harness import DATA, PAGEKIN, Report, parser, read_pages, run_process
+from bench.harness import (
+    DATA,
+    PAGEKIN,
+    TEMPLATE_SETS,
+    Report,
+    in_turns,
+    parser,
+    read_pages,
+    require,
+    run_process,
+)
 
 Page = dict[str, Any]
+Product = tuple[str, str, str]  # Its page's id, its name and its price.
 
-_CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_WORD = re.compile(f"[{_CJK}]|[^\\W{_CJK}]+")
-_NAMES = re.compile(r"""(<[a-zA-Z][^<>]*>)""")
-_NAME = re.compile(r"""(\s(?:class|id)\s*=\s*)("[^"]*"|'[^']*'|[^\s"'>]+)""", re.IGNORECASE)
-LEAST_WORDS, EXAMPLES = 20, 3
-PARTS = ("text", "speed", "memory", "fields")
-
-
-def words(text: str | None) -> Counter[str]:
-    return Counter(_WORD.findall((text or "").lower()))
-
-
-def answer(markup: str, selector: str) -> Counter[str]:
-    from lxml import etree, html
-
-    root = html.document_fromstring(markup.encode(errors="replace"), html.HTMLParser(encoding="utf-8"))
-    etree.strip_elements(root, "script", "style", "noscript", etree.Comment, with_tail=False)
-    found = root.cssselect(selector)
-    outermost = [each for each in found if not set(each.iterancestors()).intersection(found)]
-    return words(" ".join(text for each in outermost for text in each.itertext()))
-
-
-def f1(found: Counter[str], wanted: Counter[str]) -> float:
-    return 2 * (found & wanted).total() / (found.total() + wanted.total())
-
-
-def scrambled(markup: str) -> str:
-    letters = "".join(random.Random(0).sample(string.ascii_lowercase, 26))
-    cipher = str.maketrans(string.ascii_letters, letters + letters.upper())
-    return _NAMES.sub(lambda tag: _NAME.sub(lambda name: name[1] + name[2].translate(cipher), tag[0]), markup)
-
-
-def by_trafilatura(markup: str) -> str:
-    import trafilatura
-
-    return trafilatura.extract(markup, include_comments=False) or ""
-
-
-def by_resiliparse(markup: str) -> str:
-    from resiliparse.extract.html2text import extract_plain_text
-
-    return str(extract_plain_text(markup, main_content=True))
-
-
-PEERS: dict[str, Callable[[str], str]] = {"trafilatura": by_trafilatura, "resiliparse": by_resiliparse}
-
-
-def main_text(report: Report, sets: dict[str, list[Page]], key: list[dict[str, str]], quick: bool) -> None:
-    selectors = {row["label"]: row["selector"] for row in key}
-    scores: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-    for pages in sets.values():
-        markup = [page["html"] for page in pages]
-        ours, blind = (
-            pagekin.extract(each)["text"].tolist() for each in (markup, list(map(scrambled, markup)))
-        )
-        for page, text, blind_text in zip(pages, ours, blind, strict=True):
-            label = page["label"]
-            if (
-                label in selectors
-                and (wanted := answer(page["html"], selectors[label])).total() >= LEAST_WORDS
-            ):
-                texts = {"ours": text, "blind": blind_text}
-                if not quick or len(scores["ours"][label]) < 5:
-                    texts |= {name: peer(page["html"]) for name, peer in PEERS.items()}
-                for name, found in texts.items():
-                    scores[name][label].append(f1(words(found), wanted))
-    means = {name: {label: mean(own) for label, own in each.items()} for name, each in scores.items()}
-    peers = {name: mean(means[name].values()) for name in PEERS}
-    for name, what, target in (
-        ("ours", "word F1", 0.98),
-        ("blind", "word F1, classes and ids scrambled", 0.97),
-    ):
-        worst = min(means[name], key=means[name].__getitem__)
-        details = {"templates": len(means[name]), "worst": f"{worst} {means[name][worst]:.3f}"}
-        report.figure(
-            what, mean(means[name].values()), at_least=target, **details, **(peers if name == "ours" else {})
-        )
-
-
-def write_crawl(pages: Iterable[Page], path: Path) -> Path:
-    with path.open("w") as file:
-        file.writelines(json.dumps({"url": page["url"], "html": page["html"]}) + "\n" for page in pages)
-    return path
-
-
-def run_peer(name: str, crawl: str, output: str) -> None:
-    import orjson
-
-    with open(crawl, "rb") as lines, open(output, "wb") as file:
-        for page in map(orjson.loads, lines):
-            file.write(orjson.dumps({"url": page["url"], "text": PEERS[name](page["html"])}) + b"\n")
-
-
-def speed(report: Report, pages: list[Page], folder: Path, quick: bool) -> None:
-    """With --quick, trafilatura reads every tenth page, and its time after start-up is scaled."""
-    crawl, output = write_crawl(pages, folder / "crawl.jsonl"), folder / "text.jsonl"
-
-    def peer(name: str, some: list[Page]) -> float:
-        path = crawl if some is pages else write_crawl(some, folder / "part.jsonl")
-        return run_process(
-            [sys.executable, "-m", "bench.extraction", "--peer", name, path, folder / "peer"], 1
-        ).seconds
-
-    ours = min(run_process([*PAGEKIN, "extract", crawl, "-o", output], 1).seconds for _ in range(3))
-    if quick:
-        start_up = peer("trafilatura", pages[:1])
-        slow = start_up + 10 * (peer("trafilatura", pages[::10]) - start_up)
-    else:
-        slow = peer("trafilatura", pages)
-    details = {"pages": len(pages), "seconds": ours, "resiliparse": slow / peer("resiliparse", pages)}
-    report.figure(
-        "the whole command on one core, against trafilatura", slow / ours, "x", at_least=20, **details
-    )
-
-
-def memory(report: Report, pages: list[Page], folder: Path) -> None:
-    crawl, beyond = write_crawl(pages, folder / "crawl.jsonl"), []
-    for copies in (1, 10):
-        ours, clustering = (
-            run_process([*PAGEKIN, command, *[crawl] * copies, "-o", folder / f"{command}.csv"]).peak_bytes
-            for command in ("extract", "cluster")
-        )
-        beyond.append((ours - clustering) / 1e6)
-    report.figure(
-        "memory beyond clustering's, gained at ten times the pages",
-        beyond[1] - beyond[0],
-        " MB",
-        at_most=25,
-        once=beyond[0],
-        ten_times=beyond[1],
-    )
+EXAMPLES = 3
+PARTS = ("values", "listings", "speed", "memory")
+# Model-labelled. For each shop's listings in `page-types`: a card, and within it the name, price and link.
+LISTINGS = {
+    "miners/category": (
+        "//ul[@class='products']/li",
+        ".//h2",
+        "(.//span[contains(@class, 'amount')])[last()]",
+        "a",
+    ),
+    "freshbao/category": (
+        "//div[contains(@class, 'product-listing')]/div/div",
+        ".//div[@class='product-name']",
+        ".//div[@class='price-new']",
+        ".//div[@class='product-name']/a",
+    ),
+    "collagen/collection": (
+        "//section/ol[contains(@class, 'grid')]/li[.//h3]",
+        ".//h3",
+        "(.//div/span[contains(., 'AUD')][not(contains(@class, 'line-through'))])[1]",
+        ".//a",
+    ),
+    "nb-service/prices": ("//tr[td/a[@class='atxt']][td/font[@class='txt']]", "td/a", "td/font", "td/a"),
+}
 
 
 def is_right(value: str, accepted: list[str]) -> bool:
@@ -166,7 +68,7 @@ def by_autoscraper(examples: list[tuple[Page, str]], pages: list[Page]) -> list[
     return [max(each, key=each.__getitem__, default="") for each in found]
 
 
-def fields(report: Report, quick: bool) -> None:
+def values(report: Report, quick: bool) -> None:
     answers = {
         row.pop("id"): row for row in map(json.loads, (DATA / "swde-fields.jsonl").read_text().splitlines())
     }
@@ -185,59 +87,209 @@ def fields(report: Report, quick: bool) -> None:
             ]
             table = pagekin.extract(pages, examples=examples)
             for name in wanted[0]:
-                taught.append(
-                    mean(is_right(value, own[name]) for value, own in zip(table[name], wanted, strict=True))
-                )
+                taught.append(mean(map(is_right, table[name], (own[name] for own in wanted))))
                 if not seed:
                     step = 50 if quick else 5
                     found = by_autoscraper(
                         [(page, answers[page["id"]][name][0]) for page in chosen], pages[::step]
                     )
-                    peer.append(
-                        mean(
-                            is_right(value, own[name])
-                            for value, own in zip(found, wanted[::step], strict=True)
-                        )
-                    )
-        firsts = pagekin.extract(pages, fields="auto").drop_duplicates(["id", "field"])
+                    peer.append(mean(map(is_right, found, (own[name] for own in wanted[::step]))))
+        firsts = pagekin.extract(pages, fields="auto").drop_duplicates(["id", "list", "field"])
         for name in wanted[0]:
-            rows = firsts[["id", "field", "value"]].itertuples(index=False)
-            hits = Counter(field for page, field, value in rows if is_right(value, answers[page][name]))
+            rows = firsts[["id", "list", "field", "value"]].to_numpy().tolist()
+            hits = Counter(
+                (own, field) for page, own, field, value in rows if is_right(value, answers[page][name])
+            )
             untaught.append(max(hits.values(), default=0) / len(pages))
     report.figure(
         "values right from three examples",
         mean(taught),
-        at_least=0.97,
+        at_least=0.98,
         worst=min(taught),
         autoscraper=mean(peer),
     )
     report.figure(
-        "values right from none, by the best column", mean(untaught), at_least=0.9, worst=min(untaught)
+        "values right from none, by the best column", mean(untaught), at_least=0.98, worst=min(untaught)
     )
+
+
+def cards_of(page: Page, paths: tuple[str, ...]) -> list[dict[str, str]]:
+    from lxml import html
+
+    root = html.document_fromstring(page["html"].encode(errors="replace"), html.HTMLParser(encoding="utf-8"))
+    cards = []
+    for card in root.xpath(paths[0]):
+        name, price = (" ".join(card.xpath(f"string({path})").split()) for path in paths[1:3])
+        link = urljoin(page["url"], card.xpath(f"string({paths[3]}/@href)"))
+        cards.append({"id": page["id"], "name": name, "price": price, "link": link})
+    return cards
+
+
+def f1(found: Iterable[Product], wanted: Iterable[Product]) -> float:
+    """A product is right if its name and price are, whatever their spaces."""
+    ours, theirs = (
+        Counter(tuple("".join(part.split()) for part in each) for each in side) for side in (found, wanted)
+    )
+    return 2 * (ours & theirs).total() / (ours.total() + theirs.total())
+
+
+def products_by_autoscraper(page: Page, examples: list[dict[str, str]], pages: list[Page]) -> list[Product]:
+    """It has no records, so each name rule's values are paired in order with each price rule's."""
+    from autoscraper import AutoScraper
+
+    scrapers = {name: AutoScraper() for name in ("name", "price")}
+    for name, scraper in scrapers.items():
+        scraper.build(html=page["html"], wanted_list=[each[name] for each in examples])
+    found = []
+    for each in pages:
+        names, prices = (
+            scraper.get_result_similar(html=each["html"], grouped=True, unique=False, keep_blank=True)
+            for scraper in scrapers.values()
+        )
+        pairs = [(one, other) for one in names.values() for other in prices.values()]
+        best = min(
+            pairs, key=lambda pair: (abs(len(pair[0]) - len(pair[1])), -len(pair[0])), default=([], [])
+        )
+        found += [(each["id"], name or "", price or "") for name, price in zip(*best, strict=False)]
+    return found
+
+
+def products_by_extruct(pages: list[Page]) -> list[Product]:
+    import extruct
+
+    found = []
+    for page in pages:
+        declared = extruct.extract(
+            page["html"], syntaxes=["json-ld", "microdata"], uniform=True, errors="ignore"
+        )
+        pending = list(declared.values())
+        for thing in pending:
+            pending += thing if isinstance(thing, list) else thing.values() if isinstance(thing, dict) else []
+            if isinstance(thing, dict) and thing.get("@type") == "Product":
+                offer = thing.get("offers") or {}
+                offer = offer[0] if isinstance(offer, list) else offer
+                found.append((page["id"], str(thing.get("name", "")), str(offer.get("price", ""))))
+    return found
+
+
+def as_numbers(products: Iterable[Product]) -> list[Product]:
+    return [(page, name, re.sub(r"[^\d.]|\.00\b", "", price)) for page, name, price in products]
+
+
+def best_columns(table: Any, wanted: list[Product]) -> list[Product]:
+    """Of each template, the list and the two columns that hold the most right names and prices."""
+    found: list[Product] = []
+    for _, rows in table[table["list"] != ""].groupby("cluster"):
+        options = []
+        for _, own in rows.groupby("list"):
+            columns = [name for name in own.columns[5:-1] if own[name].any()]
+            name, price = (
+                max(
+                    columns,
+                    key=lambda name: f1(
+                        zip(own["id"], own[name], own["id"], strict=True),
+                        [(each[0], each[part], each[0]) for each in wanted],
+                    ),
+                )
+                for part in (1, 2)
+            )
+            options.append(list(zip(own["id"], own[name], own[price], strict=True)))
+        best = max(options, key=lambda each: f1(each, wanted))
+        found += best if f1(best, wanted) else []
+    return found
+
+
+def listings(report: Report, quick: bool) -> None:
+    """Each shop is crawled whole, and every row from it counts, as from a product's related items."""
+    everything, scores = read_pages(DATA / "page-types.jsonl.zst"), defaultdict(lambda: defaultdict(list))
+    for label, paths in LISTINGS.items():
+        site = [page for page in everything if page["site"] == label.split("/")[0]]
+        crawl = [{key: page[key] for key in ("id", "url", "html")} for page in site]
+        pages = [page for page in site if page["label"] == label]
+        cards = [cards_of(page, paths) for page in pages]
+        wanted = [(each["id"], each["name"], each["price"]) for own in cards for each in own]
+        long = [(page, own) for page, own in zip(pages, cards, strict=True) if len(own) >= EXAMPLES]
+        for seed in range(1 if quick else 5):
+            page, own = random.Random(seed).choice(long)
+            examples = own[:EXAMPLES] if seed % 2 == 0 else random.Random(seed).sample(own, EXAMPLES)
+            table = pagekin.extract(crawl, examples=examples).query("status == 'ok'")
+            scores["taught"][label].append(f1(table[["id", "name", "price"]].to_numpy().tolist(), wanted))
+            if not seed:
+                scores["autoscraper"][label].append(
+                    f1(products_by_autoscraper(page, examples, pages), wanted)
+                )
+        table = pagekin.extract(crawl, fields="auto", wide=True)
+        scores["untaught"][label].append(
+            f1(best_columns(table[table["id"].isin([page["id"] for page in pages])], wanted), wanted)
+        )
+        scores["extruct"][label].append(f1(as_numbers(products_by_extruct(pages)), as_numbers(wanted)))
+    means = {
+        name: {label.split("/")[0]: mean(own) for label, own in each.items()} for name, each in scores.items()
+    }
+    for what, ours, peer, target in (
+        ("three rows", "taught", "autoscraper", 0.95),
+        ("none", "untaught", "extruct", 0.85),
+    ):
+        details = means[ours] | {peer: mean(means[peer].values())}
+        report.figure(
+            f"F1 of listed products from {what}", mean(means[ours].values()), at_least=target, **details
+        )
+
+
+def write_crawl(pages: Iterable[Page], path: Path) -> Path:
+    with path.open("w") as file:
+        file.writelines(json.dumps({"url": page["url"], "html": page["html"]}) + "\n" for page in pages)
+    return path
+
+
+def speed(report: Report, folder: Path, quick: bool) -> None:
+    pages = [page for name in TEMPLATE_SETS for page in read_pages(DATA / f"{name}.jsonl.zst")]
+    crawl = write_crawl(pages, folder / "crawl.jsonl")
+    commands = [
+        [*PAGEKIN, *start, crawl, "-o", folder / f"{start[0]}.csv"]
+        for start in (["cluster"], ["extract", "--fields", "auto"])
+    ]
+    runs = in_turns([lambda each=each: run_process(each).seconds for each in commands], 2 if quick else 4)
+    clustering, ours = map(min, runs)
+    report.figure(
+        "automatic fields, over the time of cluster",
+        ours / clustering,
+        "x",
+        at_most=6,
+        pages=len(pages),
+        seconds=ours,
+    )
+
+
+def memory(report: Report, folder: Path) -> None:
+    """The copies are written out, as a file that is named twice is read once."""
+    pages, beyond = read_pages(DATA / "blogs.jsonl.zst"), defaultdict(list)
+    for copies in (1, 10):
+        crawl = write_crawl(pages * copies, folder / "crawl.jsonl")
+        clustering = run_process([*PAGEKIN, "cluster", crawl, "-o", folder / "out.csv"]).peak_bytes
+        for name, options in (("main text", []), ("automatic fields", ["--fields", "auto"])):
+            run = run_process([*PAGEKIN, "extract", crawl, *options, "-o", folder / "out.csv"])
+            require(f"{len(pages) * copies:,} pages" in run.output, "every copy of a page is read")
+            beyond[name].append((run.peak_bytes - clustering) / 1e6)
+    for name, (once, ten_times) in beyond.items():
+        what = f"{name}: memory beyond clustering's, gained at ten times the pages"
+        report.figure(what, ten_times - once, " MB", at_most=25, once=once, ten_times=ten_times)
 
 
 def main() -> None:
     options = parser(__doc__)
     options.add_argument("--only", choices=PARTS, action="append", help="run only this part; may be repeated")
-    options.add_argument(
-        "--peer", nargs=3, metavar=("NAME", "CRAWL", "OUTPUT"), help="one timed run of a peer"
-    )
     given = options.parse_args()
-    if given.peer:
-        return run_peer(*given.peer)
     report, parts = Report("extraction"), given.only or PARTS
-    key = list(csv.DictReader((DATA / "main-text.csv").read_text().splitlines()))
-    names = sorted({row["set"] for row in key}) if set(parts) != {"fields"} else []
-    sets = {name: read_pages(DATA / f"{name}.jsonl.zst") for name in names}
+    if "values" in parts:
+        values(report, given.quick)
+    if "listings" in parts:
+        listings(report, given.quick)
     with tempfile.TemporaryDirectory() as folder:
-        if "text" in parts:
-            main_text(report, sets, key, given.quick)
         if "speed" in parts:
-            speed(report, [page for pages in sets.values() for page in pages], Path(folder), given.quick)
+            speed(report, Path(folder), given.quick)
         if "memory" in parts:
-            memory(report, sets["blogs"], Path(folder))
-    if "fields" in parts:
-        fields(report, given.quick)
+            memory(report, Path(folder))
 
 
 if __name__ == "__main__":

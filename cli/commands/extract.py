@@ -27,6 +27,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--examples", metavar="CSV", help="extract fields: a table with id or url, and a few pages' values"
     )
     parser.add_argument("--fields", metavar="auto", help="find fields with no examples; a row for each value")
+    parser.add_argument(
+        "--wide", action="store_true", help="automatic fields as columns; a row for each page or record"
+    )
     parser.add_argument("--save", metavar="DIR", help="also save the templates and their rules")
     parser.add_argument("--report", metavar="FILE", help="also write each rule and some values, as .html")
     parser.add_argument(
@@ -50,7 +53,7 @@ def run(arguments: argparse.Namespace) -> None:
     check_output(arguments.output)
     own = {
         name: getattr(arguments, name)
-        for name in ("format", "examples", "fields", "kind", "save", "report", "replace")
+        for name in ("format", "examples", "fields", "kind", "wide", "save", "report", "replace")
     }
     with Extraction(
         arguments.inputs, templates=getattr(arguments, "with"), **own, **given_options(arguments)

@@ -17,7 +17,7 @@ from pagekin.engine.api.result import DESCRIBING_FEATURES, Clustering, templates
 from pagekin.engine.extraction.book import NO_RULES, RuleBook
 from pagekin.engine.extraction.choosing import extractor_for
 from pagekin.engine.extraction.crawl import Crawl
-from pagekin.engine.extraction.fields.teaching import Given, learn_fields, read_examples
+from pagekin.engine.extraction.fields.given import Given, read_examples
 from pagekin.engine.extraction.learning import learn_rules, rows_by_template
 from pagekin.engine.extraction.rules import Rule
 from pagekin.engine.extraction.saving import parse_rules, rules_json
@@ -30,6 +30,7 @@ from pagekin.engine.guard.outputs import guard_output
 from pagekin.engine.measures.distinct import features_of
 from pagekin.engine.report.page import check_report, write_report
 from pagekin.engine.report.subject import Subject
+from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.options import CLUSTERING, READING, SCORING, Options
 from pagekin.engine.settings.progress import Advance, stage, timed_stages
 from pagekin.engine.settings.tally import counted
@@ -58,6 +59,7 @@ def extract(
     fields: str | None = None,
     templates: Any = None,
     kind: str | None = None,
+    wide: bool = False,
     save: PathLike | None = None,
     report: PathLike | None = None,
     replace: bool = False,
@@ -66,14 +68,17 @@ def extract(
     """Each page's main text, by a rule that is learned for its template; `format` may be markdown or html.
 
     With `examples`, a table with an `id` or `url` column and a few pages' values, it gives those fields
-    instead. With `fields="auto"` it finds fields by itself, and gives a row for each value.
+    instead. With `fields="auto"` it finds fields by itself, and gives a row for each value; `wide` makes
+    that a row for each page or record, and a column for each field.
     `save` stores the templates and the rules in a folder, and `templates` applies such a folder,
     or what `load` gives. Where that holds several kinds of rules, `kind` picks `text`, `fields` or `auto`.
     `report` writes an HTML file that shows each rule with a few of its values.
     The options are those of `cluster`, or with `templates`, of `assign`.
     """
     given = {"examples": examples, "fields": fields, "templates": templates, "save": save, "report": report}
-    with Extraction(inputs, format=format, kind=kind, replace=replace, **given, **options) as extraction:
+    with Extraction(
+        inputs, format=format, kind=kind, wide=wide, replace=replace, **given, **options
+    ) as extraction:
         return extraction.table
 
 
@@ -108,6 +113,7 @@ class Extraction:
         fields: str | None = None,
         templates: Any = None,
         kind: str | None = None,
+        wide: bool = False,
         save: PathLike | None = None,
         report: PathLike | None = None,
         replace: bool = False,
@@ -125,6 +131,9 @@ class Extraction:
                 book = parse_rules(contents.rules, folder) if contents and (edit or not new_kind) else None
                 self.kind = new_kind or (book or NO_RULES).kind_for(kind, format)
                 check_format(format, self.kind)
+                if wide and self.kind != AUTO:
+                    raise UsageError("wide is for automatic fields; give --fields auto too, or leave it out")
+                self._wide = wide
                 self._options = assigner.options if assigner else Options.of(options, OPTIONS)
                 if edit and not assigner:
                     check_savable(self._options)
@@ -186,12 +195,16 @@ class Extraction:
         """The rules that the examples teach; or else those that the book lacks, or that need mending."""
         old, faults = book.of(self.kind), self._faults(book, will_save)
         if given:
+            from pagekin.engine.extraction.fields.teaching import learn_fields
+
             rules = learn_fields(self._crawl, self.labels, self._members, given)
         elif self.kind == FIELDS:  # Chosen fields are meant for a few templates only.
             return {}
         else:
             wanted = (each for each in self._members if each not in old or each in faults)
-            rules = learn_rules(self._crawl, self._members, wanted, self.kind, self._options.threads)
+            rules = learn_rules(
+                self._crawl, self._members, wanted, self.kind, self._options.threads, will_save
+            )
             if self._saved and rules and not will_save:
                 _log.info(
                     "Learned %s that the templates lack; --save keeps them", counted(len(rules), "rule")
@@ -245,7 +258,7 @@ class Extraction:
         """The table in parts, as columns, in input order. Only a few parts are in memory at a time."""
         threads = self._options.threads
         with closing(Library(threads)) as library, stage("extract", len(self.labels)) as advance:
-            extractor = extractor_for(self.kind, self._rules, self._format, library, self._names)
+            extractor = extractor_for(self.kind, self._rules, self._format, library, self._names, self._wide)
             tasks = (partial(self._chunk, extractor, rows, advance) for rows in self._crawl.batches())
             with closing(run_in_order(iter([Job(tasks)]), threads)) as chunks:
                 for chunk in chunks:
@@ -285,7 +298,7 @@ class Extraction:
     def table(self) -> "pd.DataFrame":
         """What `extract` returns."""
         columns = joined(self.chunks())
-        if self.kind == AUTO:
+        if self.kind == AUTO or any(field.list for rule in self._rules.values() for field in rule.fields):
             return page_frame(columns, None).astype({"record": "Int64"})
         return page_frame(columns, self._index)
 
@@ -315,5 +328,5 @@ def _selectors(rule: Rule, name: str) -> tuple[list[str], list[str | None], str 
     if rule.text:
         selectors = list(rule.text.content) if name == TEXT else [rule.text.title or "title"]
         return selectors, [None] * len(selectors), None, list(rule.text.drop) * (name == TEXT)
-    own = [field for field in rule.fields if field.name == name]
+    own = [field for field in rule.fields if field.key == name]
     return [field.selector for field in own], [field.pattern for field in own], own[0].records, []

@@ -64,7 +64,8 @@ class Templates:
         """What the saved rules give for a page, under the names of the columns of `extract --with`.
 
         `kind` picks the rules where the folder holds several kinds: `text`, `fields` or `auto`.
-        Rules from `--fields auto` give `fields`, a dict, and `records`, a list of those.
+        Examples that taught records add `records`, a list of dicts. Rules from `--fields auto` give `fields`,
+        a dict; `lists`, the records of each list by its name; and `records`, those of all lists.
         """
         extractor, ((cluster, name, _, status), variant) = (
             self._extractor,

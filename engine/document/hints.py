@@ -88,7 +88,8 @@ _NAMES = {
     OWN_LINE: "d-block",
     RAISED: "cents price-cents price__cents superscript",
     LOWERED: "subscript",
-    STRUCK: "line-through strikethrough text-decoration-line-through",
+    STRUCK: """line-through strikethrough text-decoration-line-through strike a-text-strike old-price
+        price-old oldprice was-price price-was price--was price--compare compare-at-price""",
 }
 _SALTS = {"<": 1, "=": 2}
 _SLOT_MASK = 4095

@@ -10,7 +10,15 @@ from pagekin.engine.document.tree import Document
 from pagekin.engine.pages.addresses import without_credentials
 
 # A script that loads images late keeps the address in one of these, and a placeholder in `src`.
-_LAZY = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-actualsrc", "data-echo", "data-url")
+LAZY_ATTRIBUTES = (
+    "data-src",
+    "data-lazy-src",
+    "data-original",
+    "data-lazy",
+    "data-actualsrc",
+    "data-echo",
+    "data-url",
+)
 _SETS = ("data-srcset", "data-lazy-srcset", "srcset")
 _CANDIDATE = re.compile(r"[\s,]*(\S*[^\s,])(?:,+|\s+([0-9]{1,9}(?:\.[0-9]+)?)?[^,]*|$)")
 _PLACEHOLDER = re.compile(
@@ -44,8 +52,13 @@ def image_address(document: Document, node: int) -> str:
     return absolute(document, address) if address else ""
 
 
+def is_placeholder(address: str) -> bool:
+    """Whether an image's address is blank, or stands in for one that a script loads."""
+    return _PLACEHOLDER.match(address) is not None
+
+
 def _own_address(given: dict[str, str]) -> str:
-    addresses = [given.get(name, "") for name in (*_LAZY, "src")]
+    addresses = [given.get(name, "") for name in (*LAZY_ATTRIBUTES, "src")]
     return next((each for each in addresses if not _PLACEHOLDER.match(each)), "") or _largest(given)
 
 

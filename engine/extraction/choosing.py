@@ -13,12 +13,15 @@ def extractor_for(
     form: str,
     library: Library | None = None,
     names: Sequence[str] | None = None,
+    wide: bool = False,
 ) -> Extractor:
     """`names` puts the columns of fields in order."""
     if kind == TEXT:
         from pagekin.engine.extraction.text.table import TextExtractor
 
         return TextExtractor(rules, form, library)
-    from pagekin.engine.extraction.fields.table import FieldExtractor, SlotExtractor
+    from pagekin.engine.extraction.fields.table import FieldExtractor, SlotExtractor, WideExtractor
 
-    return FieldExtractor(rules, names or ()) if kind == FIELDS else SlotExtractor(rules)
+    if kind == FIELDS:
+        return FieldExtractor(rules, names or ())
+    return WideExtractor(rules) if wide else SlotExtractor(rules)

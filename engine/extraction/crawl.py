@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import zstandard
 
+from pagekin.engine.document.tree import Document
 from pagekin.engine.encoding.merge import merge_corpora
 from pagekin.engine.extraction.trees.forest import Forest
 from pagekin.engine.pages.corpus import Corpus
@@ -87,6 +88,10 @@ class Crawl:
 
     def forest(self, rows: Array) -> Forest:
         return Forest.of(self.pages(rows))
+
+    def documents(self, rows: Array) -> list[Document]:
+        urls = self.corpus.rows.urls
+        return [Document(page, urls[row]) for page, row in zip(self.pages(rows), rows.tolist(), strict=True)]
 
     def sample(self, rows: Array, count: int) -> Int64s:
         """Up to `count` of the rows, from the smallest page to the largest, whatever the input's order.

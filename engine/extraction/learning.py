@@ -12,7 +12,7 @@ from pagekin.engine.settings.progress import stage
 from pagekin.kernels.arrays import Array, Int64s
 from pagekin.kernels.threads import run_each
 
-TEXT_SAMPLE, FIELD_SAMPLE = 16, 32
+TEXT_SAMPLE, FIELD_SAMPLE = 16, 16
 
 
 def rows_by_template(labels: Array) -> dict[int, Int64s]:
@@ -23,7 +23,12 @@ def rows_by_template(labels: Array) -> dict[int, Int64s]:
 
 
 def learn_rules(
-    crawl: Crawl, members: Mapping[int, Int64s], clusters: Iterable[int], kind: str, jobs: int
+    crawl: Crawl,
+    members: Mapping[int, Int64s],
+    clusters: Iterable[int],
+    kind: str,
+    jobs: int,
+    will_save: bool = False,
 ) -> dict[int, Rule]:
     """Of main text, or of fields from nothing. A template whose pages show none gets no rule."""
     wanted = list(clusters)
@@ -33,11 +38,9 @@ def learn_rules(
         if kind == TEXT:
             rule = Rule(learn_text(crawl.forest(crawl.sample(rows, TEXT_SAMPLE))))
         else:
-            from pagekin.engine.extraction.fields.auto import learn_slots
-            from pagekin.engine.extraction.fields.document import Document
+            from pagekin.engine.extraction.fields.automatic.learning import learn_slots
 
-            sample = [Document(page) for page in crawl.pages(crawl.sample(rows, FIELD_SAMPLE))]
-            rule = Rule(None, tuple(learn_slots(sample)))
+            rule = Rule(None, learn_slots(crawl.documents(crawl.sample(rows, FIELD_SAMPLE)), will_save))
         advance(1)
         return rule
 

@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import NamedTuple
 
+RECORDS = "records"  # The name of a list that examples taught.
+
 
 class TextRule(NamedTuple):
     content: tuple[str, ...] = ()  # A page takes all the elements of the first one that gives text.
@@ -19,16 +21,16 @@ class TextRule(NamedTuple):
     @property
     def is_obeyed(self) -> bool:
         """Whether its selectors are to be followed as they stand, as a person may have chosen them."""
-        return self.learned != _digest(self)
+        return self.learned != _digest(self.content, self.drop)
 
 
 def as_learned(rule: TextRule) -> TextRule:
     """Stamped, so that it is not obeyed until somebody changes its `content` or `drop`."""
-    return rule._replace(learned=_digest(rule))
+    return rule._replace(learned=_digest(rule.content, rule.drop))
 
 
-def _digest(rule: TextRule) -> str:
-    return hashlib.sha256(json.dumps([rule.content, rule.drop]).encode()).hexdigest()[:16]
+def _digest(*selectors: object) -> str:
+    return hashlib.sha256(json.dumps(selectors).encode()).hexdigest()[:16]
 
 
 class FieldRule(NamedTuple):
@@ -38,6 +40,23 @@ class FieldRule(NamedTuple):
     selector: str
     pattern: str | None = None  # A regular expression, whose first group is the value within the text.
     records: str | None = None  # The repeated elements. The selector then starts from each of them.
+    list: str = ""  # The name of those records.
+    many: bool = False  # The value is a list, of every match.
+    shown: bool = False  # Matches that are hidden or struck out are passed over.
+    learned: str = ""  # A digest of `selector` and `records` as they were learned.
+
+    @property
+    def key(self) -> str:
+        """What tells its field from the template's others."""
+        return self.name if self.list in ("", RECORDS) else f"{self.list}.{self.name}"
+
+    @property
+    def is_learned(self) -> bool:
+        """If not, a person may have chosen its selectors, which then select what they do in lxml."""
+        return self.learned == _digest(self.selector, self.records)
+
+    def as_learned(self) -> "FieldRule":
+        return self._replace(learned=_digest(self.selector, self.records))
 
 
 class Rule(NamedTuple):

@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
+from pagekin.engine.document.selectors.queries import compiled
 from pagekin.engine.extraction.book import RuleBook
 from pagekin.engine.extraction.rules import FieldRule, Rule, TextRule
 from pagekin.engine.extraction.tables import AUTO, FIELDS, KINDS, OWN_COLUMNS, TEXT
-from pagekin.engine.extraction.trees.queries import compiled
 from pagekin.engine.files.container import DamageError, Format
 from pagekin.engine.files.output import PathLike
 from pagekin.engine.settings.errors import UsageError

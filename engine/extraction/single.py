@@ -26,14 +26,26 @@ class PageExtractor:
             self._extractors[kind, form] = made, self._book.rule_ids(kind, self._saved)
         extractor, rule_ids = self._extractors[kind, form]
         columns = extractor.extract(Pages([markup], [rule_ids.item(variant)], [url], [status])).columns
-        if kind != AUTO:
-            return {name: values[0] for name, values in columns.items()}
-        records: dict[int | None, dict[str, str]] = {None: {}}
-        for name, value, record in zip(columns["field"], columns["value"], columns["record"], strict=True):
-            if name:
-                records.setdefault(record, {})[name] = value
-        return {
-            "fields": records.pop(None),
-            "records": list(records.values()),
-            "status": columns["status"][0],
-        }
+        if kind == AUTO:
+            return _automatic(columns)
+        rows = [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
+        if not getattr(extractor, "has_records", False):
+            return rows[0]
+        records = [
+            {name: row[name] for name in row if name not in ("record", "status")}
+            for row in rows
+            if row["record"]
+        ]
+        return rows[0] | {"records": records}
+
+
+def _automatic(columns: dict[str, list[Any]]) -> dict[str, Any]:
+    lists: dict[str, dict[int | None, dict[str, str]]] = {"": {None: {}}}
+    for name, value, own, record in zip(
+        *(columns[each] for each in ("field", "value", "list", "record")), strict=True
+    ):
+        if name:
+            lists.setdefault(own, {}).setdefault(record, {})[name] = value
+    fields, named = lists.pop("")[None], {name: list(records.values()) for name, records in lists.items()}
+    records = [record for own in named.values() for record in own]
+    return {"fields": fields, "lists": named, "records": records, "status": columns["status"][0]}

@@ -55,14 +55,14 @@ def mended(old: Rule, new: Rule, broken: Collection[str]) -> Rule:
     """A rule whose `broken` fields have stopped matching, with what was learned again before its own."""
     if old.text and new.text:
         return Rule(joined_texts([new.text, old.text]), (), new.found)
-    fitting = {field.name for field in old.fields}.difference(broken)
+    fitting = {field.key for field in old.fields}.difference(broken)
     places = {(field.selector, field.records) for field in old.fields}
     added = [
         field
         for field in new.fields
-        if field.name not in fitting and (field.selector, field.records) not in places
+        if field.key not in fitting and (field.selector, field.records) not in places
     ]
-    found = {field.name: new.found[field.name] for field in added if field.name in new.found}
+    found = {field.key: new.found[field.key] for field in added if field.key in new.found}
     return Rule(None, (*added, *old.fields), {**old.found, **found})
 
 

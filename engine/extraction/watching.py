@@ -40,15 +40,9 @@ def trial(rule: Rule, crawl: Crawl, rows: Int64s) -> Trial:
         )
         titles, texts = ([value for value in column if value] for column in zip(*found, strict=True))
         return Trial(len(sample), {TEXT: texts, "title": titles})
-    from pagekin.engine.extraction.fields.document import Document
-    from pagekin.engine.extraction.fields.table import values_of
+    from pagekin.engine.extraction.fields.table import first_values
 
-    values: dict[str, list[str]] = {field.name: [] for field in rule.fields}
-    for page in crawl.pages(sample):
-        for name, value in {
-            name: value for name, value, _ in reversed([*values_of(Document(page), rule.fields)])
-        }.items():
-            values[name].append(value)
+    values = first_values(rule.fields, crawl.documents(sample))
     return Trial(len(sample), values)
 
 

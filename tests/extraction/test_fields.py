@@ -43,6 +43,8 @@ def test_parsel_gives_the_same_values(options):
         table, rules = extraction.table, extraction.rules
     if "field" not in table:
         table = table.melt(["id", "cluster"], FIELDS, "field", "value")
+    else:
+        table["field"] = (table["list"] + "." + table["field"]).str.lstrip(".")
     ours = table[table["value"] != ""].groupby(["id", "field"])["value"].agg(list)
 
     def found(node, selector):
@@ -132,7 +134,7 @@ def test_wrong_examples(examples, message):
 
 def test_fields_from_nothing_are_named_by_labels_and_itemprop():
     table = pagekin.extract(sites.records(PRODUCTS), fields="auto")
-    assert list(table) == ["id", "url", "cluster", "field", "value", "record", "status"]
+    assert list(table) == ["id", "url", "cluster", "field", "value", "list", "record", "status"]
     wide = table[table["record"].isna()].pivot(index="id", columns="field", values="value").fillna("")
     for name in ("name", "weight", "colour", "maker", "code"):
         assert [wide[name][page["id"]] for page in PRODUCTS] == [page["values"][name] for page in PRODUCTS]
@@ -148,7 +150,7 @@ def test_a_page_with_no_values_has_a_row_that_says_why():
 
 
 def test_fields_past_the_limit_are_warned_of(monkeypatch, caplog):
-    monkeypatch.setattr("pagekin.engine.extraction.fields.auto.MOST_FIELDS", 2)
+    monkeypatch.setattr("pagekin.engine.extraction.fields.automatic.learning.MOST_FIELDS", 2)
     assert pagekin.extract(sites.records(PRODUCTS), fields="auto")["field"].nunique() <= 2
     assert "only its 2 fullest fields" in caplog.text
 
@@ -167,7 +169,7 @@ def test_records_are_numbered():
         wide = table[table["id"] == page["id"]].pivot(index="record", columns="field", values="value")
         assert wide.index.tolist() == list(range(1, len(page["items"]) + 1))
         assert list(zip(wide["caption"], wide["cost"], strict=True)) == page["items"]
-        assert wide["url"].str.startswith("/p/").all()
+        assert wide["link"].str.startswith("/p/").all()
 
 
 @pytest.mark.parametrize(("shown", "typed"), [("\xe9", "e\u0301"), ("e\u0301", "\xe9")])

@@ -17,6 +17,7 @@ SEEDS = (
     "id\tcluster\tstatus\ttitle\n1\t0\tok\tlamp 1\n",
     '[{"id": 1, "price": 1.5, "title": null}]',
     '{"id": "3", "title": "Lamp 3"}\n',
+    'id,words\n1,"[""Lamp 1""]"\n',
     "<dl><dt>Weight:</dt><dd class='a b'>about # kg (net)</dd></dl>",
     '<table id=t#><tr><th>It\'s "so"<td>#,5 | <b>x</b> #<!-- -->y</table>',
     "<p>By: # <br>On: #/1/2020<x:y itemprop=a>#</x:y>",
@@ -57,7 +58,7 @@ def check(data: bytes) -> None:
 
 if __name__ == "__main__":
     check_bounds()
-    names = ("teaching", "examples", "candidates", "patterns", "paths", "labels", "document")
+    names = ("teaching", "examples", "candidates", "patterns", "given", "taught_records", "applying")
     guides = [f"extraction.fields.{name}" for name in names]
     guides += [f"readers.lists.{name}" for name in ("rows", "files", "header")]
     fuzz(check, guides, [seed.encode() for seed in SEEDS], 120)

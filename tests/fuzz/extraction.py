@@ -12,8 +12,9 @@ LONGEST_NAME_IN_LXML = 96
 
 
 def check(data: bytes) -> None:
-    from pagekin.engine.extraction.fields.auto import learn_slots
-    from pagekin.engine.extraction.fields.document import Document
+    from pagekin.engine.document.tree import Document
+    from pagekin.engine.extraction.fields.applying import FieldReader
+    from pagekin.engine.extraction.fields.automatic.learning import learn_slots
     from pagekin.engine.extraction.text.applying import TextRules, written
     from pagekin.engine.extraction.text.learning import learn_text
     from pagekin.engine.extraction.trees.forest import Forest
@@ -31,15 +32,8 @@ def check(data: bytes) -> None:
     if rule := learn_text(forest := Forest.of(pages)):
         assert any(found.text for found in TextRules({0: rule}, "text").apply(forest, [0] * 3, [None] * 3))
     documents = list(map(Document, pages))
-    for field in learn_slots(documents):
-        selector = field.records or field.selector
-        assert documents[0].find(selector) == _unindexed(documents[0]).find(selector, indexed=False)
-
-
-def _unindexed(document):
-    again = type(document)(b"")
-    again.root = document.root
-    return again
+    rules = learn_slots(documents)
+    assert not rules or any(map(FieldReader(rules).read, documents))
 
 
 if __name__ == "__main__":

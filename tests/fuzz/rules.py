@@ -1,7 +1,7 @@
 """Fuzzes saved extraction rules, which people edit: `python -m tests.fuzz.rules`.
 
 An input edits a valid `extractors.json`, or spells a selector or a pattern in it. The file gives rows or one
-of our errors, and a selector finds in our trees, and by our index, what it finds in lxml.
+of our errors, and a selector that we can match finds what it finds in lxml.
 """
 
 import json
@@ -10,8 +10,6 @@ import tempfile
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-
-import numpy as np
 
 import pagekin
 from tests.extraction.sites import article, listing, product, records
@@ -65,25 +63,14 @@ def valid(kind: int) -> Path:
 
 
 def check_selector(selector: str) -> None:
-    from pagekin.engine.extraction.fields.document import Document
-    from pagekin.engine.extraction.trees.forest import Forest
-    from pagekin.engine.extraction.trees.queries import compiled
-    from pagekin.engine.extraction.trees.selecting import Selection
-    from pagekin.engine.extraction.trees.tags import TEXT
+    from pagekin.engine.document.selectors.matcher import Matcher
+    from pagekin.engine.document.selectors.queries import is_same_in_lxml
+    from pagekin.engine.document.selectors.steps import parsed
+    from pagekin.engine.document.tree import Document
 
-    try:
-        compiled(selector)
-    except ValueError:
-        return
-    forest, indexed, plain = Forest.of([PAGE]), Document(PAGE), Document(PAGE)
-    plain.root = root = indexed.root
-    with suppress(pagekin.PagekinError):
-        assert repr(indexed.find(selector)) == repr(plain.find(selector, indexed=False))
-        elements = [element for top in (root, *root.itersiblings("*")) for element in top.iter("*")]
-        found = Selection([selector]).find(forest, np.zeros(1, np.int64), np.zeros(1, np.int64)).nodes
-        places = np.searchsorted(np.flatnonzero(forest.nodes["tag"] != TEXT), found)
-        expected = plain.elements(selector, indexed=False)
-        assert [elements[place] for place in places] == [each for each in expected if each in elements]
+    if tree := parsed(selector):
+        document = Document(PAGE.partition(b"</html>")[0])
+        assert is_same_in_lxml(document, selector, Matcher([tree]).matches(document))
 
 
 def edited(content: bytes, choices: Choices) -> bytes:
@@ -119,13 +106,6 @@ def check(data: bytes) -> None:
 
 if __name__ == "__main__":
     check_bounds()
-    names = (
-        "saving",
-        "trees.selectors",
-        "trees.selecting",
-        "trees.queries",
-        "fields.document",
-        "fields.table",
-    )
+    names = ("saving", "fields.applying", "fields.table", "text.obeying")
     seeds = [bytes([kind, updated]) for kind in range(len(KINDS)) for updated in range(2)]
     fuzz(check, [f"extraction.{name}" for name in names], seeds, 14)

@@ -11,8 +11,9 @@ import numpy as np
 import pytest
 
 import pagekin
+from pagekin.engine.document.selectors.queries import lxml_root, selected
+from pagekin.engine.document.tree import Document
 from pagekin.engine.encoding.forms import check_trees
-from pagekin.engine.extraction.fields.document import Document
 from pagekin.engine.files.container import DamageError, unpack_arrays
 from pagekin.engine.pages.features import Ragged
 from pagekin.engine.templates.saved.census import Census
@@ -125,4 +126,4 @@ def test_a_count_may_pass_64_bits(option):
 @pytest.mark.parametrize("selector", ["p.b", "p[class]:not(#a1)"])
 def test_css_looks_past_the_end_of_the_document_however_it_is_run(selector):
     rules.check_selector(selector)
-    assert len(Document(rules.PAGE).find(selector, indexed=False)) == 2
+    assert len(selected(selector, lxml_root(Document(rules.PAGE)))) == 2

@@ -72,8 +72,27 @@ def _host_end(page: Bytes, at: int, stop: int) -> int:
         at += 1
 
 
+def new_pen(base: bytes, out: Bytes) -> Array:
+    """Starts `out` with the base, if that is a web address, and gives a pen that stands after it."""
+    pens = np.zeros(1, PEN)
+    if base.startswith((b"https://", b"http://")):
+        out.data[: len(base)] = base
+        pens["length"] = len(base)
+    return pens
+
+
 @inline
-def _put_tidy(pen: Record, out: Bytes, page: Bytes, at: int, stop: int) -> bool:
+def measure_base(pen: Record, out: Bytes) -> None:
+    base = pen["length"]
+    if base:
+        pen["origin"], pen["query"] = _seek_slash(out, 8, base), _seek_hash(out, 0, base)
+        pen["folder"] = _seek_path_end(out, 0, base)
+        while out[pen["folder"] - 1] != _SLASH:
+            pen["folder"] -= 1
+
+
+@inline
+def put_tidy(pen: Record, out: Bytes, page: Bytes, at: int, stop: int) -> bool:
     start, first = word_at(page, at, stop), byte_at(page, at)
     host = 8 if start == _HTTPS else 7 if word_at(page, at, min(at + 7, stop)) == _HTTP else ORIGIN
     if not host and not pen["origin"]:
@@ -203,12 +222,8 @@ def find_addresses(
 
     `out` starts with the base, if that is a web address, and the pen stands after it.
     """
-    pen, base = pens[0], pens[0]["length"]
-    if base:
-        pen["origin"], pen["query"] = _seek_slash(out, 8, base), _seek_hash(out, 0, base)
-        pen["folder"] = _seek_path_end(out, 0, base)
-        while out[pen["folder"] - 1] != _SLASH:
-            pen["folder"] -= 1
+    pen = pens[0]
+    measure_base(pen, out)
     put(pen, out, NEWLINE)
     node = span = unresolved = ORIGIN
     while span < len(spans) and node < len(nodes):
@@ -226,7 +241,7 @@ def find_addresses(
                 if at < stop and not (
                     word_at(page, at, stop) == _SCRIPT and byte_at(page, at + 10) == _COLON
                 ):
-                    is_found = _put_tidy(pen, out, page, at, stop)
+                    is_found = put_tidy(pen, out, page, at, stop)
                     places[node], unresolved = UNRESOLVED * (not is_found), unresolved + (not is_found)
             if is_found and pen["length"] < len(out):
                 put(pen, out, NEWLINE)

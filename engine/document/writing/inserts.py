@@ -70,10 +70,8 @@ def _addresses(
 ) -> Bytes:
     base = base_of(document).encode() if with_links else b""
     room = ROOM_FOR_A_BYTE * len(document.markup) + len(base) + LEAST_ROOM
-    lines, pens = np.empty(min(room, 1 << 30), np.uint8), np.zeros(1, addresses.PEN)
-    if base.startswith((b"https://", b"http://")):
-        lines.data[: len(base)] = base
-        pens["length"] = len(base)
+    lines = np.empty(min(room, 1 << 30), np.uint8)
+    pens = addresses.new_pen(base, lines)
     arrays = document.page, document.nodes, document.attributes
     if addresses.find_addresses(*arrays, spans, with_links, pens, lines, places):
         for node in (places == addresses.UNRESOLVED).nonzero()[0].tolist():

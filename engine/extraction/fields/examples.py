@@ -2,14 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from functools import cache
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
+from itertools import islice
+from typing import NamedTuple
 
-from pagekin.engine.extraction.fields.candidates import Place, Way, labels_before, squashed, ways_to
-from pagekin.engine.extraction.fields.document import Document, first_value, text_node, text_of
-from pagekin.engine.extraction.fields.paths import label_literal
-from pagekin.engine.extraction.fields.patterns import Pattern
+from pagekin.engine.document.links import absolute
+from pagekin.engine.document.selectors.steps import SAYS, Selector, Step, attribute_step
+from pagekin.engine.extraction.fields.applying import IMAGE, IMAGE_ATTRIBUTES, address_kind, parts_of
+from pagekin.engine.extraction.fields.candidates import Place, Way, same_address, squashed, ways_to
+from pagekin.engine.extraction.fields.patterns import Pattern, separating_patterns
+from pagekin.engine.extraction.fields.scopes import Match, Scope
 from pagekin.engine.extraction.rules import FieldRule
 
 PATTERNS_KEPT, MOST_TRIED, MOST_RULES = 3, 80, 5
@@ -21,23 +24,45 @@ WHOLE_TEXT_VOTES = 12  # Where candidates disagree, one that cuts nothing out is
 LEAST_SHARED = 0.15  # Of the sample. Words on fewer of its pages are no part of the template.
 
 
-class Example(NamedTuple):
-    document: Document
-    value: str  # Empty if the page lacks the field.
-    places: Sequence[Place] = ()
+Values = tuple[str, ...]  # Empty for a field that is lacking. Only a list has more than one.
 
-    def is_given(self, value: str) -> bool:
-        """Case counts if the page has the value in its own case."""
-        keeps_case = any(place.has_case for place in self.places)
-        return squashed(value, keeps_case) == squashed(self.value, keeps_case)
+
+class Example(NamedTuple):
+    scope: Scope
+    values: Values
+    places: Sequence[Place] = ()  # Of the first few values.
+
+    def is_given(self, values: Values) -> bool:
+        """Case counts if the page has the value in its own case. Two items of a list may stand for more."""
+        keeps_case, document = any(place.has_case for place in self.places), self.scope.page.document
+        return (len(values) == len(self.values) or len(values) > len(self.values) > 1) and all(
+            squashed(found, keeps_case) == squashed(given, keeps_case)
+            or ("://" in found and "/" in given and same_address(found, absolute(document, given)))
+            for found, given in zip(values, self.values, strict=False)
+        )
 
 
 class Candidate(NamedTuple):
     way: Way
     pattern: Pattern
+    many: bool
 
-    def on(self, document: Document) -> str:
-        return first_value(document.find(self.way.selector), self.pattern.regex)[1]
+    @property
+    def rule(self) -> FieldRule:
+        return _rule_of(self)[0]
+
+    def matches(self, scope: Scope) -> Iterator[tuple[Match, list[str]]]:
+        """Each that its pattern fits, with its values."""
+        rule, kind = _rule_of(self)
+        for match in scope.find(self.way.selector):
+            if (match.is_shown or not rule.shown) and (
+                parts := parts_of(scope.page.document, rule, kind, match.text)
+            ):
+                yield match, parts
+
+    def on(self, scope: Scope) -> Values:
+        taken = islice(self.matches(scope), None if self.many else 1)
+        return tuple(part for _, parts in taken for part in parts if part)
 
     @property
     def cost(self) -> int:
@@ -48,22 +73,32 @@ class Candidate(NamedTuple):
         return bool(self.way.label or self.pattern.is_labelled)
 
 
+@lru_cache(1 << 10)
+def _rule_of(candidate: Candidate) -> tuple[FieldRule, int]:
+    way, regex = candidate.way, candidate.pattern.regex
+    rule = FieldRule("", str(way.selector), regex, many=candidate.many, shown=way.skips_unseen)
+    return rule, address_kind(rule.selector, regex)
+
+
 class FieldSearch:
     def __init__(
-        self, examples: Sequence[Example], sample: Sequence[Document], others: Sequence[Example] = ()
+        self, examples: Sequence[Example], sample: Sequence[Scope], others: Sequence[Example], many: bool
     ) -> None:
         """`others` are of other templates. A rule that is right on them too is not right by chance."""
-        self._filled = [example for example in examples if example.value]
-        self._blank = [example.document for example in examples if not example.value]
-        self._others = [example for example in others if example.value]
-        self._sample = sample
+        self._filled = [example for example in examples if example.values]
+        self._blank = [example.scope for example in examples if not example.values]
+        self._others = [example for example in others if example.values]
+        self._sample, self._many = sample, many
         self._right: dict[Candidate, list[Example]] = {}
-        self._texts = cache(lambda selector: [" ".join(map(text_of, page.find(selector))) for page in sample])
+        self._texts = cache(
+            lambda selector: [" ".join(each.text for each in page.find(selector)) for page in sample]
+        )
         self._values = cache(lambda candidate: [candidate.on(page) for page in sample])
 
-    def rules(self, name: str) -> list[FieldRule]:
+    def rules(self, name: str) -> tuple[list[FieldRule], list[Values]]:
+        """The rules, and what they give on each example that has a value."""
         self._right = right = self._candidates()
-        agreed: list[Counter[str]] = [Counter() for _ in self._sample]
+        agreed: list[Counter[Values]] = [Counter() for _ in self._sample]
         for each in right:
             for votes, value in zip(agreed, self._values(each), strict=True):
                 if value:
@@ -74,30 +109,32 @@ class FieldSearch:
             if not self._mends(each, chosen):
                 if len(chosen) < MOST_RULES and self._adds(each, chosen):
                     chosen.append(each)
-            elif not any(_first(chosen, example.document) for example in right[each]):
+            elif not any(_first(chosen, example.scope) for example in right[each]):
                 chosen.append(each)
             elif self._count_right([each, *chosen]) > self._count_right(chosen):
                 chosen.insert(0, each)  # Such as a sale price, which goes before the usual one.
         chosen += [variant for each in chosen for variant in self._label_variants(each, chosen)]
-        return list(dict.fromkeys(FieldRule(name, each.way.selector, each.pattern.regex) for each in chosen))
+        chosen = [variant for each in chosen for variant in self._image_variants(each)]
+        rules = list(dict.fromkeys(each.rule._replace(name=name) for each in chosen))
+        return rules, [_first(chosen, example.scope) for example in self._filled]
 
     def _candidates(self) -> dict[Candidate, list[Example]]:
         """Each with the examples that it is right on."""
         patterns: dict[Way, set[Pattern]] = {}
-        ways: dict[str, Way] = {}
+        ways: dict[Selector, Way] = {}
         for example in self._filled:
             for place in example.places:
-                own = place.patterns
-                for way in ways_to(example.document, place):
+                own = place.patterns + separating_patterns(place.text, place.start, place.stop) * self._many
+                for way in ways_to(example.scope, place, self._many):
                     patterns.setdefault(ways.setdefault(way.selector, way), set()).update(own)
         right: dict[Candidate, list[Example]] = {}
         for way, options in patterns.items():
             tried = (
-                Candidate(way, each)
+                Candidate(way, each, self._many)
                 for each in sorted(options, key=lambda each: (each.cost, each.regex or ""))
             )
             found = {
-                each: [one for one in self._filled if one.is_given(each.on(one.document))] for each in tried
+                each: [one for one in self._filled if one.is_given(each.on(one.scope))] for each in tried
             }
             fit = (each for each in sorted(found, key=lambda each: -len(found[each])) if found[each])
             right |= {
@@ -116,7 +153,7 @@ class FieldSearch:
         """Whether the words that it goes by are the template's, and not those of one page."""
         label, words = candidate.way.label, candidate.pattern.words
         least = min(len(self._sample), max(2, LEAST_SHARED * len(self._sample)))
-        if label and sum(label.text in page.wordings for page in self._sample) < least:
+        if label and sum(label in page.wordings for page in self._sample) < least:
             return False
         if not words:
             return True
@@ -124,19 +161,25 @@ class FieldSearch:
         least = least if candidate.pattern.is_labelled else max(least, len(texts) / 2)
         return all(sum(word in text for text in texts) >= least for word in words)
 
-    def _score(self, candidate: Candidate, agreed: list[Counter[str]]) -> float:
+    def _score(self, candidate: Candidate, agreed: list[Counter[Values]]) -> float:
         values = self._values(candidate)
         support = [
             counts[value] / counts.total() for value, counts in zip(values, agreed, strict=True) if value
         ]
-        kinds = {_is_numeric(example.value) for example in (*self._filled, *self._others)}
+        kinds = {_is_numeric(value) for example in (*self._filled, *self._others) for value in example.values}
         worth = 0.8 * len(support) + 0.2 * sum(support) - COST_OF_SLIDING * self._slides(candidate)
-        worth -= 1.5 * sum(_is_numeric(value) not in kinds for value in values if value)
-        elsewhere = [example.is_given(candidate.on(example.document)) for example in self._others]
+        worth -= 1.5 * sum(_is_numeric(own[0]) not in kinds for own in values if own and "://" not in own[0])
+        if not candidate.way.skips_unseen:  # An old price is not the price of a page that has no other.
+            worth -= COST_OF_SLIDING * sum(
+                match.is_shown for page in self._sample for match, _ in islice(candidate.matches(page), 1)
+            )
+        longer = [len(candidate.on(each.scope)) > len(each.values) for each in self._right[candidate]]
+        elsewhere = [example.is_given(candidate.on(example.scope)) for example in self._others]
         return (
             worth / len(values)
             + sum(elsewhere) / max(1, len(elsewhere)) / 2
             - sum(bool(candidate.on(page)) for page in self._blank)
+            - sum(longer) / len(longer)
             - COST_OF_COUNTING * self._counts(candidate)
             - COST_OF_A_STEP * candidate.cost
         )
@@ -145,13 +188,12 @@ class FieldSearch:
         """Whether it goes by position, as taking the first of several matches does."""
         if candidate.way.is_counted and not candidate.is_labelled:
             return True
-        matches = (example.document.find(candidate.way.selector) for example in self._right[candidate])
-        values = ({first_value([each], candidate.pattern.regex)[1] for each in found} for found in matches)
-        return any(len(own - {""}) > 1 for own in values)
+        values = ({parts[0] for _, parts in candidate.matches(each.scope)} for each in self._right[candidate])
+        return not self._many and any(len(own - {""}) > 1 for own in values)
 
     def _slides(self, candidate: Candidate) -> int:
         """On how many pages its value follows a label that the examples have for something else."""
-        pages = [example.document for example in self._right[candidate]]
+        pages = [example.scope for example in self._right[candidate]]
         label, *others = {_label(candidate, page) for page in pages}
         if others or not label or candidate.is_labelled:
             return 0
@@ -168,14 +210,14 @@ class FieldSearch:
         return sum(other in elsewhere or (label in page.wordings and not is_named) for page, other in changed)
 
     def _count_right(self, candidates: list[Candidate]) -> int:
-        return sum(example.is_given(_first(candidates, example.document)) for example in self._filled)
+        return sum(example.is_given(_first(candidates, example.scope)) for example in self._filled)
 
     def _mends(self, candidate: Candidate, chosen: list[Candidate]) -> bool:
-        return any(not each.is_given(_first(chosen, each.document)) for each in self._right[candidate])
+        return any(not each.is_given(_first(chosen, each.scope)) for each in self._right[candidate])
 
     def _adds(self, candidate: Candidate, chosen: list[Candidate]) -> bool:
         """Whether it safely fills pages that the chosen do not, and agrees with them on the rest."""
-        so_far = (next(filter(None, own), "") for own in zip(*map(self._values, chosen), strict=True))
+        so_far = (next(filter(None, own), ()) for own in zip(*map(self._values, chosen), strict=True))
         pairs = [(old, new) for old, new in zip(so_far, self._values(candidate), strict=True) if new]
         both = [old == new for old, new in pairs if old]
         if not (0 < len(both) < len(pairs) and all(both)) or any(map(candidate.on, self._blank)):
@@ -184,23 +226,45 @@ class FieldSearch:
 
     def _label_variants(self, candidate: Candidate, chosen: list[Candidate]) -> list[Candidate]:
         """The same way from a label such as `Authors` for `Author:`, if no page has both."""
-        if (label := candidate.way.label) is None:
+        if not (label := candidate.way.label):
             return []
-        pages = [*self._sample, *(example.document for example in self._filled)]
-        beside = {text for page in pages if label.text in page.wordings for text in page.wordings}
+        pages = [*self._sample, *(example.scope for example in self._filled)]
+        beside = {text for page in pages if label in page.wordings for text in page.wordings}
         lacking = {
-            text.text: text for page in self._sample if not _first(chosen, page) for text in page.texts
+            text: (each.page, node)
+            for each in self._sample
+            if not _first(chosen, each)
+            for node, text in each.texts
         }
-        literals = [
-            label_literal(text)
-            for wording, text in lacking.items()
-            if wording not in beside and _are_alike(wording, label.text)
+        wordings = [
+            page.wording(node)
+            for text, (page, node) in lacking.items()
+            if text not in beside and _are_alike(text, label)
         ]
-        selectors = [
-            candidate.way.selector.replace(label_literal(label) or "", each, 1) for each in literals if each
+        steps = candidate.way.selector.steps
+        variants = [
+            _with_steps(
+                candidate, [step._replace(value=words) if step.test == SAYS else step for step in steps]
+            )
+            for words in wordings
+            if words
         ]
-        variants = [Candidate(candidate.way._replace(selector=each), candidate.pattern) for each in selectors]
         return [each for each in variants if any(self._values(each))]
+
+    def _image_variants(self, candidate: Candidate) -> list[Candidate]:
+        """A page may load only some of its images late, and those have their address in another attribute."""
+        if _rule_of(candidate)[1] != IMAGE:
+            return [candidate]
+        steps = candidate.way.selector.steps[:-1]
+        variants = [_with_steps(candidate, [*steps, attribute_step(name)]) for name in IMAGE_ATTRIBUTES]
+        variants = [each for each in variants if each == candidate or any(self._values(each))]
+        is_right = self._count_right(variants) >= self._count_right([candidate])
+        return variants if is_right else [candidate, *variants]
+
+
+def _with_steps(candidate: Candidate, steps: list[Step]) -> Candidate:
+    selector = candidate.way.selector._replace(steps=tuple(steps))
+    return candidate._replace(way=candidate.way._replace(selector=selector))
 
 
 def _are_alike(first: str, second: str) -> bool:
@@ -215,12 +279,12 @@ def _is_numeric(value: str) -> bool:
     return 4 * sum(map(str.isdigit, value)) >= len(value)
 
 
-def _first(candidates: list[Candidate], document: Document) -> str:
-    return next(filter(None, (each.on(document) for each in candidates)), "")
+def _first(candidates: list[Candidate], scope: Scope) -> Values:
+    return next(filter(None, (each.on(scope) for each in candidates)), ())
 
 
-def _label(candidate: Candidate, document: Document) -> str:
-    found: Any = first_value(document.find(candidate.way.selector), candidate.pattern.regex)[0]
-    if hasattr(found, "is_attribute"):
-        found = found.getparent() if found.is_attribute else text_node(found)
-    return next((label.text for label in labels_before(document, found)), "")
+def _label(candidate: Candidate, scope: Scope) -> str:
+    labels = (
+        label for match, _ in islice(candidate.matches(scope), 1) for label in scope.labels_before(match.node)
+    )
+    return next((label.text for label in labels), "")

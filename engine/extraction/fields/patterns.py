@@ -43,6 +43,17 @@ def patterns_for(text: str, start: int, stop: int) -> list[Pattern]:
     return found
 
 
+def separating_patterns(text: str, start: int, stop: int) -> list[Pattern]:
+    """Those that give each item of a list within one text, if `text[start:stop]` is its first."""
+    mark = re.match(r" ?([,;|/·•、，])", text[stop:])
+    if not mark:
+        return []
+    opening = _spaced(text[:start]) if start else ""
+    return [
+        Pattern(f"(?:^{opening}|{literal(mark[1])})([^{mark[1]}]+)", bool(re.search(r"\w", text[:start])), 1)
+    ]
+
+
 def _shape(value: str) -> str:
     return _PARTS.sub(
         lambda part: _NUMBER if part[1] else r"[^\W\d]+" if part[2] else literal(part[0]), value

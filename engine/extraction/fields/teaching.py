@@ -1,185 +1,173 @@
 """From a table of example values to the rules of the examples' templates."""
 
 import logging
-import os
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import islice
 from typing import NamedTuple
 from unicodedata import normalize
-from urllib.parse import unquote
 
 import numpy as np
 
 from pagekin.engine.extraction.crawl import Crawl
-from pagekin.engine.extraction.fields.candidates import places_of
-from pagekin.engine.extraction.fields.document import Document, one_line
-from pagekin.engine.extraction.fields.examples import Example, FieldSearch
-from pagekin.engine.extraction.fields.table import values_of
-from pagekin.engine.extraction.learning import FIELD_SAMPLE
-from pagekin.engine.extraction.rules import FieldRule, Rule
-from pagekin.engine.extraction.tables import OWN_COLUMNS
-from pagekin.engine.files.cells import id_text
-from pagekin.engine.pages.batch import OK, Rows
-from pagekin.engine.pages.hosts import site_of
-from pagekin.engine.readers.lists.header import HEAD_ROWS, find_header, header_among
-from pagekin.engine.readers.lists.rows import ListSource, open_table, source_name
+from pagekin.engine.extraction.fields.candidates import MOST_PLACES, Place, places_of
+from pagekin.engine.extraction.fields.examples import Example, FieldSearch, Values
+from pagekin.engine.extraction.fields.given import Given, items_of, rows_of
+from pagekin.engine.extraction.fields.portable import made_portable
+from pagekin.engine.extraction.fields.scopes import Page, Scope
+from pagekin.engine.extraction.fields.table import RECORD
+from pagekin.engine.extraction.fields.taught_records import example_records, records_selector, sampled_records
+from pagekin.engine.extraction.rules import RECORDS, FieldRule, Rule
 from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.progress import stage
-from pagekin.engine.templates.url_patterns import path_and_query
 from pagekin.kernels.arrays import Array, Int64s
 
-MOST_EXAMPLES = 200
+PAGES_SAMPLED, ITEMS_PLACED, PLACES_ON_A_LIST = 32, 2, 400
 _log = logging.getLogger("pagekin")
 
 
-class Given(NamedTuple):
-    """One row of the table."""
+class Row(NamedTuple):
+    """One of the table's, with its values as the page spells them."""
 
-    id: str
-    url: str
-    values: dict[str, str]
+    label: str  # What messages call its page.
+    scope: Scope  # That whole page.
+    values: dict[str, Values]
 
-
-def read_examples(source: ListSource) -> list[Given]:
-    name = source_name(source) if isinstance(source, str | os.PathLike) else "the table of examples"
-
-    def naming(row: Sequence[str], below: object = ()) -> int:
-        return len({cell.strip().lower() for cell in row} & {"id", "url"})
-
-    with open_table(source, lambda lines: getattr(find_header(lines, naming), "delimiter", ",")) as table:
-        records = list(islice(table.records, HEAD_ROWS + MOST_EXAMPLES + 1))
-    header = header_among([cells for _, cells in records[: 1 if table.has_header else HEAD_ROWS]], naming)
-    if header is None:
-        raise UsageError(f"{name} needs a column named id or url, and a column for each field")
-    # The other columns of our own output are passed over, so that its corrected rows can be the examples.
-    names = [cell.lower() if cell.lower() in OWN_COLUMNS[:2] else cell for cell in header.cells]
-    fields = [each for each in names if each and each not in OWN_COLUMNS]
-    if twice := [each for each in names if each and names.count(each) > 1]:
-        raise UsageError(f"{name} has two columns named {twice[0]!r}; rename one")
-    if "status" in names and "cluster" not in names:
-        raise UsageError(f"{name} has a field named 'status', as a column of the output is; rename it")
-    examples = []
-    for line, cells in records[header.row + 1 :]:
-        if any(cell.strip() for cell in cells[len(names) :]):
-            raise UsageError(
-                f"{name}, line {line}: more cells than columns; quote values that hold {table.delimiter!r}"
-            )
-        row = dict(zip(names, map(one_line, cells), strict=False))
-        if any(row.values()):
-            examples.append(
-                Given(row.get("id", ""), row.get("url", ""), {each: row.get(each, "") for each in fields})
-            )
-    if not fields or not examples:
-        raise UsageError(f"{name} has no {'examples under its header' if fields else 'column for a field'}")
-    if len(examples) > MOST_EXAMPLES:
-        raise UsageError(f"{name} has over {MOST_EXAMPLES} examples; two or three for each template will do")
-    if empty := [each for each in fields if not any(example.values[each] for example in examples)]:
-        raise UsageError(f"{name} has no value for the field {empty[0]!r}; fill one in, or remove its column")
-    return examples
+    def example(self, name: str, scope: Scope | None = None) -> Example:
+        scope, values = scope or self.scope, self.values[name]
+        return Example(
+            scope, values, [each for value in values[:ITEMS_PLACED] for each in places_of(scope, value)]
+        )
 
 
 def learn_fields(
     crawl: Crawl, labels: Array, members: Mapping[int, Int64s], given: Sequence[Given]
 ) -> dict[int, Rule]:
-    by_template: dict[int, list[tuple[str, dict[str, Example]]]] = defaultdict(list)
-    for row, each in zip(_rows_of(given, crawl.corpus.rows), given, strict=True):
-        document, page = Document(crawl.pages(np.array([row]))[0]), each.id or each.url
-        by_template[int(labels[row])].append(
-            (page, {name: _example(document, page, name, value) for name, value in each.values.items()})
-        )
+    numbers = rows_of(given, crawl.corpus.rows)
+    scopes = {number: Scope(Page(*crawl.documents(np.array([number])))) for number in set(numbers)}
+    plural = {
+        name
+        for number, each in zip(numbers, given, strict=True)
+        for name, cell in each.values.items()
+        if items_of(cell) is not None and not any(cell in text for text in scopes[number].wordings)
+    }
+    by_template: dict[int, list[Row]] = defaultdict(list)
+    for number, each in zip(numbers, given, strict=True):
+        row, own = _row(each, scopes[number], plural), by_template[int(labels[number])]
+        own += [row] * all(row[1:] != other[1:] for other in own)
     lone = by_template.pop(-1, [])
     if lone:
-        problem = f"the example {lone[0][0]} is in no template, as no other page is like it"
+        problem = f"the example {lone[0].label} is in no template, as no other page is like it"
         if not by_template:
             raise UsageError(f"{problem}; take examples from pages of a kind that the input has several of")
         _log.warning("%s, so its fields are not filled", problem)
     rules = {}
     with stage("learn", len(by_template)) as advance:
         for cluster, own in sorted(by_template.items()):
-            sample = [Document(page) for page in crawl.pages(crawl.sample(members[cluster], FIELD_SAMPLE))]
+            sample = [Page(each) for each in crawl.documents(crawl.sample(members[cluster], PAGES_SAMPLED))]
             others = [
-                each
-                for other, theirs in (*by_template.items(), (-1, lone))
-                if other != cluster
-                for each in theirs
+                row for other, rows in (*by_template.items(), (-1, lone)) if other != cluster for row in rows
             ]
-            fields: list[FieldRule] = []
-            for name in given[0].values:
-                examples = [example[name] for _, example in own]
-                if any(example.value for example in examples):
-                    found = FieldSearch(examples, sample, [example[name] for _, example in others]).rules(
-                        name
-                    )
-                    _check(name, found, own)
-                    fields += found
-            rules[cluster] = Rule(None, tuple(fields))
+            fields = _template_rules(own, sample, others, plural)
+            rules[cluster] = Rule(None, made_portable(fields, [page.document for page in sample]))
             advance(1)
     return {cluster: rule for cluster, rule in rules.items() if rule.fields}
 
 
-def _example(document: Document, page: str, name: str, value: str) -> Example:
+def _row(given: Given, scope: Scope, plural: set[str]) -> Row:
+    label, values = given.id or given.url, {}
+    for name, cell in given.values.items():
+        items = items_of(cell) if name in plural else None
+        items = (cell,) * bool(cell) if items is None else items
+        values[name] = tuple(_as_spelled(scope, label, name, each) for each in items)
+    return Row(label, scope, values)
+
+
+def _as_spelled(scope: Scope, page: str, name: str, value: str) -> str:
     # An accent may be a character of its own on one side only, as after copying on macOS.
     for spelling in dict.fromkeys([value, normalize("NFC", value), normalize("NFD", value)]):
-        if (places := places_of(document, spelling) if value else []) or not value:
-            return Example(document, spelling, places)
-    raise UsageError(
-        f"the value {value[:80]!r} of the field {name!r} is not on the page {page}; copy it from the saved "
-        "markup, as scripts are not run, and keep a spreadsheet from reformatting numbers and dates"
+        if spelling in scope.wordings or places_of(scope, spelling, MOST_PLACES):
+            return spelling
+    advice = (
+        'write a list as JSON, such as ["S", "M"]'
+        if value.startswith("[")
+        else "copy it from the saved markup, as scripts are not run, and keep a spreadsheet from "
+        "reformatting numbers and dates"
     )
+    raise UsageError(f"the value {value[:80]!r} of the field {name!r} is not on the page {page}; {advice}")
 
 
-def _check(name: str, rules: list[FieldRule], examples: list[tuple[str, dict[str, Example]]]) -> None:
-    if not rules:
-        page = next(page for page, own in examples if own[name].value)
+def _template_rules(
+    rows: list[Row], sample: list[Page], others: list[Row], plural: set[str]
+) -> list[FieldRule]:
+    names = [name for name in rows[0].values if any(row.values[name] for row in rows)]
+    pages = [Scope(page) for page in sample]
+    records, selector, sampled = _records(rows, names, sample) if _has_records(rows) else ([], None, [])
+    fields: list[FieldRule] = []
+    for name in names:
+        examples = [row.example(name, record) for row, record in zip(rows, records, strict=False)]
+        if any(example.places for example in examples):
+            found = _field_rules(name, rows, examples, sampled, [], name in plural)
+            fields += [rule._replace(records=selector, list=RECORDS) for rule in found]
+        else:
+            firsts = list(
+                {row.scope: row for row in sorted(rows, key=lambda row: bool(row.values[name]))}.values()
+            )
+            elsewhere = [] if _has_records(others) else [row.example(name) for row in others]
+            examples = [row.example(name) for row in firsts]
+            fields += _field_rules(name, firsts, examples, pages, elsewhere, name in plural)
+    return fields
+
+
+def _has_records(rows: list[Row]) -> bool:
+    return len({row.scope for row in rows}) < len(rows)
+
+
+def _records(rows: list[Row], names: list[str], sample: list[Page]) -> tuple[list[Scope], str, list[Scope]]:
+    """Each row's record, their selector, and some records of the sample."""
+    if RECORD in names:
         raise UsageError(
-            f"no rule gives the field {name!r} on the page {page}; copy more of the text around it"
+            f"several rows for one page teach records, so no field can be named {RECORD!r}; rename it"
         )
-    for page, own in examples:
-        got = next((value for _, value, _ in values_of(own[name].document, rules)), "")
-        if own[name].value and not own[name].is_given(got):
-            _log.warning(
-                "the examples of %r come from different places: on %s it is now %r", name, page, got[:80]
-            )
+    # A value that all of a page's rows have, such as its category, may stand outside the records.
+    varied = [
+        name
+        for name in names
+        if len({(row.scope, row.values[name]) for row in rows}) > len({row.scope for row in rows})
+    ]
+    places: list[list[list[Place]]] = [
+        [places_of(row.scope, row.values[name][0], PLACES_ON_A_LIST) for name in varied if row.values[name]]
+        for row in rows
+    ]
+    records = example_records([row.scope.page for row in rows], places) if all(places) else None
+    selector = records and records_selector(records, sample)
+    if not records or not selector:
+        page = next(row.label for row in rows if sum(row.scope is other.scope for other in rows) > 1)
+        raise UsageError(
+            f"the rows for the page {page} are not of records that repeat on it; give one row for a page, "
+            "or else rows of two or three items of one list, each with a value of its own"
+        )
+    return records, str(selector), sampled_records(selector, records, sample)
 
 
-def _rows_of(given: Sequence[Given], rows: Rows) -> list[int]:
-    """By the id, else by the URL, which may differ as it does when copied from a browser."""
-    places: dict[tuple[str, str], int] = {}
-    ids, urls = (
-        {key for each in given for key in (each.id, id_text(each.id))},
-        {_plain(each.url or each.id) for each in given},
-    )
-    exact = {each.url for each in given}
-    for row in sorted(range(len(rows)), key=lambda row: rows.statuses[row] != OK):
-        if rows.ids[row] in ids:
-            places.setdefault(("id", rows.ids[row]), row)
-        if (url := rows.urls[row]) and (url in exact or _plain(url) in urls):
-            places.setdefault(("url", url), row)
-            places.setdefault(("plain", _plain(url)), row)
-    found = []
-    for each in given:
-        keys = [
-            ("id", each.id),
-            ("id", id_text(each.id)),
-            ("url", each.url),
-            ("plain", _plain(each.url or each.id)),
-        ]
-        row = next((places[key] for key in keys if key[1] and key in places), -1)
-        if row < 0:
-            page = each.id or each.url or "with no id or url"
-            raise UsageError(
-                f"the example {page} is not in the input, whose first page is {rows.ids[0]}; "
-                "to use examples on another crawl, give --save on theirs and --with on the other"
-            )
-        if rows.statuses[row] != OK:
-            raise UsageError(
-                f"the example {each.id or each.url} is not a usable page: {rows.statuses[row]}; take another"
-            )
-        found.append(row)
-    return found
-
-
-def _plain(url: str) -> str:
-    site = site_of(url)
-    return unquote(site + path_and_query(url) if site else url.partition("#")[0]).rstrip("/")
+def _field_rules(
+    name: str,
+    rows: list[Row],
+    examples: list[Example],
+    sample: list[Scope],
+    others: list[Example],
+    many: bool,
+) -> list[FieldRule]:
+    rules, found = FieldSearch(examples, sample, others, many).rules(name)
+    filled = [(row.label, example) for row, example in zip(rows, examples, strict=True) if example.values]
+    if not rules:
+        advice = (
+            "give its items in the page's order, from the first"
+            if many
+            else "copy more of the text around it"
+        )
+        raise UsageError(f"no rule gives the field {name!r} on the page {filled[0][0]}; {advice}")
+    for (page, example), values in zip(filled, found, strict=True):
+        if not example.is_given(values):
+            got = ", ".join(values)[:80]
+            _log.warning("the examples of %r come from different places: on %s it is now %r", name, page, got)
+    return rules

@@ -1,0 +1,1 @@
+"""Fields from nothing: the places in a template whose values vary."""
