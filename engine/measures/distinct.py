@@ -79,7 +79,7 @@ def _first_equal(corpus: Corpus, partition: Int32s, options: Options) -> Int64s:
         for offsets, data in others:
             digest_bytes(offsets, data, usable[start:stop], digests[start:stop])
 
-    run_ranges(digest, len(usable), options.threads, 2048)
+    run_ranges(digest, len(usable), options.threads, 16384)
     _, firsts, inverse = np.unique(digests, return_index=True, return_inverse=True)
     first: Int64s = firsts[inverse]
     later = np.flatnonzero(first != np.arange(len(first)))

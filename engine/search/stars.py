@@ -57,7 +57,7 @@ def _best_of_bucket(scorer: PartScorer, partition: Int32s, seed: int, hashes: in
     def hash_pages(start: int, stop: int) -> None:
         minhash_keys(scorer.pages, pages[start:stop], seed, hashes, keys[start:stop])
 
-    run_ranges(hash_pages, scorer.size, scorer.jobs, 2048)
+    run_ranges(hash_pages, scorer.size, scorer.jobs, 8192)
     order = np.argsort(keys)
     keys = keys[order]
     is_start = np.append(True, keys[1:] != keys[:-1])

@@ -196,4 +196,4 @@ def _link(scorer: PairScorer, staircase: Staircase, rule: Rule, parents: Int32s)
         with scorer.scratch() as scratch:
             link_staircase(scorer.pages, rows, widths, columns, (start, stop), rule, parents, scratch)
 
-    run_ranges(link, len(widths), scorer.jobs, 8, most=256)
+    run_ranges(link, len(widths), scorer.jobs, 8 if rule.weight else 64, most=256)

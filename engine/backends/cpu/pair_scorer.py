@@ -43,7 +43,7 @@ class PairScorer(BlendScorer):
             with self.scratch() as scratch:
                 score_pairs(self.pages, left[piece], right[piece], rule, scratch, overlap[piece], lcs[piece])
 
-        run_ranges(score, len(left), self.jobs, 16 if self.weight else 1024)
+        run_ranges(score, len(left), self.jobs, 16 if self.weight else 8192)
         return overlap, lcs
 
     def lcs_block(self, rows: Int32s, columns: Int32s) -> Int32s:

@@ -23,6 +23,8 @@ from pagekin.kernels.threads import run_each, run_ranges, stop_if_asked
 
 QUERY_PAGES = 64  # Where each page has a result of its own, a query is at most this many.
 PAGES_A_STRIPE = 64
+PIECES_A_THREAD = 128
+SETS_A_PIECE = 512
 HEAD_FROM = 8
 DENSE_FROM = 1024  # Groups, of at most this many pages on average:
 DENSE_GROUP = 4
@@ -194,7 +196,7 @@ class CpuSearch:
         def find(start: int, stop: int) -> None:
             find_prefixes(self.scorer.pages, groups, start, levels, self.rule, prefixes[start:stop])
 
-        run_ranges(find, len(prefixes), self.scorer.jobs, 64, most=512)
+        run_ranges(find, len(prefixes), self.scorer.jobs, 256, most=512)
         return prefixes
 
     @staticmethod
@@ -207,10 +209,11 @@ class CpuSearch:
         context = Context(self.scorer.pages, self.stars, weights, self.rule)
         probes = Pool(lambda: new_probe(len(job.targets.pivots)))
         deferred: list[int] = []
+        pieces = PIECES_A_THREAD * self.scorer.jobs
+        if not self.rule.weight:  # Threads would spend longer handing over the GIL than on a piece.
+            pieces = min(pieces, 2 * self.scorer.jobs + len(job.queries.members) // SETS_A_PIECE)
         # The first tasks are the largest groups, so pieces start small and grow.
-        cuts = np.unique(
-            (np.linspace(0, 1, 128 * self.scorer.jobs + len(tasks) // 512) ** 2 * len(tasks)).astype(int)
-        )
+        cuts = np.unique((np.linspace(0, 1, pieces + len(tasks) // 512) ** 2 * len(tasks)).astype(int))
 
         def run(piece: int) -> None:
             stop_if_asked()
