@@ -75,6 +75,10 @@ def _delimited(path: PathLike | None) -> Iterator["_DelimitedWriter"]:
         yield _DelimitedWriter(file, "\t" if partial.suffix.lower() == ".tsv" else ",")
 
 
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'
+
+
 class _DelimitedWriter:
     def __init__(self, file: TextIO, delimiter: str) -> None:
         self._file, self._delimiter, self._on_terminal = file, delimiter, file.isatty()
@@ -105,20 +109,27 @@ class _DelimitedWriter:
             self.write(zip(*map(self.cells, columns), strict=True))
 
     def _as_written(self, column: list[Any]) -> list[str] | None:
-        """None unless the column is numbers, or text that needs no guard and no escape."""
+        """None unless the column is numbers or text."""
         kinds = set(map(type, column))
-        if kinds == {int}:
-            return list(map({value: str(value) for value in set(column)}.__getitem__, column))
+        if int in kinds and kinds <= {int, NoneType}:
+            return list(
+                map({value: "" if value is None else str(value) for value in set(column)}.__getitem__, column)
+            )
         if kinds == {float}:
             return ["" if value != value else repr(value) for value in column]
         if self._on_terminal or not kinds <= {str, NoneType}:
             return None
         texts = [text or "" for text in column] if NoneType in kinds else column
-        joined = "\0" + "\0".join(texts)
-        if _ODD_START.search(joined) or any(mark in joined for mark in '"\r\n'):
-            return None
-        if self._delimiter in joined:
-            return [f'"{text}"' if self._delimiter in text else text for text in texts]
+        joined, delimiter = "\0" + "\0".join(texts), self._delimiter
+        if _ODD_START.search(joined):
+            texts = [guarded(text) if text[:1] in "'=+@-" or text[0].isspace() else text for text in texts]
+        if "\r" in joined or "\n" in joined:
+            return [
+                _quoted(text) if '"' in text or delimiter in text or "\n" in text or "\r" in text else text
+                for text in texts
+            ]
+        if '"' in joined or delimiter in joined:
+            return [_quoted(text) if '"' in text or delimiter in text else text for text in texts]
         return texts
 
     def write(self, rows: Iterable[Sequence[Any]]) -> None:

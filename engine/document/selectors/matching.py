@@ -180,16 +180,18 @@ def match(
         step = steps[number]
         axis, group, is_sorted, searched = step["axis"], count, True, ORIGIN
         is_deep = (axis == DESCENDANT) | (axis == SELF_OR_DESCENDANT)
+        is_linked, cursor, passed = is_deep & (step["tag"] != ANY_TAG), ORIGIN, size
         last_row = bounds[step["before"] + 2]
         for row in range(bounds[step["before"] + 1], last_row):
             origin, context = found[row, ORIGIN_NODE], found[row, NODE] + ORIGIN
             node, stop = _candidates(nodes, context, step)
-            is_linked = is_deep and context == ROOT and step["tag"] != ANY_TAG
             if is_deep:
-                node, searched = (
-                    max(firsts[step["tag"]] if is_linked else node, searched),
-                    max(searched, stop),
-                )
+                node, searched = max(node, searched), max(searched, stop)
+            if is_linked:  # Contexts go forward, but for a record within another.
+                cursor, passed = firsts[step["tag"]] if node < passed else cursor, node
+                while cursor < node:
+                    cursor = alike[cursor]
+                node = cursor
             position = ORIGIN
             while node < stop and (position < step["position"] or not step["position"]):
                 has_tag = _has_tag(page, nodes[node], step)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -24,11 +25,13 @@ from pagekin.engine.document.selectors.steps import (
     is_tag,
 )
 from pagekin.engine.document.tree import Document
+from pagekin.engine.encoding.scanner.keys import key_of
 
 NAMING_ATTRIBUTES = ("itemprop", "role", "data-testid", "id")  # Besides `class`.
 MOST_CLASSES, MOST_ANCHORS, LONGEST_PATH = 4, 3, 24
 FARTHEST_LABEL = 3  # Levels above a label at which its value may branch off, and siblings across to it.
 _VAGUE_TAGS = frozenset(("*", "div", "span", "p", "td", "tr", "li", "a", "b", "i", "font", "strong", "ul"))
+_NAMED_BY = {key_of(name): name for name in (*NAMING_ATTRIBUTES, "class", "property", "name")}
 _WORD = re.compile(r"[^ \t\n\f\r]+")
 _NUMBERED = re.compile(r"\D{2,}(?=\d)")  # The stem of an id such as `post_1234`.
 
@@ -39,10 +42,9 @@ class Way(NamedTuple):
     is_counted: bool = False  # It goes by position, so it slides to a neighbour when a part is missing.
 
 
-def names_of(tag: str, attributes: dict[str, str]) -> list[Step]:
-    """An element's steps, other than its bare tag, the likeliest to last first."""
-    if not attributes or tag == ANY:
-        return []
+@lru_cache(1 << 14)
+def _names_of(tag: str, given: tuple[tuple[str, str], ...]) -> list[Step]:
+    attributes = dict(reversed(given))
     names = [(EQUALS, name, attributes.get(name)) for name in NAMING_ATTRIBUTES]
     names += [(HAS_WORD, "class", word) for word in _WORD.findall(attributes.get("class", ""))[:MOST_CLASSES]]
     if tag == "meta":
@@ -80,8 +82,17 @@ class Namer:
             child = self.end(child)
 
     def names(self, element: int) -> list[Step]:
+        """Its steps, other than its bare tag, the likeliest to last first."""
         if element not in self._names:
-            self._names[element] = names_of(self.tag(element), self.document.attributes_of(element))
+            _, _, _, _, first, last, _, _ = self.document.nodes.item(element)
+            given = tuple(
+                (_NAMED_BY[key], self.document.markup[start:stop].decode(errors="replace"))
+                for key, start, stop, _, _ in map(self.document.attributes.item, range(first, last))
+                if key in _NAMED_BY
+            )
+            self._names[element] = (
+                _names_of(tag, given) if given and (tag := self.tag(element)) != ANY else []
+            )
         return self._names[element]
 
     def counted(self, node: int) -> Step:

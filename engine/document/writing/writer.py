@@ -67,14 +67,28 @@ def write(document: Document, spans: Array, style: Style, posts: Sequence[Post] 
 
 def one_line(document: Document, node: int) -> str:
     """The value of an element or a text node, as a field. One that a reader does not see has a value too."""
-    start, stop, _, end, _, _, _, flags = document.nodes.item(node)
-    spans, options = (
-        np.array([[node, end]], np.int32),
-        ONE_LINE | SPELLED | SHOWS_UNSEEN * bool(flags & UNSEEN),
+    return one_lines(document, [node])[0]
+
+
+def one_lines(document: Document, nodes: Sequence[int]) -> list[str]:
+    """The `one_line` of each. They share the kernel's arrays, which take longer to make than a line does."""
+    arrays, lines = (document.page, document.nodes, document.attributes), []
+    flows, boxes, out = (
+        np.zeros((len(nodes), 1), FLOW),
+        np.zeros(MOST_BOXES, BOX),
+        np.empty(8 * _SPARE_ROOM, np.uint8),
     )
-    inserts = find_inserts(document, spans, False, False, []) if document.formula_count else NO_INSERTS
-    size = max(stop, document.nodes.item(end - 1)[1]) - start
-    return str(_stream(document, spans, node, options, inserts, _NO_POSTS, size).data, "utf-8", "replace")
+    spans = np.empty((1, 2), np.int32)
+    for node, flow in zip(nodes, flows, strict=True):
+        _, _, _, end, _, _, _, flags = document.nodes.item(node)
+        spans[0, 0], spans[0, 1] = node, end
+        options = ONE_LINE | SPELLED | SHOWS_UNSEEN * bool(flags & UNSEEN)
+        inserts = find_inserts(document, spans, False, False, []) if document.formula_count else NO_INSERTS
+        length = make_stream(*arrays, spans, node, options, *inserts, _NO_POSTS, flow, boxes, out)
+        if length > len(out):
+            out = _stream(document, spans, node, options, inserts, _NO_POSTS, length)
+        lines.append(str(out.data[:length], "utf-8", "replace"))
+    return lines
 
 
 def _stream(

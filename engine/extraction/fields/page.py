@@ -6,10 +6,11 @@ import numpy as np
 
 from pagekin.engine.document.links import absolute, base_of
 from pagekin.engine.document.nodes import BLANK, STRUCK, UNSEEN
+from pagekin.engine.document.selectors.matching import NODE, PLACE
 from pagekin.engine.document.tags import TEXT
 from pagekin.engine.document.tree import Document
 from pagekin.engine.document.writing.addresses import new_pen
-from pagekin.engine.document.writing.writer import one_line
+from pagekin.engine.document.writing.writer import one_line, one_lines
 from pagekin.engine.extraction.fields.lines import read_plain
 from pagekin.kernels.arrays import Array, Bools, Int32s
 
@@ -64,9 +65,11 @@ def texts_of(document: Document, matches: Int32s, is_address: Bools | None = Non
         length = read_plain(*arrays, new_pen(base, out), out, is_read)
     texts = str(out.data[:length], "utf-8", "replace").split("\n")[1:]
     rows = (~is_read).nonzero()[0]
-    for row, (_, _, node, place) in zip(rows.tolist(), matches[rows].tolist(), strict=True):
+    slow = list(zip(rows.tolist(), matches[rows, NODE].tolist(), matches[rows, PLACE].tolist(), strict=True))
+    lines = iter(one_lines(document, [node for _, node, place in slow if place < 0]) if slow else ())
+    for row, _, place in slow:
         if place < 0:
-            texts[row] = line_of(document, node)
+            texts[row] = " ".join(next(lines).split())
         else:
             text = document.decoded(*document.attributes.item(place)[1:3], in_attribute=True)
             texts[row] = address_in(document, text.strip()) if is_address[row] else flattened(text)

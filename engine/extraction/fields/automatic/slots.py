@@ -100,27 +100,22 @@ class SlotTree:
         return self.pages[entry.page].names(entry.node) if entry.tag else []
 
     def _words_of(self, slot: int) -> str:
-        return _CAMEL_HUMP.sub(" ", " ".join([step.value for step in self.names(slot)])).lower()
+        names = self.names(slot)
+        return _CAMEL_HUMP.sub(" ", " ".join([step.value for step in names])).lower() if names else ""
 
     def slots(self) -> Iterator[Slot]:
         yield Slot(NONE, VALUE, (Selector((Step("head", axis=DESCENDANT), Step("title"))),))
         for slot in self._varying:
-            entry, tag = self.entry(slot), self.tag(slot)
+            entry = self.entry(slot)
             cover = self._cover(entry.up)
-            if self._slides(slot):
-                continue
-            if (
-                tag in ("a", "img")
-                and entry.moves
-                and cover not in (_PROSE, _TRAIL)
-                and not self._is_control(slot)
-            ):
-                names = ("href",) if tag == "a" else IMAGE_ATTRIBUTES
-                yield from self._made(
-                    slot, LINK if tag == "a" else IMAGE, [attribute_step(each) for each in names]
-                )
-            if entry.changes and self._is_value(slot) and not self._is_control(slot):
-                yield from self._made(slot, VALUE)
+            has_address = entry.moves and cover not in (_PROSE, _TRAIL)
+            is_value = entry.changes and cover != _WHOLE and self._is_value(slot)
+            if (has_address or is_value) and not self._is_control(slot) and not self._slides(slot):
+                if has_address:
+                    kind, names = (LINK, ("href",)) if self.tag(slot) == "a" else (IMAGE, IMAGE_ATTRIBUTES)
+                    yield from self._made(slot, kind, list(map(attribute_step, names)))
+                if is_value:
+                    yield from self._made(slot, VALUE)
         yield from self._declared()
 
     def _slides(self, slot: int) -> bool:
@@ -180,7 +175,7 @@ class SlotTree:
         return start and start.then(*own.steps)
 
     def is_trail(self, slot: int) -> bool:
-        return _TRAIL in (self._form(slot), self._cover(self.entry(slot).up))
+        return self._cover(slot) == _TRAIL
 
     def _step_of(self, name: int) -> Step | None:
         entry = self._name(name)
@@ -296,14 +291,9 @@ class SlotTree:
         """Whether its text is one value, or its parts are values."""
         entry = self.entry(slot)
         seen, children = entry.seen, self.children(slot)
-        if not entry.up or not entry.texts:
+        if not entry.up or not entry.texts or not entry.tag:
             return _PARTS
-        if (
-            entry.texts <= 12 * seen
-            and "crumb" in self.words(slot)
-            and not entry.inside
-            and entry.texts > 1.5 * seen
-        ):
+        if 1.5 * seen < entry.texts <= 12 * seen and not entry.inside and "crumb" in self.words(slot):
             return _TRAIL
         elements = [each for each in children if self.tag(each) != TEXT]
         if entry.texts <= 1.15 * seen:
