@@ -1,4 +1,4 @@
-"""Building a `Document` beside lxml's bare parse; the three writers; and rendered Markdown beside our HTML."""
+"""A `Document` beside lxml's bare parse; the three writers; and rendered Markdown beside our HTML."""
 
 import sys
 import time

@@ -9,12 +9,21 @@ from pagekin.engine.document.hints import seek_space, words
 from pagekin.engine.document.nodes import CODE_BLOCK, UNSEEN, Record, attribute_of
 from pagekin.engine.document.parsing import skip_spaces
 from pagekin.engine.document.tags import CODE, TAG, TRAITS, VERBATIM, keys_of
-from pagekin.engine.document.writing.stream import NEWLINE, pen_type, put, put_bytes, put_word
+from pagekin.engine.document.writing.stream import (
+    NEWLINE,
+    SPACE,
+    byte_before,
+    pen_type,
+    put,
+    put_bytes,
+    put_word,
+)
 from pagekin.engine.encoding.scanner.intrinsics import (
     ORIGIN,
     bounded_seeker,
     byte_at,
     lower_word,
+    one_of,
     word_at,
     word_of,
 )
@@ -22,7 +31,7 @@ from pagekin.engine.encoding.scanner.references import AMPERSAND, read_reference
 from pagekin.kernels.arrays import Array, Bytes
 from pagekin.kernels.compiling import inline, loop, loop_kernel
 
-PEN = pen_type("origin folder query")  # Where these parts of the base stop.
+PEN = pen_type("origin folder path query")  # Where these parts of the base stop.
 UNRESOLVED = -1
 LONGEST_LANGUAGE, LONGEST_CLASS, LEVELS_AROUND, NODES_WITHIN = 20, 300, 3, 8
 
@@ -36,7 +45,8 @@ _HTTP, _HTTPS, _SLASHES, _UP, _PUNYCODE = map(word_of, (b"http://", b"https://",
 _SCRIPT, _ESCAPED_DOT, _TWO_BYTES = word_of(b"javascri"), word_of(b"%2e"), 0xFFFF
 _seek_delimiter, _seek_slash = bounded_seeker(b":/?#"), bounded_seeker(b"/")
 _seek_path_end, _seek_hash = bounded_seeker(b"?#"), bounded_seeker(b"#")
-_seek_dash = bounded_seeker(b"-")
+_is_handled = one_of(b".% \t\n\r")
+_seek_dash, _ends_host, _is_ignored = bounded_seeker(b"-"), one_of(b"/?#"), one_of(b"\t\n\r")
 _HEX = np.frombuffer(b"0123456789ABCDEF", np.uint8).copy()
 _A = TAG["a"]
 _HREF, _CLASS, _LANG, _LANGUAGE = keys_of("href class data-lang data-language")
@@ -54,7 +64,7 @@ _PREFIXES = (
 _PREFIX_BYTES = np.array(_PREFIXES).view(np.uint8).reshape(len(_PREFIXES), -1)
 _LEADS = words("highligh brush: sourceco syntaxhi hljs")
 _NO_LANGUAGES = words(
-    "none default plain plaintex text undefine nogutter notransl highligh hljs line-num code wrap"
+    "none default plain plaintex text undefine nogutter notransl highligh hljs line-num code wrap auto height"
 )
 
 
@@ -68,7 +78,9 @@ def _host_end(page: Bytes, at: int, stop: int) -> int:
         if at == label or word_at(page, label, label + 4) == _PUNYCODE:
             return ORIGIN
         if at == stop or byte_at(page, at) != _DOT:
-            return at * ((byte_at(page, label) >= _SMALL_A) & ((at == stop) | (byte_at(page, at) == _SLASH)))
+            return at * (
+                (byte_at(page, label) >= _SMALL_A) & ((at == stop) | (_ends_host(byte_at(page, at)) != 0))
+            )
         at += 1
 
 
@@ -86,7 +98,7 @@ def measure_base(pen: Record, out: Bytes) -> None:
     base = pen["length"]
     if base:
         pen["origin"], pen["query"] = _seek_slash(out, 8, base), _seek_hash(out, 0, base)
-        pen["folder"] = _seek_path_end(out, 0, base)
+        pen["folder"] = pen["path"] = _seek_path_end(out, 0, base)
         while out[pen["folder"] - 1] != _SLASH:
             pen["folder"] -= 1
 
@@ -104,10 +116,18 @@ def put_tidy(pen: Record, out: Bytes, page: Bytes, at: int, stop: int) -> bool:
         if not path:
             return False
         put_bytes(pen, out, page, at, path)
-        put_word(pen, out, _SLASH * (path == stop))
+        put_word(pen, out, _SLASH * ((path == stop) | (byte_at(page, path) != _SLASH)))
         at = path
-    elif (first == _SLASH) | (first == _HASH):
-        put_bytes(pen, out, out, 0, pen["origin"] if first == _SLASH else pen["query"])
+    elif _ends_host(first):
+        if _is_ignored(byte_at(page, at + 1)):
+            return False
+        put_bytes(
+            pen,
+            out,
+            out,
+            0,
+            pen["origin"] if first == _SLASH else pen["path"] if first == _QUERY else pen["query"],
+        )
     else:
         folder = pen["folder"]
         while word_at(page, at, min(at + 3, stop)) == _UP:
@@ -115,10 +135,10 @@ def put_tidy(pen: Record, out: Bytes, page: Bytes, at: int, stop: int) -> bool:
             while out[folder - 1] != _SLASH:
                 folder -= 1
         delimiter = _seek_delimiter(page, at, stop)
-        if first == _QUERY or (delimiter < stop and byte_at(page, delimiter) == _COLON):
+        if delimiter < stop and byte_at(page, delimiter) == _COLON:
             return False
         put_bytes(pen, out, out, 0, folder)
-    before = _SLASH + ORIGIN
+    path_end = _seek_path_end(page, at, stop)
     while at < stop:
         run = at
         while at < stop and _BYTES[byte_at(page, at)] & _IN_ADDRESS:
@@ -126,19 +146,20 @@ def put_tidy(pen: Record, out: Bytes, page: Bytes, at: int, stop: int) -> bool:
         put_bytes(pen, out, page, run, at)
         if at == stop:
             break
-        byte, before = byte_at(page, at), byte_at(page, at - 1) if at > run else before
+        byte = byte_at(page, at)
         is_dot = (byte == _DOT) | (lower_word(word_at(page, at, at + 3)) == _ESCAPED_DOT)
         if byte == AMPERSAND:
             at, byte, _ = read_reference(page, at, True)
             if byte != AMPERSAND:
                 return False
-        elif (is_dot & (before == _SLASH)) | ((byte < 0x80) & (byte != _DOT) & (byte != _PERCENT)):
+        elif is_dot & (at < path_end) & (byte_before(pen, out, 0) == _SLASH):
+            return False
+        elif (byte < 0x80) & (not _is_handled(byte)):
             return False
         else:
             at += 1
         escaped = _PERCENT | (_HEX[byte >> 4] + ORIGIN) << 8 | (_HEX[byte & 15] + ORIGIN) << 16
-        put_word(pen, out, byte if byte < 0x80 else escaped)
-        before = byte
+        put_word(pen, out, escaped if (byte >= 0x80) | (byte == SPACE) else byte * (byte > SPACE))
     return True
 
 
@@ -238,6 +259,10 @@ def find_addresses(
                 is_found = _find_language(pen, out, page, nodes, attributes, node)
             elif (record["tag"] == _A) & with_links:
                 at, stop = attribute_of(record, attributes, _HREF)
+                while at < stop and byte_at(page, stop - 1) <= SPACE:
+                    stop -= 1
+                while at < stop and byte_at(page, at) <= SPACE:
+                    at += 1
                 if at < stop and not (
                     word_at(page, at, stop) == _SCRIPT and byte_at(page, at + 10) == _COLON
                 ):

@@ -4,6 +4,7 @@ import numpy as np
 
 from pagekin.engine.document.characters import read_utf8
 from pagekin.engine.document.nodes import Record
+from pagekin.engine.document.parsing import skip_spaces
 from pagekin.engine.document.writing.stream import (
     BREAK,
     CLOSE_BOX,
@@ -272,6 +273,8 @@ def add_text(flow: Record, out: Bytes, boxes: Array, text: Bytes, at: int, stop:
         elif space:
             is_first = (flow["space"] == 0) | (flow["space"] == _ZERO_WIDTH_SPACE) | (space == SPACE)
             flow["space"], is_settled = space if is_first else flow["space"], False
+            if (space == SPACE) & (not keeps_lines):
+                at = min(skip_spaces(text, at), stop)
         else:
             if not is_settled:
                 settle(flow, out, boxes, code)

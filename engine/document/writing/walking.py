@@ -347,6 +347,9 @@ def make_stream(
             node = end
             continue
         is_placed = (node < flow["line_end"]) | (not is_in_table)
+        if (flags == BLANK) & (not is_in_code) & (node >= flow["source_lines_end"]):
+            flow["space"], node = SPACE, end
+            continue
         if tag == TEXT:
             is_between_lines = is_in_code & (flags & BLANK != 0) & (node >= flow["source_lines_end"])
             if is_between_lines:

@@ -208,7 +208,8 @@ def block(chance, depth):
 
     def cell():
         span = chance.choice(["", "", "", " colspan=2", " rowspan=2"])
-        return f"<td{span}>{some(lambda: inline(chance, 1)) if chance.random() < 0.9 else block(chance, depth - 1)}"
+        inner = some(lambda: inline(chance, 1)) if chance.random() < 0.9 else block(chance, depth - 1)
+        return f"<td{span}>{inner}"
 
     kind = chance.random()
     if not depth or kind < 0.35:

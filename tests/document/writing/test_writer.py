@@ -207,7 +207,7 @@ def test_links_start_from_the_base(url, base, resolved):
 def test_the_quick_way_to_resolve_a_link_agrees_with_ada():
     starts = ["", "", "/", "//", "http://", "https://", "https://a.b", "//a.b/", "../", "#", "?", "HTTP://"]
     pieces = [
-        *"//..aB1?#:@%' é\\-|",
+        *"//..aB1?#:@%' é\\-|\n",
         "../",
         "./",
         "%2e",
