@@ -20,7 +20,7 @@ LAZY_ATTRIBUTES = (
     "data-url",
 )
 _SETS = ("data-srcset", "data-lazy-srcset", "srcset")
-_CANDIDATE = re.compile(r"[\s,]*(\S*[^\s,])(?:,+|\s+([0-9]{1,9}(?:\.[0-9]+)?)?[^,]*|$)")
+_CANDIDATE = re.compile(r"([^\s,]\S*)(?:(?<=,)|\s+([0-9]{1,9}(?:\.[0-9]+)?)?[^,]*)?")
 _PLACEHOLDER = re.compile(
     r"\s*(?:data:|about:|blob:|#|$)|.*\b(?:blank|spacer|placeholder|transparent|1x1)\.(?:gif|png|svg)", re.I
 )
@@ -66,7 +66,7 @@ def _largest(given: dict[str, str]) -> str:
     for name in _SETS:
         found = [each for each in _CANDIDATE.findall(given.get(name, "")) if not _PLACEHOLDER.match(each[0])]
         if found:
-            return str(max(found, key=lambda each: float(each[1] or 1))[0])
+            return str(max(found, key=lambda each: float(each[1] or 1))[0]).rstrip(",")
     return ""
 
 

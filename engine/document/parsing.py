@@ -9,6 +9,7 @@ from pagekin.engine.document.tags import (
     TAG,
     TEXT,
     TRAITS,
+    keys_of,
     tag_of,
 )
 from pagekin.engine.encoding.scanner import elements
@@ -41,6 +42,7 @@ _HTML, _HEAD, _BODY, _P, _BR, _TITLE, _TEXTAREA = (
     TAG[name] for name in ("html", "head", "body", "p", "br", "title", "textarea")
 )
 _SVG, _MATH, _TABLE, _TEMPLATE = (elements.KIND[name] for name in ("svg", "math", "table", "template"))
+_RT, _RP, (_RB,) = TAG["rt"], TAG["rp"], keys_of("rb")
 _NESTING = elements.TRAITS
 skip_spaces = other_seeker(SPACES)
 
@@ -150,6 +152,9 @@ def parse(page: Bytes, nodes: Array, attributes: Array, stack: Array, innermost:
         if nesting & elements.TABLE_PART and not innermost[_TABLE] and not innermost[_TEMPLATE]:
             nesting = elements.VOID  # Outside a table it holds nothing, but still parts the words around it.
         wanted = depth_for_start(stack, innermost, depth, kind)
+        is_reading = (nodes[inner]["tag"] == _RT) | (nodes[inner]["tag"] == _RP)
+        if is_reading & ((tag == _RT) | (tag == _RP) | (key == _RB)):  # A ruby's end tags may be left out.
+            wanted = min(wanted, depth - 1)
         foreign = max(innermost[_SVG], innermost[_MATH])
         if foreign and traits & LEAVES_FOREIGN and not TRAITS[nodes[inner]["tag"]] & HOLDS_HTML:
             is_among_html = stack[depth]["special"] > foreign or stack[depth]["kind"] not in (0, _SVG, _MATH)

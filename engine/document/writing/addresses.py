@@ -152,9 +152,9 @@ def put_tidy(pen: Record, out: Bytes, page: Bytes, at: int, stop: int) -> bool:
             at, byte, _ = read_reference(page, at, True)
             if byte != AMPERSAND:
                 return False
-        elif is_dot & (at < path_end) & (byte_before(pen, out, 0) == _SLASH):
-            return False
-        elif (byte < 0x80) & (not _is_handled(byte)):
+        elif is_dot & (at < path_end) & (byte_before(pen, out, 0) == _SLASH) or (byte < 0x80) & (
+            not _is_handled(byte)
+        ):
             return False
         else:
             at += 1

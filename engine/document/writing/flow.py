@@ -44,7 +44,7 @@ ONE_LINE, MARKED, SPELLED, SHOWS_UNSEEN = 1, 2, 4, 8
 MOST_COLUMNS = 32  # Spans of cells further to the right are ignored.
 FLOW = pen_type(
     # Each `_end` is the node at which something stops. Up to `line_end`, all goes into one leaf.
-    "options node line_end line_tag code_end language source_lines_end "
+    "options node line_end line_tag code_node code_end language source_lines_end "
     # What is owed. `space` is a code point, and `guard` says which characters must not touch.
     "gap has_break space guard has_rule wanted_marks stale_marks "
     # What is open. `marks` is a stack with four bits for each. No space comes first in what `is_fresh`.

@@ -48,11 +48,11 @@ _PIECES = dict.fromkeys(range(0x239B, 0x23B0), "") | {
     ord(a): b for a, b in zip("⎛⎞⎡⎤⎧⎫", "()[]{}", strict=True)
 }
 _GLYPH = re.compile(r"(?:\bmjx-c|^|#MJ[\w-]*-)([0-9A-F]{2,5})\b")
-_HEIGHT = re.compile(r"translate\([^,]*,\s*(-?)")
+_HEIGHT = re.compile(r"translate\([-0-9.]{1,12}[, ]{1,2}(-?)")
 _WRAPPED = re.compile(
     r"\{\\(?:display|text)style (.*)\}|\$\$(.*)\$\$|\$(.*)\$|\\\((.*)\\\)|\\\[(.*)\\\]", re.S
 )
-_COMMENT = re.compile(r"(?<!\\)%.*\n")
+_COMMENT = re.compile(r"(?<!\\)%.*")
 _IN_QUERY = re.compile(r"[?&](?:latex|tex|math|chl)=([^&]*)|\?(.*)", re.S)
 _DISPLAYED = re.compile(rb"""display=["']?(?:block|true)|mode=display|-display|eeimg=["']?2""")
 
@@ -76,7 +76,9 @@ def read_formula(document: Document, node: int) -> Formula:
     math = node + tags.index(TAG["math"]) if TAG["math"] in tags else node
     is_displayed = any(_DISPLAYED.search(document.markup, *nodes.item(each)[:2]) for each in {node, math})
     if tex := _tex(document, node, math, tags):
-        wrapped = _WRAPPED.fullmatch(tex := _COMMENT.sub(" ", tex).strip())
+        tex = tex.strip()
+        tex = _COMMENT.sub("", tex).strip() if "\n" in tex else tex  # On one line, it would hide the rest.
+        wrapped = _WRAPPED.fullmatch(tex)
         tex = " ".join((wrapped[wrapped.lastindex or 0] if wrapped else tex).split())
         tex += " " * ((len(tex) - len(tex.rstrip("\\"))) % 2)
         fence = "$" * (1 + is_displayed)

@@ -7,20 +7,18 @@ from pagekin.engine.document.tags import BREAKS, TAG, TEXT, TRAITS
 from pagekin.engine.document.tree import Document
 from pagekin.kernels.arrays import Array, Bools
 
-LEVELS_TO_A_FIGURE = 5
-
 
 def are_within(spans: Array, nodes: Array) -> Bools:
     return np.searchsorted(spans.ravel(), nodes, "right") % 2 == 1
 
 
 def with_images(document: Document, spans: Array) -> tuple[Array, Array]:
-    """The spans with the images at the edges of their lines and in their figures; and all their images.
+    """The spans with the images at the edges of their lines; and all their images.
 
     An image between two chosen texts of one line was left out on purpose.
     """
     nodes = document.nodes
-    tags, flags, parents, ends = nodes["tag"], nodes["flags"], nodes["parent"], nodes["end"]
+    tags, flags, ends = nodes["tag"], nodes["flags"], nodes["end"]
     is_plain = flags & (UNSEEN | BLANK | FORMULA) == 0
     images = np.flatnonzero(is_plain & (tags == TAG["img"]))
     texts = np.flatnonzero(is_plain & (tags == TEXT))
@@ -34,12 +32,6 @@ def with_images(document: Document, spans: Array) -> tuple[Array, Array]:
         is_in_line = np.searchsorted(edges, sides, "right") == np.searchsorted(edges, others, "right")
         is_added = (is_kept & is_in_line).sum(0) == 1
         is_added |= (sides[0] == sides[1]) & (is_kept & is_in_line)[0]
-        around = others
-        for _ in range(LEVELS_TO_A_FIGURE):
-            around = np.maximum(parents[around], 0)
-            is_added |= (tags[around] == TAG["figure"]) & (
-                is_kept & (around < sides) & (sides < ends[around])
-            ).any(0)
         added = others[is_added]
         spans = np.sort(np.concatenate([spans, np.stack([added, added + 1], 1)]), 0).astype(np.int32)
         is_chosen = are_within(spans, images)

@@ -11,7 +11,7 @@ from pagekin.engine.document.tree import Document
 from pagekin.engine.document.writing import addresses
 from pagekin.engine.document.writing.formulas import read_formula
 from pagekin.engine.document.writing.images import are_within
-from pagekin.engine.document.writing.walking import IS_DISPLAYED, IS_TEX
+from pagekin.engine.document.writing.marks import IS_DISPLAYED, IS_TEX
 from pagekin.kernels.arrays import Array, Bytes
 
 # A long base would else make a page of short links many times its size. Links past this room are only text.

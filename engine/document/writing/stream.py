@@ -11,9 +11,9 @@ but the tabs and line ends of listings. The stream is tidy, so that writers can 
 import numpy as np
 
 from pagekin.engine.document.nodes import Record
-from pagekin.engine.document.tags import TAG
+from pagekin.engine.document.tags import NAMES, TAG
 from pagekin.engine.encoding.scanner.intrinsics import WORD, byte_at, seeker, word_at
-from pagekin.kernels.arrays import Bytes
+from pagekin.kernels.arrays import Array, Bytes
 from pagekin.kernels.compiling import inline, loop
 
 EVENT, EVENT_SIZE = 1, WORD
@@ -38,6 +38,14 @@ seek_event, seek_insert_end = seeker(bytes([EVENT])), seeker(b"\n")
 
 def event(kind: int, tag: int = 0, detail: int = 0) -> bytes:
     return bytes([EVENT, kind, tag, detail, 0, 0, 0, 0])
+
+
+def by_tag(values: dict[int, str]) -> Array:
+    """A table by tag, from each value and the names that have it."""
+    table = np.zeros(len(NAMES), np.int64)
+    for value, names in values.items():
+        table[[TAG[name] for name in names.split()]] = value
+    return table
 
 
 def pen_type(names: str, **arrays: int) -> np.dtype[np.void]:

@@ -37,6 +37,7 @@ from tests.document.writing.samples import FORMS, written
         ("1<img src=x>2<button>3</button><button>4</button>", "1 2 3 4"),
         ("<b>1</b><span>2</span>", "12"),
         ("<ruby>天<rp>(</rp><rt>てん</rt><rp>)</rp>気<rt>き</rt></ruby>は", "天気は"),
+        ("<ruby><rb>東<rp>(<rt>とう<rp>)<rb>京<rt>きょう</ruby>へ", "東京へ"),
         ("<q>So</q>, co&shy;op&nvlt;", '"So", coop<\u20d2'),
     ],
 )

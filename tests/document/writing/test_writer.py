@@ -146,17 +146,17 @@ def test_a_formula_is_text_of_its_block():
     assert write(document, blocks_with(document, "one"), Style()) == "$a$ one $b$\n\n$one$"
 
 
-def test_images_come_with_their_lines_and_captions():
+def test_images_come_with_their_lines():
     document = Document(
         b'<p><img src=no.png>no<p><img src=a.png alt="A [1]">one<a href=b><img src=# data-src=b.png></a>'
-        b"<figure><div><img srcset='s.png 1x, c.png 2x'></div><figcaption>two</figcaption></figure>"
+        b"<div><b><img srcset='s.png 1x, c.png 2x'></b>two</div>"
         b"<p><img src=no.png><p>three<img src=no.gif width=1>",
         "http://a.example/",
     )
     spans = blocks_with(document, "one", "two", "three")
     assert write(document, spans, Style("markdown", links=False, images=True)) == (
         "![A \\[1\\]](http://a.example/a.png)one![](http://a.example/b.png)\n\n"
-        "![](http://a.example/c.png)\n\ntwo\n\nthree"
+        "![](http://a.example/c.png)two\n\nthree"
     )
     assert "img" not in write(document, spans, Style("html"))
 
