@@ -2,12 +2,13 @@
 
 import logging
 import re
+import time
 import unicodedata
 import zlib
 from collections.abc import Callable
 from typing import Any
 
-from bench.harness import DATA, Report, best_seconds, parser, read_pages
+from bench.harness import DATA, Report, parser, read_pages
 from pagekin.engine.document.tree import Document
 from pagekin.engine.extraction.metadata.notes import note_of
 from pagekin.engine.extraction.metadata.reading import read_metadata
@@ -70,13 +71,18 @@ def parsed(page: Page) -> tuple[Document, Any]:
     return document, kept_blocks(document)
 
 
-def microseconds(read: Callable[..., object], pages: list[tuple[Document, Any]]) -> float:
-    def work() -> None:
-        for document, kept in pages:
-            document.declared, document.base = {}, None
+def microseconds(read: Callable[..., object], pages: list[Page]) -> float:
+    """The mean over pages of the best of three, each just after the page is parsed, as in `extract`."""
+    total = 0.0
+    for page in pages:
+        times = []
+        for _ in range(3):
+            document, kept = parsed(page)
+            started = time.perf_counter()
             read(document, kept)
-
-    return best_seconds(work, 5) / len(pages) * 1e6
+            times.append(time.perf_counter() - started)
+        total += min(times)
+    return total / len(pages) * 1e6
 
 
 def main() -> None:
@@ -93,8 +99,8 @@ def main() -> None:
             (right, precision), peer = scores(column, pages, ours), scores(column, pages, theirs)
             details = {"precision": precision, "trafilatura's": peer[1], "pages": len(pages)}
             report.figure(f"{name}: {column}s that are right", right, at_least=round(peer[0], 3), **details)
-        report.figure(f"{name}: metadata of a page", microseconds(read_metadata, documents), " µs")
-        report.figure(f"{name}: note of a page", microseconds(note_of, documents), " µs")
+        report.figure(f"{name}: metadata of a page", microseconds(read_metadata, pages), " µs")
+        report.figure(f"{name}: note of a page", microseconds(note_of, pages), " µs")
 
 
 if __name__ == "__main__":

@@ -95,6 +95,7 @@ def _parsed(source: bytes) -> Any:
     except orjson.JSONDecodeError:
         # Sites wrap it in comments, break lines within strings, and leave a last comma or semicolon.
         text = _WRAPPING.sub("", source.decode(errors="replace"))
+    text = html.unescape(text) if '"' not in text else text  # All of it was escaped.
     try:
         value = _LOOSE.raw_decode(_LAST_COMMA.sub(r"\1", text))[0]
         return orjson.loads(

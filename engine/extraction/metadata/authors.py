@@ -37,8 +37,8 @@ _TAIL = re.compile(
 _BETWEEN = re.compile(r" ?[;、，] ?|,? (?:and|und|et|y|e|en|och|og|i|и|&) |, ?| ?/ ?")
 _NOT_NAME = re.compile(
     r"""https?$|www\.|@|[?!{}=]|^(?:[\W\d]*|admin\w*|autor|by|von|null|none|undefined|unknown|guest|user)$
-    |^(?:view|see|read|more|all|alle|mehr|about|follow|share|contact|subscribe|visit|bio|zur?|artikel|autoren
-    |log\ ?in|sign)\b|\b(?:posts|articles|comments?|authors?|read|views|release|news)\.?$""",
+    |^dat(?:e|um)$|^(?:view|see|read|more|all|alle|mehr|about|follow|share|contact|subscribe|visit|bio
+    |zur?|artikel|autoren|log\ ?in|sign)\b|\b(?:posts|articles|comments?|authors?|read|views|release|news)\.?$""",
     _FLAGS,
 )
 _ROLE = re.compile(
@@ -56,7 +56,7 @@ _SUFFIX = re.compile(r"(?:Jr|Sr|Inc|Ltd|LLC|Ph\.?D|[A-Z]{2,5}[-®A-Z]*|[A-Z]\.[A
 
 def declared_names(text: str) -> list[str]:
     """The names in a value that is declared to be the author."""
-    if "/" in text and _ADDRESS.match(text):
+    if not text or ("/" in text and _ADDRESS.match(text)):
         return []
     if _PLAIN.fullmatch(text) and not _NOT_NAME.match(text):
         return [text[lead.end() :] if (lead := _LEAD.match(text)) else text]
@@ -125,7 +125,7 @@ def shown_authors(found: Clues, reader: DateReader) -> tuple[list[str], int]:
         if score <= best and not (is_peer and not bits & (clues.LINE | marks.USER)):
             continue
         text, stop = found.texts[number], 0
-        if (bits & marks.NUMBERS or not bits & clues.LINE) and (stop := (date := reader.find(text))[2]):
+        if bits & marks.NUMBERS and (stop := (date := reader.find(text))[2]):
             text = f"{_WEEKDAY.sub('', text[: date[1]])} | {text[stop:]}".strip(" |")
         if is_marked:
             read = marked_names(text)

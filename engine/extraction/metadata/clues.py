@@ -20,7 +20,7 @@ from pagekin.engine.extraction.metadata.copying import (
     end_text,
 )
 from pagekin.engine.extraction.metadata.headlines import SIEVE, find_headlines, heading_around, sift
-from pagekin.engine.extraction.metadata.marks import marks_of, marks_of_line, place_of
+from pagekin.engine.extraction.metadata.marks import marks_of, marks_of_line, numbers_in, place_of
 from pagekin.kernels.arrays import Array, Bools, Bytes, Int64s
 from pagekin.kernels.compiling import inline, loop, loop_kernel
 
@@ -49,7 +49,7 @@ _NAMED = sorted(
     for rank, name in enumerate(names.split(), 1)
 )
 _META_KEYS, _META_ROLES, _META_RANKS = (np.array(column) for column in zip(*_NAMED, strict=True))
-_UNRANKED = 99
+_UNRANKED, _REMEMBERED = 99, 64
 
 # A clue is a whole line, an attribute's stamp of time, or else an element. It has these bits, and marks.
 LINE, STAMP, OUTSIDE, PLACED, LINKED, NAME_LIKE, OPENING, HEADING_LIKE, FAR = (
@@ -57,6 +57,7 @@ LINE, STAMP, OUTSIDE, PLACED, LINKED, NAME_LIKE, OPENING, HEADING_LIKE, FAR = (
 )
 LONGEST_LINE, PROSE, DATELINE = 140, 100, 48  # Letters.
 ABOVE, BELOW, FARTHEST = 5, 14, 40  # Blocks around the headline and the text's ends where a byline may be.
+ALIKE = 50  # The percentage of a heading that a declared title must have.
 SMALL, LARGE = 40, 300  # Nodes of an element.
 
 _META, _LINK, _TITLE, _SVG, _ABBR, _A = map(TAG.get, ("meta", "link", "title", "svg", "abbr", "a"))
@@ -82,10 +83,10 @@ class Clues(NamedTuple):
 
 def clues_of(document: Document, kept: Bools, places: Int64s = NO_PLACES, everywhere: bool = False) -> Clues:
     """`places` are those at which a template has its title, its author and its date."""
-    out, table = np.empty(ROOM + SIEVE, np.uint8), np.empty((3, MOST_TEXTS), np.int64)
+    out, table = np.empty(ROOM + SIEVE, np.uint8), np.zeros((4, MOST_TEXTS), np.int64)
     arrays = document.page, document.nodes, document.attributes, document.blocks
     count, size = _find_clues(*arrays, kept, places, everywhere, out, table)
-    return Clues(str(out.data[: size - 1], "utf-8", "replace").split("\0"), *table[:, :count].tolist())
+    return Clues(str(out.data[: size - 1], "utf-8", "replace").split("\0"), *table[:3, :count].tolist())
 
 
 @inline
@@ -131,7 +132,7 @@ def _find_declared(page: Bytes, nodes: Array, attributes: Array, table: Array) -
             table[0, role], table[1, role], table[2, role] = rank, start, stop
 
 
-@inline
+@loop
 def _add(
     table: Array, count: int, out: Bytes, at: int, stop: int, row: tuple[int, int, int]
 ) -> tuple[int, int]:
@@ -139,18 +140,29 @@ def _add(
     if stop == at or count == MOST_TEXTS:
         return count, at
     table[0, count], table[1, count], table[2, count] = row
+    table[0, count] |= marks.NUMBERS * numbers_in(out, at, stop)[1]
     return count + 1, end_text(out, stop)
 
 
+@loop
+def _marks(page: Bytes, nodes: Array, attributes: Array, node: int, table: Array) -> int:
+    """`marks_of`, remembered in the table's last row, as neighbouring lines are in the same elements."""
+    if table[3, node % _REMEMBERED] >> 16 != node + 1:
+        table[3, node % _REMEMBERED] = node + 1 << 16 | marks_of(page, nodes[node], attributes)
+    return int(table[3, node % _REMEMBERED] & 0xFFFF)
+
+
 @inline
-def _marks_around(page: Bytes, nodes: Array, attributes: Array, outer: int, headline: int) -> int:
+def _marks_around(
+    page: Bytes, nodes: Array, attributes: Array, outer: int, headline: int, table: Array
+) -> int:
     """What the elements around a line say of it. One that also holds the headline says nothing."""
     bits = 0
     for level in range(6):
         size = nodes[outer]["end"] - outer
         if size > LARGE or (level and outer <= headline < outer + size):
             break
-        said = marks_of(page, nodes[outer], attributes)
+        said = _marks(page, nodes, attributes, outer, table)
         bits |= said if size < SMALL and level < 3 else said & marks.ASIDE
         outer = max(nodes[outer]["parent"] + ORIGIN, ORIGIN)
     return bits
@@ -216,7 +228,11 @@ def _find_clues(
             at = copy_nodes(page, nodes, start, stop, out, at)
         at = end_text(out, at)
 
-    anchor = top if top >= 0 and (share >= 50 or headline < 0) and not is_placed else headline
+    anchor = headline
+    if top >= 0 and not is_placed and (headline < 0 or share >= ALIKE):
+        # An `h1` above a longer headline is the site's name.
+        is_masthead = top < headline <= opening and blocks[top]["letters"] < blocks[headline]["letters"]
+        anchor = headline if is_masthead or 0 <= headline < last < top else top
     anchor = opening if anchor < 0 else anchor
     count, head_stop = FIXED + ORIGIN, max(anchor + BELOW, opening + 2)
     for number in range(len(blocks)):
@@ -232,7 +248,7 @@ def _find_clues(
         bits = PLACED * ((place == places[1]) | (place == places[2]))
         if not (is_near or everywhere or bits):
             continue
-        bits |= _marks_around(page, nodes, attributes, element, blocks[anchor]["first"] + ORIGIN)
+        bits |= _marks_around(page, nodes, attributes, element, blocks[anchor]["first"] + ORIGIN, table)
         bits = bits & ~marks.ASIDE if kept[number] or anchor - 1 <= number <= anchor + 3 else bits
         bits |= FAR * (not is_near and not bits & PLACED) | OUTSIDE * (not anchor <= number <= head_stop)
         bits |= marks.ASIDE * (number != anchor and _is_in_teaser(nodes, blocks, number, anchor))
@@ -245,7 +261,7 @@ def _find_clues(
                 continue
             if node < blocks[anchor]["first"] < record["end"]:
                 continue
-            said = marks_of(page, record, attributes)
+            said = _marks(page, nodes, attributes, node + ORIGIN, table)
             around = bits & ~(marks.NAME | marks.PUBLISHED) | said
             if said & _OF_DATE:
                 value, stop = attribute_of(record, attributes, _DATETIME)
@@ -263,7 +279,7 @@ def _find_clues(
             ):
                 stop = copy_nodes(page, nodes, node + ORIGIN, record["end"] + ORIGIN, out, at)
                 count, at = _add(table, count, out, at, stop, (around | LINKED * is_link, place, number))
-        if number == anchor != opening or (is_long and (number > opening or block["digits"] < 4)):
+        if number == anchor != opening or (is_long and (number > opening + ABOVE or block["digits"] < 4)):
             continue
         stop = copy_nodes(page, nodes, block["first"] + ORIGIN, block["stop"] + ORIGIN, out, at)
         stop = min(stop, at + DATELINE) if is_long else stop
@@ -276,6 +292,7 @@ def _find_clues(
                 bits, place = bits | HEADING_LIKE, place_of(page, nodes, attributes, heading)
         elif 2 <= block["words"] <= 3 and block["words"] <= block["capitals"] < 6 and not block["digits"]:
             bits |= NAME_LIKE * (not bits & OUTSIDE)
+        bits |= marks.NUMBERS * (block["digits"] > 2 and numbers_in(out, at, stop)[1])
         wanted = marks.AUTHOR | marks.BY | marks.NUMBERS | PLACED | NAME_LIKE | HEADING_LIKE
         count, at = _add(table, count, out, at, stop if bits & wanted else at, (bits | LINE, place, number))
     return count, at

@@ -55,9 +55,12 @@ class DateReader:
 
     def __init__(self, language: str, url: str | None, markup: bytes, order: str | None = None) -> None:
         self.language, self.url, self.markup, self.order = language.lower(), url, markup, order
+        self._found: dict[str, tuple[str, int, int]] = {}
 
     def declared(self, text: str) -> str:
         """A value that is meant for machines."""
+        if not text:
+            return ""
         if found := _STAMP.match(text):
             return _iso(int(found[1]), int(found[2]), int(found[3]))
         if text.isascii() and text.isdigit() and len(text) in (10, 13):  # Seconds or milliseconds since 1970.
@@ -70,6 +73,11 @@ class DateReader:
 
         Both are 0 if there is none.
         """
+        if text not in self._found:
+            self._found[text] = self._find(text)
+        return self._found[text]
+
+    def _find(self, text: str) -> tuple[str, int, int]:
         at = 0
         while found := _DATE.search(text, at):
             form, start, at = found.lastgroup, found.start(), found.start() + 1
@@ -154,7 +162,7 @@ def shown_date(found: Clues, reader: DateReader, ignored: Container[int]) -> str
             label = _NUMBER.split(found.texts[line], 1)[0]
         else:
             label = text[max(start - 30, 0) : start]
-        if not date or is_other_date(label) or (bits & clues.OPENING and start > 20):
+        if not date or is_other_date(label) or (bits & clues.OPENING and len(text[:start].split()) > 1):
             continue
         if not bits & (marks.DATE | marks.PUBLISHED | marks.AUTHOR | marks.BY):
             score -= (len(text) - stop + start) // 15

@@ -54,14 +54,17 @@ def find_headlines(
     best, best_top, share = 0.0, -1e9, 0
     for number in range(len(blocks)):
         block = blocks[number]
+        if block["letters"] > LONGEST_TITLE or (top >= 0 and number > opening + 2 * ABOVE):
+            continue
         element = heading_around(nodes, block["element"] + ORIGIN)
         tag, distance = nodes[element]["tag"], opening - number
         is_heading = TRAITS[tag] & HEADING != 0
-        if distance < -2 * ABOVE and (tag != _H1 or top >= 0):
+        if distance < -2 * ABOVE and tag != _H1:
             continue
         is_placed = place != 0 and place_of(page, nodes, attributes, element) == place
-        is_near = -BELOW < distance < ABOVE and block["letters"] > 3
-        if block["letters"] > LONGEST_TITLE or not (is_heading or is_placed or is_near):
+        is_near = -BELOW < distance < ABOVE and block["letters"] > 3 and share < 100 * NEARLY_ALL
+        is_near &= block["linked"] < block["letters"] or block["words"] > 3  # Not an item of a menu.
+        if not (is_heading or is_placed or is_near):
             continue
         stop = copy_nodes(page, nodes, block["first"] + ORIGIN, block["stop"] + ORIGIN, out, at)
         known, count = sift(out, at, stop, number < 0)

@@ -10,7 +10,7 @@ from pagekin.kernels.arrays import Array, Bytes
 from pagekin.kernels.compiling import inline, loop
 
 AUTHOR, NAME, DATE, PUBLISHED, UPDATED, TITLE, ASIDE, CREDIT, PROFILE, USER = (1 << bit for bit in range(10))
-# A line has a word such as "by", digits enough for a date, or a word such as "ago".
+# A line has a word such as "by", the numbers of a date, or a word such as "ago".
 BY, NUMBERS, AGO, SIGNATURE, QUOTE = (1 << bit for bit in range(10, 15))
 # Each is found within any word, and has four to eight letters.
 _STEMS = {
@@ -42,6 +42,7 @@ _CLASS, _ID, _ITEMPROP, _REL, _HREF, _PROPERTY, _TEST_ID = keys_of(
 )
 _TIME = TAG["time"]
 _IN_CLASS = np.array([bytes([byte]).isalpha() or byte in b"-_" for byte in range(256)])
+_ZERO, _NINE, _HASH, _APOSTROPHE, _COLON, _SLASH, _DASH, _DOT = b"09#':/-."
 PLACE_BITS = 48  # JSON holds such a number exactly.
 
 
@@ -76,12 +77,34 @@ def _marks_in(page: Bytes, start: int, stop: int) -> int:
     return marks
 
 
+@loop
+def numbers_in(text: Bytes, start: int, stop: int) -> tuple[int, bool, bool]:
+    """How many numbers a text has, whether they may be a date with its year, and whether a time of day."""
+    numbers = digits = value = 0
+    has_year = is_chained = is_timed = False
+    for at in range(start, stop + 1):
+        byte = byte_at(text, at) if at < stop else 0
+        if _ZERO <= byte <= _NINE:
+            digits, value = digits + 1, value * 10 + byte - _ZERO
+        elif digits:
+            before = byte_at(text, at - digits - 1)
+            if before != _HASH:  # As in `&#8211;`.
+                numbers += 1
+                has_year |= digits == 4 and (1900 <= value < 2100 or 2540 <= value < 2600)
+                has_year |= digits == 2 and (
+                    before == _APOSTROPHE or (before == _DASH and byte_at(text, at - 4) > _COLON)
+                )
+                is_timed |= digits == 2 and before == _COLON and _ZERO <= byte_at(text, at - 4) <= _NINE
+                # One digit between dots is a version, such as 1.0.0, unless a year follows.
+                is_chained |= digits <= 2 and byte == before and before in (_SLASH, _DASH)
+                is_chained |= digits == 2 and byte == before == _DOT
+            digits = value = 0
+    return numbers, numbers > 1 and (has_year or is_chained), is_timed
+
+
 @inline
 def marks_of_line(text: Bytes, start: int, stop: int) -> int:
-    digits = 0
-    for at in range(start, stop):
-        digits += 0x30 <= text[at] <= 0x39
-    return _marks_in(text, start, stop) >> 32 | NUMBERS * (digits > 3)
+    return _marks_in(text, start, stop) >> 32
 
 
 @loop

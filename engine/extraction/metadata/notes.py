@@ -2,8 +2,6 @@
 
 import re
 
-import numpy as np
-
 from pagekin.engine.document.nodes import UNSEEN, attribute_of
 from pagekin.engine.document.tags import TAG, keys_of
 from pagekin.engine.document.tree import Document
@@ -19,7 +17,7 @@ from pagekin.kernels.compiling import loop_kernel
 
 AMPLE_TEXT = 2 * LITTLE_TEXT  # Letters. A page with so much main text has content, whatever its title says.
 FEW_NODES, FEW_WORDS = 200, 40  # The second is in letters: "Loading, please wait".
-AROUND_FORM, HEADINGS_READ = 150, 3
+AROUND_FORM, LINES_READ = 150, 3
 _INPUT, _FORM, _H1 = TAG["input"], TAG["form"], TAG["h1"]
 (_TYPE,) = keys_of("type")
 _PASSWORD = word_of(b"password")
@@ -38,20 +36,19 @@ _EMPTY_CART = re.compile(
 
 def note_of(document: Document, kept: Bools, http_status: int | None = None) -> str:
     """`error`, `redirect`, `challenge`, `shell`, `login`, `cart` or nothing. `kept` marks the main text."""
-    own, linked, shown, password = _measure(
+    own, linked, shown, password, heading = _measure(
         document.page, document.nodes, document.attributes, document.blocks, kept
     )
     failed = is_error(http_status)
-    if own >= AMPLE_TEXT and not failed:
+    if own + linked // 2 >= AMPLE_TEXT and not failed:
         return ""
     signs, parts, title = 0, "", page_title(document)
     if shown <= THIN_LETTERS and len(document.nodes) <= FEW_NODES and (signs := _signs(document.page)) & THIN:
         parts = b" ".join(_NAMES.findall(document.markup)).decode(errors="replace")
     if (note := note_by_signs(signs, title, parts, failed)) or own >= LITTLE_TEXT:
         return note
-    headings = np.flatnonzero((document.nodes["tag"] == _H1) & (document.nodes["flags"] & UNSEEN == 0))
-    headings = [one_line(document, node) for node in headings[:HEADINGS_READ].tolist()]
-    if linked < LITTLE_TEXT and any(note_by_signs(0, each, "", False) == "error" for each in headings):
+    headings = [one_line(document, heading)] if heading and linked < LITTLE_TEXT else []
+    if any(note_by_signs(0, each, "", False) == "error" for each in headings):
         return "error"
     purpose = purpose_by_title(title)
     if purpose in ("login", "cart"):
@@ -62,12 +59,12 @@ def note_of(document: Document, kept: Bools, http_status: int | None = None) -> 
         return "cart" if "cart" in purposes else "login"
     if password and linked < AROUND_FORM and _is_main(document, kept, password):
         return "login"
-    if linked >= AROUND_FORM:
+    if linked >= AROUND_FORM or own >= AROUND_FORM:
         return ""
     text = " ".join(
-        one_line(document, node) for node in document.blocks["element"][kept][:HEADINGS_READ].tolist()
+        one_line(document, node) for node in document.blocks["element"][kept][:LINES_READ].tolist()
     )
-    if own < AROUND_FORM and _EMPTY_CART.search(text[:LITTLE_TEXT]):
+    if _EMPTY_CART.search(text[:LITTLE_TEXT]):
         return "cart"
     return "shell" if own <= FEW_WORDS and _is_shell(document, text, shown) else ""
 
@@ -97,19 +94,27 @@ def _is_shell(document: Document, text: str, shown: int) -> bool:
 @loop_kernel
 def _measure(
     page: Bytes, nodes: Array, attributes: Array, blocks: Array, kept: Bools
-) -> tuple[int, int, int, int]:
-    """The main text's letters outside links and in them, all letters, and the last password field or 0."""
-    own = linked = shown = password = ORIGIN
+) -> tuple[int, int, int, int, int]:
+    """The main text's letters outside links and in them, and all letters.
+
+    Then, if it has little, the last password field and the last `h1` up to its end, or 0.
+    """
+    own = linked = shown = password = heading = end = ORIGIN
     for number in range(len(blocks)):
         shown += blocks[number]["letters"]
         if kept[number]:
             own += blocks[number]["letters"] - blocks[number]["linked"]
             linked += blocks[number]["linked"]
+            end = blocks[number]["stop"] + ORIGIN
     for node in range(len(nodes) if own < LITTLE_TEXT else 0):
-        if nodes[node]["tag"] == _INPUT and not nodes[node]["flags"] & UNSEEN:
+        if nodes[node]["flags"] & UNSEEN:
+            continue
+        if nodes[node]["tag"] == _H1 and (node < end or not heading):
+            heading = node
+        elif nodes[node]["tag"] == _INPUT:
             start, stop = attribute_of(nodes[node], attributes, _TYPE)
             password = node if lower_word(word_at(page, start, stop)) == _PASSWORD else password
-    return own, linked, shown, password
+    return own, linked, shown, password, heading
 
 
 @loop_kernel

@@ -15,7 +15,7 @@ from pagekin.engine.extraction.metadata import slots as learning
 from pagekin.engine.extraction.metadata.authors import NEAR, declared_names, shown_authors
 from pagekin.engine.extraction.metadata.clues import NO_PLACES, Clues, clues_of, is_title
 from pagekin.engine.extraction.metadata.dates import DateReader, date_in_url, shown_date
-from pagekin.engine.extraction.metadata.titles import Site, choose_title
+from pagekin.engine.extraction.metadata.titles import choose_title, site_of
 from pagekin.engine.pages.addresses import without_credentials
 from pagekin.kernels.arrays import Array, Bools
 from pagekin.kernels.compiling import loop_kernel
@@ -30,6 +30,11 @@ _WORK_WORDS = (
 )
 _NOT_THE_PAGE = frozenset(
     ("Comment", "Review", "ImageObject", "WebSite", "Organization", "Person", "Product")
+)
+_HOST = re.compile(r"//(?:[^/@]*@)?([^/:?#]+)")
+# A browser would leave such an address as it is.
+_PLAIN_URL = re.compile(
+    r"https?://[a-z0-9.-]+\.[a-z]+(?:/(?![.%])[\w.~%+,=-]*)+(?:\?[\w.~%+,=&-]+)?", re.ASCII
 )
 _LANGUAGE = re.compile(r"[A-Za-z]{2,3}(?:[-_][A-Za-z0-9]{2,8})*(?![\w{])")
 
@@ -94,7 +99,9 @@ def _metadata_from(document: Document, found: Clues, slots: Slots) -> Metadata:
     language = _language(texts[clues.LANGUAGE] or _first(works, "inLanguage"))
     canonical = _canonical(document, texts[clues.CANONICAL])
     url = document.url or canonical
-    site = Site([texts[clues.SITE], *slots.get("site", ())], url)
+    site = site_of(
+        (texts[clues.SITE], *slots.get("site", ())), host[1] if (host := _HOST.search(url)) else ""
+    )
     title = choose_title(
         [_first(works, "headline"), texts[clues.SHARED_TITLE], texts[clues.PAGE_TITLE]], found, site
     )
@@ -162,7 +169,7 @@ def _language(text: str) -> str:
 
 
 def _canonical(document: Document, address: str) -> str:
-    if not address:
-        return ""
+    if not address or _PLAIN_URL.fullmatch(address):
+        return address
     address = without_credentials(absolute(document, address))
     return address if address.startswith(("http://", "https://")) else ""

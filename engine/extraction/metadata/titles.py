@@ -2,17 +2,17 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
-from pagekin.engine.extraction.metadata.clues import HEADLINE, TOP_HEADING, Clues
+from pagekin.engine.extraction.metadata.clues import ALIKE, HEADLINE, TOP_HEADING, Clues
 
-ALIKE, SOMEWHAT_ALIKE = 50, 30  # Percentages of a heading that the declared titles have.
+SOMEWHAT_ALIKE = 30  # A percentage of a heading that the declared titles have.
 MOST_OF_TITLE = 0.8
 _BEFORE_SITE = frozenset("|-–—·")
 SEPARATOR = re.compile(
     r"( [-–—‒»«›·•/>~*]+ | ?(?:\|+|::|[｜ㅣ│]) ?|(?<=[^\x00-\u2e7f])[-_—]+|[-_]+(?=[^\x00-\u2e7f])| _ )"
 )
 _NOT_WORD = re.compile(r"[\W_]+")
-_HOST = re.compile(r"//(?:[^/@]*@)?(?:www\d?\.|m\.)?([^/:?#]+)")
 _PERMALINK = "¶§🔗 \u200b"
 _FOLDS = str.maketrans(
     {"ä": "ae", "ö": "oe", "ü": "ue", "ß": "ss", "é": "e", "è": "e", "á": "a", "í": "i", "ó": "o"}
@@ -27,21 +27,21 @@ def squeezed(text: str) -> str:
 class Site:
     """The names that a page's site goes by."""
 
-    def __init__(self, names: Sequence[str], url: str) -> None:
-        self.names, self._url, self._squeezed = names, url, set[str]()
+    def __init__(self, names: Sequence[str], host: str) -> None:
+        self.names = sorted(filter(None, names), key=len, reverse=True)
+        labels = host.lower().replace("-", "").removeprefix("www.").split(".")
+        self._squeezed = {*map(squeezed, names), "".join(labels), *labels[-3:-1]} - {""}
+        self._longest = max(map(len, self._squeezed), default=0) * 1.5 + len("the ")
 
     def is_called(self, text: str) -> bool:
-        if text in self.names:
-            return True
-        if not self._squeezed:
-            labels = (
-                found[1].lower().replace("-", "").split(".") if (found := _HOST.search(self._url)) else []
-            )
-            self._squeezed = {*map(squeezed, self.names), "".join(labels), *labels[:-1][-2:], ""}
+        if len(text) > self._longest:
+            return text in self.names
         name = squeezed(text)
-        return bool(name) and (
-            name in self._squeezed or name.translate(_FOLDS).removeprefix("the") in self._squeezed
-        )
+        plain = name if name.isascii() else name.translate(_FOLDS)
+        return name in self._squeezed or plain.removeprefix("the") in self._squeezed
+
+
+site_of = lru_cache(1024)(Site)
 
 
 def choose_title(declared: Sequence[str], found: Clues, site: Site) -> str:
@@ -89,14 +89,10 @@ def without_site(title: str, site: Site, is_named: bool = True) -> str:
     parts = SEPARATOR.split(title)
     if len(parts) == 1:
         return title
-    for name in sorted(site.names, key=len, reverse=True):  # A name may hold a separator.
-        if (
-            name
-            and title.endswith(name)
-            and (found := SEPARATOR.split(title[: -len(name)]))[-1] == "" != found[0]
-        ):
+    for name in site.names:  # A name may hold a separator.
+        if title.endswith(name) and (found := SEPARATOR.split(title[: -len(name)]))[-1] == "" != found[0]:
             return without_site("".join(found[:-2]), site, False)
-        if name and title.startswith(name) and (lead := SEPARATOR.match(title, len(name))):
+        if title.startswith(name) and (lead := SEPARATOR.match(title, len(name))):
             return without_site(title[lead.end() :], site, False) or title
     if site.is_called(parts[0]):
         return "".join(parts[2:]) or title

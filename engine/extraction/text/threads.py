@@ -4,7 +4,7 @@ import numpy as np
 
 from pagekin.engine.document.tree import Document
 from pagekin.engine.extraction.threads.bylines import read_bylines
-from pagekin.engine.extraction.threads.signs import count_dates
+from pagekin.engine.extraction.threads.signs import has_dates_alike
 from pagekin.engine.extraction.threads.splitting import Thread
 from pagekin.kernels.arrays import Bools
 
@@ -13,7 +13,7 @@ LEAST_IN_POSTS = 0.4  # Of the main text. The opening post may have markup of it
 
 def find_posts(document: Document, kept: Bools) -> list[tuple[int, str, str]]:
     """The first node, the author and the date of each post that has main text. Empty if it is no thread."""
-    if count_dates(document.page, document.nodes, document.attributes, document.blocks, kept) < 2:
+    if not has_dates_alike(document.page, document.nodes, document.attributes, document.blocks, kept):
         return []
     thread, blocks = Thread(document, kept), document.blocks[kept]
     before = np.concatenate(([0], np.cumsum(blocks["letters"])))

@@ -40,10 +40,19 @@ class Byline(NamedTuple):
 def read_bylines(thread: Thread) -> list[Byline]:
     document, posts = thread.document, thread.signs_by_post(thread.starts, thread.stops)
     reader = DateReader(document.attributes_of(ROOT).get("lang", ""), document.url, document.markup)
-    authors, dates = _authors(document, posts), _dates(document, posts, reader)
-    if reader.order and not all(date[4:5] == "-" for date, _ in dates):  # A later date has shown the order.
-        dates = _dates(document, posts, reader)
-    return [Byline(name[0], date[0], name[1], date[1]) for name, date in zip(authors, dates, strict=True)]
+    counts = Counter(place for signs in posts for place in {sign.place for sign in signs if sign.as_date})
+    shares = {place: count / len(posts) for place, count in counts.items()}
+    dates, edits = zip(*(_dated(document, signs, shares) for signs in posts), strict=True)
+    read = [_date(document, sign, reader) if sign else "" for sign in dates]
+    if reader.order and not all(date[4:5] == "-" for date in read):  # A later date has shown the order.
+        reader = DateReader(reader.language, reader.url, b"", reader.order)
+        read = [_date(document, sign, reader) if sign else "" for sign in dates]
+    # An editor's name follows the date of the edit, in the same markup as the author's.
+    posts = [
+        [sign for sign in signs if sign.block not in near] for signs, near in zip(posts, edits, strict=True)
+    ]
+    rows = zip(_authors(document, posts), read, dates, strict=True)
+    return [Byline(name, date, node, sign.node if sign else 0) for (name, node), date, sign in rows]
 
 
 def _authors(document: Document, posts: list[list[Sign]]) -> list[tuple[str, int]]:
@@ -71,26 +80,23 @@ def _name(text: str) -> str:
     return _LEAD.sub("", text[:-1] if text.startswith("(@") else text).strip(" ,:")
 
 
-def _dates(document: Document, posts: list[list[Sign]], reader: DateReader) -> list[tuple[str, int]]:
-    """Of a post's dates, the one at the most usual place that is not the day of joining or of an edit."""
-    counts = Counter(place for signs in posts for place in {sign.place for sign in signs if sign.as_date})
-    is_other: dict[int, bool] = {}
-    dates = []
-    for signs in posts:
-        dated = [sign for sign in signs if sign.as_date]
-        dated.sort(key=lambda sign: -sign.as_date - 4 * counts[sign.place] / len(posts))
-        for sign in dated:
-            if sign.place not in is_other:
-                is_other[sign.place] = is_other_date(_label(document, sign))
-        sign = next((sign for sign in dated if not is_other[sign.place]), None)
-        dates.append((_date(document, sign, reader), sign.node) if sign else ("", 0))
-    return dates
+def _dated(document: Document, signs: list[Sign], shares: dict[int, float]) -> tuple[Sign | None, list[int]]:
+    """A post's date: the one at the most usual place that is not the day of joining or of an edit.
+
+    Also the blocks that may name an editor.
+    """
+    dated = [sign for sign in signs if sign.as_date]
+    for sign in sorted(dated, key=lambda sign: -sign.as_date - 4 * shares[sign.place]):
+        if not is_other_date(_label(document, sign)):
+            edits = [each for each in dated if each.block < sign.block and "edited" in _label(document, each)]
+            return sign, [block for each in edits[:1] for block in range(each.block, sign.block)]
+    return None, []
 
 
 def _label(document: Document, sign: Sign) -> str:
     """The words before a date, in its line or in a label that has the line above."""
     blocks = document.blocks
-    first, words = blocks["first"].item(sign.block), []
+    first, words = blocks["first"].item(sign.block), list[str]()
     if sign.block and blocks["words"].item(sign.block - 1) <= 2 and sign.node <= first:
         first = blocks["first"].item(sign.block - 1)
     for start, stop, *_, tag, flags in document.nodes[max(first, sign.node - 4) : sign.node + 1].tolist():

@@ -6,9 +6,9 @@ from pagekin.engine.document.nodes import BLANK, UNSEEN, Record, attribute_of
 from pagekin.engine.document.parsing import skip_spaces
 from pagekin.engine.document.tags import EMPHASIS, HEADING, TAG, TEXT, TRAITS, keys_of
 from pagekin.engine.encoding.scanner.intrinsics import ORIGIN, byte_at
-from pagekin.engine.encoding.scanner.keys import text_key
+from pagekin.engine.encoding.scanner.keys import pair_key, text_key
 from pagekin.engine.extraction.metadata import marks
-from pagekin.engine.extraction.metadata.marks import kind_of, marks_of, marks_of_line, place_of
+from pagekin.engine.extraction.metadata.marks import kind_of, marks_of, marks_of_line, numbers_in, place_of
 from pagekin.kernels.arrays import Array, Bools, Bytes, Int64s
 from pagekin.kernels.compiling import inline, loop, loop_kernel
 
@@ -34,24 +34,11 @@ _COLON, _SPACE = b": "
 
 @loop
 def _as_date(page: Bytes, start: int, stop: int) -> int:
-    """2 for a year beside a number, for three numbers in a row, or for "ago"; and 1 for a time of day."""
-    numbers = digits = value = chained = year = time = 0
-    for at in range(start, stop + 1):
-        byte = byte_at(page, at) if at < stop else _SPACE
-        if 0x30 <= byte <= 0x39:
-            digits, value = digits + 1, value * 10 + byte - 0x30
-        elif digits:
-            before = byte_at(page, at - digits - 1)
-            if before != 0x23:  # As in `&#8211;`.
-                numbers += 1
-                year |= digits == 4 and 1990 <= value < 2100
-                time |= digits == 2 and before == _COLON and 0x30 <= byte_at(page, at - 4) <= 0x39
-                chained |= digits <= 2 and 0x2D <= before <= 0x2F and byte == before and numbers > 1
-                chained &= digits > 1 or before != 0x2E  # A version, such as 1.0.0.
-            digits = value = 0
-    is_past = marks_of_line(page, start, stop) & marks.AGO != 0 and stop - start < LONGEST_NAME
-    is_past &= numbers > 0 or stop - start < 24
-    return 2 * ((year and numbers > 1) or chained or is_past or (time and numbers > 2)) + time
+    """2 for a date, also one such as "3 days ago"; and 1 for a time of day."""
+    numbers, is_dated, is_timed = numbers_in(page, start, stop)
+    if not is_dated and stop - start < (LONGEST_NAME if numbers else LONGEST_NAME // 2):
+        is_dated = marks_of_line(page, start, stop) & marks.AGO != 0
+    return 2 * (is_dated or (is_timed and numbers > 2)) + is_timed
 
 
 @inline
@@ -74,9 +61,9 @@ def _stamp_of(page: Bytes, nodes: Array, attributes: Array, node: int) -> tuple[
 
 
 @loop_kernel
-def count_dates(page: Bytes, nodes: Array, attributes: Array, blocks: Array, kept: Bools) -> int:
-    """The short lines with a date in the main text and at its ends. A thread has several."""
-    first, last, count = len(blocks), -1, 0
+def has_dates_alike(page: Bytes, nodes: Array, attributes: Array, blocks: Array, kept: Bools) -> bool:
+    """Whether two dated lines in the main text or at its ends have the same markup, and main text between."""
+    first, last, seen, recent = len(blocks), -1, 0, 0  # The last two have a bit for each hash of a kind.
     for number in range(len(blocks)):
         if kept[number]:
             first, last = min(first, number), number
@@ -89,8 +76,14 @@ def count_dates(page: Bytes, nodes: Array, attributes: Array, blocks: Array, kep
             elif not nodes[node]["flags"]:
                 start, stop = _trimmed(page, nodes[node])
                 is_dated |= stop - start < LONGEST_DATE and _as_date(page, start, stop) > 0
-        count += is_dated
-    return count
+        if is_dated:
+            bit = 1 << (pair_key(kind_of(page, nodes[block["element"]], attributes), ORIGIN) & 63)
+            if seen & bit:
+                return True
+            recent |= bit
+        elif kept[number]:
+            seen |= recent
+    return False
 
 
 @inline
