@@ -36,6 +36,7 @@ TYPESET = 1 << 25  # A rendering of a formula, which may have its source in it o
 FORMULA_IMAGE = 1 << 26
 MONOSPACE = 1 << 27
 OPEN = 1 << 28
+PADDED = 1 << 29  # On its right, as a line number is.
 
 _WIDE = ("sm", "md", "lg", "xl")
 _DISPLAYS = (
@@ -106,7 +107,8 @@ _CLASS, _STYLE, _ROLE, _HIDDEN, _OPEN, _POPOVER = keys_of("class style role hidd
 _TEX, _LATEX, _EEIMG, _SHOW, _COLLAPSE = keys_of("data-tex data-latex eeimg x-show x-collapse")
 _DISPLAY, _VISIBILITY, _WHITE_SPACE, _ALIGN = keys_of("display visibility white-space vertical-align")
 _DECORATION, _DECORATION_LINE, _FONT = keys_of("text-decoration text-decoration-line font-family")
-_SELECT, _WEBKIT_SELECT, _ANIMATION = keys_of("user-select -webkit-user-select animation-name")
+_SELECT, _WEBKIT_SELECT = keys_of("user-select -webkit-user-select")
+_ANIMATION, _PADDING = keys_of("animation-name padding-right")
 seek_space, _seek_colon, _seek_semicolon = bounded_seeker(SPACES), bounded_seeker(b":"), bounded_seeker(b";")
 _CASE_BIT = 0x20
 
@@ -167,8 +169,8 @@ def _style_hints(page: Bytes, at: int, stop: int) -> int:
             hints |= OWN_LINE * _starts_with(value, _BLOCK)
         elif key == _VISIBILITY:
             hints |= HIDDEN * _starts_with(value, _INVISIBLE)
-        elif key == _ANIMATION:
-            hints |= REACHABLE
+        elif (key == _ANIMATION) | (key == _PADDING):
+            hints |= REACHABLE if key == _ANIMATION else PADDED
         elif key == _WHITE_SPACE:
             hints |= KEEPS_LINES * _starts_with(value, _PRE)
         elif key == _ALIGN:

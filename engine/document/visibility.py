@@ -3,7 +3,15 @@
 import numpy as np
 
 from pagekin.engine.document import hints as hint
-from pagekin.engine.document.characters import DIGIT, WORDY, class_of, next_character
+from pagekin.engine.document.characters import (
+    DIGIT,
+    FULL_STOP,
+    SEPARATOR,
+    VISIBLE,
+    WORDY,
+    class_of,
+    next_character,
+)
 from pagekin.engine.document.hints import has_word, hints_of, words
 from pagekin.engine.document.nodes import (
     BLANK,
@@ -73,7 +81,7 @@ _OPENED = words(
 _MATH_TYPE, _MATHJAX, _KATEX, _CODE_WORD = map(words, ("math/tex", "mathjax", "katex-", "code"))
 _RENDERERS = words("latex? latex.ph tex= mimetex mathtex")
 _STREAMED = int.from_bytes(b"S:", "little")  # How React starts the id of what it moves into place.
-_HASH = ord("#")
+_HASH, _IN_GUTTER = ord("#"), 1 << DIGIT | 1 << FULL_STOP | 1 << SEPARATOR
 _starts_data, _seek_hash, _seek_query = one_of(b"{["), bounded_seeker(b"#"), bounded_seeker(b"?")
 
 
@@ -135,13 +143,13 @@ def _is_reached(
 
 
 @loop
-def _first_with(page: Bytes, nodes: Array, node: int, stop: int, mask: int, unwanted: int) -> int:
-    """The first text from `node` with a character whose class has other bits of `mask` than `unwanted`."""
+def _first_with(page: Bytes, nodes: Array, node: int, stop: int, bits: int, unwanted: int) -> int:
+    """The first text from `node` with a character whose class has one of `bits`, and none `unwanted`."""
     while node < stop:
         at = nodes[node]["start"] + ORIGIN
         while nodes[node]["tag"] == TEXT and at < nodes[node]["stop"]:
             code, at = next_character(page, at)
-            if class_of(code) & mask and class_of(code) & mask != unwanted:
+            if class_of(code) & bits and not class_of(code) & unwanted:
                 return node
         node += 1
     return stop
@@ -284,11 +292,10 @@ def mark_appearance(page: Bytes, nodes: Array, attributes: Array, scratch: Array
             hints |= CODE_BLOCK * _has_lines(nodes, node)
         if hints & hint.TYPESET and not hints & FORMULA:
             hints |= _typeset_hints(page, nodes, attributes, node)
+        hints |= hint.GUTTER * ((hints & hint.PADDED != 0) & (node < code_end) & (tag == _SPAN))
         if hints & hint.GUTTER or (tag == _TD and _find_near(nodes, node, VERBATIM, -1)):
             if next_letter <= node:
-                next_letter = _first_with(
-                    page, nodes, node, len(nodes), 1 << WORDY | 1 << DIGIT, 1 << WORDY | 1 << DIGIT
-                )
+                next_letter = _first_with(page, nodes, node, len(nodes), 1 << VISIBLE, _IN_GUTTER)
             is_in_code = node < code_end and hints & hint.GUTTER
             if (
                 next_letter >= end

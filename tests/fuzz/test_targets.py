@@ -27,6 +27,7 @@ from tests.fuzz import (
     rules,
     saved_templates,
     stored_corpus,
+    writers,
 )
 
 
@@ -42,6 +43,7 @@ from tests.fuzz import (
         (rules, b"\0\0"),
         (saved_templates, b"\0\1"),
         (stored_corpus, b"\1\2"),
+        (writers, writers.KINDS),
     ],
     ids=lambda value: getattr(value, "__name__", ""),
 )

@@ -111,7 +111,15 @@ MATHML = (
             "2^8",
         ),
         (contained(drawn("mi", "𝐹")), "F"),
-        (contained(drawn("mfrac", drawn("mn", "3"), drawn("mn", "1", "7"))), "3/17"),
+        (contained(drawn("mfrac", drawn("mn", "3"), drawn("mn", "1", "7"), "<rect></rect>")), "3/17"),
+        (contained(drawn("mfrac", drawn("mi", "n"), drawn("mn", "2"))), "n; 2"),
+        (
+            '<span class="katex"><span class="katex-html"><span class="mord">1</span>'
+            '<span class="mord">0</span>'
+            '<span class="msupsub"><span style="top:-3em"><span class="mfrac"><span style="top:-2em">4</span>'
+            '<span class="frac-line"></span><span style="top:-3em">3</span></span></span></span></span></span>',
+            "10^(3/4)",
+        ),
         (
             contained(drawn("msubsup", drawn("mi", "𝑥"), drawn("mn", "2"), drawn("mi", "𝑖", height=-9))),
             "x_i^2",
@@ -182,6 +190,7 @@ def lines(pattern, between=""):
         '<pre class="chroma"><code class="language-py">'
         + lines('<span class="line"><span class="ln">{number}</span><span class="cl">{line}\n</span></span>'),
         '<pre data-language="py">' + lines('<span style="user-select:none">{number}</span>{line}\n'),
+        '<pre data-lang="py">' + lines('<span style="padding-right: 5px">{number}:</span>{line}\n'),
         '<pre class="shiki" data-language="py"><code>' + lines('<span class="line">{line}</span>', "\n"),
         '<pre class="shiki" data-language="py"><code>' + lines('<span class="line">{line}</span>'),
         '<pre class="prism-code language-py">' + lines('<div class="token-line">{line}</div>'),
@@ -217,6 +226,12 @@ def test_numbers_that_are_not_beside_code_stay():
     assert (
         written('<div class="gutter">2024</div><p>a<pre class="line-numbers">1\n2</pre>')
         == "2024\n\na\n\n1\n2"
+    )
+
+
+def test_the_signs_of_a_diff_stay():
+    assert (
+        written('<pre><span class="select-none">+</span>a\n<span class="select-none">-</span>b') == "+a\n-b"
     )
 
 
