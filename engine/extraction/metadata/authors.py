@@ -37,8 +37,8 @@ _TAIL = re.compile(
 _BETWEEN = re.compile(r" ?[;、，] ?|,? (?:and|und|et|y|e|en|och|og|i|и|&) |, ?| ?/ ?")
 _NOT_NAME = re.compile(
     r"""https?$|www\.|@|[?!{}=]|^(?:[\W\d]*|admin\w*|autor|by|von|null|none|undefined|unknown|guest|user)$
-    |^dat(?:e|um)$|^(?:view|see|read|more|all|alle|mehr|about|follow|share|contact|subscribe|visit|bio
-    |zur?|artikel|autoren|log\ ?in|sign)\b|\b(?:posts|articles|comments?|authors?|read|views|release|news)\.?$""",
+    |^dat(?:e|um)$|^(?:view|see|read|more|all|alle|mehr|about|follow|share|contact|subscribe|visit|bio|zur?
+    |artikel|autoren|log\ ?in|sign)\b|\b(?:posts|articles|comments?|authors?|read|views|release|news)\.?$""",
     _FLAGS,
 )
 _ROLE = re.compile(
@@ -126,7 +126,7 @@ def shown_authors(found: Clues, reader: DateReader) -> tuple[list[str], int]:
             continue
         text, stop = found.texts[number], 0
         if bits & marks.NUMBERS and (stop := (date := reader.find(text))[2]):
-            text = f"{_WEEKDAY.sub('', text[: date[1]])} | {text[stop:]}".strip(" |")
+            text = f"{_WEEKDAY.sub('', text[: date[1]]).rstrip()} | {text[stop:].lstrip()}".strip(" |")
         if is_marked:
             read = marked_names(text)
         else:

@@ -11,7 +11,7 @@ from pagekin.engine.extraction.metadata import marks
 from pagekin.engine.extraction.threads.signs import MARKED_NAME, SIGN, find_signs, find_starts
 from pagekin.kernels.arrays import Array, Bools
 
-GROUPS_TRIED = 12
+GROUPS_TRIED, LEVELS_ABOVE = 12, 3
 FULL_POST = 120  # Letters. A longer post is no more of a post.
 OTHER_TEXT, POST_COST = 0.4, 0.1  # In the score of a division, where a whole post of main text has 1.
 LEAST_OPENING = 20  # Letters.
@@ -67,7 +67,7 @@ class Thread:
         for sign in self.signs:
             if sign.as_date or sign.as_name >= MARKED_NAME:
                 group = groups[sign.place]
-                if not group or sign.block > group[-1].block + 1:
+                if not group or self._text[sign.node] > self._text[group[-1].node + 1]:
                     group.append(sign)
         best = 0.0
         for group in sorted(groups.values(), key=len, reverse=True)[:GROUPS_TRIED]:
@@ -85,7 +85,8 @@ class Thread:
         # A reply in a list within its parent, or an opening post in a box of its own, starts further in.
         usual = Counter(self.kinds[starts].tolist()).most_common(1)[0][0]
         for number in np.flatnonzero(self.kinds[starts] != usual).tolist():
-            around = [node for node in self.document.lineage(anchors.item(number)) if node >= starts[number]]
+            around = self.document.lineage(anchors.item(number))
+            around = around[: around.index(starts[number]) + (1 if number else LEVELS_ABOVE)]
             starts[number] = next((node for node in around if self.kinds[node] == usual), starts[number])
         ends, parents = nodes["end"][starts].astype(np.int64), nodes["parent"][starts]
         following = np.append(starts[1:], len(nodes))

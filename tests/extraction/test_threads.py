@@ -1,0 +1,65 @@
+import random
+
+import pytest
+
+from pagekin.engine.document.tree import Document
+from pagekin.engine.extraction.text.threads import find_posts
+
+NAMES = ("ada", "Bo Li", "cy_77", "Дима")
+SHAPES = {
+    "cards": """<div class="post p{n}"><dl class=profile><dt><a href="/member?u={n}">{name}</a><dd>Member
+        <dd>Joined: Jan 5, 2011</dl><p class=when>March {day}, 2020 10:15</p>
+        <div class=text>{text}</div></div>""",
+    "rows": """<tr><td><b>{name}</b> {day}.03.2020 10:15</td></tr><tr><td>{text}</td></tr>""",
+    "signed": """<div class=answer><div class=text>{text}</div>
+        <div class=user-card><div>edited <span title="2021-01-01 10:00Z">later</span></div>
+        <div><a href="/users/9">Editor {n}</a></div></div>
+        <div class=user-card><div>answered <span title="2020-03-{day} 10:00Z">then</span></div>
+        <div><a href="/users/{n}">{name}</a></div></div></div>""",
+}
+
+
+def text(number):
+    return f"Message {number} says that the pump on the eastern well needs a new seal, and soon. " * 2
+
+
+def posts_of(body):
+    document = Document(f"<h1>The pump</h1>{body}".encode())
+    return document, find_posts(document, document.blocks["letters"] > 100)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_each_post_has_its_own_author_and_date(shape):
+    chance = random.Random(3)
+    for count in (2, 3, 12):
+        wanted = [(NAMES[n] if n < 3 else chance.choice(NAMES), 13 + n) for n in range(count)]
+        body = "".join(
+            SHAPES[shape].format(n=n, name=name, day=day, text=text(n))
+            for n, (name, day) in enumerate(wanted)
+        )
+        document, posts = posts_of(f"<table>{body}</table>" if shape == "rows" else f"<div>{body}</div>")
+        assert [post[1:] for post in posts] == [(name, f"2020-03-{day}") for name, day in wanted]
+        texts = document.blocks["first"][document.blocks["letters"] > 100].tolist()
+        assert all(post[0] < node for post, node in zip(posts, texts, strict=True))
+        assert all(post[0] > node for post, node in zip(posts[1:], texts, strict=False))
+
+
+def test_replies_may_nest_and_a_vague_date_stays_as_shown():
+    reply = "<li class=reply><b class=author>{0}</b> <i>{1} days ago</i><p>{2}</p><ul>"
+    body = "<ul>" + "".join(reply.format(name, n + 2, text(n)) for n, name in enumerate(NAMES))
+    assert [post[1:] for post in posts_of(body)[1]] == [
+        (name, f"{n + 2} days ago") for n, name in enumerate(NAMES)
+    ]
+
+
+@pytest.mark.parametrize(
+    "item",
+    [
+        "<h2>Version 1.{n}.0</h2><p>March 1{n}, 2020</p><p>{text}</p>",
+        '<div><h2><a href="/{n}">A story with number {n}</a></h2>'
+        "<p><a rel=author>ada</a> May {n}, 2020<p>{text}</div>",
+        "<p>{text}</p>",
+    ],
+)
+def test_other_pages_have_no_posts(item):
+    assert posts_of("".join(item.format(n=n, text=text(n)) for n in range(1, 6)))[1] == []
