@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -20,6 +21,7 @@ from bench.harness import (
 from bench.made_limits import MIB, START
 from pagekin.engine.document.tree import Document
 from pagekin.engine.document.writing.writer import Style, write
+from pagekin.kernels.arrays import Array
 
 FORMS = ("text", "markdown", "html")
 PARTS = ("speed", "large", "agreement")
@@ -27,11 +29,21 @@ LARGE_MIB = 63
 
 
 def written(document: Document, form: str, images: bool = False) -> str:
-    return write(document, np.array([[0, len(document.nodes)]], np.int32), Style(form, images=images))
+    return write(document, everything(document), Style(form, images=images))
+
+
+def prose(document: Document) -> Array:
+    """The spans of the blocks that are mostly not links, which stand in for main text."""
+    blocks = document.blocks
+    kept = blocks[2 * blocks["linked"] < blocks["letters"]]
+    return np.stack([kept["first"], kept["stop"]], 1)
+
+
+def everything(document: Document) -> Array:
+    return np.array([[0, len(document.nodes)]], np.int32)
 
 
 def speed(report: Report, step: int) -> None:
-    """Whole pages are written, menus and all, so there are far more links than in main text."""
     pages = [
         (page["html"].encode(errors="replace"), page["url"])
         for name in TEMPLATE_SETS
@@ -39,36 +51,34 @@ def speed(report: Report, step: int) -> None:
     ]
     lxml_parser, documents = etree.HTMLParser(encoding="utf-8"), [Document(*page) for page in pages]
 
-    def by_lxml() -> None:
+    def microseconds(*works: Callable[[], None]) -> list[float]:
+        return [seconds / len(pages) * 1e6 for seconds in best_in_turns(works, 5)]
+
+    def parse_each(parse: Callable[[bytes], object]) -> None:
         for markup, _ in pages:
-            etree.fromstring(markup, lxml_parser)
+            parse(markup)
 
-    def parse(form: str | None) -> None:
-        for page in pages:
-            document = Document(*page)
-            if form:
-                written(document, form)
-
-    def only_write(form: str) -> None:
-        for document in documents:
+    def write_each(chosen: list[Array], style: Style, parses: bool) -> None:
+        for page, document, spans in zip(pages, documents, chosen, strict=True):
             document.base = None
-            written(document, form)
+            write(Document(*page) if parses else document, spans, style)
 
-    works = [
-        by_lxml,
-        *(partial(parse, form) for form in (None, *FORMS)),
-        *(partial(only_write, form) for form in FORMS),
-    ]
-    peer, built, *rest = (seconds / len(pages) * 1e6 for seconds in best_in_turns(works, 5))
-    report.figure("a Document", built, " µs a page")
-    report.figure("a Document, beside lxml's bare parse", peer / built, "x", at_least=5)
-    for form, whole, alone in zip(FORMS, rest[:3], rest[3:], strict=True):
-        report.figure(f"writing {form}", alone, " µs a page")
-        if form != "text":
-            report.figure(
-                f"parsing and writing {form}, beside text", whole / rest[0], "x the time", at_most=1.3
-            )
-            report.figure(f"writing {form} alone, beside text", alone / rest[3], "x the time")
+    peer, ours = microseconds(
+        *(partial(parse_each, way) for way in (partial(etree.fromstring, parser=lxml_parser), Document))
+    )
+    report.figure("a Document, beside lxml's bare parse", peer / ours, "x", at_least=5, microseconds=ours)
+    for choose in (prose, everything):
+        chosen = list(map(choose, documents))
+        for parses in (True, False):
+            times = microseconds(*(partial(write_each, chosen, Style(form), parses) for form in FORMS))
+            for form, time_taken in zip(FORMS[1:], times[1:], strict=True):
+                report.figure(
+                    f"{'parsing and ' * parses}writing {choose.__name__} as {form}",
+                    time_taken / times[0],
+                    "x the time of text",
+                    at_most=1.3 if parses else None,
+                    microseconds=time_taken,
+                )
 
 
 def write_large_page(form: str, mebibytes: int) -> None:

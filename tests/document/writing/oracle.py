@@ -95,19 +95,24 @@ class Reading(HTMLParser):
 
     def handle_data(self, text):
         is_listing = any(tag == "pre" for tag, _ in self.open)
+        surroundings = self.surroundings()
         for character in text.removesuffix("\n") if is_listing else text:
             if character in " \n\xa0\u3000\u200b" and not is_listing:
                 self.gap = self.gap or " "
             else:
-                self.add(character)
+                self.items.append((character, self.gap, *surroundings))
+                self.gap = ""
 
     def add(self, content):
+        self.items.append((content, self.gap, *self.surroundings()))
+        self.gap = ""
+
+    def surroundings(self):
         names = [tag for tag, _ in self.open]
         place = [each for each in self.open if each[0] in STRUCTURE or each[0] in ("td", "a") or each[1]]
         place = [each for each in place if each[0] != "table" or "caption" not in names]
         marks = {name for name in names if name in ("strong", "em", "del", "code")}
-        self.items.append((content, self.gap, place, marks))
-        self.gap = ""
+        return place, marks
 
 
 def difference(html, markdown, made):
@@ -118,6 +123,8 @@ def difference(html, markdown, made):
     ours, rendered = Reading(html), Reading(made.render(markdown))
     assert ours.tags <= set(SAFE_TAGS.split()) and ours.attributes <= SAFE_ATTRIBUTES
     wanted, found = ours.items, rendered.items
+    if wanted == found:
+        return None
     reached, is_at_edge = {0}, False
     for number, item in enumerate([*wanted, "end"]):
         if item is None:

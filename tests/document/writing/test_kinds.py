@@ -117,7 +117,8 @@ MATHML = (
             '<span class="katex"><span class="katex-html"><span class="mord">1</span>'
             '<span class="mord">0</span>'
             '<span class="msupsub"><span style="top:-3em"><span class="mfrac"><span style="top:-2em">4</span>'
-            '<span class="frac-line"></span><span style="top:-3em">3</span></span></span></span></span></span>',
+            '<span class="frac-line"></span>'
+            '<span style="top:-3em">3</span></span></span></span></span></span>',
             "10^(3/4)",
         ),
         (
