@@ -69,11 +69,11 @@ def has_dates_alike(page: Bytes, nodes: Array, attributes: Array, blocks: Array,
             first, last = min(first, number), number
     for number in range(max(first - HEADER, 1), min(last + HEADER, len(blocks))):
         block, is_dated = blocks[number], False
-        may_show = 0 < block["digits"] < 24 and block["letters"] < LONGEST_LINE / 2
+        may_show = block["letters"] < LONGEST_LINE / 2
         for node in range(blocks[number - 1]["stop"], block["stop"] if may_show else block["first"]):
             if nodes[node]["tag"] != TEXT:
                 is_dated |= _stamp_of(page, nodes, attributes, node + ORIGIN)[1] > 0
-            elif not nodes[node]["flags"]:
+            elif not nodes[node]["flags"] and 0 < block["digits"] < 24:
                 start, stop = _trimmed(page, nodes[node])
                 is_dated |= stop - start < LONGEST_DATE and _as_date(page, start, stop) > 0
         if is_dated:
