@@ -3,11 +3,12 @@
 import argparse
 
 from pagekin.cli.terminal import say
-from pagekin.engine.fetch.limits import Limits
+from pagekin.engine.fetch.limits import PAGES_FOR_VARIETY, Limits
 from pagekin.engine.settings.tally import counted
 
 _SETTINGS = (
     "pages",
+    "per_template",
     "url_field",
     "delay",
     "timeout",
@@ -20,10 +21,26 @@ _SETTINGS = (
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("sites", nargs="+", metavar="SITE", help="an address, or a text, CSV or Excel list; - for stdin")
+    add(
+        "sites",
+        nargs="+",
+        metavar="SITE",
+        help="an address, a sitemap, or a text, CSV or Excel list; - for stdin",
+    )
     add("--replace", action="store_true", help="start afresh, and let an output replace a file of pages")
     add("-o", "--output", required=True, metavar="FILE", help=".warc or .warc.gz; an earlier one is added to")
-    add("--pages", type=int, metavar="N", help=f"the most pages of a site (default: {Limits.pages})")
+    add(
+        "--pages",
+        type=int,
+        metavar="N",
+        help=f"the most pages of a site (default: {Limits.pages}; {PAGES_FOR_VARIETY} with --per-template)",
+    )
+    add(
+        "--per-template",
+        type=int,
+        metavar="N",
+        help="seek N pages of each page type, with the site's sitemaps (default: breadth first)",
+    )
     add("--url-field", metavar="FIELD", help="the list's column of addresses (default: found by name)")
     add(
         "--table", metavar="FILE", help="where to write each site's outcome (default: CSV on standard output)"

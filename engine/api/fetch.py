@@ -1,14 +1,18 @@
 """`pagekin.fetch`: save a few pages of each site as WARC."""
 
 import logging
+from collections.abc import Callable
 from contextlib import closing
+from functools import partial
 from typing import TYPE_CHECKING
 
 from pagekin.engine.fetch.archive import Archive
 from pagekin.engine.fetch.client import run_to_end
-from pagekin.engine.fetch.crawl import Visit, crawl
-from pagekin.engine.fetch.limits import Limits
+from pagekin.engine.fetch.crawl import crawl
+from pagekin.engine.fetch.frontier import BreadthFirst, Frontier
+from pagekin.engine.fetch.limits import PAGES_FOR_VARIETY, Limits
 from pagekin.engine.fetch.site import ALREADY_SAVED
+from pagekin.engine.fetch.site_crawl import Visit
 from pagekin.engine.fetch.site_list import addresses_in
 from pagekin.engine.fetch.warc import SUFFIXES
 from pagekin.engine.files.output import PathLike, as_path, check_output
@@ -21,6 +25,8 @@ from pagekin.engine.settings.tally import counted
 if TYPE_CHECKING:
     import pandas as pd
 
+    from pagekin.engine.pages.corpus import Corpus
+
 __all__ = ["fetch"]
 
 _log = logging.getLogger("pagekin")
@@ -30,7 +36,8 @@ def fetch(
     sites: ListSource,
     output: PathLike,
     *,
-    pages: int = Limits.pages,
+    pages: int | None = None,
+    per_template: int | None = None,
     url_field: str | None = None,
     delay: float = Limits.delay,
     timeout: float = Limits.timeout,
@@ -40,7 +47,10 @@ def fetch(
     user_agent: str = Limits.user_agent,
     replace: bool = False,
 ) -> "pd.DataFrame":
-    """Save up to `pages` pages of each site, breadth first, in `output` (`.warc` or `.warc.gz`).
+    """Save up to `pages` pages of each site in `output` (`.warc` or `.warc.gz`).
+
+    Pages come breadth first, ten by default. With `per_template` they are chosen for variety, from sitemaps
+    and links, until each template has so many; `pages` is then 100 by default. An address may be a sitemap.
 
     `sites` holds addresses or the paths of lists of them, or is a table; `url_field` names its column.
     Requests to a host are `delay` seconds apart, and each may take `timeout` seconds. `parallel` hosts are
@@ -52,8 +62,10 @@ def fetch(
     and writes nothing, if no site gave a page.
     """
     size = parse_size("max_page_size", max_page_size) if isinstance(max_page_size, str) else max_page_size
+    usual = Limits.pages if per_template is None else PAGES_FOR_VARIETY
     limits = Limits(
-        pages=pages,
+        pages=usual if pages is None else pages,
+        per_template=per_template,
         delay=delay,
         timeout=timeout,
         site_timeout=site_timeout,
@@ -74,11 +86,11 @@ def fetch(
             _log.info("%s has %s already (--replace starts afresh)", output, counted(archive.kept, "page"))
         try:
             with stage("fetch", len(visits)) as done:
-                run_to_end(crawl(visits, limits, archive, done))
+                run_to_end(crawl(visits, limits, archive, done, _frontiers(limits)))
         except KeyboardInterrupt:
-            if pages := archive.kept + archive.added:
+            if saved := archive.kept + archive.added:
                 _log.warning(
-                    "%s has %s; run again, with no --replace, to go on", output, counted(pages, "page")
+                    "%s has %s; run again, with no --replace, to go on", output, counted(saved, "page")
                 )
             raise
     _report(visits)
@@ -87,6 +99,26 @@ def fetch(
 
     rows = [(visit.address, visit.url, visit.pages, visit.status, visit.notes) for visit in visits]
     return pd.DataFrame(rows, columns=["site", "url", "pages", "status", "notes"])
+
+
+def _frontiers(limits: Limits) -> Callable[[], Frontier]:
+    if limits.per_template is None:
+        return BreadthFirst
+    from pagekin.engine.fetch.variety.frontier import Varied
+    from pagekin.engine.fetch.variety.templates import HubTest
+    from pagekin.engine.hubs.model import load_model, score_pages
+    from pagekin.engine.hubs.settings import THRESHOLD
+    from pagekin.engine.hubs.surroundings import FEATURES
+
+    model = load_model(None)
+
+    def is_hub(page: "Corpus") -> bool:
+        return bool(
+            score_pages(model, page.array("vector"), page.array("hub_counts"), 1).with_template[0]
+            >= THRESHOLD
+        )
+
+    return partial(Varied, limits, HubTest(FEATURES, is_hub))
 
 
 def _report(visits: list[Visit]) -> None:

@@ -31,6 +31,7 @@ class Archive:
         self._path, self._compressed = path, os.fspath(path).lower().endswith(".gz")
         self._file: io.FileIO | None = None
         self._earlier: dict[tuple[Scope, bytes], int] = {}  # Where each earlier run's page starts.
+        self._urls: dict[Scope, list[str]] = {}
         self._end = 0  # Of the last whole record.
         self._info_id: str | None = None
         self.added = 0
@@ -48,6 +49,10 @@ class Archive:
         with open(self._path, "rb") as file:
             file.seek(start)
             return warc.reply_in(self._next_record(file))
+
+    def earlier_urls(self, scope: Scope) -> list[URL]:
+        """Of the site's pages from earlier runs, in their order."""
+        return list(map(URL, self._urls.get(scope, ())))
 
     def add(self, reply: Reply) -> None:
         if _key(reply.url) in self._earlier:
@@ -109,7 +114,8 @@ class Archive:
                 while True:
                     self._end = file.tell()
                     if url := warc.page_url(self._next_record(file)):
-                        self._earlier[_key(URL(url))] = self._end
+                        self._earlier[key := _key(URL(url))] = self._end
+                        self._urls.setdefault(key[0], []).append(url)
                         self.kept += 1
             except EOFError:  # The end, or a record that a kill cut short.
                 return

@@ -13,7 +13,7 @@ from contextvars import copy_context
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from functools import cache
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import httpx
 
@@ -22,6 +22,9 @@ from pagekin.engine.settings.errors import PagekinError
 from pagekin.kernels.threads import in_background
 
 T = TypeVar("T")
+MostBytes: TypeAlias = Callable[
+    [str], int
+]  # To read of a body with this content type; 0 if it is not wanted.
 
 BUSY = (429, 503)
 FIRST_BACKOFF = 1.0  # Seconds; it doubles with each retry.
@@ -68,10 +71,8 @@ class HostClient:
     def slow_to(self, delay: float) -> None:
         self._delay = max(self._delay, delay)
 
-    async def get(
-        self, url: httpx.URL, most: int, wanted: Callable[[str], bool], address: str | None = None
-    ) -> Reply:
-        """Reads up to `most` bytes of a successful reply's body, if its content type is `wanted`.
+    async def get(self, url: httpx.URL, most: MostBytes, address: str | None = None) -> Reply:
+        """Reads as much of a successful reply's body as `most` allows.
 
         With an IP `address`, the host's name is not looked up.
         """
@@ -80,7 +81,7 @@ class HostClient:
             if self._refusal:
                 break
             await asyncio.sleep(self._last_ended + max(wait, self._delay) - time.monotonic())
-            reply = await self._request(url, most, wanted, address)
+            reply = await self._request(url, most, address)
             if (status := reply.response.status_code) not in BUSY:
                 return reply
             wait = max(retry_after(reply.response.headers), FIRST_BACKOFF * 2**attempt)
@@ -91,9 +92,7 @@ class HostClient:
                 self._refusal = f"HTTP {status} after {RETRIES} retries"
         raise HostBusy(self._refusal)
 
-    async def _request(
-        self, url: httpx.URL, most: int, wanted: Callable[[str], bool], address: str | None
-    ) -> Reply:
+    async def _request(self, url: httpx.URL, most: MostBytes, address: str | None) -> Reply:
         date = datetime.now(UTC)
         exchange = self._http.stream(
             "GET",
@@ -105,9 +104,9 @@ class HostClient:
             # One deadline for the whole exchange: a server that drips bytes never trips a read timeout.
             async with asyncio.timeout(self.limits.timeout), exchange as response:
                 peer = _peer_of(response)
-                read = response.is_success and wanted(response.headers.get("content-type", ""))
-                body = await _read_body(response, most + 1) if read else b""
-                return Reply(url, response, body[:most], len(body) > most, date, peer)
+                size = most(response.headers.get("content-type", "")) if response.is_success else 0
+                body = await _read_body(response, size + 1) if size else b""
+                return Reply(url, response, body[:size], len(body) > size, date, peer)
         except TimeoutError:
             raise Unreachable(f"no whole answer in {self.limits.timeout:g} s") from None
         except (httpx.NetworkError, httpx.ProxyError, OSError) as error:
@@ -211,7 +210,15 @@ def run_to_end(work: Coroutine[Any, Any, T]) -> T:
         pass
     else:
         return _run_in_thread(work)
-    return asyncio.run(work)
+    with asyncio.Runner() as runner:
+        runner.get_loop().set_exception_handler(_unless_interrupted)
+        return runner.run(work)
+
+
+def _unless_interrupted(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    """An interrupt that lands inside a task reaches the caller too, and needs no traceback."""
+    if not isinstance(context.get("exception"), KeyboardInterrupt):
+        loop.default_exception_handler(context)
 
 
 def _run_in_thread(work: Coroutine[Any, Any, T]) -> T:

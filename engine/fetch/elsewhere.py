@@ -42,7 +42,7 @@ class Elsewhere(AsyncExitStack):
         # Connect to an address that was checked, as a second lookup could give another.
         for checked in [None] if _has_proxy(url) else addresses:
             try:
-                return await self._clients[url.netloc].get(url, most, lambda content_type: True, checked)
+                return await self._clients[url.netloc].get(url, lambda content_type: most, checked)
             except Unreachable as failure:
                 failures.append(failure)
         raise failures[0]

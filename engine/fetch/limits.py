@@ -11,6 +11,7 @@ from pagekin.engine.settings.version import __version__
 USER_AGENT = f"pagekin/{__version__}"
 MOST_REDIRECTS = 10
 RETRIES = 3
+PAGES_FOR_VARIETY = 100  # The default with `per_template`, which stops sooner on most sites.
 LONGEST_WAIT = 120.0  # Seconds. A host that asks for more is reported and left alone.
 
 
@@ -19,6 +20,7 @@ class Limits:
     """Checked on creation. Times are in seconds."""
 
     pages: int = 10
+    per_template: int | None = None
     delay: float = 1.0
     timeout: float = 30.0
     site_timeout: float | None = None
@@ -27,7 +29,7 @@ class Limits:
     max_page_size: int = Options.max_page_size
 
     def __post_init__(self) -> None:
-        for name in ("pages", "parallel", "max_page_size"):
+        for name in ("pages", "per_template", "parallel", "max_page_size"):
             check_count(name, getattr(self, name))
         for name in ("delay", "timeout", *(() if self.site_timeout is None else ("site_timeout",))):
             value = getattr(self, name)
@@ -43,3 +45,8 @@ class Limits:
     def attempts(self) -> int:
         """The URLs to try on one site, so that a maze of broken links ends."""
         return 5 * self.pages + 20
+
+    @property
+    def sitemaps(self) -> int:
+        """The files to read for one address."""
+        return self.pages // 4 + 10

@@ -54,4 +54,8 @@ def links_of(reply: Reply) -> list[URL]:
     etree.fromstring(markup, etree.HTMLParser(target=found, encoding="utf-8", huge_tree=True))
     base = web_url(found.base or "", reply.url) or reply.url
     urls = (web_url(reference, base) for reference in found.references if reference and found.follow)
-    return [url for url in urls if url and not _NOT_A_PAGE.search(url.path)]
+    return [url for url in urls if url and not is_named_like_a_file(url.path)]
+
+
+def is_named_like_a_file(path: str) -> bool:
+    return bool(_NOT_A_PAGE.search(path))

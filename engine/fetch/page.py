@@ -29,4 +29,4 @@ async def _download(address: str, limits: Limits) -> Reply:
         raise Missed(NOT_A_WEB_ADDRESS)
     async with host_client(limits) as host:
         site = SiteClient(host, scope_of(urls[0]))
-        return await site.get(await site.first_that_answers(urls), lambda content_type: True)
+        return await site.get(await site.first_that_answers(urls), lambda content_type: limits.max_page_size)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Container
 
 from httpx import URL
 
-from pagekin.engine.fetch.client import HostBusy, HostClient, Missed, Reply, Unreachable
+from pagekin.engine.fetch.client import HostBusy, HostClient, Missed, MostBytes, Reply, Unreachable
 from pagekin.engine.fetch.elsewhere import Elsewhere
 from pagekin.engine.fetch.limits import LONGEST_WAIT, MOST_REDIRECTS
 from pagekin.engine.fetch.robots import Rules
@@ -16,6 +16,12 @@ ROBOTS_SIZE = 512 << 10  # RFC 9309 asks crawlers to read at least 500 KiB.
 FORBIDDEN = "forbidden by robots.txt"
 ALREADY_SAVED = "already saved"
 NOT_A_WEB_ADDRESS = "not a web address"
+
+
+class AlreadySaved(Missed):
+    def __init__(self, path: bytes) -> None:
+        super().__init__(ALREADY_SAVED)
+        self.path = path
 
 
 def start_urls(address: str) -> list[URL]:
@@ -51,18 +57,17 @@ class SiteClient:
                 failures.append(failure)
         raise failures[0]
 
-    async def get(self, url: URL, wanted: Callable[[str], bool], saved: Container[bytes] = ()) -> Reply:
+    async def get(self, url: URL, most: MostBytes, saved: Container[bytes] = ()) -> Reply:
         """A whole, successful reply. A path in `saved` is not asked for again."""
-        most = self._host.limits.max_page_size
         for _ in range(MOST_REDIRECTS + 1):
             if url.raw_path in saved:
-                raise Missed(ALREADY_SAVED)
+                raise AlreadySaved(url.raw_path)
             page = self._earlier(url)
             if not await self._may_use(url, is_saved=page is not None):
                 raise Missed(FORBIDDEN)
             if page:
                 return page
-            reply = await self._host.get(url, most, wanted)
+            reply = await self._host.get(url, most)
             if reply.response.has_redirect_location:
                 url = _redirect_of(reply)
                 if scope_of(url) != self._scope:
@@ -70,10 +75,13 @@ class SiteClient:
             elif not reply.response.is_success:
                 raise Missed(f"HTTP {reply.response.status_code}")
             elif reply.cut_short:
-                raise Missed(f"larger than {format_size(most)}")
+                raise Missed(f"larger than {format_size(len(reply.body))}")
             else:
                 return reply
         raise Missed("too many redirects")
+
+    async def named_sitemaps(self, url: URL) -> list[str]:
+        return (await self._rules_for(url)).sitemaps
 
     async def _may_use(self, url: URL, is_saved: bool) -> bool:
         try:
@@ -105,7 +113,7 @@ class SiteClient:
                 if reply and has_left:
                     reply = await elsewhere.get(url, ROBOTS_SIZE, reply)
                 else:
-                    reply = await self._host.get(url, ROBOTS_SIZE, lambda content_type: True)
+                    reply = await self._host.get(url, lambda content_type: ROBOTS_SIZE)
                 if reply.response.is_server_error:
                     raise Missed(f"HTTP {reply.response.status_code}")
                 if not reply.response.has_redirect_location:
