@@ -99,4 +99,6 @@ def _parsed(*lines: str) -> Protego:
 def _seconds(pace: str) -> float:
     rules = _parsed(pace)
     rate = rules.request_rate(_ANYONE)
-    return float(rate.seconds / max(rate.requests, 1) if rate else rules.crawl_delay(_ANYONE) or 0)
+    return float(
+        min(rate.seconds, 10**18) / max(rate.requests, 1) if rate else rules.crawl_delay(_ANYONE) or 0
+    )

@@ -73,6 +73,10 @@ def test_only_cr_and_lf_end_a_line(odd, end):
     ]
 
 
+def test_a_pace_too_slow_for_a_float():
+    assert Rules(f"User-agent: *\nRequest-rate: 1/{'9' * 400}", "pagekin").delay > 10**9
+
+
 def test_allowing_an_index_page_does_not_open_its_folder():
     rules = Rules("User-agent: *\nDisallow: /d/\nAllow: /d/index.html", "pagekin")
     assert rules.allow("https://a.test/d/index.html") and not rules.allow("https://a.test/d/")

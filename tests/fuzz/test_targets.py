@@ -26,6 +26,7 @@ from tests.fuzz import (
     models,
     rules,
     saved_templates,
+    site_files,
     stored_corpus,
     writers,
 )
@@ -42,6 +43,8 @@ from tests.fuzz import (
         (models, b"\2"),
         (rules, b"\0\0"),
         (saved_templates, b"\0\1"),
+        (site_files, site_files.SEEDS[0]),
+        (site_files, site_files.SEEDS[3]),
         (stored_corpus, b"\1\2"),
         (writers, writers.KINDS),
     ],
