@@ -10,8 +10,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from bench.harness import DATA, RESULTS, read_pages
+from bench.text_model.made_sites import MadeSite
 
 FOLDS = 4
+MADE_SITES, PAGES_OF_A_MADE_SITE = 700, 4
 LEAST_WORDS = 20  # Of a page whose answer is a selector's.
 # Sets of one source follow one policy on captions, bylines and the like.
 SOURCES = {
@@ -23,8 +25,11 @@ SOURCES = {
     "harvest-forums": "harvest",
     "trafilatura-eval": "snippets",
     "templates": "templates",
+    "made": "templates",
 }
+SOURCES_LEFT_OUT = ("wcxb", "news", "magic", "harvest")
 _CJK = "\u3040-\u30ff\u3400-\u9fff"
+_SENTENCE = re.compile(r"[^.。।\n]{20,200}[.。।]")
 _WORD = re.compile(f"[{_CJK}]|[^\\W{_CJK}]+")
 
 
@@ -46,8 +51,9 @@ def fold_of(site: str) -> int:
     return zlib.crc32((names[-1] if names else site).encode()) % FOLDS
 
 
-def fold_path(fold: int) -> Path:
-    return RESULTS / f"text-model-{fold}.npz"
+def model_path(left_out: int | str) -> Path:
+    """Of the model that has not seen a fold of sites, or a source."""
+    return RESULTS / f"text-model-without-{left_out}.npz"
 
 
 def words_of(text: str) -> list[str]:
@@ -72,6 +78,9 @@ def answered(name: str) -> Iterator[Answered]:
     if name == "templates":
         yield from (page for pages in templates().values() for page in pages)
         return
+    if name == "made":
+        yield from _made_pages()
+        return
     answers = {row["id"]: row for row in _pages("wcxb-answers")} if name == "wcxb" else {}
     for page in _pages(name):
         row = answers.get(page["id"], page)
@@ -80,6 +89,17 @@ def answered(name: str) -> Iterator[Answered]:
             *(row.get("text") or "", row.get("title") or ""),
             *(tuple(row.get("with") or ()), tuple(row.get("without") or ())),
         )
+
+
+def _made_pages() -> Iterator[Answered]:
+    """Their sentences are those of news articles."""
+    texts = [page["text"] for page in _pages("fundus-tests") if len(page["text"]) > 1500]
+    for seed in range(MADE_SITES):
+        sentences = [each.strip() for each in _SENTENCE.findall(texts[seed % len(texts)])]
+        if len(sentences) > 10:
+            site = MadeSite(seed, sentences)
+            for number in range(PAGES_OF_A_MADE_SITE):
+                yield Answered("made", site.kind, f"made{seed}.example", None, *site.page(number))
 
 
 def templates(most: int = 40) -> dict[str, list[Answered]]:

@@ -82,7 +82,7 @@ def batch_of(layouts: Sequence[Layout], vocabulary: np.ndarray, token_weight: fl
 def forward(
     weights: Weights, batch: Batch, gate: Callable[[np.ndarray], np.ndarray] = lambda sums: sums > 0
 ) -> tuple[np.ndarray, Callable[[np.ndarray], Weights]]:
-    """The blocks' last states, and a function from a gradient of those to the weights'. `gate` may drop out."""
+    """The blocks' last states, and a function from their gradient to the weights'. `gate` may drop some."""
     views, biases, states, gates, turns = batch.views, weights["biases"], [], [], []
     for sort in range(2):
         sums = (

@@ -18,26 +18,27 @@ POLICIES = sorted(set(SOURCES.values()))
 
 
 class Settings(NamedTuple):
-    epochs: int = 16
+    steps: int = 2800
     pages: int = 8  # In a batch.
-    rounds: int = 2
+    rounds: int = 3
     rate: float = 0.004
-    decay: float = 0.05
-    embedding_decay: float = 0.3
+    decay: float = 0.3
+    embedding_decay: float = 3.0
     policy_decay: float = 3.0
     dropout: float = 0.1
     chances: Chances = Chances()
     input_noise: float = 0.0
-    least_sites: int = 6  # That must have a token.
-    f1_weight: float = 1.0
+    least_sites: int = 12  # That must have a token.
+    f1_weight: float = 0.4
     small_blocks: float = 0.3  # The share of the loss that weighs blocks by the root of their words.
     snippets: float = 0.5
+    made: float = 0.15  # The weight of a generated site, beside a real one.
     seed: int = 0
 
 
 def vocabulary_of(examples: Sequence[Example], least_sites: int) -> np.ndarray:
     by_site = defaultdict(list)
-    for example in examples:
+    for example in (each for each in examples if each.source != "made"):
         by_site[example.site].append(example.layout.tokens[:, 1])
     own = [np.unique(np.concatenate(tokens)) for tokens in by_site.values()]
     tokens, sites = np.unique(np.concatenate(own), return_counts=True)
@@ -54,6 +55,7 @@ def _page_weights(examples: Sequence[Example], settings: Settings) -> np.ndarray
             if each.source == "trafilatura-eval"
             else min(1, (found + 1) / (0.8 * each.wanted_words + 1)) ** 2
         )
+        trust *= settings.made if each.source == "made" else 1
         weights.append(trust * sizes[each.site, each.kind] ** -0.5)
     return np.array(weights)
 
@@ -75,13 +77,13 @@ def gradient_of_loss(
 def train(examples: Sequence[Example], settings: Settings) -> Weights:
     """Each policy has an output of its own to differ by, which is not kept."""
     random, vocabulary = np.random.default_rng(settings.seed), vocabulary_of(examples, settings.least_sites)
-    sample = np.concatenate([each.layout.inputs[::7, :INPUTS] for each in examples])
+    sample = np.concatenate([each.layout.inputs[::7, :INPUTS] for each in examples if each.source != "made"])
     centre, spread = sample.mean(axis=0), np.maximum(sample.std(axis=0), 0.1)
     weights = first_weights(len(vocabulary), random, settings.rounds)
     weights["policies"] = np.zeros((len(POLICIES), LANES), np.float32)
     decays = {"embeddings": settings.embedding_decay, "policies": settings.policy_decay, "biases": 0}
     means, squares = ({name: np.zeros_like(values) for name, values in weights.items()} for _ in range(2))
-    shares, steps = _page_weights(examples, settings), settings.epochs * len(examples) // settings.pages
+    shares, steps = _page_weights(examples, settings), settings.steps
     masks = (random.random((1 << 17, LANES)) > settings.dropout) / np.float32(1 - settings.dropout)
     masks = masks.astype(np.float32)
 

@@ -15,7 +15,7 @@ from pagekin.engine.extraction.scorer.lanes import LANES
 from pagekin.engine.extraction.scorer.weighing import CLUES, LARGEST_LOGIT
 
 SAMPLES = (2, 3, 6, 16, 16)  # How many pages the evidence is from, for a template that has them.
-PAGES_OF_A_SAMPLE = 10
+PAGES_OF_A_SAMPLE, MADE_WEIGHT = 10, 0.08
 STEPS, BATCH, RATE, DECAY = 1500, 16, 0.01, 0.1
 
 
@@ -54,6 +54,7 @@ def lessons_of(examples: Sequence[Example], pages: Sequence[Scored], random: Any
             )
             shown = random.permutation(len(pages))[:PAGES_OF_A_SAMPLE] if size > 3 else shown
             weight = min(len(pages), 16) ** 0.5 / len(sizes) / len(shown)
+            weight *= MADE_WEIGHT if examples[0].source == "made" else 1
             for page, example in ((pages[each], examples[each]) for each in shown):
                 logits = page.logits.clip(-LARGEST_LOGIT, LARGEST_LOGIT)
                 yield Lesson(

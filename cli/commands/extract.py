@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from pagekin.engine.api.extract import Extraction
 
 RULES_SHOWN = 20
+NOTES = ("error", "redirect", "challenge", "shell", "login", "cart")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,6 +23,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=("text", "markdown", "html"),
         default="text",
         help="of the main text (default: text)",
+    )
+    parser.add_argument(
+        "--images", action="store_true", help="keep images and their captions, in Markdown and HTML"
+    )
+    parser.add_argument(
+        "--no-links",
+        dest="links",
+        action="store_false",
+        help="keep only the links' text, in Markdown and HTML",
     )
     parser.add_argument(
         "--examples", metavar="CSV", help="extract fields: a table with id or url, and a few pages' values"
@@ -53,7 +63,18 @@ def run(arguments: argparse.Namespace) -> None:
     check_output(arguments.output)
     own = {
         name: getattr(arguments, name)
-        for name in ("format", "examples", "fields", "kind", "wide", "save", "report", "replace")
+        for name in (
+            "format",
+            "links",
+            "images",
+            "examples",
+            "fields",
+            "kind",
+            "wide",
+            "save",
+            "report",
+            "replace",
+        )
     }
     with Extraction(
         arguments.inputs, templates=getattr(arguments, "with"), **own, **given_options(arguments)
@@ -65,9 +86,15 @@ def run(arguments: argparse.Namespace) -> None:
 def _summarise(result: "Extraction") -> None:
     counts, pages = result.counts, counted(len(result.labels), "page")
     if result.kind == "text":
-        empty = f"; {counts['no_text']:,} had no text" if counts["no_text"] else ""
-        by_rule, by_library = counts["template"], counts["trafilatura"]
-        say(f"{pages}: {by_rule:,} by their template's rule, {by_library:,} by trafilatura{empty}")
+        ways = {"template": "with their template's help", "page": "alone", "declared": "from JSON-LD"}
+        found = [f"{counts[method]:,} {way}" for method, way in ways.items() if counts[method]]
+        empty = [f"{counts['no_text']:,} had no text"] * bool(counts["no_text"])
+        say(
+            f"{pages}: "
+            + "; ".join([f"text read for {', '.join(found)}"] * bool(found) + empty or ["none usable"])
+        )
+        if notes := [f"{counts[note]:,} {note}" for note in NOTES if counts[note]]:
+            say(f"Pages with a note: {', '.join(notes)}")
     elif result.kind == "auto":
         lacking = (
             f"{counts['no_rule']:,} have no template or rule, and {counts['no_match']:,} none of its fields"

@@ -18,11 +18,10 @@ from pagekin.engine.extraction.book import NO_RULES, RuleBook
 from pagekin.engine.extraction.choosing import extractor_for
 from pagekin.engine.extraction.crawl import Crawl
 from pagekin.engine.extraction.fields.given import Given, read_examples
-from pagekin.engine.extraction.learning import learn_rules, rows_by_template
+from pagekin.engine.extraction.learning import learn_rules, rows_by_template, with_selectors
 from pagekin.engine.extraction.rules import Rule
 from pagekin.engine.extraction.saving import parse_rules, rules_json
-from pagekin.engine.extraction.tables import AUTO, FIELDS, TEXT, Extractor, Pages, check_format
-from pagekin.engine.extraction.text.library import Library
+from pagekin.engine.extraction.tables import AUTO, FIELDS, TEXT, Extractor, Pages, style_of
 from pagekin.engine.extraction.upkeep import mended, with_examples
 from pagekin.engine.extraction.watching import Trial, broken, trial
 from pagekin.engine.files.output import PathLike
@@ -55,6 +54,8 @@ def extract(
     inputs: Any,
     *,
     format: str = "text",
+    links: bool = True,
+    images: bool = False,
     examples: Any = None,
     fields: str | None = None,
     templates: Any = None,
@@ -65,8 +66,10 @@ def extract(
     replace: bool = False,
     **options: Any,
 ) -> "pd.DataFrame":
-    """Each page's main text, by a rule that is learned for its template; `format` may be markdown or html.
+    """Each page's main text and metadata, judged by the page and by the other pages of its template.
 
+    `format` may be markdown or html, in which `links=False` keeps only the links' text, and `images=True`
+    keeps images with their captions.
     With `examples`, a table with an `id` or `url` column and a few pages' values, it gives those fields
     instead. With `fields="auto"` it finds fields by itself, and gives a row for each value; `wide` makes
     that a row for each page or record, and a column for each field.
@@ -77,7 +80,15 @@ def extract(
     """
     given = {"examples": examples, "fields": fields, "templates": templates, "save": save, "report": report}
     with Extraction(
-        inputs, format=format, kind=kind, wide=wide, replace=replace, **given, **options
+        inputs,
+        format=format,
+        links=links,
+        images=images,
+        kind=kind,
+        wide=wide,
+        replace=replace,
+        **given,
+        **options,
     ) as extraction:
         return extraction.table
 
@@ -102,13 +113,15 @@ class Extraction:
     labels: Int32s  #: The template of each input page; -1 is none.
     clustering: Clustering | None  #: None if saved templates were applied.
     kind: str  #: `text`, `fields` or `auto`.
-    counts: Counter[str]  #: How many of the rows that `chunks` has given had each method and status.
+    counts: Counter[str]  #: How many of the rows that `chunks` has given had each method, note and status.
 
     def __init__(
         self,
         inputs: Any,
         *,
         format: str = "text",
+        links: bool = True,
+        images: bool = False,
         examples: Any = None,
         fields: str | None = None,
         templates: Any = None,
@@ -122,7 +135,7 @@ class Extraction:
     ) -> None:
         """With `describe`, `clustering` has all that its `templates` and `report` read."""
         refuse_templates(inputs)
-        new_kind, self._format, self.counts = kind_to_learn(examples, fields, kind), format, Counter()
+        new_kind, self.counts = kind_to_learn(examples, fields, kind), Counter()
         with ExitStack() as on_error:
             with holding(save, templates, replace) as edit:
                 contents, folder = (edit, save) if edit or templates is None else contents_of(templates)
@@ -130,7 +143,7 @@ class Extraction:
                 assigner = Assigner(self._saved, for_saved(options)) if self._saved else None
                 book = parse_rules(contents.rules, folder) if contents and (edit or not new_kind) else None
                 self.kind = new_kind or (book or NO_RULES).kind_for(kind, format)
-                check_format(format, self.kind)
+                self._style = style_of(format, self.kind, links, images)
                 if wide and self.kind != AUTO:
                     raise UsageError("wide is for automatic fields; give --fields auto too, or leave it out")
                 self._wide = wide
@@ -210,6 +223,8 @@ class Extraction:
                     "Learned %s that the templates lack; --save keeps them", counted(len(rules), "rule")
                 )
         for each, rule in rules.items():
+            if will_save or each in faults:
+                rule = with_selectors(rule, self._crawl, self._members[each])
             if will_save:
                 rule = rule._replace(found=trial(rule, self._crawl, self._members[each]).shares)
             rules[each] = mended(old[each], rule, faults[each]) if each in faults else rule
@@ -257,19 +272,23 @@ class Extraction:
     def chunks(self) -> Iterator[dict[str, Any]]:
         """The table in parts, as columns, in input order. Only a few parts are in memory at a time."""
         threads = self._options.threads
-        with closing(Library(threads)) as library, stage("extract", len(self.labels)) as advance:
-            extractor = extractor_for(self.kind, self._rules, self._format, library, self._names, self._wide)
+        with stage("extract", len(self.labels)) as advance:
+            extractor = extractor_for(self.kind, self._rules, self._style, self._names, self._wide)
             tasks = (partial(self._chunk, extractor, rows, advance) for rows in self._crawl.batches())
             with closing(run_in_order(iter([Job(tasks)]), threads)) as chunks:
                 for chunk in chunks:
-                    methods = chunk["method"] if self.kind == TEXT else ()
+                    methods = filter(None, chunk["method"] + chunk["note"]) if self.kind == TEXT else ()
                     self.counts.update([*methods, *chunk["status"]])
                     yield chunk
 
     def _chunk(self, extractor: Extractor, rows: Int64s, advance: Advance) -> list[dict[str, Any]]:
         known, batch = self._crawl.corpus.rows, slice(rows[0], rows[-1] + 1)
         pages = Pages(
-            self._crawl.pages(rows), self._rule_ids[batch].tolist(), known.urls[batch], known.statuses[batch]
+            self._crawl.pages(rows),
+            self._rule_ids[batch].tolist(),
+            known.urls[batch],
+            known.statuses[batch],
+            known.http_statuses[batch],
         )
         places, found = extractor.extract(pages)
         rows = rows[np.array(places, np.int64)]
@@ -307,7 +326,8 @@ class Extraction:
         """Each field of each template that has pages here, with a few of the values that it gives."""
         shown = []
         for each in sorted(self._rules.keys() & self._members.keys()):
-            template, rule, tried = self._template_of(each), self._rules[each], self._trial(each)
+            template, tried = self._template_of(each), self._trial(each)
+            rule = with_selectors(self._rules[each], self._crawl, self._members[each])
             for name, values in tried.values.items():
                 some = [value[:LONGEST_SHOWN] for value in dict.fromkeys(values)]
                 spread = some[:: max(1, len(some) // VALUES_SHOWN)][:VALUES_SHOWN]

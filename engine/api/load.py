@@ -60,9 +60,12 @@ class Templates:
         group: object = None,
         format: str = "text",
         kind: str | None = None,
+        links: bool = True,
+        images: bool = False,
     ) -> dict[str, Any]:
         """What the saved rules give for a page, under the names of the columns of `extract --with`.
 
+        `format`, `links` and `images` are as for `extract_page`.
         `kind` picks the rules where the folder holds several kinds: `text`, `fields` or `auto`.
         Examples that taught records add `records`, a list of dicts. Rules from `--fields auto` give `fields`,
         a dict; `lists`, the records of each list by its name; and `records`, those of all lists.
@@ -72,7 +75,7 @@ class Templates:
             self._matcher.match(html, url, group),
         )
         markup = self._matcher.utf8(html) if status == OK else b""
-        found = extractor.extract(markup, variant, url, status, format, kind)
+        found = extractor.extract(markup, variant, url, status, format, kind, links, images)
         return {"cluster": cluster, "template_name": name, **found}
 
     @cached_property

@@ -2,16 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 
+from pagekin.engine.document.writing.writer import Style
 from pagekin.engine.extraction.rules import Rule
 from pagekin.engine.extraction.tables import FIELDS, TEXT, Extractor
-from pagekin.engine.extraction.text.library import Library
 
 
 def extractor_for(
     kind: str,
     rules: Mapping[int, Rule],
-    form: str,
-    library: Library | None = None,
+    style: Style,
     names: Sequence[str] | None = None,
     wide: bool = False,
 ) -> Extractor:
@@ -19,7 +18,7 @@ def extractor_for(
     if kind == TEXT:
         from pagekin.engine.extraction.text.table import TextExtractor
 
-        return TextExtractor(rules, form, library)
+        return TextExtractor(rules, style)
     from pagekin.engine.extraction.fields.table import FieldExtractor, SlotExtractor, WideExtractor
 
     if kind == FIELDS:

@@ -10,7 +10,6 @@ import zstandard
 
 from pagekin.engine.document.tree import Document
 from pagekin.engine.encoding.merge import merge_corpora
-from pagekin.engine.extraction.trees.forest import Forest
 from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.settings.errors import PagekinError
 from pagekin.engine.settings.options import Options
@@ -85,9 +84,6 @@ class Crawl:
                 stored = self._file.read(stored_size)
             pages.append(stored if stored_size == size else zstandard.decompress(stored))
         return pages
-
-    def forest(self, rows: Array) -> Forest:
-        return Forest.of(self.pages(rows))
 
     def documents(self, rows: Array) -> list[Document]:
         urls = self.corpus.rows.urls

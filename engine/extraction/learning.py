@@ -7,7 +7,7 @@ import numpy as np
 from pagekin.engine.extraction.crawl import Crawl
 from pagekin.engine.extraction.rules import Rule
 from pagekin.engine.extraction.tables import TEXT
-from pagekin.engine.extraction.text.learning import learn_text
+from pagekin.engine.extraction.text.learning import learn_text, summarised
 from pagekin.engine.settings.progress import stage
 from pagekin.kernels.arrays import Array, Int64s
 from pagekin.kernels.threads import run_each
@@ -20,6 +20,13 @@ def rows_by_template(labels: Array) -> dict[int, Int64s]:
     clusters, starts = np.unique(labels[order], return_index=True)
     groups = zip(clusters.tolist(), np.split(order, starts[1:]), strict=False)
     return {cluster: rows for cluster, rows in groups if cluster >= 0}
+
+
+def with_selectors(rule: Rule, crawl: Crawl, rows: Int64s) -> Rule:
+    """As it is shown and saved. Main text needs no selectors, so they are sought only then."""
+    if not rule.text or rule.text.content:
+        return rule
+    return rule._replace(text=summarised(rule.text, crawl.documents(crawl.sample(rows, TEXT_SAMPLE))))
 
 
 def learn_rules(
@@ -36,7 +43,7 @@ def learn_rules(
     def learn(number: int) -> Rule:
         rows = members[wanted[number]]
         if kind == TEXT:
-            rule = Rule(learn_text(crawl.forest(crawl.sample(rows, TEXT_SAMPLE))))
+            rule = Rule(learn_text(crawl.documents(crawl.sample(rows, TEXT_SAMPLE))))
         else:
             from pagekin.engine.extraction.fields.automatic.learning import learn_slots
 

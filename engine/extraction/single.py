@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from pagekin.engine.document.writing.writer import Style
 from pagekin.engine.extraction.book import RuleBook
 from pagekin.engine.extraction.choosing import extractor_for
-from pagekin.engine.extraction.tables import AUTO, Extractor, Pages, check_format
+from pagekin.engine.extraction.tables import AUTO, Extractor, Pages, style_of
 from pagekin.engine.templates.saved.contents import Saved
 from pagekin.kernels.arrays import Int32s
 
@@ -14,18 +15,28 @@ class PageExtractor:
 
     def __init__(self, book: RuleBook, saved: Saved) -> None:
         self._book, self._saved = book, saved
-        self._extractors: dict[tuple[str, str], tuple[Extractor, Int32s]] = {}
+        self._extractors: dict[tuple[str, Style], tuple[Extractor, Int32s]] = {}
 
     def extract(
-        self, markup: bytes, variant: int, url: str | None, status: str, form: str, kind: str | None
+        self,
+        markup: bytes,
+        variant: int,
+        url: str | None,
+        status: str,
+        form: str,
+        kind: str | None,
+        links: bool,
+        images: bool,
     ) -> dict[str, Any]:
         kind = self._book.kind_for(kind, form)
-        check_format(form, kind)
-        if (kind, form) not in self._extractors:
-            made = extractor_for(kind, self._book.of(kind), form)
-            self._extractors[kind, form] = made, self._book.rule_ids(kind, self._saved)
-        extractor, rule_ids = self._extractors[kind, form]
-        columns = extractor.extract(Pages([markup], [rule_ids.item(variant)], [url], [status])).columns
+        style = style_of(form, kind, links, images)
+        if (kind, style) not in self._extractors:
+            made = extractor_for(kind, self._book.of(kind), style)
+            self._extractors[kind, style] = made, self._book.rule_ids(kind, self._saved)
+        extractor, rule_ids = self._extractors[kind, style]
+        columns = extractor.extract(
+            Pages([markup], [rule_ids.item(variant)], [url], [status], [None])
+        ).columns
         if kind == AUTO:
             return _automatic(columns)
         rows = [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
+from pagekin.engine.document.writing.writer import Style
 from pagekin.engine.settings.errors import UsageError
 
 TEXT, FIELDS, AUTO = KINDS = ("text", "fields", "auto")
@@ -18,6 +19,7 @@ class Pages(NamedTuple):
     clusters: Sequence[int]
     urls: Sequence[str | None]
     statuses: Sequence[str]
+    http_statuses: Sequence[int | None]
 
 
 class Extracted(NamedTuple):
@@ -31,11 +33,15 @@ class Extractor(Protocol):
     def extract(self, pages: Pages) -> Extracted: ...
 
 
-def check_format(form: object, kind: str) -> None:
+def style_of(form: object, kind: str, links: object = True, images: object = False) -> Style:
+    """Rejects a choice that is unknown, or that would have no effect."""
     if not isinstance(form, str) or form not in FORMATS:
         raise UsageError(f"format must be one of {', '.join(FORMATS)}, not {form!r}")
     if form != FORMATS[0] and kind != TEXT:
         raise UsageError(f"format {form} is for main text; fields are plain text")
+    if form == FORMATS[0] and (images or not links):
+        raise UsageError("plain text has no links or images; choose the format markdown or html")
+    return Style(form, bool(links), bool(images))
 
 
 def check_kind(kind: object) -> None:

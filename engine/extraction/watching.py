@@ -4,12 +4,15 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from pagekin.engine.document.writing.writer import Style
 from pagekin.engine.extraction.book import RuleBook
 from pagekin.engine.extraction.crawl import Crawl
 from pagekin.engine.extraction.learning import rows_by_template
 from pagekin.engine.extraction.rules import Rule
-from pagekin.engine.extraction.tables import TEXT
-from pagekin.engine.extraction.text.applying import TextRules
+from pagekin.engine.extraction.tables import TEXT, Pages
+from pagekin.engine.extraction.text.page import BY_TEMPLATE
+from pagekin.engine.extraction.text.table import TextExtractor
+from pagekin.engine.pages.batch import OK
 from pagekin.engine.templates.saved.contents import Saved
 from pagekin.kernels.arrays import Int32s, Int64s
 
@@ -35,10 +38,13 @@ class Trial(NamedTuple):
 def trial(rule: Rule, crawl: Crawl, rows: Int64s) -> Trial:
     sample = crawl.sample(rows, PAGES_TRIED)
     if rule.text:
-        found = TextRules({0: rule.text}, "text").apply(
-            crawl.forest(sample), [0] * len(sample), [None] * len(sample)
-        )
-        titles, texts = ([value for value in column if value] for column in zip(*found, strict=True))
+        urls, count = [crawl.corpus.rows.urls[row] for row in sample.tolist()], len(sample)
+        pages = Pages(crawl.pages(sample), [0] * count, urls, [OK] * count, [None] * count)
+        found = TextExtractor({0: rule}, Style()).extract(pages).columns
+        texts = [
+            text for text, method in zip(found["text"], found["method"], strict=True) if method == BY_TEMPLATE
+        ]
+        titles = list(filter(None, found["title"]))
         return Trial(len(sample), {TEXT: texts, "title": titles})
     from pagekin.engine.extraction.fields.table import first_values
 

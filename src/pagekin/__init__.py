@@ -15,6 +15,7 @@ if _TYPE_CHECKING:
     from pagekin.engine.api.encode import StoredCorpus, encode
     from pagekin.engine.api.estimator import TemplateClusterer
     from pagekin.engine.api.extract import Extraction, extract
+    from pagekin.engine.api.extract_page import extract_page
     from pagekin.engine.api.fetch import fetch
     from pagekin.engine.api.filter import Filtered, filter
     from pagekin.engine.api.load import Templates, load
@@ -48,6 +49,7 @@ __all__ = [
     "doctor",
     "encode",
     "extract",
+    "extract_page",
     "fetch",
     "filter",
     "hubs",
@@ -87,7 +89,8 @@ if not _TYPE_CHECKING:
             raise AttributeError(f"module 'pagekin' has no attribute {name!r}")
         if name in _GROUPS:
             return _import_module(f"pagekin.{name}")
-        return getattr(_import_module(f"pagekin.engine.{_HOMES.get(name, f'api.{name}')}"), name)
+        home = _import_module(f"pagekin.engine.{_HOMES.get(name, f'api.{name}')}")
+        return globals().setdefault(name, getattr(home, name))  # So that a loop pays for this only once.
 
     def __dir__() -> list[str]:
         return [*__all__, "__version__"]

@@ -51,10 +51,10 @@ def test_an_edited_selector_is_used(saved, selector):
     assert pagekin.load(saved).extract(LATER[0]["html"])["text"] == f"By Ann on {sites.date(20)}"
 
 
-def test_a_page_that_its_rule_does_not_fit_goes_to_the_library(saved):
+def test_a_page_that_its_rule_does_not_fit_is_read_alone(saved):
     edit(saved, content="h6")
     found = pagekin.load(saved).extract(LATER[0]["html"])
-    assert (found["cluster"], found["method"]) == (0, "trafilatura")
+    assert (found["cluster"], found["method"]) == (0, "page")
     assert LATER[0]["text"] in found["text"]
 
 
@@ -64,9 +64,10 @@ def test_a_page_that_its_rule_does_not_fit_goes_to_the_library(saved):
         ({"content": "div["}, "template 0: 'div\\[' is not valid CSS"),
         ({"drop": ["//a[nothing(]"]}, "not valid XPath"),
         ({"contents": "p"}, "unknown key 'contents'"),
-        ({"content": []}, "has no content"),
+        ({"content": [], "evidence": ""}, "has no content"),
         ({"title": 3}, "title must be text"),
         ({"evidence": "not base64"}, "evidence is not base64"),
+        ({"evidence": "AAAA"}, "cannot use the evidence"),
         ({"found": {"text": 1}}, "an object for each kind"),
         ({"fields": [{"name": "a"}]}, "has no selector"),
     ],

@@ -9,11 +9,11 @@ import pytest
 import pagekin
 from pagekin.cli.main import main
 from pagekin.engine.extraction import crawl
-from pagekin.engine.extraction.text import library
 from tests.extraction import sites
 
 ARTICLES = [sites.article(number) for number in range(8)]
 THREADS = [sites.thread(number) for number in range(8)]
+METADATA = ("author", "date", "language", "canonical_url", "note")
 LONE = "<title>Alone</title><nav><a href=/>Home</a></nav>"
 LONE += f"<article><h2>Part</h2><p>{sites.prose(0, 200)}</p></article>"
 
@@ -91,7 +91,7 @@ def test_rows_are_in_input_order_on_any_number_of_cores(monkeypatch):
     monkeypatch.setattr(crawl, "UNCOMPRESSED_BYTES", -1)
     mixed = [page for pair in zip(ARTICLES, THREADS, strict=True) for page in pair]
     one, several = assert_right(mixed, jobs=1), assert_right(mixed, jobs=3)
-    assert list(one) == ["id", "url", "cluster", "title", "text", "method", "status"]
+    assert list(one) == ["id", "url", "cluster", "title", "text", "method", "status", *METADATA]
     assert one.equals(several)
 
 
@@ -105,13 +105,44 @@ def test_a_formula_comes_once():
     assert all("\n\nSo \\vec y holds\n\n" in text for text in pagekin.extract(sites.records(pages))["text"])
 
 
-@pytest.mark.parametrize("in_processes", [False, True])
-def test_pages_with_no_template_go_to_the_library(monkeypatch, in_processes):
-    monkeypatch.setattr(library, "PAGES_BEFORE_PROCESSES", 0 if in_processes else 100)
+def test_a_page_with_no_template_is_read_alone():
     table = pagekin.extract([*sites.records(ARTICLES), LONE, "<hr>", "%PDF-1.4\0"], format="markdown", jobs=2)
-    assert table["method"].tolist()[7:] == ["template", "trafilatura", "trafilatura", ""]
+    assert table["method"].tolist()[7:] == ["template", "page", "", ""]
     assert table["status"].tolist()[8:] == ["ok", "no_text", "binary"]
     assert (table["title"][8], table["text"][8]) == ("Alone", f"## Part\n\n{sites.prose(0, 200)}")
+
+
+def capture(page, line):
+    return page | {"html": page["html"].replace("</body>", f"<p class=z1>{line}</p></body>")}
+
+
+def test_a_page_that_was_crawled_twice_keeps_its_article():
+    twice = [capture(ARTICLES[0], f"Made in {time} ms") for time in (31, 57)]
+    assert pagekin.extract(sites.records(twice))["text"].tolist() == [ARTICLES[0]["text"]] * 2
+
+
+def test_many_captures_of_one_page_do_not_decide_for_its_template():
+    pages = ARTICLES + [capture(ARTICLES[0], sites.prose(number, 5 + number)) for number in range(60)]
+    texts = pagekin.extract(sites.records(pages))["text"]
+    assert all(page["text"] in text for page, text in zip(pages, texts, strict=True))
+
+
+def test_pages_that_share_a_body_keep_it():
+    first = ARTICLES[0]
+    pages = [first["html"].replace(first["title"], page["title"]) for page in ARTICLES]
+    assert set(pagekin.extract(pages)["text"]) == {first["text"]}
+
+
+def test_a_body_in_a_block_that_the_sample_lacks_is_kept(tmp_path):
+    pagekin.extract(sites.records(ARTICLES), save=tmp_path)
+    rare = sites.article(9, body_class="j7")
+    assert pagekin.load(tmp_path).extract(rare["html"])["text"] == rare["text"]
+
+
+def test_saved_evidence_gives_the_text_of_the_run_that_saved_it(tmp_path):
+    crawl = sites.records([*ARTICLES, *THREADS])
+    first = pagekin.extract(crawl, save=tmp_path)
+    assert pagekin.extract(crawl, templates=tmp_path).drop(columns="template_name").equals(first)
 
 
 def test_a_frame_keeps_its_index_and_fields():
@@ -127,7 +158,7 @@ def test_a_pipe_is_read_once(monkeypatch, capsys):
     assert main(["extract", "-"]) == 0
     out, err = capsys.readouterr()
     assert pd.read_csv(io.StringIO(out))["text"].tolist() == [page["text"] for page in ARTICLES]
-    assert "8 by their template's rule" in err
+    assert "8 with their template's help" in err
 
 
 def test_a_stored_corpus_needs_its_markup(tmp_path):
@@ -145,6 +176,7 @@ def test_a_stored_corpus_needs_its_markup(tmp_path):
     [
         ({"format": "pdf"}, "format must be one of"),
         ({"format": "html", "fields": "auto"}, "is for main text"),
+        ({"images": True}, "plain text has no links or images"),
         ({"fields": ["price"]}, "give examples"),
         ({"fields": "auto", "examples": []}, "not both"),
     ],

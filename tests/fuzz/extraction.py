@@ -1,4 +1,4 @@
-"""Fuzzes extraction's trees against lxml, and its learners and writers: `python -m tests.fuzz.extraction`.
+"""Fuzzes the scorer of main text and the learners: `python -m tests.fuzz.extraction`.
 
 The kernels run as plain Python, so that their branches guide the fuzzer and every index is checked.
 """
@@ -8,30 +8,24 @@ import sys
 import tempfile
 from pathlib import Path
 
-LONGEST_NAME_IN_LXML = 96
-
 
 def check(data: bytes) -> None:
     from pagekin.engine.document.tree import Document
+    from pagekin.engine.document.writing.writer import Style
     from pagekin.engine.extraction.fields.applying import FieldReader
     from pagekin.engine.extraction.fields.automatic.learning import learn_slots
-    from pagekin.engine.extraction.text.applying import TextRules, written
-    from pagekin.engine.extraction.text.learning import learn_text
-    from pagekin.engine.extraction.trees.forest import Forest
-    from tests.extraction import oracle
+    from pagekin.engine.extraction.text.knowledge import unpacked
+    from pagekin.engine.extraction.text.learning import learn_text, summarised
+    from pagekin.engine.extraction.text.page import read_page
 
     page = b"<p>" + data.decode(errors="ignore").replace("\0", "").encode()
-    forest = Forest.of([page])
-    shape = [(forest.name(node), row[-1]) for node, row in enumerate(forest.nodes.tolist()) if row[-2]]
-    if all(len(name.encode()) <= LONGEST_NAME_IN_LXML for name, _ in shape):
-        # lxml adds an empty root for a tag that never ends after `</html>`.
-        assert oracle.shape(page) in (shape, [*shape, ("html", 0)])
-    assert "<script" not in written(data, "html", "https://a.example/")
-    written(data, "markdown", None)
+    assert "<script" not in read_page(Document(data, "https://a.example/"), Style("html", images=True)).text
     pages = [page.replace(b"x", b"%d May 2020 word%d " % (number, number) * number) for number in (1, 9, 20)]
-    if rule := learn_text(forest := Forest.of(pages)):
-        assert any(found.text for found in TextRules({0: rule}, "text").apply(forest, [0] * 3, [None] * 3))
     documents = list(map(Document, pages))
+    if rule := learn_text(documents):
+        known = unpacked(summarised(rule, documents).evidence)
+        for document in documents:  # Other pages never leave a page with no text.
+            assert read_page(document, Style(), None, known).text or not read_page(document, Style()).text
     rules = learn_slots(documents)
     assert not rules or any(map(FieldReader(rules).read, documents))
 

@@ -1,10 +1,11 @@
 """Tells a page from input that is not one."""
 
-from pagekin.engine.encoding.scanner.intrinsics import byte_at, one_of, word_at, word_of
+from pagekin.engine.encoding.scanner.intrinsics import ORIGIN, byte_at, one_of, word_at, word_of
 from pagekin.engine.encoding.scanner.tokenizer import LESS, SPACE, SPACES, is_letter, is_space
+from pagekin.engine.encoding.scanner.walking import END_TAG, NO_TAG, next_tag
 from pagekin.engine.pages.batch import OK
 from pagekin.kernels.arrays import Bytes
-from pagekin.kernels.compiling import loop
+from pagekin.kernels.compiling import loop, loop_kernel
 
 STATUSES = (OK, "empty", "binary", "no_tags", "too_complex")
 PAGE, EMPTY, BINARY, NO_TAGS, TOO_COMPLEX = range(5)
@@ -36,3 +37,12 @@ def sniff(page: Bytes) -> int:
             if controls >= (HEADER_CONTROLS if at < start + HEADER_BYTES else SAMPLE_CONTROLS):
                 return BINARY
     return PAGE
+
+
+@loop_kernel
+def sniff_page(page: Bytes) -> int:
+    """`sniff` for Python, which also knows `NO_TAGS`."""
+    status, role, at = sniff(page), END_TAG + ORIGIN, ORIGIN
+    while status == PAGE and role == END_TAG:
+        role, _, _, at, _ = next_tag(page, at)
+    return NO_TAGS if role == NO_TAG else status

@@ -23,7 +23,7 @@ class _Readers:
 
     def _read(self, pages: Pages) -> Iterator[tuple[dict[str, list[Record]], str]]:
         """Each page's lists and status. A page with no value has one empty record."""
-        for markup, rule_id, url, status in zip(*pages, strict=True):
+        for markup, rule_id, url, status, _ in zip(*pages, strict=True):
             if status != OK or rule_id not in self._rules:
                 yield _NO_LISTS, NO_RULE if status == OK else status
             else:

@@ -81,7 +81,7 @@ def _widened(nodes: Array, block: Record, low: int, high: int) -> tuple[int, int
 
 @loop_kernel
 def find_spans(nodes: Array, blocks: Array, kept: Bools, spans: Int32s) -> int:
-    """A range of nodes for each run of kept blocks, with the elements that hold no others. Gives their number."""
+    """A range of nodes for each run of kept blocks, with the elements that hold no others. Gives a count."""
     count = block = ORIGIN
     while block < len(blocks):
         first = block

@@ -1,4 +1,4 @@
-"""What a sample of a template's different pages shows: which text recurs, and what each path usually holds."""
+"""What a template's different pages show: which text recurs, and what each path usually holds."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -39,7 +39,7 @@ def chances_of(logits: Array) -> Array:
 
 
 def different_pages(pages: Sequence[Scored], titles: Sequence[str]) -> list[int]:
-    """One of each set of copies. Two captures of a page would make its article look like part of the frame."""
+    """One of each set of copies. Two captures of a page would make its article look like the frame."""
     keys, columns = np.unique(np.concatenate([page.blocks["key"] for page in pages]), return_inverse=True)
     rows = np.repeat(np.arange(len(pages)), [len(page.blocks) for page in pages])
     held, likely = np.zeros((2, len(pages), len(keys)), np.float32)

@@ -21,7 +21,7 @@ from pagekin.engine.extraction.scorer.measures import INPUTS, SIZE
 from pagekin.kernels.arrays import Array, Int32s
 from pagekin.kernels.compiling import inline, loop, loop_kernel
 
-ROUNDS = 2
+ROUNDS = 3
 # The matrices of a round, each by what it is applied to.
 GROUP_OWN, GROUP_MEAN, GROUP_FIRST, GROUP_BEFORE, PARENT, ANCESTORS = range(6)
 PAGE, BLOCK_OWN, BLOCK_LEFT, BLOCK_RIGHT, BLOCK_KIN = range(6, 11)
@@ -161,7 +161,7 @@ def run_network(
     work: Array,
     logits: Array,
 ) -> None:
-    """Puts each block's log-odds in `logits`, which is as long as `units`. `work` is three rows for each unit.
+    """Puts each block's log-odds in `logits`, which is as long as `units`. `work` has three rows a unit.
 
     A row of `vocabulary` is a token and its row of `embeddings`, at the place that the token's bits give or
     soon after. `entries` turn the inputs of blocks and of groups into states. `biases` has theirs, then two

@@ -1,4 +1,4 @@
-"""The kernel that reduces a page's tree to its blocks, the groups that hold them, and the words that name both.
+"""The kernel that reduces a page's tree to its blocks, the groups that hold them, and their names.
 
 A unit is a block or a group, and the blocks come first. A group is an element that holds two blocks or more,
 together with the wrappers that hold the same ones. The first group is the whole page.

@@ -1,23 +1,37 @@
-"""Learning a template's main text from a sample of its pages."""
+"""Learning what a template's pages show about their main text."""
 
-from pagekin.engine.extraction.rules import TextRule
-from pagekin.engine.extraction.text.clutter import ClutterSearch
-from pagekin.engine.extraction.text.containers import ContainerSearch
-from pagekin.engine.extraction.text.posts import find_posts
-from pagekin.engine.extraction.text.titles import find_title
-from pagekin.engine.extraction.text.weights import Weights
-from pagekin.engine.extraction.trees.forest import Forest
-from pagekin.engine.extraction.trees.naming import Namer
+from collections.abc import Sequence
+
+from pagekin.engine.document.tree import Document
+from pagekin.engine.extraction.metadata.reading import learn_slots, page_title
+from pagekin.engine.extraction.rules import TextRule, as_learned
+from pagekin.engine.extraction.scorer.evidence import different_pages, learn_evidence
+from pagekin.engine.extraction.scorer.model import shipped_model
+from pagekin.engine.extraction.text.knowledge import packed, unpacked
+from pagekin.engine.extraction.text.scoring import choice_of, main_blocks
 
 
-def learn_text(forest: Forest) -> TextRule | None:
-    """None if the pages do not show where it is, as when they all say the same."""
-    weights, namer = Weights(forest), Namer(forest)
-    if len(forest) < 2 or not weights.content.any():
+def learn_text(sample: Sequence[Document]) -> TextRule | None:
+    """None if the sample has no two different pages. The rule has no selectors until it is `summarised`."""
+    model = shipped_model()
+    scored = [(document, page) for document in sample if (page := model.score(document))]
+    if len(scored) > 1:
+        titles = [page_title(document) for document, _ in scored]
+        scored = [scored[each] for each in different_pages([page for _, page in scored], titles)]
+    if len(scored) < 2:
         return None
-    title, posts = find_title(weights, namer), find_posts(weights)
-    containers = ContainerSearch(weights, posts, title.headings, namer).find()
-    if not containers.selectors:
-        return None
-    clutter = ClutterSearch(weights, containers, title.headings).find(namer)
-    return TextRule(tuple(containers.selectors), tuple(clutter), title.selector, *title.affixes)
+    evidence = learn_evidence([page for _, page in scored])
+    kept = [choice_of(document, page, evidence).kept for document, page in scored]
+    slots = learn_slots([document for document, _ in scored], kept)
+    return as_learned(TextRule(evidence=packed(evidence, slots)))
+
+
+def summarised(rule: TextRule, sample: Sequence[Document]) -> TextRule:
+    """With selectors that show people where the text was found. They decide nothing until they are edited."""
+    from pagekin.engine.extraction.text.summary import summarise
+
+    if rule.is_obeyed:
+        return rule
+    evidence = unpacked(rule.evidence).evidence
+    content, drop = summarise(sample, [main_blocks(document, evidence).kept for document in sample])
+    return as_learned(rule._replace(content=content, drop=drop))

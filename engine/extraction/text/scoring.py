@@ -7,7 +7,7 @@ import numpy as np
 from pagekin.engine.document.tree import Document
 from pagekin.engine.extraction.scorer.choosing import choose, find_spans
 from pagekin.engine.extraction.scorer.evidence import Evidence, Scored
-from pagekin.engine.extraction.scorer.model import Model, shipped_model
+from pagekin.engine.extraction.scorer.model import shipped_model
 from pagekin.kernels.arrays import Array, Bools, Int32s
 
 # Other pages cannot take nearly all of what a page plainly shows: it may be unlike them, or a copy of one.
@@ -20,15 +20,14 @@ class Choice(NamedTuple):
     is_weighed: bool = False  # Whether the template's other pages had a say.
 
 
-def main_blocks(document: Document, evidence: Evidence | None = None, model: Model | None = None) -> Choice:
-    model = model or shipped_model()
-    return choice_of(document, model.score(document), evidence, model)
+def main_blocks(document: Document, evidence: Evidence | None = None) -> Choice:
+    return choice_of(document, shipped_model().score(document), evidence)
 
 
-def choice_of(document: Document, page: Scored | None, evidence: Evidence | None, model: Model) -> Choice:
+def choice_of(document: Document, page: Scored | None, evidence: Evidence | None) -> Choice:
     if page is None:
         return Choice(np.zeros(0, np.bool_), 0)
-    if evidence and (logits := model.weighed(page, evidence)) is not None:
+    if evidence and (logits := shipped_model().weighed(page, evidence)) is not None:
         kept, letters = _chosen(document, logits)
         plain = page.blocks["letters"] * (page.logits > PLAIN_LOGIT)
         at_stake = plain.sum()

@@ -1,36 +1,38 @@
-"""The columns of main text: by each template's rule, and from the library where none fits."""
+"""The columns of main text, for a batch of pages."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 
-from pagekin.engine.extraction.rules import Rule
-from pagekin.engine.extraction.tables import NO_TEXT, Extracted, Pages
-from pagekin.engine.extraction.text.applying import TextRules, written
-from pagekin.engine.extraction.text.library import METHOD, Library
-from pagekin.engine.extraction.trees.forest import Forest
+from pagekin.engine.document.tree import Document
+from pagekin.engine.document.writing.writer import Style
+from pagekin.engine.extraction.rules import Rule, TextRule
+from pagekin.engine.extraction.tables import Extracted, Pages
+from pagekin.engine.extraction.text.knowledge import NOTHING_KNOWN, Knowledge, unpacked
+from pagekin.engine.extraction.text.page import PageText, read_page
 from pagekin.engine.pages.batch import OK
 
-BY_RULE = "template"
+TEMPLATES_AT_HAND = 4096  # Whose evidence stays unpacked.
 
 
 class TextExtractor:
-    def __init__(self, rules: Mapping[int, Rule], form: str, library: Library | None) -> None:
-        self._rules = TextRules({cluster: rule.text for cluster, rule in rules.items() if rule.text}, form)
-        self._form, self._library = form, library or Library(1)
+    def __init__(self, rules: Mapping[int, Rule], style: Style) -> None:
+        self._style = style
+        self._guides = lru_cache(TEMPLATES_AT_HAND)(lambda rule_id: _guides(rules.get(rule_id, Rule()).text))
 
     def extract(self, pages: Pages) -> Extracted:
-        found = self._rules.apply(Forest.of(pages.markup), pages.clusters, pages.urls)
-        texts, statuses = [each.text for each in found], list(pages.statuses)
-        methods = [BY_RULE if text else "" for text in texts]
-        unfit = [page for page, text in enumerate(texts) if not text and statuses[page] == OK]
-        for page, markup in zip(
-            unfit, self._library.main_parts([pages.markup[page] for page in unfit]), strict=True
-        ):
-            texts[page], methods[page] = written(markup, self._form, pages.urls[page]), METHOD
-            statuses[page] = OK if texts[page] else NO_TEXT
-        columns = {
-            "title": [each.title for each in found],
-            "text": texts,
-            "method": methods,
-            "status": statuses,
-        }
-        return Extracted(list(range(len(texts))), columns)
+        rows = [
+            read_page(Document(markup, url), self._style, *self._guides(rule_id), http_status)
+            if status == OK
+            else PageText(status=status)
+            for markup, rule_id, url, status, http_status in zip(*pages, strict=True)
+        ]
+        columns = {name: [row[place] for row in rows] for place, name in enumerate(PageText._fields)}
+        return Extracted(list(range(len(rows))), columns)
+
+
+def _guides(rule: TextRule | None) -> tuple[TextRule | None, Knowledge]:
+    """The rule, if a person may have had a hand in it, and what its template's pages showed."""
+    if rule is None:
+        return None, NOTHING_KNOWN
+    has_orders = rule.is_obeyed or rule.title or rule.title_prefix or rule.title_suffix
+    return rule if has_orders else None, unpacked(rule.evidence)

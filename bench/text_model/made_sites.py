@@ -1,0 +1,257 @@
+"""Generated sites, which state what counts as main text where the public sets are silent or disagree.
+
+Notes, warnings, footnotes, tables, listings and a thread's posts are main text. Advertisements,
+sign-up boxes, bylines and the comments on an article are not. A site draws its style once, so its pages
+share a template.
+"""
+
+import random
+import re
+import string
+from collections.abc import Callable, Sequence
+from html import escape, unescape
+
+MAIN = re.compile("\x02(.*?)\x03", re.DOTALL)  # Around main text, until the page is whole.
+NAMES = {
+    "head": "header top masthead site-header",
+    "menu": "menu nav navbar main-nav",
+    "foot": "footer foot site-footer bottom",
+    "side": "sidebar side right-col widgets",
+    "main": "main container page wrapper",
+    "body": "entry-content post-body body content text prose entry story",
+    "part": "section block row band elementor-widget-container wp-block-group module widget text-widget",
+    "byline": "byline meta post-meta info date",
+    "note": "note warning admonition callout alert tip notice caution important",
+    "footnotes": "footnotes endnotes footnote notes footnote-list references",
+    "advert": "ad advert rail slot banner sponsor",
+    "promo": "promo newsletter signup subscribe cta",
+    "share": "share social tools",
+    "related": "related more recommended",
+    "comments": "comments comment-list responses",
+    "comment": "comment response",
+    "posts": "posts thread replies comments answers",
+    "post": "post message reply comment answer",
+    "author": "author user profile poster",
+    "signature": "signature sig",
+}
+LABELS = {
+    "advert": "Advertisement|Sponsored|Ad|Anzeige|Publicité|Story continues below advertisement|广告|Реклама",
+    "promo": "Sign up for our newsletter.|Get the best stories in your inbox every week, for free.|"
+    "Subscribe today and never miss a thing.|Join our mailing list, it costs nothing.|Support our work.",
+    "foot": "All rights reserved.|© 2019 {0}|Copyright {0}|Made by {0}. Terms apply.|Powered by {0}",
+    "shell": "Loading...|Loading…|Please wait|Please enable JavaScript to continue.| ",
+}
+
+
+def main(text: object) -> str:
+    return f"\x02{text}\x03"
+
+
+class MadeSite:
+    def __init__(self, seed: int, sentences: Sequence[str]) -> None:
+        """`sentences` are of one language."""
+        style = self._style = random.Random(seed)
+        self._page, self._sentences, self._choices = style, sentences, dict[object, float]()
+        if style.random() < 0.35:  # Words that no model has seen, and perhaps no punctuation.
+            letters = style.choice([string.ascii_lowercase, "абвгдеиклмнопрст", "αβγδεικλμνοπρστ"])
+            words = [
+                "".join(style.choices(letters, k=style.randint(2, 9))) for _ in range(style.choice([12, 300]))
+            ]
+            made = [" ".join(style.choices(words, k=style.randint(6, 24))) for _ in range(300)]
+            self._sentences = [each.capitalize() + "." for each in made] if style.random() < 0.6 else made
+        self._naming = style.choice(["telling", "telling", "random", "none"])
+        self._is_old, self.name = style.random() < 0.35, self._words(2)
+        self.kind = style.choices(["article", "thread", "shell"], [12, 7, 1])[0]
+        self._frame = self._framing()
+
+    def page(self, number: int) -> tuple[str, str, str]:
+        """Its markup, main text and title."""
+        self._page = random.Random(f"{self.name} {number}")
+        title = self._words(self._page.randint(3, 9))
+        inner = {"article": self._article, "thread": self._thread, "shell": self._shell}[self.kind](title)
+        head = f"<title>{title} | {self.name}</title>" * self._has("title", 0.9)
+        markup = f"<html><head>{head}</head><body>{self._frame.replace('{}', inner)}</body></html>"
+        return MAIN.sub(r"\1", markup), unescape("\n".join(MAIN.findall(markup))), title
+
+    def _draw(self, what: object) -> float:
+        """The same for all of the site's pages."""
+        return self._choices.setdefault(what, self._style.random())
+
+    def _has(self, what: str, chance: float) -> bool:
+        return self._draw(what) < chance
+
+    def _one(self, what: object, options: Sequence[str]) -> str:
+        return options[int(self._draw(what) * len(options))]
+
+    def _label(self, role: str) -> str:
+        return self._one((role, "label"), LABELS[role].split("|")).format(self.name)
+
+    def _box(self, role: str, inner: str, tags: str = "div") -> str:
+        tag = self._one((role, "tag"), tags.split())
+        tag = (
+            "div"
+            if self._is_old and tag in ["article", "aside", "footer", "header", "main", "nav", "section"]
+            else tag
+        )
+        name = self._one(role, NAMES[role].split())
+        if self._naming == "random":
+            name = "".join(random.Random(self._draw(role)).choices(string.ascii_lowercase, k=4))
+        return (
+            f"<{tag}>{inner}</{tag}>" if self._naming == "none" else f'<{tag} class="{name}">{inner}</{tag}>'
+        )
+
+    def _words(self, count: int) -> str:
+        sentence = self._page.choice(self._sentences)
+        return escape(
+            " ".join(sentence.split()[:count])[: 9 * count if " " in sentence else 2 * count].strip(".,。 ")
+        )
+
+    def _prose(self, most: int = 5) -> str:
+        return escape(" ".join(self._page.choices(self._sentences, k=self._page.randint(1, most))))
+
+    def _some(self, make: Callable[[], str], least: int, most: int) -> str:
+        return "".join(make() for _ in range(self._page.randint(least, most)))
+
+    def _links(self, role: str, words: int, least: int, most: int) -> str:
+        item = self._one((role, "item"), ["<li>{}</li>", "<li>{}</li>", "{} ", "{}<br>"])
+        items = self._some(lambda: item.format(f'<a href="/x">{self._words(words)}</a>'), least, most)
+        return self._box(role, f"<ul>{items}</ul>" if "li" in item else items, "div nav")
+
+    def _date(self) -> str:
+        return self._one("date", ["{} May {}", "March {}, {}", "{}.04.{} 10:32"]).format(
+            self._page.randint(1, 28), self._page.randint(2001, 2026)
+        )
+
+    def _framing(self) -> str:
+        if self._has("bare", 0.12):
+            return "{}"
+        head = self._box(
+            "head",
+            f"<b>{self.name}</b>" * self._has("name", 0.5) + self._links("menu", 2, 2, 8),
+            "div header",
+        )
+        about = f"<h3>{self._words(2)}</h3><p>{self._prose(2)}</p>" * self._has("about", 0.4)
+        side = self._box("side", about + self._links("related", 3, 3, 12), "div aside") * self._has(
+            "side", 0.45
+        )
+        small_print = self._prose(1) if self._has("small print", 0.3) else self._label("foot")
+        foot = self._box("foot", f"<p>{small_print}</p>" + self._links("menu", 1, 0, 4), "div footer")
+        if self._is_old and self._has("table", 0.5):
+            return f"<table><tr><td colspan=2>{head}<tr><td>{side}<td>{{}}</td></tr><tr><td>{foot}</table>"
+        middle = self._box("main", "{}", "div main")
+        return head + (side + middle if self._has("side first", 0.3) else middle + side) + foot
+
+    def _paragraph(self, most: int = 5) -> str:
+        return self._one("paragraph", ["<p>{}</p>"] * 5 + ["{}<br><br>", "<div>{}</div>"]).format(
+            main(self._prose(most))
+        )
+
+    def _part(self) -> str:
+        def short(template: str, words: int) -> Callable[[], str]:
+            return lambda: template.format(main(self._words(self._page.randint(1, words))))
+
+        kind = self._page.choices(
+            ["paragraph", "heading", "list", "table", "code", "note", "quote", "link"],
+            [14, 2, 1, 1, 1, 1, 1, 1],
+        )[0]
+        if kind == "heading":
+            return short("<h2>{}</h2>", 6)() + self._paragraph()
+        if kind == "list":
+            return f"<ul>{self._some(short('<li>{}</li>', 8), 2, 6)}</ul>"
+        if kind == "table":
+            rows = self._some(
+                lambda: f"<tr>{short('<td>{}', 3)()}<td>{main(self._page.randint(1, 999))}</tr>", 2, 6
+            )
+            return f"<table><tr>{self._some(short('<th>{}', 2), 2, 2)}</tr>{rows}</table>"
+        if kind == "code":
+            return "<pre><code>" + self._some(short("{}(x);\n", 2), 1, 6) + "</code></pre>"
+        if kind == "note":
+            return self._box(
+                "note", self._some(short("<p>{}</p>", 2), 0, 1) + short("<p>{}.</p>", 14)(), "div aside"
+            )
+        if kind == "link":
+            return f"<p>{short('{} ', 4)()}<a href=/y>{short('{}', 4)()}</a></p>"
+        return f"<blockquote>{self._paragraph(2)}</blockquote>" if kind == "quote" else self._paragraph()
+
+    def _interruption(self) -> str:
+        advert = self._box("advert", self._label("advert"), "div aside") * self._has("advert", 0.7)
+        promo = f"<p>{self._label('promo')}</p>" + self._one(
+            "join", ["<a href=/j>Sign up</a>", "<input><button>Go</button>"]
+        )
+        return advert + self._box("promo", promo, "div aside") * self._has("promo", 0.6)
+
+    def _article(self, title: str) -> str:
+        most = int(self._one("length", ["1", "3", "6", "12", "30"]))
+        parts = [
+            self._paragraph() + self._some(self._part, 0, most)
+            for _ in range(3 if self._has("parts", 0.25) else 1)
+        ]
+        inside = self._links("share", 1, 2, 4) * self._has("share", 0.4) + self._links(
+            "related", 6, 2, 5
+        ) * self._has("more", 0.4)
+        inside, after = (inside, "") if self._has("inside", 0.4) else ("", inside)
+        if len(parts) > 1:
+            body = (
+                self._interruption().join(self._box("part", self._box("body", part)) for part in parts)
+                + inside
+            )
+        else:
+            body = (
+                parts[0] + inside
+                if self._has("unwrapped", 0.25)
+                else self._box("body", parts[0] + inside, "div section")
+            )
+        if self._has("footnotes", 0.3):
+            back = self._one("back", ["", ' <a href="#r">↩</a>', f' <a href="#r">{main("Back")}</a>'])
+            notes = self._some(lambda: f"<li><p>{main(self._prose(1))}{back}</p></li>", 1, 4)
+            body += self._box("footnotes", f"<ol>{notes}</ol>", "div section aside")
+        byline = self._box("byline", f"By {self._words(2)} on {self._date()}", "p div") * self._has(
+            "byline", 0.6
+        )
+        heading = self._one("heading", ["<h1>{}</h1>"] * 5 + ["<h2>{}</h2>"]).format(title)
+        comments = ""
+        if self._has("comments", 0.4) and len(MAIN.findall(body)) > 2:
+            comments = self._posts("comments", "comment", lambda: f"<p>{self._prose(2)}</p>", 0, 14)
+        story = heading + byline + body + after
+        return (
+            self._box("main", story + comments)
+            if self._has("beside", 0.4)
+            else self._box("post", story, "div article") + comments
+        )
+
+    def _posts(self, outer: str, inner: str, say: Callable[[], str], least: int, most: int) -> str:
+        def post() -> str:
+            author = (
+                f'<a href="/u">{self._words(1)}</a> '
+                + f"<div>Posts: {self._page.randint(1, 999)}</div>" * self._has("count", 0.3)
+            )
+            date = f"<span>{self._date()}</span>" * self._has("dated", 0.8)
+            head = self._box("author", author + date) * self._has("signed", 0.85)
+            tail = self._box("signature", self._prose(1)) * (
+                self._has("signature", 0.25) and self._page.random() < 0.5
+            )
+            body = (
+                self._box("body", say())
+                + tail * (self._naming == "telling")
+                + '<a href="/q">Quote</a>' * self._has("quote", 0.5)
+            )
+            if layout == "table":
+                return f"<table><tr><td>{head}</td><td>{body}</td></tr></table>"
+            return self._box(inner, head + body, layout)
+
+        layout = self._one("posts layout", ["div", "div", "li", "article", "table"])
+        posts = self._some(post, least, most)
+        return self._box(outer, posts, "ol" if layout == "li" else "div section")
+
+    def _thread(self, title: str) -> str:
+        def say() -> str:
+            return self._some(lambda: self._paragraph(3), 1, 2)
+
+        first = ""
+        if self._has("question", 0.35):
+            first = self._box("byline", f"Asked on {self._date()}") + self._box("part", say())
+        heading = self._one("heading", ["<h1>{}</h1>", "<h1>{}</h1>", "<h2>{}</h2>", ""]).format(title)
+        return heading + first + self._posts("posts", "post", say, 1, 9)
+
+    def _shell(self, title: str) -> str:
+        return f"<div>{self._label('shell')}</div>"
