@@ -160,4 +160,4 @@ def find_blocks(page: Bytes, nodes: Array, attributes: Array, blocks: Array) -> 
                     block["links"] += link_end != counted_link_end
                     counted_link_end = link_end
         node += 1
-    return count + (blocks[count]["letters"] > 0)
+    return count + int(blocks[count]["letters"] > 0)

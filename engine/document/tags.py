@@ -1,5 +1,7 @@
 """The names of elements and attributes, and what each element means for the text that a reader sees."""
 
+from typing import cast
+
 import numpy as np
 
 from pagekin.engine.encoding.scanner import elements
@@ -51,9 +53,9 @@ KINDS = np.array([elements.KIND.get(name, elements.OTHER) for name in NAMES])  #
 KEYS, _SLOTS, _SHIFT = one_probe_table(NAMES)
 
 
-def keys_of(names: str) -> list[np.int64]:
+def keys_of(names: str) -> list[int]:
     """The keys of attributes' names, as constants for compiled code."""
-    return [np.int64(key_of(name)) for name in names.split()]
+    return [cast(int, np.int64(key_of(name))) for name in names.split()]
 
 
 @inline

@@ -90,7 +90,7 @@ def plan(pen: Record, stream: Bytes, at: int, mark: int, before: int) -> None:
 def next_place(pen: Record, stop: int) -> int:
     """The index at which a delimiter is next due, or `stop`."""
     mark = pen["planned"] & 15
-    return min(stop, pen["openings"][mark] or pen["closings"][mark]) if mark else stop  # type: ignore[no-any-return]
+    return min(stop, pen["openings"][mark] or pen["closings"][mark]) if mark else stop
 
 
 @loop

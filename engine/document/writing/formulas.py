@@ -11,6 +11,7 @@ from pagekin.engine.document.writing.layouts import readable, text_of
 _WRAPPED = re.compile(
     r"\{\\(?:display|text)style (.*)\}|\$\$(.*)\$\$|\$(.*)\$|\\\((.*)\\\)|\\\[(.*)\\\]", re.S
 )
+_DOLLAR = re.compile(r"(?<!\\)\$")
 _COMMENT = re.compile(r"(?<!\\)%.*")
 _IN_QUERY = re.compile(r"[?&](?:latex|tex|math|chl)=([^&]*)|\?(.*)", re.S)
 _DISPLAYED = re.compile(rb"""display=["']?(?:block|true)|mode=display|-display|eeimg=["']?2""")
@@ -34,6 +35,7 @@ def read_formula(document: Document, node: int) -> Formula:
         wrapped = _WRAPPED.fullmatch(tex)
         tex = " ".join((wrapped[wrapped.lastindex or 0] if wrapped else tex).split())
         tex += " " * ((len(tex) - len(tex.rstrip("\\"))) % 2)
+        tex = _DOLLAR.sub(r"\\$", tex) if len(_DOLLAR.findall(tex)) % 2 else tex  # It would end the formula.
         fence = "$" * (1 + is_displayed)
         return Formula(fence + tex + fence if tex else "", True, is_displayed)
     if math == node and b"data-mathml" in document.markup[start:stop]:

@@ -9,7 +9,7 @@ from pagekin.kernels.arrays import Array, Bools
 
 
 def are_within(spans: Array, nodes: Array) -> Bools:
-    return np.searchsorted(spans.ravel(), nodes, "right") % 2 == 1
+    return (np.searchsorted(spans.ravel(), nodes, "right") & 1).astype(np.bool_)
 
 
 def with_images(document: Document, spans: Array) -> tuple[Array, Array]:

@@ -95,7 +95,7 @@ def spelling_of(flow: Record, out: Bytes, page: Bytes, nodes: Array, node: int, 
                 first, kinds, count = first if count else kind, kinds | kind, count + 1
                 word = word << 8 | code & 0xFF | _CASE_BIT
     if nodes[node]["tag"] == _Q:
-        return QUOTED * ((first & (_LETTER | _DIGIT) != 0) & (not has_blocks) & (end <= node + MOST_NODES))
+        return QUOTED * int((first & (_LETTER | _DIGIT) != 0) & (not has_blocks) & (end <= node + MOST_NODES))
     if not is_spelled:
         return AS_IT_IS
     if has_blocks | (end > node + MOST_NODES) | (count >= MOST_CHARACTERS):
@@ -108,7 +108,7 @@ def spelling_of(flow: Record, out: Bytes, page: Bytes, nodes: Array, node: int, 
         return AS_IT_IS
     if nodes[node]["flags"] & LOWERED:
         is_plain = (kinds == _DIGIT) & (before != _DIGIT) | (before & (_BLANK | _SLASH) != 0)
-        return APART if is_plain else INDEX + is_long
+        return APART if is_plain else INDEX + int(is_long)
     is_ending = (word == _TRADE_MARK) | (first & (_BRACKET | _MONEY | _POINT) != 0) | (before == _MONEY)
     for ending in _ENDINGS:
         is_ending |= (word == ending) & (before == _DIGIT) & (not is_linked)
@@ -135,4 +135,4 @@ def spelling_of(flow: Record, out: Bytes, page: Bytes, nodes: Array, node: int, 
     )
     if is_after_word & (first == _DIGIT) & (kinds & ~(_DIGIT | _POINT | _MINUS) == 0) & (not is_isotope):
         return NOTE
-    return POWER + is_long
+    return POWER + int(is_long)

@@ -48,7 +48,7 @@ def _has_letters(page: Bytes, text: Record) -> bool:
     while (text["tag"] == TEXT) & (at < text["stop"]) & (bits == 0):
         code, at = next_character(page, at)
         bits = class_of(code)
-    return bits != 0
+    return bool(bits)
 
 
 @loop

@@ -32,10 +32,10 @@ def renderer(with_tex=False):
 
 def _tex(state, silent):
     found = TEX.match(state.src, state.pos, state.posMax)
-    if found and "\\" in found[0]:
+    if found:
         state.pending += "" if silent else found[0]
         state.pos = found.end()
-    return bool(found and "\\" in found[0])
+    return bool(found)
 
 
 class Reading(HTMLParser):

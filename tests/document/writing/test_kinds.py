@@ -89,6 +89,7 @@ MATHML = (
             "<mtr><mtd>3</mtd></mtr></mtable></mfenced></math>",
             "(1, 2; 3)",
         ),
+        ('<math alttext="5$"></math>', r"$5\$$"),
         ('<math alttext="x^2"><mi>x</mi></math>', "$x^2$"),
         (
             f'<span class="katex"><span class="katex-mathml">{MATHML.format("x_i")}</span><i>xi</i></span>',
