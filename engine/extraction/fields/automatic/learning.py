@@ -4,6 +4,7 @@ import logging
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -52,7 +53,12 @@ def learn_slots(sample: Sequence[Document], will_save: bool = False) -> tuple[Fi
     lxml takes far longer than all the rest, so it checks only rules that will be saved.
     """
     sample = [without_struck(document) for document in sample]
-    tree = SlotTree(sample)
+    with closing(SlotTree(sample)) as tree:
+        rules = _rules(tree, sample)
+    return made_portable(rules, sample, PAGES_CHECKED) if will_save else tuple(rules)
+
+
+def _rules(tree: SlotTree, sample: Sequence[Document]) -> list[FieldRule]:
     lists = defaultdict(list)
     slots = list(tree.slots())
     starts = _records_selectors(tree, sample, {slot.records for slot in slots if slot.records})
@@ -66,17 +72,24 @@ def learn_slots(sample: Sequence[Document], will_save: bool = False) -> tuple[Fi
     lists = {records: _distinct(own) for records, own in lists.items() if not records or _is_content(own)}  # type: ignore[assignment]
     declared = [declared_names(page) for page in sample[:PAGES_DECLARING]]
     rules, list_names, count = list[FieldRule](), Counter([RECORDS]), 0
+    known: dict[tuple[str, ...], dict[str, set[int]]] = defaultdict(dict)
     for records in sorted(lists, key=lambda each: (bool(each), -tree.entry(each).letters)):
         columns = _named(tree, lists[records], declared)
         if count + len(columns) > MOST_FIELDS:
             _log.warning("a template keeps only its %d fullest fields; --examples names others", MOST_FIELDS)
             fullest = sorted(columns, key=lambda each: -len(each.cells))[: MOST_FIELDS - count]
             columns = [each for each in columns if each in fullest]
-        name = (
-            _unique(list_name(tree, records, [each.name for each in columns]), list_names)
-            if records and columns
-            else ""
-        )
+        name = ""
+        if records and columns:
+            kind = (
+                list_name(tree, records, [each.name for each in columns]),
+                *(each.name for each in columns[:2]),
+            )
+            pages = {page for each in columns for page, _ in each.cells}
+            # Lists of one kind that are never on one page are one list, under different wrappers.
+            name = next((each for each, own in known[kind].items() if own.isdisjoint(pages)), "")
+            name = name or _unique(kind[0], list_names)
+            known[kind].setdefault(name, set()).update(pages)
         selector = str(starts[records]) if records else None
         rules += [
             FieldRule(
@@ -88,7 +101,7 @@ def learn_slots(sample: Sequence[Document], will_save: bool = False) -> tuple[Fi
         ]
         if (count := count + len(columns)) >= MOST_FIELDS:
             break
-    return made_portable(rules, sample, PAGES_CHECKED) if will_save else tuple(rules)
+    return rules
 
 
 def _records_selectors(tree: SlotTree, sample: Sequence[Document], lists: set[int]) -> dict[int, Selector]:

@@ -24,7 +24,7 @@ from pagekin.engine.extraction.fields.automatic.surveying import (
     count_names,
     measure_texts,
 )
-from pagekin.engine.extraction.fields.automatic.tallies import NONE, new_table, used
+from pagekin.engine.extraction.fields.automatic.tallies import NONE, Table
 from pagekin.engine.extraction.fields.repeats import LEADER, likeness_of
 from pagekin.kernels.arrays import Array, Bools, Int64s
 
@@ -45,22 +45,22 @@ def is_common(pages: Any, seen: Any, sample: int) -> Any:
 
 def overlay(sample: Sequence[Document]) -> tuple[Array, Array]:
     """The entries of names, and of slots. A slot comes after its parent."""
-    size, pages = sum(len(document.nodes) for document in sample), []
-    names, index = new_table(2 * size)
+    table, counts, pages = Table(), Table(), []
     for number, document in enumerate(sample):
         count, tree = len(document.nodes), (document.page, document.nodes, document.attributes)
         sums, rows = np.zeros((count + 1, SUMS), np.int64), likeness_of(document)
         named, placed = np.zeros((count, MOST_NAMES), np.int32), np.zeros((count, PLACED_COLUMNS), np.int32)
         measure_texts(document.page, document.nodes, sums)
-        count_names(*tree, number, sums, rows, named, names, index)
+        count_names(*tree, number, sums, rows, named, *table.with_room(2 * count))
         pages.append((*tree, number, sums, rows, named, placed))
-    names, counts = used(names), new_table(2 * size)
+    names = table.entries
 
     def laid(is_list: Bools) -> Array:
-        slots, ranks = new_table(size), _ranks(names, len(sample))
+        slots, ranks = Table(), _ranks(names, len(sample))
         for page in pages:
-            place_nodes(*page, ranks, is_list, *counts, *slots, np.zeros(2 * len(NAMES), np.int64))
-        return used(slots[0])
+            tallies = np.zeros(2 * len(NAMES), np.int64)
+            place_nodes(*page, ranks, is_list, *counts.with_room(0), *slots.with_room(len(page[1])), tallies)
+        return slots.entries
 
     for _ in range(MOST_DRAFTS):
         drafts = laid(np.zeros(0, np.bool_))
@@ -76,7 +76,7 @@ def overlay(sample: Sequence[Document]) -> tuple[Array, Array]:
             rows[is_false[placed[:, DRAFT]], LEADER] = 0
     names["inside"] = 0
     for _, nodes, _, number, _, _, named, placed in pages:
-        count_in_records(nodes, number, named, placed, is_list, names, *counts)
+        count_in_records(nodes, number, named, placed, is_list, names, *counts.with_room(2 * len(nodes)))
     return names, laid(is_list)
 
 

@@ -86,6 +86,10 @@ class SlotTree:
         for slot in np.flatnonzero(is_usual & (slots["changes"][slots["up"]] > 0)).tolist():
             self._children[slots["up"].item(slot)].append(slot)
 
+    def close(self) -> None:
+        """Its caches refer to it, so the pages would otherwise wait for the garbage collector."""
+        vars(self).clear()
+
     def children(self, slot: int) -> list[int]:
         """Those that are usual, if its text varies."""
         return self._children.get(slot, [])

@@ -7,7 +7,7 @@ import numpy as np
 from pagekin.engine.document.nodes import Record
 from pagekin.engine.encoding.scanner.intrinsics import ORIGIN
 from pagekin.kernels.arrays import Array, Int32s
-from pagekin.kernels.compiling import inline, loop
+from pagekin.kernels.compiling import inline, loop, loop_kernel
 
 MOST_ENTRIES = 1 << 19
 NONE = 0  # The entry of all that a full table has no room for. Its `key` is the number of entries.
@@ -54,27 +54,51 @@ class Entry(NamedTuple):
 
 
 ENTRY = np.dtype([(name, np.int64) for name in Entry._fields])
+_EMPTY = np.zeros(1, ENTRY)
 
 
-def new_table(room: int) -> tuple[Array, Int32s]:
-    """Its entries, and the index that finds them by key."""
-    room = min(room + 2, MOST_ENTRIES)
-    return np.zeros(room, ENTRY), np.zeros(2 << room.bit_length(), np.int32)
+class Table:
+    def __init__(self) -> None:
+        self._entries, self._index = np.zeros(1, ENTRY), np.zeros(4, np.int32)
+
+    @property
+    def entries(self) -> Array:
+        return self._entries[: self._entries["key"].item(NONE) + 1]
+
+    def with_room(self, more: int) -> tuple[Array, Int32s]:
+        """For `entry_for`: the array of entries, and the index that finds them by key."""
+        used = self.entries
+        if len(used) + more > len(self._entries) < MOST_ENTRIES:
+            room = min(2 * len(used) + 3 * more // 2, MOST_ENTRIES)
+            # Fresh memory is dear, so only the entries that are made are ever touched.
+            self._entries, self._index = np.empty(room, ENTRY), np.zeros(2 << room.bit_length(), np.int32)
+            self._entries[: len(used)].view(np.int64)[:] = used.view(np.int64)
+            _fill_index(self.entries, self._index)
+        return self._entries, self._index
 
 
-def used(entries: Array) -> Array:
-    return entries[: entries["key"][NONE] + 1]
+@inline
+def _place_of(entries: Array, index: Int32s, key: int) -> int:
+    place = key & len(index) - 1
+    while index[place] and entries[index[place]]["key"] != key:
+        place = place + 1 & len(index) - 1
+    return place
+
+
+@loop_kernel
+def _fill_index(entries: Array, index: Int32s) -> None:
+    for entry in range(NONE + 1, len(entries)):
+        index[_place_of(entries, index, entries[entry]["key"])] = entry
 
 
 @loop
 def entry_for(entries: Array, index: Int32s, key: int) -> int:
     """It is made if it is new."""
-    place = key & len(index) - 1
-    while index[place] and entries[index[place]]["key"] != key:
-        place = place + 1 & len(index) - 1
+    place = _place_of(entries, index, key)
     if not index[place] and entries[NONE]["key"] + 1 < len(entries):
         entries[NONE]["key"] += 1
         index[place] = entries[NONE]["key"]
+        entries[index[place]] = _EMPTY[0]
         entries[index[place]]["key"] = key
     return index[place] + ORIGIN  # type: ignore[no-any-return]
 
