@@ -80,10 +80,10 @@ def run(arguments: argparse.Namespace) -> None:
         arguments.inputs, templates=getattr(arguments, "with"), **own, **given_options(arguments)
     ) as result:
         write_chunks(result.chunks(), arguments.output)
-        _summarise(result)
+        _summarise(result, arguments.wide)
 
 
-def _summarise(result: "Extraction") -> None:
+def _summarise(result: "Extraction", is_wide: bool) -> None:
     counts, pages = result.counts, counted(len(result.labels), "page")
     if result.kind == "text":
         ways = {"template": "with their template's help", "page": "alone", "declared": "from JSON-LD"}
@@ -99,10 +99,11 @@ def _summarise(result: "Extraction") -> None:
         lacking = (
             f"{counts['no_rule']:,} have no template or rule, and {counts['no_match']:,} none of its fields"
         )
-        say(f"{counted(counts['ok'], 'value')} from {pages}, of which {lacking}")
+        say(f"{counted(counts['ok'], 'row' if is_wide else 'value')} from {pages}, of which {lacking}")
     else:
         filled, unfit, others = (counts[status] for status in ("ok", "no_match", "no_rule"))
-        say(f"{pages}: {filled:,} filled, {unfit:,} with none of the fields, {others:,} of other templates")
+        what = "rows filled" if counts.total() > len(result.labels) else "filled"
+        say(f"{pages}: {filled:,} {what}, {unfit:,} with none of the fields, {others:,} of other templates")
         say()
         rows = [(each.cluster, each.field, f"{each.found:.0%}", each.selectors[0]) for each in result.rules]
         show_table(("cluster", "field", "filled", "selector"), rows[:RULES_SHOWN])

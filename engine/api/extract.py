@@ -223,6 +223,8 @@ class Extraction:
                     "Learned %s that the templates lack; --save keeps them", counted(len(rules), "rule")
                 )
         for each, rule in rules.items():
+            if each < 0:  # Records that were taught on a page with no template.
+                continue
             if will_save or each in faults:
                 rule = with_selectors(rule, self._crawl, self._members[each])
             if will_save:
@@ -253,7 +255,11 @@ class Extraction:
         if replace:
             changed = changed._replace(default=self.kind)
         if self.kind == FIELDS:
-            changed = with_examples(changed, edit.saved, learned)
+            if min(learned, default=0) < 0:
+                _log.warning("the examples' page is in no template, so saved rules will not fill it")
+            changed = with_examples(
+                changed, edit.saved, {each: learned[each] for each in learned if each >= 0}
+            )
         else:
             changed = changed.with_rules(self.kind, learned)
         if changed != book:

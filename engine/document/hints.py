@@ -90,7 +90,9 @@ _NAMES = {
     RAISED: "cents price-cents price__cents superscript",
     LOWERED: "subscript",
     STRUCK: """line-through strikethrough text-decoration-line-through strike a-text-strike old-price
-        price-old oldprice was-price price-was price--was price--compare compare-at-price""",
+        price-old oldprice was-price price-was price--was price--compare compare-at-price
+        price--old price__old price__was price__compare price-compare compare-price strike-through
+        strikeout""",
 }
 _SALTS = {"<": 1, "=": 2}
 _SLOT_MASK = 4095

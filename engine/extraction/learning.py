@@ -12,7 +12,8 @@ from pagekin.engine.settings.progress import stage
 from pagekin.kernels.arrays import Array, Int64s
 from pagekin.kernels.threads import run_each
 
-TEXT_SAMPLE, FIELD_SAMPLE = 16, 16
+TEXT_SAMPLE = 16
+FIELD_SAMPLE, LARGE_TEMPLATE = 16, 256  # So many pages are worth twice the sample, for rare fields.
 
 
 def rows_by_template(labels: Array) -> dict[int, Int64s]:
@@ -47,7 +48,8 @@ def learn_rules(
         else:
             from pagekin.engine.extraction.fields.automatic.learning import learn_slots
 
-            rule = Rule(None, learn_slots(crawl.documents(crawl.sample(rows, FIELD_SAMPLE)), will_save))
+            sample = crawl.sample(rows, FIELD_SAMPLE * (1 + (len(rows) >= LARGE_TEMPLATE)))
+            rule = Rule(None, learn_slots(crawl.documents(sample), will_save))
         advance(1)
         return rule
 

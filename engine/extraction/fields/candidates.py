@@ -76,11 +76,8 @@ def same_address(first: str, second: str) -> bool:
     return unquote(first).rstrip("/") == unquote(second).rstrip("/")
 
 
-def places_of(scope: Scope, value: str, most: int = MOST_PLACES) -> list[Place]:
-    """Those with the least other text around the value first.
-
-    What a reader sees goes before attributes, then what is hidden, unless only those have it as a whole word.
-    """
+def every_place(scope: Scope, value: str) -> list[Place]:
+    """In what a reader sees; failing that, as a whole word, in attributes, and then in what is hidden."""
     wanted, places = squashed(value), list[Place]()
     for find in (_as_address, _in_text, _in_attributes, _in_unseen):
         found = list(find(scope, value if find is _as_address else wanted))
@@ -88,15 +85,19 @@ def places_of(scope: Scope, value: str, most: int = MOST_PLACES) -> list[Place]:
             places = whole
             break
         places = places or found
-    shown = [place for place in places if scope.page.is_shown(place.node)]
-    exact = squashed(value, True)
+    return [place for place in places if scope.page.is_shown(place.node)] or places
+
+
+def places_of(scope: Scope, value: str) -> list[Place]:
+    """The likeliest few: in the example's own case, and with the least other text around them."""
+    places, exact = every_place(scope, value), squashed(value, True)
     cased = [
         each._replace(has_case=True)
-        for each in shown or places
-        if squashed(each.text[each.start : each.stop], True) == exact
+        for each in places
+        if each.attribute in _ADDRESSES or squashed(each.text[each.start : each.stop], True) == exact
     ]
-    return sorted(cased or shown or places, key=lambda place: len(place.text) - (place.stop - place.start))[
-        :most
+    return sorted(cased or places, key=lambda place: len(place.text) - (place.stop - place.start))[
+        :MOST_PLACES
     ]
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import islice
 from typing import NamedTuple
+from unicodedata import category
 
 from pagekin.engine.document.links import absolute
 from pagekin.engine.document.selectors.steps import SAYS, Selector, Step, attribute_step
@@ -20,6 +21,8 @@ PATTERNS_KEPT, MOST_TRIED, MOST_RULES = 3, 80, 5
 COST_OF_A_STEP = 0.004
 COST_OF_COUNTING = 0.6  # For going by position: the pages that only it fills may well lack the field.
 COST_OF_SLIDING = 3  # For each page where it seems to have taken another field's value.
+WORTH_OF_SPACING = 0.05  # For giving the examples with their own spaces and case.
+_ADDRESS = re.compile(r"\w+://|\.*/")
 WHOLE_TEXT_VOTES = 12  # Where candidates disagree, one that cuts nothing out is likelier to be right.
 LEAST_SHARED = 0.15  # Of the sample. Words on fewer of its pages are no part of the template.
 
@@ -89,6 +92,7 @@ class FieldSearch:
         self._blank = [example.scope for example in examples if not example.values]
         self._others = [example for example in others if example.values]
         self._sample, self._many = sample, many
+        self._kinds = {_kind_of(value) for each in (*self._filled, *self._others) for value in each.values}
         self._right: dict[Candidate, list[Example]] = {}
         self._texts = cache(
             lambda selector: [" ".join(each.text for each in page.find(selector)) for page in sample]
@@ -166,20 +170,21 @@ class FieldSearch:
         support = [
             counts[value] / counts.total() for value, counts in zip(values, agreed, strict=True) if value
         ]
-        kinds = {_is_numeric(value) for example in (*self._filled, *self._others) for value in example.values}
         worth = 0.8 * len(support) + 0.2 * sum(support) - COST_OF_SLIDING * self._slides(candidate)
-        worth -= 1.5 * sum(_is_numeric(own[0]) not in kinds for own in values if own and "://" not in own[0])
+        worth -= 1.5 * sum(_kind_of(own[0]) not in self._kinds for own in values if own)
         if not candidate.way.skips_unseen:  # An old price is not the price of a page that has no other.
             worth -= COST_OF_SLIDING * sum(
                 match.is_shown for page in self._sample for match, _ in islice(candidate.matches(page), 1)
             )
         longer = [len(candidate.on(each.scope)) > len(each.values) for each in self._right[candidate]]
+        exact = [candidate.on(each.scope) == each.values for each in self._right[candidate]]
         elsewhere = [example.is_given(candidate.on(example.scope)) for example in self._others]
         return (
             worth / len(values)
             + sum(elsewhere) / max(1, len(elsewhere)) / 2
             - sum(bool(candidate.on(page)) for page in self._blank)
             - sum(longer) / len(longer)
+            + WORTH_OF_SPACING * sum(exact) / len(exact)
             - COST_OF_COUNTING * self._counts(candidate)
             - COST_OF_A_STEP * candidate.cost
         )
@@ -222,7 +227,8 @@ class FieldSearch:
         both = [old == new for old, new in pairs if old]
         if not (0 < len(both) < len(pairs) and all(both)) or any(map(candidate.on, self._blank)):
             return False
-        return not self._counts(candidate) and not self._slides(candidate)
+        is_alike = all(_kind_of(new[0]) in self._kinds for old, new in pairs if not old)
+        return is_alike and not self._counts(candidate) and not self._slides(candidate)
 
     def _label_variants(self, candidate: Candidate, chosen: list[Candidate]) -> list[Candidate]:
         """The same way from a label such as `Authors` for `Author:`, if no page has both."""
@@ -274,9 +280,12 @@ def _are_alike(first: str, second: str) -> bool:
     )
 
 
-def _is_numeric(value: str) -> bool:
-    """As a price, a date or a code is."""
-    return 4 * sum(map(str.isdigit, value)) >= len(value)
+def _kind_of(value: str) -> tuple[bool, bool]:
+    """Whether it is numeric, as a price, a date or a code is; and whether it is then several prices."""
+    is_numeric = 4 * sum(map(str.isdigit, value)) >= len(value) and not _ADDRESS.match(value)
+    return is_numeric, is_numeric and sum(category(char) == "Sc" for char in value) > 1 + any(
+        dash in value for dash in "-–"
+    )
 
 
 def _first(candidates: list[Candidate], scope: Scope) -> Values:

@@ -4,19 +4,22 @@ import random
 import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import islice, pairwise
+from typing import NamedTuple
 
 from pagekin.engine.document.selectors.matcher import Matcher
 from pagekin.engine.document.selectors.matching import NODE
 from pagekin.engine.document.selectors.naming import FARTHEST_LABEL, Way
-from pagekin.engine.document.selectors.steps import TEXT, Selector, Step
+from pagekin.engine.document.selectors.steps import TEXT, UP, Selector, Step
 from pagekin.engine.extraction.fields.candidates import Place
 from pagekin.engine.extraction.fields.scopes import Page, Scope
 
-PARTS_COMPARED, PAGES_COMPARED, RECORDS_SAMPLED = 60, 12, 96
-LEAST_ALIKE = 0.5  # Of the parts that all the examples' records have.
+PARTS_COMPARED, PAGES_COMPARED, RECORDS_SAMPLED, PLACES_TRIED = 60, 12, 96, 400
+LEAST_ALIKE = 0.6  # Of the parts that all the examples' records have.
+NEARLY_ALL, PARTS_NAMED, WAYS_NARROWED, COST_OF_RISING = 0.8, 24, 3, 8
+DEEPEST_REPLY = 12  # Levels. A reply to a record is a record too.
 COST_OF_A_STEP, COST_OF_COUNTING = 0.002, 0.05  # Against an F1 from 0 to 1.
 # A list under such a name is another one, though its items have the same markup.
 _ASIDE = re.compile(
@@ -73,7 +76,7 @@ def _cores(page: Page, places: Sequence[Sequence[Place]]) -> list[tuple[int, lis
     """Elements that hold a place of each value, with those places. The closest together come first."""
     nodes = [sorted({place.node for place in own}) for own in places]
     found = {}
-    for anchor in min(nodes, key=len):
+    for anchor in min(nodes, key=len)[:PLACES_TRIED]:
         near = [
             min(
                 own[max(0, (at := bisect_left(own, anchor)) - 1) : at + 1],
@@ -141,6 +144,7 @@ class _Likeness:
 
     def __init__(self, records: Sequence[Scope]) -> None:
         self._parts = set.intersection(*(_parts(each.page, each.root) for each in records))
+        self._tag = records[0].page.tag(records[0].root)
         self._names = set.intersection(*(set(each.page.names(each.root)) for each in records))
         self._lineages = [
             [
@@ -153,16 +157,15 @@ class _Likeness:
         self._is_in_place = cache(self._has_lineage)
 
     def _is_record(self, page: Page, element: int) -> bool:
-        if len(self._parts) < 2 and self._names and self._names.isdisjoint(page.names(element)):
+        has_name = not self._names.isdisjoint(page.names(element))
+        if page.tag(element) != self._tag or (len(self._parts) < 2 and self._names and not has_name):
             return False
-        is_alike = len(self._parts & _parts(page, element)) >= LEAST_ALIKE * len(self._parts)
-        # Replies are records too, at whatever depth.
-        holders = (
-            page.document.lineage(element)[1:]
-            if self._names.intersection(page.names(element))
-            else [page.parent(element)]
-        )
-        return is_alike and any(self._is_in_place(page, each) for each in holders[:12])
+        parts, least = _parts(page, element), LEAST_ALIKE / (1 + has_name)
+        named = {step for step in self._parts if step.test}
+        if any(len(own & parts) < least * len(own) for own in (self._parts, named)):
+            return False
+        holders = page.document.lineage(element)[1 : 1 + (DEEPEST_REPLY if has_name else 1)]
+        return any(self._is_in_place(page, each) for each in holders)
 
     def _has_lineage(self, page: Page, parent: int) -> bool:
         own = [(page.tag(node), page.names(node)) for node in page.document.lineage(parent)]
@@ -175,6 +178,18 @@ def _is_like(own: tuple[str, list[Step]], known: tuple[str, list[Step]]) -> bool
     return not own[1] or not known[1] or not set(own[1]).isdisjoint(known[1])
 
 
+def _ways_from_within(record: Scope, ways: Iterable[Way]) -> Iterator[Way]:
+    """Down to a named part and up again, for records that no name tells from their neighbours."""
+    page, starts = record.page, sorted((way for way in ways if not way.is_counted), key=lambda way: way.cost)
+    inside = range(record.root + 1, page.end(record.root))
+    for node in islice((each for each in inside if page.tag(each) != TEXT and page.names(each)), PARTS_NAMED):
+        between = [Step(page.tag(each)) for each in page.document.lineage(node)[:0:-1] if each > record.root]
+        name, back = page.names(node)[0], [UP] * (len(between) + 1)
+        yield Way(Selector((name.anywhere, *back)), COST_OF_RISING + len(back))
+        for start in starts[:WAYS_NARROWED]:
+            yield Way(start.selector.then(*between, name, *back), COST_OF_RISING + len(back) + start.cost)
+
+
 def records_selector(records: Sequence[Scope], sample: Sequence[Page]) -> Selector | None:
     """The one that gives every example, the most records like them, and the least else."""
     ways: dict[Selector, Way] = {}
@@ -184,6 +199,7 @@ def records_selector(records: Sequence[Scope], sample: Sequence[Page]) -> Select
             for own in (last, *record.page.names(record.root)[:2]) if way.is_counted else (last,):
                 selector = Selector((*before, own.at(0)))
                 ways.setdefault(selector, Way(selector, way.cost, any(step.position for step in before)))
+    ways |= {way.selector: way for way in list(_ways_from_within(records[0], ways.values()))}
     matcher, likeness = Matcher(ways), _Likeness(records)
     pages = [*dict.fromkeys(each.page for each in records), *sample[:: 1 + len(sample) // PAGES_COMPARED]]
     scores, options = [0.0] * len(ways), list(ways.values())
@@ -201,13 +217,32 @@ def records_selector(records: Sequence[Scope], sample: Sequence[Page]) -> Select
     return options[scores.index(max(scores))].selector if scores and max(scores) > 0 else None
 
 
-def sampled_records(selector: Selector, examples: Sequence[Scope], sample: Sequence[Page]) -> list[Scope]:
-    is_run = any(each.stop > each.page.end(each.root) for each in examples)
-    found = []
-    for page in dict.fromkeys([*(each.page for each in examples), *sample]):
-        roots = frozenset(match.node for match in Scope(page).find(selector) if match.is_shown)
-        found += [
-            Scope(page, root, _run_end(page, root, roots) if is_run else None) for root in sorted(roots)
-        ]
-    count = min(len(found), RECORDS_SAMPLED)
-    return [found[place] for place in sorted(random.Random(0).sample(range(len(found)), count))]
+class TaughtList(NamedTuple):
+    examples: list[Scope]  # Each row's record.
+    selector: Selector
+
+    def _roots(self, page: Page) -> list[int]:
+        return [match.node for match in Scope(page).find(self.selector) if match.is_shown]
+
+    def sampled(self, sample: Sequence[Page]) -> list[Scope]:
+        """Some of the records of these pages, and of the examples'."""
+        is_run, found = any(each.stop > each.page.end(each.root) for each in self.examples), []
+        likeness = _Likeness(self.examples)
+        for page in dict.fromkeys([*(each.page for each in self.examples), *sample]):
+            roots = frozenset(self._roots(page))
+            found += [
+                Scope(page, root, _run_end(page, root, roots) if is_run else None)
+                for root in sorted(roots)
+                if likeness.is_record(page, root)
+            ]
+        places = random.Random(0).sample(range(len(found)), min(len(found), RECORDS_SAMPLED))
+        return [found[place] for place in sorted(places)] or self.examples
+
+    def is_on(self, sample: Sequence[Page]) -> bool:
+        """Whether most of another template's pages have this list, in the same place and markup."""
+        roots = [(page, own) for page in sample if (own := self._roots(page)[:PARTS_COMPARED])]
+        if 2 * len(roots) < len(sample):
+            return False
+        likeness = _Likeness(self.examples)
+        verdicts = [likeness.is_record(page, root) for page, own in roots for root in own]
+        return sum(verdicts) >= NEARLY_ALL * len(verdicts)

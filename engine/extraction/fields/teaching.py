@@ -9,19 +9,20 @@ from unicodedata import normalize
 import numpy as np
 
 from pagekin.engine.extraction.crawl import Crawl
-from pagekin.engine.extraction.fields.candidates import MOST_PLACES, Place, places_of
+from pagekin.engine.extraction.fields.candidates import Place, every_place, places_of
 from pagekin.engine.extraction.fields.examples import Example, FieldSearch, Values
 from pagekin.engine.extraction.fields.given import Given, items_of, rows_of
 from pagekin.engine.extraction.fields.portable import made_portable
 from pagekin.engine.extraction.fields.scopes import Page, Scope
 from pagekin.engine.extraction.fields.table import RECORD
-from pagekin.engine.extraction.fields.taught_records import example_records, records_selector, sampled_records
+from pagekin.engine.extraction.fields.taught_records import TaughtList, example_records, records_selector
 from pagekin.engine.extraction.rules import RECORDS, FieldRule, Rule
 from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.progress import stage
 from pagekin.kernels.arrays import Array, Int64s
 
-PAGES_SAMPLED, ITEMS_PLACED, PLACES_ON_A_LIST = 32, 2, 400
+PAGES_SAMPLED, PAGES_TRIED, ITEMS_PLACED = 32, 4, 2
+LONE = -1  # In place of a template. Only records can be taught on a page that has none.
 _log = logging.getLogger("pagekin")
 
 
@@ -42,6 +43,7 @@ class Row(NamedTuple):
 def learn_fields(
     crawl: Crawl, labels: Array, members: Mapping[int, Int64s], given: Sequence[Given]
 ) -> dict[int, Rule]:
+    """By template. A rule under `LONE` is for the pages that have none."""
     numbers = rows_of(given, crawl.corpus.rows)
     scopes = {number: Scope(Page(*crawl.documents(np.array([number])))) for number in set(numbers)}
     plural = {
@@ -54,23 +56,35 @@ def learn_fields(
     for number, each in zip(numbers, given, strict=True):
         row, own = _row(each, scopes[number], plural), by_template[int(labels[number])]
         own += [row] * all(row[1:] != other[1:] for other in own)
-    lone = by_template.pop(-1, [])
+    lone = [] if _has_records(by_template.get(LONE, [])) else by_template.pop(LONE, [])
     if lone:
         problem = f"the example {lone[0].label} is in no template, as no other page is like it"
         if not by_template:
             raise UsageError(f"{problem}; take examples from pages of a kind that the input has several of")
         _log.warning("%s, so its fields are not filled", problem)
-    rules = {}
+    rules, lists = {}, []
     with stage("learn", len(by_template)) as advance:
         for cluster, own in sorted(by_template.items()):
-            sample = [Page(each) for each in crawl.documents(crawl.sample(members[cluster], PAGES_SAMPLED))]
+            sample = _sample(crawl, members[cluster]) if cluster != LONE else [own[0].scope.page]
             others = [
-                row for other, rows in (*by_template.items(), (-1, lone)) if other != cluster for row in rows
+                row
+                for other, rows in (*by_template.items(), (LONE, lone))
+                if other != cluster
+                for row in rows
             ]
-            fields = _template_rules(own, sample, others, plural)
+            fields, taught = _template_rules(own, sample, others, plural)
             rules[cluster] = Rule(None, made_portable(fields, [page.document for page in sample]))
+            lists += [(taught, rules[cluster])] if taught else []
             advance(1)
+    # A site's listings may be several templates, such as its categories and its search results.
+    for cluster in (each for each in members if lists and each not in rules):
+        sample = _sample(crawl, members[cluster], PAGES_TRIED)
+        rules[cluster] = next((rule for taught, rule in lists if taught.is_on(sample)), Rule())
     return {cluster: rule for cluster, rule in rules.items() if rule.fields}
+
+
+def _sample(crawl: Crawl, rows: Int64s, count: int = PAGES_SAMPLED) -> list[Page]:
+    return [Page(each) for each in crawl.documents(crawl.sample(rows, count))]
 
 
 def _row(given: Given, scope: Scope, plural: set[str]) -> Row:
@@ -85,7 +99,7 @@ def _row(given: Given, scope: Scope, plural: set[str]) -> Row:
 def _as_spelled(scope: Scope, page: str, name: str, value: str) -> str:
     # An accent may be a character of its own on one side only, as after copying on macOS.
     for spelling in dict.fromkeys([value, normalize("NFC", value), normalize("NFD", value)]):
-        if spelling in scope.wordings or places_of(scope, spelling, MOST_PLACES):
+        if spelling in scope.wordings or every_place(scope, spelling):
             return spelling
     advice = (
         'write a list as JSON, such as ["S", "M"]'
@@ -98,16 +112,17 @@ def _as_spelled(scope: Scope, page: str, name: str, value: str) -> str:
 
 def _template_rules(
     rows: list[Row], sample: list[Page], others: list[Row], plural: set[str]
-) -> list[FieldRule]:
+) -> tuple[list[FieldRule], TaughtList | None]:
     names = [name for name in rows[0].values if any(row.values[name] for row in rows)]
     pages = [Scope(page) for page in sample]
-    records, selector, sampled = _records(rows, names, sample) if _has_records(rows) else ([], None, [])
+    taught = _taught_list(rows, names, sample) if _has_records(rows) else None
+    records, sampled = (taught.examples, taught.sampled(sample)) if taught else ([], [])
     fields: list[FieldRule] = []
     for name in names:
         examples = [row.example(name, record) for row, record in zip(rows, records, strict=False)]
-        if any(example.places for example in examples):
+        if taught and any(example.places for example in examples):
             found = _field_rules(name, rows, examples, sampled, [], name in plural)
-            fields += [rule._replace(records=selector, list=RECORDS) for rule in found]
+            fields += [rule._replace(records=str(taught.selector), list=RECORDS) for rule in found]
         else:
             firsts = list(
                 {row.scope: row for row in sorted(rows, key=lambda row: bool(row.values[name]))}.values()
@@ -115,15 +130,14 @@ def _template_rules(
             elsewhere = [] if _has_records(others) else [row.example(name) for row in others]
             examples = [row.example(name) for row in firsts]
             fields += _field_rules(name, firsts, examples, pages, elsewhere, name in plural)
-    return fields
+    return fields, taught
 
 
 def _has_records(rows: list[Row]) -> bool:
     return len({row.scope for row in rows}) < len(rows)
 
 
-def _records(rows: list[Row], names: list[str], sample: list[Page]) -> tuple[list[Scope], str, list[Scope]]:
-    """Each row's record, their selector, and some records of the sample."""
+def _taught_list(rows: list[Row], names: list[str], sample: list[Page]) -> TaughtList:
     if RECORD in names:
         raise UsageError(
             f"several rows for one page teach records, so no field can be named {RECORD!r}; rename it"
@@ -135,8 +149,7 @@ def _records(rows: list[Row], names: list[str], sample: list[Page]) -> tuple[lis
         if len({(row.scope, row.values[name]) for row in rows}) > len({row.scope for row in rows})
     ]
     places: list[list[list[Place]]] = [
-        [places_of(row.scope, row.values[name][0], PLACES_ON_A_LIST) for name in varied if row.values[name]]
-        for row in rows
+        [every_place(row.scope, row.values[name][0]) for name in varied if row.values[name]] for row in rows
     ]
     records = example_records([row.scope.page for row in rows], places) if all(places) else None
     selector = records and records_selector(records, sample)
@@ -146,7 +159,7 @@ def _records(rows: list[Row], names: list[str], sample: list[Page]) -> tuple[lis
             f"the rows for the page {page} are not of records that repeat on it; give one row for a page, "
             "or else rows of two or three items of one list, each with a value of its own"
         )
-    return records, str(selector), sampled_records(selector, records, sample)
+    return TaughtList(records, selector)
 
 
 def _field_rules(

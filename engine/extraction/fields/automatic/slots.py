@@ -302,7 +302,7 @@ class SlotTree:
         elements = [each for each in children if self.tag(each) != TEXT]
         if entry.texts <= 1.15 * seen:
             # The innermost that always has it. A name may be a link on some pages, and bare on others.
-            whole = [each for each in children if self.entry(each).texts >= 0.97 * entry.texts]
+            whole = [each for each in children if self.entry(each).texts >= 0.97 * min(entry.texts, seen)]
             is_inner = any(each in elements or self.label(each) for each in whole)
             is_listed = any(self.entry(each).inside for each in elements)
             if not is_inner and not is_listed:
@@ -321,8 +321,11 @@ class SlotTree:
             self.entry(each).inside for each in elements
         ):
             return _PARTS
-        if self._is_amount(entry):
-            return _WHOLE
+        if self._is_amount(
+            entry
+        ):  # Unless one part is all of it, and others come and go, as an old price does.
+            usual = (self.entry(each) for each in elements if self.entry(each).seen >= 0.9 * seen)
+            return _PARTS if self._line(entry) in map(self._line, usual) else _WHOLE
         if any(map(self.label, children)):
             return _PARTS
         has_own = any(self.entry(each).changes for each in children if each not in elements)
@@ -343,4 +346,7 @@ class SlotTree:
 
     def _is_amount(self, entry: Entry) -> bool:
         is_short = entry.letters <= LONGEST_IN_PARTS * entry.seen
-        return is_short and bool(_AMOUNT.fullmatch(line_of(self.pages[entry.page].document, entry.node)))
+        return is_short and bool(_AMOUNT.fullmatch(self._line(entry)))
+
+    def _line(self, entry: Entry) -> str:
+        return line_of(self.pages[entry.page].document, entry.node)
