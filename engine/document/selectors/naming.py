@@ -141,8 +141,10 @@ class Namer:
                         Selector((*start, *tail), is_relative), 1 + len(tail) // 2 + (not tail[-1].test)
                     )
                 if start and len(counted) > 1:
-                    for step in own[:2]:
-                        yield Way(Selector((*start, step.anywhere), is_relative), 1 + anchors)
+                    for step in own[:2] or [bare]:
+                        yield Way(
+                            Selector((*start, step.anywhere), is_relative), 1 + anchors + 3 * (not step.test)
+                        )
                 yield Way(Selector((*start, *counted), is_relative), 4 + len(counted) // 2, True)
             if is_top or anchors == MOST_ANCHORS:
                 return

@@ -97,7 +97,8 @@ def read_plain(
         start = (attributes[place]["start"] if place >= 0 else nodes[max(text, 0)]["start"]) + ORIGIN
         stop = (attributes[place]["stop"] if place >= 0 else nodes[max(text, 0)]["stop"]) + ORIGIN
         if is_address[row]:
-            is_read[row] = stop - start > 1 and put_tidy(pen, out, page, start, stop)
+            is_trimmed = byte_at(page, start) > SPACE and byte_at(page, stop - 1) > SPACE
+            is_read[row] = stop - start > 1 and is_trimmed and put_tidy(pen, out, page, start, stop)
         else:
             is_read[row] = (place >= 0 or text >= 0) and _put_line(pen, out, page, start, stop, place >= 0)
         pen["length"] = pen["length"] if is_read[row] else length

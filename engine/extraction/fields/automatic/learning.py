@@ -5,7 +5,6 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -14,10 +13,9 @@ from pagekin.engine.document.selectors.matcher import Matcher, are_first
 from pagekin.engine.document.selectors.matching import NODE, ORIGIN_NODE, SELECTOR
 from pagekin.engine.document.selectors.steps import EQUALS, HAS_WORD, Selector
 from pagekin.engine.document.tree import Document
+from pagekin.engine.extraction.fields.automatic.columns import Column, named, unique_name
 from pagekin.engine.extraction.fields.automatic.naming import (
-    declared_as,
     declared_names,
-    field_name,
     list_name,
 )
 from pagekin.engine.extraction.fields.automatic.overlay import is_common
@@ -25,9 +23,7 @@ from pagekin.engine.extraction.fields.automatic.slots import IMAGE, LINK, VALUE,
 from pagekin.engine.extraction.fields.cutting import cut
 from pagekin.engine.extraction.fields.page import is_unseen, texts_of, without_struck
 from pagekin.engine.extraction.fields.portable import made_portable
-from pagekin.engine.extraction.fields.table import LIST, RECORD
 from pagekin.engine.extraction.rules import RECORDS, FieldRule
-from pagekin.engine.extraction.tables import OWN_COLUMNS
 
 MOST_FIELDS, RECORDS_READ, PAGES_DECLARING, PAGES_CHECKED = 200, 12, 4, 4
 NEARLY_ALL, STEPS_TRIED, MOST_ICONS = 0.9, 4, 5
@@ -35,16 +31,6 @@ _PAGE_NUMBER = re.compile(r"\W*(?:\d{1,4}|next|prev(?:ious)?|first|last)?\W*", r
 _COUNTED = re.compile(r".*\(\d+\)")  # As in a filter: `Red (12)`.
 _MARK_BEFORE, _MARK_AFTER = re.compile(r"[:：,|·•]|[–—-](?= )"), re.compile(r"(?:[,;|·•]| [–—-])$")
 _log = logging.getLogger("pagekin")
-
-Cells = dict[tuple[int, int], str]  # By page and record.
-
-
-@dataclass
-class Column:
-    slot: Slot
-    cells: Cells = field(default_factory=dict)
-    others: list[Slot] = field(default_factory=list)  # More ways to it, for where its own gives nothing.
-    name: str = ""
 
 
 def learn_slots(sample: Sequence[Document], will_save: bool = False) -> tuple[FieldRule, ...]:
@@ -74,7 +60,7 @@ def _rules(tree: SlotTree, sample: Sequence[Document]) -> list[FieldRule]:
     rules, list_names, count = list[FieldRule](), Counter([RECORDS]), 0
     known: dict[tuple[str, ...], dict[str, set[int]]] = defaultdict(dict)
     for records in sorted(lists, key=lambda each: (bool(each), -tree.entry(each).letters)):
-        columns = _named(tree, lists[records], declared)
+        columns = named(tree, lists[records], declared)
         if count + len(columns) > MOST_FIELDS:
             _log.warning("a template keeps only its %d fullest fields; --examples names others", MOST_FIELDS)
             fullest = sorted(columns, key=lambda each: -len(each.cells))[: MOST_FIELDS - count]
@@ -88,7 +74,7 @@ def _rules(tree: SlotTree, sample: Sequence[Document]) -> list[FieldRule]:
             pages = {page for each in columns for page, _ in each.cells}
             # Lists of one kind that are never on one page are one list, under different wrappers.
             name = next((each for each, own in known[kind].items() if own.isdisjoint(pages)), "")
-            name = name or _unique(kind[0], list_names)
+            name = name or unique_name(kind[0], list_names)
             known[kind].setdefault(name, set()).update(pages)
         selector = str(starts[records]) if records else None
         rules += [
@@ -248,77 +234,3 @@ def _distinct(columns: list[Column]) -> list[Column]:
             for cell in cells:
                 holders[cell].append(column)
     return sorted(kept, key=lambda each: each.slot.number)
-
-
-def _named(tree: SlotTree, columns: list[Column], declared: list[dict[str, str]]) -> list[Column]:
-    """Columns that are never both filled are one field, if they have one name or one place."""
-    fields: list[Column] = []
-    by_kind: dict[object, list[Column]] = defaultdict(list)
-    for column in columns:
-        slot = column.slot
-        first_pages = (
-            [(page, value) for (page, _), value in column.cells.items() if page < len(declared)]
-            if any(declared)
-            else []
-        )
-        column.name = field_name(tree, slot, list(column.cells.values()), declared_as(declared, first_pages))
-        label, entry = tree.label(slot.number), tree.entry(slot.number)
-        keys: list[object] = [column.name.rstrip("s")] * (bool(label) or column.name not in (VALUE, "number"))
-        keys += [(slot.kind, entry.up, tree.tag(slot.number))] * (not label and bool(slot.number))
-        for other in (other for key in keys for other in by_kind[key]):
-            if all(other.cells.get(place, value) == value for place, value in column.cells.items()):
-                other.others.append(slot)
-                other.cells |= column.cells
-                break
-        else:
-            fields.append(column)
-            for key in keys:
-                by_kind[key].append(column)
-    taken, texts = (
-        Counter([*OWN_COLUMNS, LIST, RECORD]),
-        {each.slot.number: each for each in fields if each.slot.kind == VALUE},
-    )
-    for column in sorted(texts.values(), key=lambda each: not tree.label(each.slot.number)):
-        column.name = _unique(column.name, taken)
-    links = _links(tree, [each for each in fields if each.slot.kind == LINK], texts, taken)
-    for column in (each for each in fields if each.slot.kind == IMAGE):
-        column.name = _unique(IMAGE, taken)
-    return [each for each in fields if each.slot.kind != LINK or any(each is link for link in links)]
-
-
-def _links(
-    tree: SlotTree, links: list[Column], texts: dict[int, Column], taken: Counter[str]
-) -> list[Column]:
-    """Names them for their texts. One whose text never varies stays only if it is a record's own."""
-
-    def text_of(link: Column) -> Column | None:
-        slot = link.slot.number
-        around = (texts.get(each) for each in (slot, tree.entry(slot).up, *tree.children(slot)))
-        return next(filter(None, around), None)
-
-    main = None
-    if links and links[0].slot.records:
-        main = max(
-            links,
-            key=lambda each: (
-                len(set(each.cells.values())) // 4,
-                tree.entry(each.slot.number).changes > 0,
-                tree.entry(each.slot.number).letters,
-            ),
-        )
-        main.name = _unique(LINK, taken)
-    kept = [main] if main else []
-    for link in links:
-        if link is not main and (text := text_of(link)):
-            link.name = _unique(f"{text.name}_{LINK}", taken)
-            kept.append(link)
-    return kept
-
-
-def _unique(name: str, taken: Counter[str]) -> str:
-    unique = name
-    while taken[unique]:
-        taken[name] += 1
-        unique = f"{name}_{taken[name]}"
-    taken[unique] = 1
-    return unique

@@ -90,6 +90,21 @@ def _lineage(tree: SlotTree, slot: int) -> Iterator[int]:
         slot = tree.entry(slot).up
 
 
+def _within(tree: SlotTree, slot: int) -> list[int]:
+    """The slots inside it that mostly hold all of its text, the innermost first."""
+    letters = tree.entry(slot).letters
+    inner = [
+        each
+        for each in tree.children(slot)
+        if tree.tag(each) != TEXT and 2 * tree.entry(each).letters > letters
+    ]
+    return (
+        [*_within(tree, inner[0]), inner[0]]
+        if inner and tree.entry(slot).texts <= 1.5 * tree.entry(slot).seen
+        else []
+    )
+
+
 def _class_names(tree: SlotTree, slot: int) -> list[str]:
     """Only a name that was seen on other pages too is the template's. An element's first class usually is."""
     entry = tree.entry(slot)
@@ -107,6 +122,7 @@ def field_name(tree: SlotTree, slot: Slot, values: Sequence[str], declared_as: s
     own = list(takewhile(lambda each: each != slot.records, lineage)) or lineage[:1]
     # What is around a value names it only if it holds little else.
     close = [each for each in own if tree.entry(each).letters <= 1.5 * tree.entry(slot.number).letters]
+    close = [*_within(tree, slot.number), *close]
     properties = (step.value for each in close for step in tree.names(each) if step.attribute == "itemprop")
     if given := next(filter(None, (*map(tree.label, close), *properties, declared_as)), ""):
         return "_".join(words_of(given)[: 2 * MOST_WORDS]) or VALUE
@@ -125,7 +141,9 @@ def field_name(tree: SlotTree, slot: Slot, values: Sequence[str], declared_as: s
         ),
         *(name for name in (*classes, *wider) if len(name) > 3),
         NUMBER if all(map(_SHAPES[NUMBER].fullmatch, values[:8])) else "",
-        "title" if "a" in tags and slot.records else VALUE,
+        "title"
+        if "a" in tags and slot.records and sum(map(str.isalpha, values[0])) > len(values[0]) / 2
+        else VALUE,
     )
     return "_".join(words_of(next(filter(None, likely))))
 

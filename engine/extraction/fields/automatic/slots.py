@@ -127,7 +127,11 @@ class SlotTree:
         for _ in range(LEVELS_IN_A_ROW):
             entry = self.entry(slot)
             step = self.step_of(entry.anchor)
-            if entry.inside or (entry.anchor and not (step and any(map(str.isdigit, step.value)))):
+            if (
+                not entry.up
+                or entry.inside
+                or (entry.anchor and not (step and any(map(str.isdigit, step.value))))
+            ):
                 return False
             if 4 * entry.relabelled >= entry.seen and entry.texts <= 4 * entry.seen:
                 return True
