@@ -20,6 +20,7 @@ COMMANDS_BY_JOB = {
     "find templates, and use them": {
         "cluster": "group pages by template: find each site's page types",
         "extract": "write each page's main text or fields",
+        "duplicates": "find the pages whose main text is a copy of another's",
         "filter": "write the pages that are worth keeping, as a crawl",
     },
     "follow a site from crawl to crawl": {
@@ -53,7 +54,7 @@ COMMANDS = {name: job for commands in COMMANDS_BY_JOB.values() for name, job in 
 def _overview() -> str:
     lines = ["Find which web pages share a template."]
     for group, commands in COMMANDS_BY_JOB.items():
-        lines += ["", f"{group}:", *(f"  {name:<11}{job}" for name, job in commands.items())]
+        lines += ["", f"{group}:", *(f"  {name:<12}{job}" for name, job in commands.items())]
     return "\n".join(lines)
 
 

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
 from pagekin.engine.document.writing.writer import Style
+from pagekin.engine.readers import statuses
 from pagekin.engine.settings.errors import UsageError
 
 TEXT, FIELDS, AUTO = KINDS = ("text", "fields", "auto")
 OWN_COLUMNS = ("id", "url", "cluster", "template_name", "status")  # Of the table of fields.
 FORMATS = ("text", "markdown", "html")
-NO_TEXT, NO_RULE, NO_MATCH = "no_text", "no_rule", "no_match"  # Statuses.
+NO_TEXT, NO_RULE, NO_MATCH = statuses.NO_TEXT, "no_rule", "no_match"  # Statuses.
 
 
 class Pages(NamedTuple):

@@ -115,8 +115,8 @@ class _DelimitedWriter:
             return list(
                 map({value: "" if value is None else str(value) for value in set(column)}.__getitem__, column)
             )
-        if kinds == {float}:
-            return ["" if value != value else repr(value) for value in column]
+        if float in kinds and kinds <= {float, NoneType}:
+            return ["" if value is None or value != value else repr(value) for value in column]
         if self._on_terminal or not kinds <= {str, NoneType}:
             return None
         texts = [text or "" for text in column] if NoneType in kinds else column

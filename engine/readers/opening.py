@@ -20,16 +20,18 @@ from pagekin.engine.readers.format_table import (
     SCRAPY_CACHE,
     Format,
     format_of,
+    looks_like_markup,
     suffix_of,
 )
 from pagekin.engine.readers.remote import file_name, open_remote, url_near
 from pagekin.engine.readers.sources import STDIN, UNKNOWN_SIZE, Source, is_remote
-from pagekin.engine.readers.statuses import NOT_HTML, TOO_LARGE, UNREADABLE
+from pagekin.engine.readers.statuses import NOT_A_TABLE, NOT_HTML, TOO_LARGE, UNREADABLE
 from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.options import Options
 
 DEEPEST_NESTING = 6
 SCRAPY_BODY = "response_body"
+_MAY_HOLD_TABLES = ("parquet", "json.shapes", "delimited", "zips", "tars")
 
 
 def open_path(path: str) -> Any:
@@ -105,4 +107,12 @@ def read_opened(file: Opened) -> Iterator[Task]:
 
 
 def _read_as(kind: Format, file: Opened) -> Iterator[Task]:
-    yield from import_module(f"pagekin.engine.readers.formats.{kind.module}").read(file)
+    module = kind.module
+    if file.request.options.holds_text and module not in _MAY_HOLD_TABLES:
+        if not file.named:
+            yield file.skipping(NOT_A_TABLE)
+            return
+        if kind is not PAGE or looks_like_markup(file.stream.peek(HEAD_BYTES)):
+            raise UsageError(f"{file.name} is not a table; leave out --text-field to extract its pages' text")
+        module = "delimited"  # With no name to go by, CSV is otherwise known by its column of markup.
+    yield from import_module(f"pagekin.engine.readers.formats.{module}").read(file)

@@ -207,7 +207,7 @@ class _Review:
             return
         own = [name for name in self.fields if name != "file"]
         if own and not self.has_markup:
-            raise no_markup("the input", self.options.html_field, own)
+            raise no_markup("the input", self.options, own)
         wanted = [name for name in asked if name not in _ALWAYS_KNOWN]
         for name in (*wanted, self.options.url_field, self.options.id_field):
             if name is not None and name not in self.fields:

@@ -9,6 +9,9 @@ BAD_ENCODING = "bad_encoding"
 UNREADABLE = "unreadable"
 UNKNOWN_FORMAT = "unknown_format"
 
+NO_TEXT = "no_text"  # Found by a later stage.
+
+NOT_A_TABLE = "not_a_table"
 NOT_HTML = "not_html"
 NO_MARKUP_FIELD = "no_markup_field"
 REDIRECT = "redirect"

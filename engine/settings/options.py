@@ -81,7 +81,8 @@ class Options:
 
     scheduler: Any = None  # A Dask scheduler's address, or a Client.
 
-    # No keyword sets these two.
+    # No keyword sets these.
+    holds_text: bool = False  # Whether `html_field` holds plain text, which only tables can.
     layout_version: int | None = None  # That of the stored pages with which new ones are compared.
     page_types: bool = False  # Whether clustering goes on from families to the types in them.
 

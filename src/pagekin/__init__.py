@@ -12,6 +12,7 @@ if _TYPE_CHECKING:
     from pagekin.engine.api.cluster_groups import GroupClustering, cluster_groups
     from pagekin.engine.api.compare import Comparison, Parts, compare
     from pagekin.engine.api.doctor import doctor
+    from pagekin.engine.api.duplicates import duplicates
     from pagekin.engine.api.encode import StoredCorpus, encode
     from pagekin.engine.api.estimator import TemplateClusterer
     from pagekin.engine.api.extract import Extraction, extract
@@ -47,6 +48,7 @@ __all__ = [
     "cluster_groups",
     "compare",
     "doctor",
+    "duplicates",
     "encode",
     "extract",
     "extract_page",

@@ -173,6 +173,7 @@ def _read_loaded(
     """Adds the usual pages in bulk, and leaves each other file to `add_other`."""
     builder, names = BatchBuilder(request, "", buffer=files.buffer), files.names
     usual = files.whole & (np.diff(files.offsets) <= builder.limit) & (len(names) >= _MANY_FILES)
+    usual &= not request.options.holds_text
     if usual.any():
         from pagekin.kernels.cpu.page_starts import keep_usual
 
@@ -226,7 +227,7 @@ def _add_member(
         body = unpack(content, builder.request)
         content = body if isinstance(body, bytes) else b""
     head = content[:HEAD_BYTES]
-    is_packed = codec_of(head) or name.endswith(SCRAPY_BODY)
+    is_packed = codec_of(head) or name.endswith(SCRAPY_BODY) or builder.request.options.holds_text
     kind = None if is_packed else format_of(head, name, named)
     if kind is PAGE:
         _add(builder, member, body, head)

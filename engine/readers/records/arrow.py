@@ -51,7 +51,7 @@ def read_arrow(table: Any, request: Request) -> Iterator[Task]:
             table = pa.table({request.options.html_field or "html": column})
     layout = layout_for(table.schema, request)
     if not layout.html:
-        raise no_markup("the table", request.options.html_field, layout.names)
+        raise no_markup("the table", request.options, layout.names)
     first = 0
     try:
         size = table.nbytes
@@ -97,7 +97,9 @@ class _ColumnReader(RecordReader):
         self.view, self.is_text = builder.buffer.data, is_text
 
     def span_of(self, value: Any) -> Content | None:
-        if type(value) is slice and _MARKUP_FIRST.match(self.view, value.start, value.stop):
+        if type(value) is slice and (
+            self.holds_text or _MARKUP_FIRST.match(self.view, value.start, value.stop)
+        ):
             return Content((value.start, value.stop), DECODED if self.is_text else "")
         return None
 

@@ -59,7 +59,7 @@ def _read_frame(frame: Any, request: Request) -> Iterator[Task]:
     sample = {name: _first_dict(frame.iloc[:, names.index(name)]) for name in names}
     layout = reader.layout([*paths_of(sample), *((name,) for name in levels)])
     if not layout.html:
-        raise no_markup("the DataFrame", request.options.html_field, layout.names)
+        raise no_markup("the DataFrame", request.options, layout.names)
     start, step = 0, 16
     while start < len(frame):
         part, columns = frame.iloc[start : start + step], {}

@@ -28,6 +28,7 @@ from pagekin.engine.readers.records.fields import (
 from pagekin.engine.readers.records.responses import EXCHANGE, Content, read_exchange, shortfall
 from pagekin.engine.readers.statuses import BAD_RECORD, NO_BODY, NO_MARKUP_FIELD
 from pagekin.engine.settings.errors import UsageError
+from pagekin.engine.settings.options import Options
 
 MOST_FIELDS_LISTED = 40
 # Before a page that can be used where it lies there is no status line, no request, and no `b'` of Python's.
@@ -69,6 +70,15 @@ def stored_bytes(value: Any, request: Request) -> tuple[bytes | Fault, bool]:
     return Fault(BAD_RECORD, f"its markup is {type(value).__name__}, not text"), False
 
 
+def _as_text(value: Any) -> bytes | Fault:
+    """A list is of paragraphs."""
+    if isinstance(value, list) and all(isinstance(part, str) for part in value):
+        value = "\n".join(value)
+    if isinstance(value, str | bytes):
+        return encode_text(value) if isinstance(value, str) else value
+    return Fault(BAD_RECORD, f"it holds {type(value).__name__}, not text")
+
+
 def _first(record: dict[Any, Any], paths: Paths) -> tuple[Any, Path]:
     """The first value that is there and not empty, and its path."""
     for path in paths:
@@ -104,6 +114,7 @@ class RecordReader:
         options = builder.request.options
         self.builder, self.prefix = builder, f"{prefix}:" if prefix else ""
         self.overrides = options.html_field, options.url_field, options.id_field
+        self.holds_text = options.holds_text
         self.flat_layouts: dict[Path, Layout] = {}
         self.has_markup = False
         self.used: dict[tuple[str, Path], None] = {}  # Roles, with the fields that gave them a value.
@@ -112,7 +123,8 @@ class RecordReader:
         layout = layout_of(tuple(paths), self.overrides, self.builder.request.fields)
         self.builder.fields_found.update(layout.names)
         self.has_markup |= layout.known > 0
-        return layout
+        # What HTTP said was about the page, and not about the text that was taken from it.
+        return layout._replace(content_type=(), status=(), length=()) if self.holds_text else layout
 
     def restore(self, value: Any) -> Any:
         """The value that a stand-in stands for."""
@@ -181,7 +193,8 @@ class RecordReader:
         """`layout` is the table's, when all records have the same."""
         self.builder.lacks_markup = not (self.has_markup or (layout and layout.known))
         self.builder.fields_found.update(layout.names if layout else ())
-        self.builder.rows.fields_used.update((role, name_of(path)) for role, path in self.used)
+        roles = {"markup": "text"} if self.holds_text else {}
+        self.builder.rows.fields_used.update((roles.get(role, role), name_of(at)) for role, at in self.used)
         self.flat_layouts.clear()
         return self.builder.flush()
 
@@ -244,6 +257,8 @@ class RecordReader:
 
     def _content(self, value: Any) -> Content:
         request = self.builder.request
+        if self.holds_text:
+            return Content(_as_text(value), DECODED)
         body, is_text = stored_bytes(value, request)
         if isinstance(body, bytes) and EXCHANGE.match(body):
             return read_exchange(body, request, is_text)
@@ -256,14 +271,15 @@ def list_fields(names: Iterable[str]) -> str:
     return ", ".join(names[:MOST_FIELDS_LISTED]) + more
 
 
-def no_markup(name: str, chosen: str | None, found: Iterable[str]) -> UsageError:
+def no_markup(name: str, options: Options, found: Iterable[str]) -> UsageError:
+    chosen, flag = options.html_field, "--text-field" if options.holds_text else "--html-field"
     lack = f"no field {chosen!r}" if chosen else "no field that is known to hold markup"
-    return UsageError(f"{name} has {lack}; its fields are {list_fields(found)}. Name one with --html-field")
+    return UsageError(f"{name} has {lack}; its fields are {list_fields(found)}. Name one with {flag}")
 
 
 def without_markup(file: Opened, found: Iterable[str]) -> Task:
     """An error for a file that the user named; in a folder, such a file is one of the assets."""
-    error = no_markup(file.name, file.request.options.html_field, found)
+    error = no_markup(file.name, file.request.options, found)
     if file.named:
         raise error
     return file.skipping(NO_MARKUP_FIELD, f"skipped: {error}" if _CRAWL_NAME.search(file.name) else None)

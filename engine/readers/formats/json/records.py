@@ -97,7 +97,8 @@ class LineReader(RecordReader):
         spans = list(filter(None, map(self._span, column(layout.html))))
         limit, text = self.builder.limit, self.text
         is_page = (_MARKUP_SOON if len(layout.html) == 1 else OPENS_WITH_TAG).match
-        if len(spans) < len(records) or not all(b - a <= limit and is_page(text, a, b) for a, b in spans):
+        fits = (b - a <= limit and (self.holds_text or is_page(text, a, b)) for a, b in spans)
+        if len(spans) < len(records) or not all(fits):
             return 0
         statuses = list(map(as_http_status, column(layout.status))) if layout.status else None
         if statuses and any(code and (code == 206 or code // 100 == 3) for code in set(statuses)):
@@ -162,7 +163,11 @@ class LineReader(RecordReader):
 
     def span_of(self, value: Any) -> Content | None:
         span = self._span(value)
-        return Content(span, DECODED) if span and _MARKUP_SOON.match(self.text, *span) else None
+        return (
+            Content(span, DECODED)
+            if span and (self.holds_text or _MARKUP_SOON.match(self.text, *span))
+            else None
+        )
 
     def restore(self, value: Any, depth: int = 0) -> Any:
         if type(value) is str:
