@@ -61,14 +61,16 @@ def number_part(addresses: Int64s, lengths: Int64s, scramble: int) -> int:
         entries = carray(_pointer(addresses[block]), lengths[block])
         for at in range(len(entries)):
             run, text = entries[at] >> BITS, entries[at] & BLOCK_TEXTS - 1
-            slot, holder, mark = np.uint64(run * scramble) >> np.uint64(64 - bits), block << BITS | text, LONE
+            slot = np.uint64(run * scramble) >> np.uint64(64 - bits)
+            holder, mark = block << BITS | text, LONE
             while slots[slot] and hashes[slots[slot]] != run:
                 slot = slot + np.uint64(1) & last
-            if not slots[slot]:
+            known = np.uint64(slots[slot])
+            if not known:
                 distinct += 1
-                slots[slot] = known = np.uint32(distinct)
+                slots[slot], known = distinct, np.uint64(distinct)
                 hashes[known], marks[known] = run, -(addresses[block] + 8 * at)
-            elif holders[known := slots[slot]] == holder:
+            elif holders[known] == holder:
                 mark = REPEAT
             else:
                 if marks[known] < 0:
