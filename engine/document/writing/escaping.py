@@ -8,8 +8,10 @@ from pagekin.engine.document.characters import read_utf8
 from pagekin.engine.document.nodes import Record
 from pagekin.engine.document.writing.stream import (
     BREAK,
+    CLOSE_MARK,
     EVENT,
     EVENT_SIZE,
+    OPEN_MARK,
     SPACE,
     byte_before,
     put,
@@ -115,6 +117,12 @@ def needs_escape(pen: Record, out: Bytes, stream: Bytes, at: int) -> bool:
         return (following != SPACE) & ((following != _EQUALS) | (byte_at(stream, at + 2) != SPACE))
     if byte == AMPERSAND:
         return _may_be_reference(stream, at)
+    if ((byte == _OPENING) | (byte == _CLOSING)) and not pen["link"] | pen["is_image"]:
+        # Only `](` makes a link, and `]:` a definition. Escaped, `[1]` would look like displayed TeX.
+        at += 1
+        while byte_at(stream, at) == EVENT and OPEN_MARK <= read_event(stream, at)[0] <= CLOSE_MARK:
+            at += EVENT_SIZE
+        return (byte == _CLOSING) & ((byte_at(stream, at) == _ROUND) | (byte_at(stream, at) == _COLON))
     if byte == _BANG:
         return following == EVENT
     if byte == HASH:
@@ -130,8 +138,10 @@ def starts_block(pen: Record, stream: Bytes, at: int) -> bool:
     byte, following = byte_at(stream, at), byte_at(stream, at + 1)
     if pen["length"] > pen["line_start"]:
         return bool(_ends_number(byte)) & (following <= SPACE)
-    return (byte == _GREATER) | (
-        bool(_may_start_block(byte)) & (not _is_alphanumeric(following)) & (following < 0x80)
+    return (
+        (byte == _GREATER)
+        | (byte == _OPENING)
+        | (bool(_may_start_block(byte)) & (not _is_alphanumeric(following)) & (following < 0x80))
     )
 
 

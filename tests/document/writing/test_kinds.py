@@ -48,7 +48,7 @@ def test_raised_lowered_and_struck_text(page, text):
 
 def test_each_format_keeps_numbers_apart():
     page = "2<sup>4<sup>8</sup></sup> <del>20</del><ins>15</ins> 41<sup><a href=/n>1</a></sup>"
-    assert written(page, "markdown") == r"2^4^8 ~~20~~ 15 41\[[1](/n)\]"
+    assert written(page, "markdown") == r"2^4^8 ~~20~~ 15 41[[1](/n)]"
     assert written(page, "html") == (
         '<p>2<sup>4^8</sup> <del>20</del> <ins>15</ins> 41<sup><a href="/n">1</a></sup></p>'
     )

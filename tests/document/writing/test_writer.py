@@ -56,6 +56,7 @@ def test_html_keeps_the_structure():
         ("<b>Note:</b>x", "**Note**:x"),
         ("注意<b>「重要」</b>です", "注意「**重要**」です"),
         ("<b>a <i>b</i></b><b> c</b>", "**a _b_ c**"),
+        ("[x] a[1] [b]<span>(c)</span>", r"\[x] a[1] [b\](c)"),
         ("<h2>C #</h2>", r"## C \#"),
         ("<b>1</b>. a_b AT&amp;T 1 &lt; 2", "**1**. a_b AT&T 1 < 2"),
         ("<span>1</span>. a", r"1\. a"),
