@@ -40,6 +40,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--wide", action="store_true", help="automatic fields as columns; a row for each page or record"
     )
+    parser.add_argument(
+        "--unique", action="store_true", help="leave out pages whose main text is a copy of another's"
+    )
     parser.add_argument("--save", metavar="DIR", help="also save the templates and their rules")
     parser.add_argument("--report", metavar="FILE", help="also write each rule and some values, as .html")
     parser.add_argument(
@@ -71,6 +74,7 @@ def run(arguments: argparse.Namespace) -> None:
             "fields",
             "kind",
             "wide",
+            "unique",
             "save",
             "report",
             "replace",
@@ -84,7 +88,11 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _summarise(result: "Extraction", is_wide: bool) -> None:
-    counts, pages = result.counts, counted(len(result.labels), "page")
+    counts, kept = result.counts, len(result.labels)
+    if result.is_copy is not None:
+        say(f"Left out {counted(int(result.is_copy.sum()), 'duplicate')} of {counted(kept, 'page')}")
+        kept -= int(result.is_copy.sum())
+    pages = counted(kept, "page")
     if result.kind == "text":
         ways = {"template": "with their template's help", "page": "alone", "declared": "from JSON-LD"}
         found = [f"{counts[method]:,} {way}" for method, way in ways.items() if counts[method]]
@@ -102,7 +110,7 @@ def _summarise(result: "Extraction", is_wide: bool) -> None:
         say(f"{counted(counts['ok'], 'row' if is_wide else 'value')} from {pages}, of which {lacking}")
     else:
         filled, unfit, others = (counts[status] for status in ("ok", "no_match", "no_rule"))
-        what = "rows filled" if counts.total() > len(result.labels) else "filled"
+        what = "rows filled" if counts.total() > kept else "filled"
         say(f"{pages}: {filled:,} {what}, {unfit:,} with none of the fields, {others:,} of other templates")
         say()
         rows = [(each.cluster, each.field, f"{each.found:.0%}", each.selectors[0]) for each in result.rules]

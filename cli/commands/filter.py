@@ -20,7 +20,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     which = "a template's id or name, a note, or unclustered; may be repeated, or joined by commas"
     parser.add_argument("--only", action="append", metavar="WHICH", help=f"keep only these pages: {which}")
-    parser.add_argument("--drop", action="append", metavar="WHICH", help="drop these pages, as for --only")
+    parser.add_argument(
+        "--drop",
+        action="append",
+        metavar="WHICH",
+        help="drop these pages, as for --only; or duplicates, by their main text",
+    )
     parser.add_argument("--with", metavar="DIR", help="use these saved templates, and do not cluster")
     add_options(parser, "clustering", CLUSTERING)
     add_options(parser, "scoring", SCORING, measure=BY_MEASURE_ALONE)
@@ -44,6 +49,7 @@ def run(arguments: argparse.Namespace) -> None:
         "over_limit": f"over {arguments.max_per_template} a template",
         "dropped": "named by --drop",
         "not_chosen": "not named by --only",
+        "duplicate": "with a copy of another's text",
         "unusable": "unusable",
     }
     reasons = ", ".join(f"{count:,} {wording[reason]}" for reason, count in result.dropped.most_common())

@@ -106,5 +106,4 @@ def _extracted(inputs: Any, templates: Any, given: dict[str, Any]) -> tuple[Rows
 
     kind = None if templates is None else "text"
     with Extraction(inputs, templates=templates, kind=kind, **given) as extraction:
-        texts = (text for chunk in extraction.chunks() for text in chunk["text"])
-        return extraction._crawl.corpus.rows, list(blocks_of(texts))
+        return extraction._crawl.corpus.rows, list(blocks_of(extraction._plain_texts()))

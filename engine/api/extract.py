@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
 from contextlib import ExitStack, closing
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
@@ -14,6 +14,7 @@ from pagekin.engine.api.extract_arguments import check_replaceable, holding, kin
 from pagekin.engine.api.frames import input_index, page_frame
 from pagekin.engine.api.load import contents_of
 from pagekin.engine.api.result import DESCRIBING_FEATURES, Clustering, templates_of
+from pagekin.engine.document.writing.writer import Style
 from pagekin.engine.extraction.book import NO_RULES, RuleBook
 from pagekin.engine.extraction.choosing import extractor_for
 from pagekin.engine.extraction.crawl import Crawl
@@ -22,6 +23,7 @@ from pagekin.engine.extraction.learning import learn_rules, rows_by_template, wi
 from pagekin.engine.extraction.rules import Rule
 from pagekin.engine.extraction.saving import parse_rules, rules_json
 from pagekin.engine.extraction.tables import AUTO, FIELDS, TEXT, Extractor, Pages, style_of
+from pagekin.engine.extraction.unique import Part, texts_of, without, without_own_copies
 from pagekin.engine.extraction.upkeep import mended, with_examples
 from pagekin.engine.extraction.watching import Trial, broken, trial
 from pagekin.engine.files.output import PathLike
@@ -39,7 +41,7 @@ from pagekin.engine.templates.describe import Description
 from pagekin.engine.templates.grouping import method_features
 from pagekin.engine.templates.saved.folder import Contents
 from pagekin.engine.templates.saved.making import check_savable
-from pagekin.kernels.arrays import Int32s, Int64s
+from pagekin.kernels.arrays import Bools, Int32s, Int64s
 from pagekin.kernels.threads import Job, run_in_order
 
 if TYPE_CHECKING:
@@ -61,6 +63,7 @@ def extract(
     templates: Any = None,
     kind: str | None = None,
     wide: bool = False,
+    unique: bool = False,
     save: PathLike | None = None,
     report: PathLike | None = None,
     replace: bool = False,
@@ -73,6 +76,7 @@ def extract(
     With `examples`, a table with an `id` or `url` column and a few pages' values, it gives those fields
     instead. With `fields="auto"` it finds fields by itself, and gives a row for each value; `wide` makes
     that a row for each page or record, and a column for each field.
+    `unique` leaves out the pages that `duplicates` would give a `duplicate_of`.
     `save` stores the templates and the rules in a folder, and `templates` applies such a folder,
     or what `load` gives. Where that holds several kinds of rules, `kind` picks `text`, `fields` or `auto`.
     `report` writes an HTML file that shows each rule with a few of its values.
@@ -86,6 +90,7 @@ def extract(
         images=images,
         kind=kind,
         wide=wide,
+        unique=unique,
         replace=replace,
         **given,
         **options,
@@ -114,6 +119,9 @@ class Extraction:
     clustering: Clustering | None  #: None if saved templates were applied.
     kind: str  #: `text`, `fields` or `auto`.
     counts: Counter[str]  #: How many of the rows that `chunks` has given had each method, note and status.
+    is_copy: Bools | None = (
+        None  #: With `unique`, the input pages that `chunks` leaves out, once it has begun.
+    )
 
     def __init__(
         self,
@@ -127,6 +135,7 @@ class Extraction:
         templates: Any = None,
         kind: str | None = None,
         wide: bool = False,
+        unique: bool = False,
         save: PathLike | None = None,
         report: PathLike | None = None,
         replace: bool = False,
@@ -146,7 +155,7 @@ class Extraction:
                 self._style = style_of(format, self.kind, links, images)
                 if wide and self.kind != AUTO:
                     raise UsageError("wide is for automatic fields; give --fields auto too, or leave it out")
-                self._wide = wide
+                self._wide, self._unique = wide, unique
                 self._options = assigner.options if assigner else Options.of(options, OPTIONS)
                 if edit and not assigner:
                     check_savable(self._options)
@@ -277,17 +286,36 @@ class Extraction:
 
     def chunks(self) -> Iterator[dict[str, Any]]:
         """The table in parts, as columns, in input order. Only a few parts are in memory at a time."""
-        threads = self._options.threads
-        with stage("extract", len(self.labels)) as advance:
-            extractor = extractor_for(self.kind, self._rules, self._style, self._names, self._wide)
-            tasks = (partial(self._chunk, extractor, rows, advance) for rows in self._crawl.batches())
-            with closing(run_in_order(iter([Job(tasks)]), threads)) as chunks:
-                for chunk in chunks:
-                    methods = filter(None, chunk["method"] + chunk["note"]) if self.kind == TEXT else ()
-                    self.counts.update([*methods, *chunk["status"]])
-                    yield chunk
+        extractor = extractor_for(self.kind, self._rules, self._style, self._names, self._wide)
+        with closing(self._parts(extractor)) as parts:
+            for _, chunk in self._without_copies(parts) if self._unique else parts:
+                methods = filter(None, chunk["method"] + chunk["note"]) if self.kind == TEXT else ()
+                self.counts.update([*methods, *chunk["status"]])
+                yield chunk
 
-    def _chunk(self, extractor: Extractor, rows: Int64s, advance: Advance) -> list[dict[str, Any]]:
+    def _without_copies(self, parts: Iterator[Part]) -> Iterator[Part]:
+        from pagekin.engine.duplicates.groups import copies_among
+
+        def copies_in(texts: Iterator[str]) -> Bools:
+            self.is_copy = copies_among(texts, self._options)
+            return self.is_copy
+
+        if self.kind == TEXT and self._style == Style():
+            return without_own_copies(parts, copies_in)
+        return without(parts, copies_in(self._plain_texts()))
+
+    def _plain_texts(self) -> Iterator[str]:
+        rules = self._rules
+        if self.kind != TEXT:
+            rules = learn_rules(self._crawl, self._members, self._members, TEXT, self._options.threads)
+        return texts_of(self._parts(extractor_for(TEXT, rules, Style())))
+
+    def _parts(self, extractor: Extractor) -> Generator[Part, None, None]:
+        with stage("extract", len(self.labels)) as advance:
+            tasks = (partial(self._chunk, extractor, rows, advance) for rows in self._crawl.batches())
+            yield from run_in_order(iter([Job(tasks)]), self._options.threads)
+
+    def _chunk(self, extractor: Extractor, rows: Int64s, advance: Advance) -> list[Part]:
         known, batch = self._crawl.corpus.rows, slice(rows[0], rows[-1] + 1)
         pages = Pages(
             self._crawl.pages(rows),
@@ -311,7 +339,7 @@ class Extraction:
             while name in columns:
                 name = f"input_{name}"
             columns[name] = of_rows(values)
-        return [columns]
+        return [Part(rows, columns)]
 
     @cached_property
     def _kept(self) -> dict[str, list[Any]]:
@@ -325,6 +353,8 @@ class Extraction:
         columns = joined(self.chunks())
         if self.kind == AUTO or any(field.list for rule in self._rules.values() for field in rule.fields):
             return page_frame(columns, None).astype({"record": "Int64"})
+        if self._index is not None and self.is_copy is not None:
+            return page_frame(columns, self._index[~self.is_copy])
         return page_frame(columns, self._index)
 
     @cached_property

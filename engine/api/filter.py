@@ -2,26 +2,28 @@
 
 import tempfile
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from pagekin.engine.api.cluster import cluster
 from pagekin.engine.api.frames import input_index, page_frame
 from pagekin.engine.api.load import saved_in
+from pagekin.engine.api.result import Clustering
 from pagekin.engine.encoding.merge import merge_corpora
 from pagekin.engine.files.output import PathLike
-from pagekin.engine.filtering.choosing import KEPT, Choice, limit, words_of
+from pagekin.engine.filtering.choosing import DUPLICATE, KEPT, Choice, limit, without_duplicates, words_of
 from pagekin.engine.filtering.rereading import chosen_pages, repeatable
 from pagekin.engine.filtering.writing import crawl_suffix, write_crawl
 from pagekin.engine.guard.outputs import guard_output, refuse_rereading
 from pagekin.engine.pages.batch import Rows
 from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.settings.options import CLUSTERING, READING, SCORING, Options, check_count
+from pagekin.engine.settings.tally import tallied
 from pagekin.engine.templates.assigning import Assigner, assigned_columns, for_saved, joined, refuse_templates
 from pagekin.engine.templates.notes import NOTES
 from pagekin.kernels.arrays import Array
@@ -35,7 +37,8 @@ class Filtered:
     """What `pagekin.filter` wrote, and what it left out."""
 
     kept: int  #: The pages written.
-    dropped: Counter[str]  #: The others, by reason: `over_limit`, `dropped`, `not_chosen` or `unusable`.
+    #: The others, by reason: `over_limit`, `dropped`, `not_chosen`, `duplicate` or `unusable`.
+    dropped: Counter[str]
     _columns: dict[str, Any] = field(repr=False)
     _index: "pd.Index | None" = field(repr=False)
 
@@ -59,8 +62,9 @@ def filter(
     """Write the pages that are worth keeping to `output`, a WARC, JSON Lines or Parquet file, in input order.
 
     `max_per_template` keeps so many varied pages of each template, and every unclustered page. `only` and
-    `drop` take templates' ids, names and notes, and "unclustered". The pages are clustered, with the options
-    of `cluster`, unless `templates` gives saved ones; the options are then those of `assign`.
+    `drop` take templates' ids, names and notes, and "unclustered". `drop` also takes "duplicates": the pages
+    whose main text is a copy of another's that is kept. The pages are clustered, with the options of
+    `cluster`, unless `templates` gives saved ones; the options are then those of `assign`.
     """
     check_count("max_per_template", max_per_template)
     only, drop = words_of("only", only), words_of("drop", drop)
@@ -69,16 +73,18 @@ def filter(
     guard_output(output, inputs, replace=replace)
     refuse_rereading(output, inputs)
     with tempfile.TemporaryDirectory(prefix="pagekin-") as scratch:
-        if templates is None:
-            settings, label = (
-                Options.of(options, (*READING, *SCORING, *CLUSTERING)),
-                partial(_clustered, options),
-            )
+        assigner = None if templates is None else Assigner(saved_in(templates), for_saved(options))
+        settings = assigner.options if assigner else Options.of(options, (*READING, *SCORING, *CLUSTERING))
+        drop, drops_copies = without_duplicates(drop, assigner.saved.names if assigner else {})
+        reads_notes = any(note in str(word) for word in (*(only or ()), *(drop or ())) for note in NOTES)
+        asked, read = _Asked(only, drop, max_per_template, reads_notes), repeatable(inputs, Path(scratch))
+        if drops_copies:
+            columns, reasons = _without_copies(read(), asked, templates, assigner, options)
+        elif assigner:
+            columns, reasons = _assigned(assigner, read(), asked)
         else:
-            assigner = Assigner(saved_in(templates), for_saved(options))
-            settings, label = assigner.options, partial(_assigned, assigner)
-        read = repeatable(inputs, Path(scratch))
-        columns, reasons = label(read(), only, drop, max_per_template)
+            describe = reads_notes and options.get("measure") is not None
+            columns, reasons = _clustered(cluster(read(), describe=describe, **options), asked)
         kept = reasons == KEPT
         write_crawl(chosen_pages(read(), columns["id"], kept, settings), output, settings)
     columns |= {"kept": kept, "reason": [reason or None for reason in reasons.tolist()]}
@@ -86,25 +92,53 @@ def filter(
     return Filtered(int(kept.sum()), Counter(reasons[~kept].tolist()), columns, index)
 
 
-def _clustered(
-    options: dict[str, Any], inputs: Any, only: Any, drop: Any, most: int | None
+class _Asked(NamedTuple):
+    only: Any
+    drop: Any
+    most: int | None
+    reads_notes: bool
+    mark_copies: Callable[[Array], None] = lambda reasons: None
+
+
+def _without_copies(
+    inputs: Any, asked: _Asked, templates: Any, assigner: Assigner | None, options: dict[str, Any]
 ) -> tuple[dict[str, Any], Array]:
+    """Only pages that are otherwise kept are compared, so that no text loses its last page."""
+    from pagekin.engine.api.extract import Extraction
+    from pagekin.engine.duplicates.groups import copies_among
+
+    def mark_copies(reasons: Array) -> None:
+        pages = zip(extraction._plain_texts(), reasons.tolist(), strict=True)
+        texts = (text if reason == KEPT else "" for text, reason in pages)
+        reasons[copies_among(texts, extraction._options)] = DUPLICATE
+
+    asked, kind = asked._replace(mark_copies=mark_copies), "text" if assigner else None
+    with Extraction(
+        inputs, templates=templates, kind=kind, describe=asked.reads_notes, **options
+    ) as extraction:
+        if extraction.clustering:
+            return _clustered(extraction.clustering, asked)
+        assert assigner
+        with tallied():  # The pages have been counted once.
+            return _assigned(assigner, extraction._crawl.corpus, asked)
+
+
+def _clustered(result: Clustering, asked: _Asked) -> tuple[dict[str, Any], Array]:
     """The table of pages, and each one's reason."""
-    reads_notes = any(note in str(word) for word in (*(only or ()), *(drop or ())) for note in NOTES)
-    result = cluster(inputs, describe=reads_notes and options.get("measure") is not None, **options)
+    only, drop, most, reads_notes, mark_copies = asked
     grouping = result._grouping
     notes = dict(enumerate(grouping.notes)) if reads_notes else {}
     choice = Choice(only, drop, dict.fromkeys(range(len(result.sizes))), notes)
     reasons = choice.reasons(grouping.corpus, result.labels)
+    mark_copies(reasons)
     if most:
         limit(reasons, grouping.corpus, result.labels, grouping.options, most, grouping.distinct)
     return result.columns(), reasons
 
 
-def _assigned(
-    assigner: Assigner, inputs: Any, only: Any, drop: Any, most: int | None
-) -> tuple[dict[str, Any], Array]:
+def _assigned(assigner: Assigner, inputs: Any, asked: _Asked) -> tuple[dict[str, Any], Array]:
     """Pages stream, unless a varied few must be chosen among all of them."""
+    only, drop, most, _, mark_copies = asked
     saved, tables, reasons = assigner.saved, [], []
     choice = Choice(only, drop, saved.names, saved.notes)
 
@@ -116,6 +150,7 @@ def _assigned(
 
     corpus = merge_corpora(shards())
     columns, every = joined(tables), np.concatenate(reasons)
+    mark_copies(every)
     if most:
         limit(every, corpus, columns["cluster"], assigner.options, most)
     return columns, every

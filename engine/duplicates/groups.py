@@ -1,14 +1,17 @@
 """The groups of copies among some texts, and the text that each group keeps."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from pagekin.engine.backends.base import Backend
+from pagekin.engine.backends.choose import choose_backend
 from pagekin.engine.clustering.dbscan import solve_stream
 from pagekin.engine.clustering.labels import by_size, search_of
-from pagekin.engine.duplicates.runs import Block, shared_runs
+from pagekin.engine.duplicates.runs import Block, blocks_of, shared_runs
 from pagekin.engine.search.page_arrays import page_arrays
+from pagekin.engine.settings.options import Options
 from pagekin.engine.settings.progress import stage
 from pagekin.kernels.arrays import Bools, Floats, Int32s
 
@@ -51,3 +54,11 @@ def find_copies(blocks: list[Block], threshold: float, backend: Backend, jobs: i
             groups[rows] = kept
             groups[groups >= 0] = by_size(groups[groups >= 0])
         return found
+
+
+def copies_among(texts: Iterable[str], options: Options) -> Bools:
+    """Which texts are not kept, at the usual threshold. Of `options`, only where to run counts."""
+    where = Options(
+        backend=options.backend, devices=options.devices, memory=options.memory, jobs=options.jobs
+    )
+    return find_copies(list(blocks_of(texts)), THRESHOLD, choose_backend(where), where.threads).is_copy

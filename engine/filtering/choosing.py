@@ -17,7 +17,8 @@ from pagekin.engine.templates.notes import NOTES, note_of_page
 from pagekin.kernels.arrays import Array, Int32s
 
 KEPT, UNUSABLE, DROPPED, NOT_CHOSEN, OVER_LIMIT = "", "unusable", "dropped", "not_chosen", "over_limit"
-UNCLUSTERED = "unclustered"
+DUPLICATE = "duplicate"
+UNCLUSTERED, DUPLICATES = "unclustered", "duplicates"
 _CHOICES = (
     f"; give an id, {UNCLUSTERED}, or a note ({', '.join(NOTES)}). "
     "Names need --with DIR, and 'pagekin templates list DIR' shows them"
@@ -34,6 +35,16 @@ def words_of(option: str, given: Any) -> list[int | str] | None:
     if not words and option == "only":
         raise UsageError("only names no template, so nothing would be kept")
     return [word if isinstance(word, str) else int(word) for word in words]
+
+
+def without_duplicates(
+    drop: list[int | str] | None, names: Mapping[int, str | None]
+) -> tuple[list[int | str] | None, bool]:
+    """The other words of `drop`, and whether it asks to drop copies. A template of that name comes first."""
+    words = [part for given in drop or () for part in listed_words(given, names)]
+    if DUPLICATES not in words or DUPLICATES in names.values():
+        return drop, False
+    return [word for word in words if word != DUPLICATES], True
 
 
 class Choice:

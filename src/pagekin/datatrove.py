@@ -1,17 +1,23 @@
-"""A datatrove filter step that keeps or drops documents by their template."""
+"""Steps for datatrove: a filter by template, and an extractor of main text."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from datatrove.pipeline.extractors.base import BaseExtractor
 from datatrove.pipeline.filters.base_filter import BaseFilter
+from datatrove.utils.typeshelper import StatHints
 
+from pagekin.engine.api.extract_page import extract_page
 from pagekin.engine.api.load import load
+from pagekin.engine.extraction.tables import TEXT, style_of
 from pagekin.engine.filtering.choosing import OVER_LIMIT, UNUSABLE, Choice
 from pagekin.engine.filtering.quotas import Quotas
 from pagekin.engine.pages.batch import OK
 from pagekin.engine.templates.matching import NO_GROUP, NO_URL
 
-__all__ = ["TemplateFilter"]
+__all__ = ["TemplateFilter", "TextExtractor"]
+
+_FACTS = ("title", "author", "date", "language", "canonical_url", "note")
 
 
 class TemplateFilter(BaseFilter):  # type: ignore[misc]
@@ -47,3 +53,64 @@ class TemplateFilter(BaseFilter):  # type: ignore[misc]
         if reason := self._choice.reason(match.cluster):
             return False, reason
         return self._quotas.admits(match.cluster) or (False, OVER_LIMIT)
+
+
+class TextExtractor(BaseExtractor):  # type: ignore[misc]
+    """Replaces each document's markup with its main text, and drops a document that has none.
+
+    With `templates`, a folder from `extract --save`, a page that matches one is read with its help, and the
+    metadata gains `template` and `template_name`. `format`, `links` and `images` are as for `extract_page`.
+    With `metadata`, it gains `page_title`, `page_author`, `page_date`, `page_language`, `page_canonical_url`
+    and `page_note`, which are empty where unknown.
+    """
+
+    name = "pagekin text"
+
+    def __init__(
+        self,
+        templates: Any = None,
+        *,
+        format: str = "text",
+        links: bool = True,
+        images: bool = False,
+        metadata: bool = False,
+    ) -> None:
+        super().__init__()
+        self._style: dict[str, Any] = style_of(format, TEXT, links, images)._asdict()
+        self._templates = None if templates is None else load(templates)
+        self._facts = _FACTS if metadata else ()
+        if self._templates is not None:
+            _ = self._templates._extractor  # A folder with no rules fails here, and not in every task.
+
+    def extract(self, text: str) -> str:
+        return str(self._read(text, {})["text"])
+
+    def run(self, data: Iterable[Any], rank: int = 0, world_size: int = 1) -> Iterator[Any]:
+        """In this process. The base class's timeout would drop pages while the kernels are compiled."""
+        for doc in data:
+            self.stat_update(StatHints.total)
+            with self.track_time():
+                found = self._read(doc.text, doc.metadata)
+            self.stat_update("extracted" if found["status"] == OK else found["status"])
+            if not found["text"]:
+                self.stat_update(StatHints.dropped)
+                continue
+            doc.text = found["text"]
+            doc.metadata.update({f"page_{name}": found[name] for name in self._facts})
+            if self._templates is not None:
+                doc.metadata.update(template=found["cluster"], template_name=found["template_name"] or "")
+            self.stat_update(StatHints.forwarded)
+            self.update_doc_stats(doc)
+            yield doc
+
+    def _read(self, html: str, metadata: Mapping[str, Any]) -> dict[str, Any]:
+        url = url if isinstance(url := metadata.get("url"), str) else None
+        if self._templates is None:
+            return extract_page(html, url, **self._style)
+        field = self._templates.group_by
+        found = self._templates.extract(
+            html, url, group=field and metadata.get(field), kind=TEXT, **self._style
+        )
+        if found["status"] in (NO_URL, NO_GROUP):  # No template can be chosen, but the page is sound.
+            found |= extract_page(html, url, **self._style)
+        return found
