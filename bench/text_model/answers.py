@@ -13,7 +13,7 @@ from bench.harness import DATA, RESULTS, read_pages
 from bench.text_model.made_sites import MadeSite
 
 FOLDS = 4
-MADE_SITES, PAGES_OF_A_MADE_SITE = 700, 4
+MADE_SITES, PAGES_OF_A_MADE_SITE = 800, 3
 LEAST_WORDS = 20  # Of a page whose answer is a selector's.
 # Sets of one source follow one policy on captions, bylines and the like.
 SOURCES = {

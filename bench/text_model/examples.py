@@ -54,7 +54,7 @@ def example_of(page: Answered) -> Example | None:
     if not len(document.blocks):
         return None
     layout = layout_of(document, document.blocks)
-    labels = label_blocks(page, block_words(document), layout.units)
+    labels = label_blocks(page, block_words(document), layout)
     return Example(page.source, page.kind, page.site, document, layout, labels, len(words_of(page.text)))
 
 

@@ -6,8 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from bench.text_model.answers import Answered, f1, words_of
+from pagekin.engine.extraction.scorer.layout import Layout
+from pagekin.engine.extraction.scorer.measures import IS_LISTING
 
 RUN = 3  # Words.
+LONGEST_LABEL = 14  # Words, of a line that a forum adds to each post.
 UNKNOWN = -1.0
 
 
@@ -15,8 +18,9 @@ def _runs(words: Sequence[str], length: int = RUN) -> list[tuple[str, ...]]:
     return list(zip(*(words[at:] for at in range(length)), strict=False))
 
 
-def label_blocks(page: Answered, blocks: list[list[str]], units: np.ndarray) -> np.ndarray:
+def label_blocks(page: Answered, blocks: list[list[str]], layout: Layout) -> np.ndarray:
     """From 0 to 1 for each block, given its words; or `UNKNOWN`."""
+    units = layout.units
     if page.wanted:
         return _by_snippets(page, blocks, units)
     answer = words_of(page.text)
@@ -41,9 +45,25 @@ def label_blocks(page: Answered, blocks: list[list[str]], units: np.ndarray) -> 
         if len(numbers) > 1 and len(block) >= RUN:
             counts = [runs[run] for run in _runs(block) if run in runs] or [lines[block]]
             labels[sorted(numbers, key=lambda each: -nearby[each])[max(1, min(counts)) :]] = 0
+    _doubt_other_policies(page, sizes, layout, labels)
     labels[sizes == 0] = UNKNOWN
     _leave_out_title(page, blocks, units, labels)
     return labels
+
+
+def _doubt_other_policies(page: Answered, sizes: np.ndarray, layout: Layout, labels: np.ndarray) -> None:
+    """Some answers have each post's author and date, and some lack an article's listings and headings."""
+    units, is_content = layout.units[: len(sizes)], labels > 0.5
+    if page.kind == "forum" or page.source == "magic-forums":
+        longest = np.zeros(len(sizes))
+        np.maximum.at(longest, units["kin"], sizes)
+        is_label = (longest[units["kin"]] < LONGEST_LABEL) & (np.bincount(units["kin"])[units["kin"]] > 1)
+        labels[is_content & is_label & ~np.isin(units["parent"], units["parent"][is_content & ~is_label])] = (
+            UNKNOWN
+        )
+    is_within = (np.cumsum(is_content) > 0) & (np.cumsum(is_content) < is_content.sum())
+    opens_part = (units["heading"] > 1) & np.roll(is_content, -1)
+    labels[~is_content & is_within & (opens_part | (layout.inputs[: len(sizes), IS_LISTING] > 0))] = UNKNOWN
 
 
 def _leave_out_title(page: Answered, blocks: list[list[str]], units: np.ndarray, labels: np.ndarray) -> None:

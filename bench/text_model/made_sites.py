@@ -155,16 +155,19 @@ class MadeSite:
             [14, 2, 1, 1, 1, 1, 1, 1],
         )[0]
         if kind == "heading":
-            return short("<h2>{}</h2>", 6)() + self._paragraph()
+            heading = self._one("subheading", ["<h2>{}</h2>", "<h3>{}</h3>", "<h2><a href=#a>{}</a></h2>"])
+            return short(heading, 6)() + self._paragraph()
         if kind == "list":
-            return f"<ul>{self._some(short('<li>{}</li>', 8), 2, 6)}</ul>"
+            inner = self._some(lambda: f"<ul>{self._some(short('<li>{}</li>', 4), 1, 3)}</ul>", 0, 1)
+            return f"<ul>{self._some(short('<li>{}</li>', 8), 1, 5)}{inner}{short('<li>{}</li>', 4)()}</ul>"
         if kind == "table":
             rows = self._some(
                 lambda: f"<tr>{short('<td>{}', 3)()}<td>{main(self._page.randint(1, 999))}</tr>", 2, 6
             )
             return f"<table><tr>{self._some(short('<th>{}', 2), 2, 2)}</tr>{rows}</table>"
         if kind == "code":
-            return "<pre><code>" + self._some(short("{}(x);\n", 2), 1, 6) + "</code></pre>"
+            listing = "<pre><code>" + self._some(short("{}(x);\n", 2), 1, 6) + "</code></pre>"
+            return self._one("listing", ["{}", "<div><table><tr><td>{}</table></div>"]).format(listing)
         if kind == "note":
             return self._box(
                 "note", self._some(short("<p>{}</p>", 2), 0, 1) + short("<p>{}.</p>", 14)(), "div aside"
@@ -181,9 +184,9 @@ class MadeSite:
         return advert + self._box("promo", promo, "div aside") * self._has("promo", 0.6)
 
     def _article(self, title: str) -> str:
-        most = int(self._one("length", ["1", "3", "6", "12", "30"]))
+        most = int(self._one("length", ["1", "3", "6", "12", "30"] * 8 + ["600"]))
         parts = [
-            self._paragraph() + self._some(self._part, 0, most)
+            self._some(self._part, 0, 1) + self._paragraph() + self._some(self._part, 0, most)
             for _ in range(3 if self._has("parts", 0.25) else 1)
         ]
         inside = self._links("share", 1, 2, 4) * self._has("share", 0.4) + self._links(
@@ -201,9 +204,9 @@ class MadeSite:
                 if self._has("unwrapped", 0.25)
                 else self._box("body", parts[0] + inside, "div section")
             )
-        if self._has("footnotes", 0.3):
+        if self._has("footnotes", 0.4):
             back = self._one("back", ["", ' <a href="#r">↩</a>', f' <a href="#r">{main("Back")}</a>'])
-            notes = self._some(lambda: f"<li><p>{main(self._prose(1))}{back}</p></li>", 1, 4)
+            notes = self._some(lambda: f"<li><p>{main(self._prose(1))}{back}</p></li>", 1, 3)
             body += self._box("footnotes", f"<ol>{notes}</ol>", "div section aside")
         byline = self._box("byline", f"By {self._words(2)} on {self._date()}", "p div") * self._has(
             "byline", 0.6
@@ -225,7 +228,10 @@ class MadeSite:
                 f'<a href="/u">{self._words(1)}</a> '
                 + f"<div>Posts: {self._page.randint(1, 999)}</div>" * self._has("count", 0.3)
             )
-            date = f"<span>{self._date()}</span>" * self._has("dated", 0.8)
+            date = self._one(
+                "dating", ["<span>{}</span>", "<div>Posted on {}</div>", "<p>Reply, {}, 10:32</p>"]
+            )
+            date = date.format(self._date()) * self._has("dated", 0.8)
             head = self._box("author", author + date) * self._has("signed", 0.85)
             tail = self._box("signature", self._prose(1)) * (
                 self._has("signature", 0.25) and self._page.random() < 0.5

@@ -18,21 +18,22 @@ POLICIES = sorted(set(SOURCES.values()))
 
 
 class Settings(NamedTuple):
-    steps: int = 2800
+    steps: int = 4000
     pages: int = 8  # In a batch.
     rounds: int = 3
     rate: float = 0.004
     decay: float = 0.3
     embedding_decay: float = 3.0
     policy_decay: float = 3.0
-    dropout: float = 0.1
+    dropout: float = 0.2
     chances: Chances = Chances()
     input_noise: float = 0.0
     least_sites: int = 12  # That must have a token.
     f1_weight: float = 0.4
     small_blocks: float = 0.3  # The share of the loss that weighs blocks by the root of their words.
+    within: float = 0.3  # What the blocks within the main text weigh besides, whatever their words.
     snippets: float = 0.5
-    made: float = 0.15  # The weight of a generated site, beside a real one.
+    made: float = 0.25  # The weight of a generated site, beside a real one.
     seed: int = 0
 
 
@@ -68,6 +69,9 @@ def gradient_of_loss(
     wanted, roots = max(labels @ words, 0.05 * words.sum(), 10), np.sqrt(words)
     weights = (1 - settings.small_blocks) * words / wanted
     weights += settings.small_blocks * roots / max(labels @ roots, 0.05 * roots.sum(), 3)
+    before = np.cumsum(labels > 0.5)
+    is_within = (before > 0) & (before - (labels > 0.5) < before[-1]) & (words > 0)
+    weights += settings.within * is_within / max(is_within.sum(), 5)
     both = chance @ words + wanted
     of_f1 = 2 * words * (labels - (chance * labels) @ words / both) / both
     of_logits = 0.5 * weights * (chance - labels) - settings.f1_weight * of_f1 * chance * (1 - chance)

@@ -14,6 +14,7 @@ from pagekin.engine.api.extract_arguments import check_replaceable, holding, kin
 from pagekin.engine.api.frames import input_index, page_frame
 from pagekin.engine.api.load import contents_of
 from pagekin.engine.api.result import DESCRIBING_FEATURES, Clustering, templates_of
+from pagekin.engine.api.warming import warm_up
 from pagekin.engine.document.writing.writer import Style
 from pagekin.engine.extraction.book import NO_RULES, RuleBook
 from pagekin.engine.extraction.choosing import extractor_for
@@ -35,6 +36,7 @@ from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.options import CLUSTERING, READING, SCORING, Options
 from pagekin.engine.settings.progress import Advance, stage, timed_stages
 from pagekin.engine.settings.tally import counted
+from pagekin.engine.store.inputs import listed
 from pagekin.engine.store.loading import open_inputs
 from pagekin.engine.templates.assigning import Assigner, for_saved, joined, refuse_templates
 from pagekin.engine.templates.describe import Description
@@ -186,7 +188,8 @@ class Extraction:
         describe: bool,
         on_error: ExitStack,
     ) -> None:
-        pages, options = open_inputs(inputs, self._options)
+        pages, options = open_inputs(named := listed(inputs), self._options)
+        warm_up(named, options, describe, ["document", "text"] if self.kind == TEXT else ["document"])
         if assigner:
             described = (*method_features(options), *DESCRIBING_FEATURES) if describe else ()
             self._crawl, self.clustering = Crawl(pages, (*features_of(options), *described), options), None
@@ -382,7 +385,7 @@ class Extraction:
 
 def _selectors(rule: Rule, name: str) -> tuple[list[str], list[str | None], str | None, list[str]]:
     if rule.text:
-        selectors = list(rule.text.content) if name == TEXT else [rule.text.title or "title"]
+        selectors = list(rule.text.content) if name == TEXT else [*filter(None, [rule.text.title])]
         return selectors, [None] * len(selectors), None, list(rule.text.drop) * (name == TEXT)
     own = [field for field in rule.fields if field.key == name]
     return [field.selector for field in own], [field.pattern for field in own], own[0].records, []

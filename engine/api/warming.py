@@ -1,6 +1,7 @@
-"""Which of the listed kernels a call of `cluster` will need."""
+"""Which of the listed kernels a call of `cluster` or `extract` will need."""
 
 import os
+from collections.abc import Sequence
 from typing import Any
 
 from pagekin.engine.clustering.labels import FEW_PAGES
@@ -12,8 +13,8 @@ from pagekin.engine.warming.ahead import compile_ahead
 SMALL_INPUT = 1 << 20  # Bytes of files, which probably hold too few pages for the search.
 
 
-def warm_up(inputs: Any, options: Options, describe: bool) -> None:
-    """A wrong guess costs only time."""
+def warm_up(inputs: Any, options: Options, describe: bool, more: Sequence[str] = ()) -> None:
+    """`more` names other parts of the list. A wrong guess costs only time."""
     items = inputs if isinstance(inputs, list) else [inputs]
     named = [os.fsdecode(item) for item in items[:FEW_PAGES] if isinstance(item, str | os.PathLike)]
     raw = [name for name in named if "<" not in name and not is_store(name)]
@@ -28,7 +29,9 @@ def warm_up(inputs: Any, options: Options, describe: bool) -> None:
     }
     # Among markup, plain words are a page and not a path, so only a list of nothing but paths is checked.
     checked = [] if any(isinstance(item, str) and "<" in item for item in items) else raw
-    compile_ahead(filter(wanted.__getitem__, wanted), options.threads, lambda: expand_inputs(checked))
+    compile_ahead(
+        [*filter(wanted.__getitem__, wanted), *more], options.threads, lambda: expand_inputs(checked)
+    )
 
 
 def _is_small(inputs: Any, named: list[str]) -> bool:

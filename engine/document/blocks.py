@@ -24,8 +24,8 @@ from pagekin.engine.document.nodes import (
     attribute_of,
 )
 from pagekin.engine.document.parsing import skip_spaces
-from pagekin.engine.document.tags import BREAKS, EMPHASIS, TAG, TEXT, TRAITS, keys_of
-from pagekin.engine.encoding.scanner.intrinsics import ORIGIN
+from pagekin.engine.document.tags import BREAKS, EMPHASIS, HEADING, TAG, TEXT, TRAITS, keys_of
+from pagekin.engine.encoding.scanner.intrinsics import ORIGIN, byte_at
 from pagekin.engine.encoding.scanner.keys import text_key
 from pagekin.kernels.arrays import Array, Bytes
 from pagekin.kernels.compiling import inline, loop_kernel
@@ -55,6 +55,7 @@ _EMPTY = np.zeros(1, BLOCK)
 _KEY_FACTOR = 0x100000001B3
 FORMULA_LETTERS = 8  # A formula counts as one word of this length.
 _A, _BUTTON = TAG["a"], TAG["button"]
+_HASH = ord("#")
 (_HREF,) = keys_of("href")
 
 
@@ -110,7 +111,7 @@ def find_blocks(page: Bytes, nodes: Array, attributes: Array, blocks: Array) -> 
     A listing is never divided. Each `_end` is the node at which something stops.
     """
     least_nodes = len(nodes) // MOST_BLOCKS + 1
-    count = in_word = link_end = counted_link_end = emphasis_end = undivided_end = ORIGIN
+    count = in_word = link_end = counted_link_end = emphasis_end = heading_end = undivided_end = ORIGIN
     node = previous = nodes[HEAD]["end"] + ORIGIN
     is_parted, blocks[0] = False, _EMPTY[0]
     while node < len(nodes):
@@ -132,8 +133,12 @@ def find_blocks(page: Bytes, nodes: Array, attributes: Array, blocks: Array) -> 
                 undivided_end = max(undivided_end, end)
             elif traits & EMPHASIS:
                 emphasis_end = max(emphasis_end, end)
-            elif tag == _A and attribute_of(record, attributes, _HREF)[0]:
-                link_end = end
+            elif traits & HEADING:
+                heading_end = end
+            elif tag == _A:  # A heading's link to itself leads nowhere.
+                address, _ = attribute_of(record, attributes, _HREF)
+                if address and not (node < heading_end and byte_at(page, address) == _HASH):
+                    link_end = end
         elif record["flags"] & BLANK:
             in_word = ORIGIN
         else:

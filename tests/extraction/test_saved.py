@@ -157,7 +157,7 @@ def test_fields_of_one_part_serve_the_whole_of_a_merged_template(tmp_path):
 def test_rules_are_shown_with_values():
     with pagekin.Extraction(CRAWL) as extraction:
         text, title = extraction.rules[:2]
-    assert (text.field, text.selectors, text.found, title.selectors) == ("text", ["div.k5"], 1, ["h1"])
+    assert (text.field, text.selectors, text.found, title.selectors) == ("text", ["div.k5 > p"], 1, [])
     assert len(title.values) == 3
     assert set(title.values) < {sites.article(number)["title"] for number in range(9)}
 
@@ -199,7 +199,7 @@ def test_saving_again_mends_a_rule_that_has_stopped_matching(saved):
     assert pagekin.update(saved, CRAWL).broken_rules
     assert set(pagekin.extract(CRAWL, templates=saved, save=saved)["method"]) == {"template"}
     rules = rules_in(saved)["templates"]
-    assert (rules["0"]["content"], rules["1"]) == (["div.k5", "h6"], other)
+    assert (rules["0"]["content"], rules["1"]) == (["div.k5 > p", "h6"], other)
     assert not pagekin.update(saved, CRAWL).broken_rules
 
 

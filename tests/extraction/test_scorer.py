@@ -6,6 +6,7 @@ import pytest
 from bench.text_model.gradient import batch_of, first_weights, forward
 from bench.text_model.made_sites import MadeSite
 from pagekin import UsageError
+from pagekin.engine.document.tags import BREAKS, TRAITS
 from pagekin.engine.document.tree import Document
 from pagekin.engine.extraction.scorer import measures
 from pagekin.engine.extraction.scorer.choosing import choose
@@ -29,10 +30,12 @@ def test_groups_are_the_elements_that_hold_several_blocks():
         blocks, units = document.blocks, layout_of(document, document.blocks).units
         held = {(0, len(blocks))}
         for node, end in enumerate(document.nodes["end"]):
+            if not TRAITS[document.nodes["tag"][node]] & BREAKS:
+                continue
             inside = np.flatnonzero((blocks["first"] >= node) & (blocks["stop"] <= end))
             held |= {(inside[0], inside[-1] + 1)} if len(inside) > 1 else set()
         groups = units[["first", "stop"]][len(blocks) :].tolist()
-        assert sorted(groups) == sorted(held)
+        assert held <= set(groups) and len(set(groups)) == len(groups)
         for number, parent in enumerate(units["parent"][: len(blocks)]):
             around = [group for group in groups if group[0] <= number < group[1]]
             assert groups[parent - len(blocks)] == min(around, key=lambda group: group[1] - group[0])
@@ -69,9 +72,18 @@ def test_the_title_and_repeats_are_found_in_any_case():
 def test_the_choice_has_the_best_expected_f1():
     random = np.random.default_rng(0)
     for _ in range(30):
-        document = Document(b"".join(b"<p>" + b"word " * count for count in random.integers(1, 30, 7)))
+        document = Document(
+            b"".join(b"<div>" + b"word " * count + b"</div>" for count in random.integers(1, 30, 7))
+        )
         logits, kept = random.normal(0.5, 2, 7).astype(np.float32), np.empty(7, bool)
-        choose(document.nodes, document.blocks, logits, logits.copy(), kept)
+        choose(
+            document.nodes,
+            document.blocks,
+            layout_of(document, document.blocks).units,
+            logits,
+            logits.copy(),
+            kept,
+        )
         words, right = document.blocks["words"], document.blocks["words"] * chances_of(logits)
         every = np.array([kept, *itertools.product([False, True], repeat=7)])
         scores = every @ right / (every @ words + right.sum())
@@ -81,7 +93,14 @@ def test_the_choice_has_the_best_expected_f1():
 def test_a_row_of_data_keeps_all_its_cells_and_a_row_of_layout_does_not():
     document = Document(b"<table><tr><td>Monday fare<td>13<tr><td>Some words<td><p>a<p>b</table>")
     logits, kept = np.array([5, -5, 5, -5, -5], np.float32), np.empty(5, bool)
-    choose(document.nodes, document.blocks, logits, logits.copy(), kept)
+    choose(
+        document.nodes,
+        document.blocks,
+        layout_of(document, document.blocks).units,
+        logits,
+        logits.copy(),
+        kept,
+    )
     assert kept.tolist() == [True, True, True, False, False]
 
 

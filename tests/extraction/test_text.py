@@ -102,7 +102,7 @@ def test_a_formula_comes_once():
         '<span aria-hidden="true">y</span></span> holds</p><p>'
     )
     pages = [sites.article(number, more=formula + sites.prose(number, 30)) for number in range(4)]
-    assert all("\n\nSo \\vec y holds\n\n" in text for text in pagekin.extract(sites.records(pages))["text"])
+    assert all("\n\nSo $\\vec y$ holds\n\n" in text for text in pagekin.extract(sites.records(pages))["text"])
 
 
 def test_a_page_with_no_template_is_read_alone():

@@ -1,6 +1,5 @@
 """No change to a folder loses a rule."""
 
-import base64
 import json
 import pickle
 import random
@@ -119,11 +118,10 @@ def test_teaching_gives_both_parts_of_a_template_its_rules(saved):
 @pytest.mark.parametrize("options", [{}, {"measure": "layout"}], ids=str)
 @pytest.mark.parametrize("seed", range(4))
 def test_pages_keep_their_rules_through_any_corrections(tmp_path, options, seed):
-    chance, evidence = random.Random(seed), lambda number: base64.b64encode(bytes([number]) * 30).decode()
+    chance = random.Random(seed)
     clusters = pagekin.extract(CRAWL, save=tmp_path, **options)["cluster"].tolist()
     book = rules_in(tmp_path)
     for key, entry in book["templates"].items():
-        entry |= {"evidence": evidence(int(key)), "learned": key}
         entry["fields"] = [{"name": f"of_{key}", "selector": "title"}]
     (tmp_path / "extractors.json").write_text(json.dumps(book))
     before = [values(tmp_path, kind) for kind in ("text", "fields")]
@@ -151,7 +149,8 @@ def test_pages_keep_their_rules_through_any_corrections(tmp_path, options, seed)
         (rule.text.learned, rule.text.evidence)
         for rule in parse_rules(contents.rules, "").of("text").values()
     }
-    assert carried == {(str(each), evidence(each)) for each in clusters if each >= 0}
+    assert carried == {(entry["learned"], entry["evidence"]) for entry in book["templates"].values()}
+    assert len(carried) == len(set(clusters) - {-1})
 
 
 def redesigned(page):

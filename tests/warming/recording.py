@@ -10,8 +10,9 @@ from numba import types
 import pagekin
 from pagekin._kernel_cache import cache_root
 from pagekin._kernel_compiler import Kernel
-from pagekin.engine.api import cluster
+from pagekin.engine.api import cluster, extract
 from pagekin.engine.clustering import labels, page_types
+from pagekin.engine.document.tree import Document
 from pagekin.engine.settings.options import Options
 from pagekin.engine.store.loading import load_corpus
 from pagekin.engine.warming.kernel_list import PATH
@@ -26,6 +27,8 @@ def jobs(folder):
     yield "scoring", lambda: pagekin.cluster(pages, measure="layout", describe=False, **options).summary()
     yield "page-types", lambda: pagekin.cluster(pages, describe=False, **options).summary()
     yield "describing", lambda: pagekin.cluster(pages, **options).report(Path(folder, "report.html"))
+    yield "document", lambda: Document(pages[0]["html"].encode()).blocks
+    yield "text", lambda: pagekin.extract(pages, **options)
     labels.FEW_PAGES, page_types.FIRST_SAMPLE = 0, 4  # As for a large crawl.
     yield "search", lambda: pagekin.cluster(pages, describe=False, **options)
 
@@ -95,5 +98,5 @@ def as_text(document):
 
 
 if __name__ == "__main__":
-    cluster.warm_up = lambda *_: None  # The list may be out of date.
+    cluster.warm_up = extract.warm_up = lambda *_: None  # The list may be out of date.
     Path(sys.argv[1] if sys.argv[1:] else PATH).write_text(as_text(record()))

@@ -3,12 +3,14 @@
 import numpy as np
 
 from pagekin.engine.document.nodes import HEAD, Record
-from pagekin.engine.document.tags import CELL, TRAITS
+from pagekin.engine.document.tags import CELL, NAMES, TRAITS
 from pagekin.engine.encoding.scanner.intrinsics import ORIGIN
+from pagekin.engine.extraction.scorer.measures import is_in_listing
 from pagekin.kernels.arrays import Array, Bools, Int32s
 from pagekin.kernels.compiling import inline, loop, loop_kernel
 
-LEAST_CHANCE = 0.1
+LEAST_CHANCE, LEAST_IN_A_GAP, LEAST_FOR_STRUCTURE = 0.1, 0.15, 0.02
+_IS_PROSE = np.isin(NAMES, ("blockquote", "code", "dd", "dt", "li", "p", "td", "th"))
 LONGEST_DATUM, MOST_WRAPPERS = 200, 4  # Letters of a block in a table of data, and elements around it.
 
 
@@ -44,8 +46,30 @@ def _keep_rows_whole(nodes: Array, blocks: Array, kept: Bools) -> None:
         first = max(stop, first + 1)
 
 
+@loop
+def _fill_gaps(nodes: Array, blocks: Array, units: Array, chances: Array, kept: Bools) -> None:
+    """A heading, a listing, an item or a short paragraph between kept paragraphs needs less of a chance.
+
+    It has few words, so the F1 hardly counts it, but a reader would miss it.
+    """
+    before = -1 + ORIGIN
+    for after in range(len(blocks)):
+        if not kept[after]:
+            continue
+        if before >= 0 and after > before + 1:
+            first, second = units[before]["parent"], units[after]["parent"]
+            if units[first]["stop"] > after or units[second]["first"] <= before:  # One is right in the body.
+                for block in range(before + 1, after):
+                    opens_part = units[block]["heading"] > 1 and block + 1 == after
+                    if opens_part or is_in_listing(nodes, blocks[block]):
+                        kept[block] = chances[block] > LEAST_FOR_STRUCTURE
+                    elif _IS_PROSE[nodes[blocks[block]["element"]]["tag"]]:
+                        kept[block] = chances[block] > LEAST_IN_A_GAP
+        before = after
+
+
 @loop_kernel
-def choose(nodes: Array, blocks: Array, logits: Array, chances: Array, kept: Bools) -> int:
+def choose(nodes: Array, blocks: Array, units: Array, logits: Array, chances: Array, kept: Bools) -> int:
     """Keeps the blocks that give the best expected F1, and gives their letters.
 
     That is those whose chance is over half of that F1, which a few turns find.
@@ -63,6 +87,7 @@ def choose(nodes: Array, blocks: Array, logits: Array, chances: Array, kept: Boo
         least = max(LEAST_CHANCE, right / (taken + expected + 1e-9))
     for block in range(len(blocks)):
         kept[block] = chances[block] > least
+    _fill_gaps(nodes, blocks, units, chances, kept)
     _keep_rows_whole(nodes, blocks, kept)
     letters = 0
     for block in range(len(blocks)):

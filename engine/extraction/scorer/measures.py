@@ -16,7 +16,7 @@ from pagekin.engine.document.characters import (
     class_of,
     next_character,
 )
-from pagekin.engine.document.nodes import BLANK, HEAD, UNSEEN, attribute_of
+from pagekin.engine.document.nodes import BLANK, CODE_BLOCK, HEAD, UNSEEN, Record, attribute_of
 from pagekin.engine.document.parsing import skip_spaces
 from pagekin.engine.document.tags import TAG, TEXT, keys_of
 from pagekin.engine.encoding.scanner.intrinsics import ORIGIN, mix, word_of
@@ -44,7 +44,8 @@ OF_PARENTS_SIZE, IS_FIRST, IS_LAST, HOLDS_TITLE = range(68, 72)
 IN_TITLE, TITLE_LIKENESS, IN_SUMMARY, HOLDS_SUMMARY = range(72, 76)
 IS_COPY, KIN_SHARE, ENDS_IN_COMMA, ENDS_IN_SEPARATOR = range(76, 80)
 REPEATS_OPENING, OPENING_RECURS, PRECEDES_KIN, FOLLOWS_KIN = range(80, 84)
-COUNTS, INPUTS = 16, 84
+OPENS_LIKE_KIN, IS_LISTING = range(84, 86)
+COUNTS, INPUTS = 16, 86
 ROWS = 3
 WORDS_READ, OPENING_WORDS, WORD_TOKENS, SUMMARY_WORDS = 12, 8, 5, 60
 PROSE_SIZE = 120  # A block of this size or more, outside links, counts wholly as prose.
@@ -68,6 +69,14 @@ def _read_words(page: Bytes, at: int, stop: int, words: Int64s, count: int, most
         if key and (at >= stop or bits >> IDEOGRAPH & 1 or not bits >> WORDY & 1):
             words[count], count, key = key, count + 1, ORIGIN
     return count
+
+
+@inline
+def is_in_listing(nodes: Array, block: Record) -> bool:
+    element, flags = block["element"] + ORIGIN, ORIGIN
+    for _ in range(4):  # Its lines may have a few wrappers.
+        element, flags = max(nodes[element]["parent"] + ORIGIN, ORIGIN), flags | nodes[element]["flags"]
+    return flags & CODE_BLOCK != 0
 
 
 @inline
@@ -149,6 +158,7 @@ def _read_blocks(
                 is_ideograph = 0x3040 <= words[place] <= 0x9FFF
                 count = add_token(tokens, count, number, pair if is_ideograph else words[place], WORD)
         units[number]["opening"] = opening if read >= OPENING_WORDS else block["key"]
+        units[number]["label"] = units[number]["path"] ^ mix(words[0] + 1 if read else 1, MULTIPLIER)
         share = in_title / max(read, 1)
         likeness = share * min(block["words"], title_words) / max(block["words"], title_words, 1)
         inputs[number, IN_TITLE], inputs[number, TITLE_LIKENESS] = share, likeness
@@ -180,6 +190,9 @@ def _count_blocks(
             own[REPEATS_OPENING], inputs[echoed, OPENING_RECURS] = 1, 1
         if number and units[number - 1]["path"] == unit["path"]:
             own[FOLLOWS_KIN], inputs[number - 1, PRECEDES_KIN] = 1, 1
+        unit["label"] = _first_with(unit["label"], number, table)
+        inputs[unit["label"], OPENS_LIKE_KIN] += unit["label"] != number
+        own[IS_LISTING] = is_in_listing(nodes, block)
         inputs[original, COPIES] += 1
         inputs[unit["kin"], KIN] += 1
         inputs[unit["kin"], KIN_PROSE] += prose
@@ -206,6 +219,8 @@ def _count_blocks(
         own, kin = inputs[number], inputs[units[number]["kin"]]
         own[COPIES] = inputs[_first_with(blocks[number]["key"], number, table), COPIES]
         own[KIN], own[KIN_PROSE] = kin[KIN], kin[KIN_PROSE]
+    for number in range(len(blocks) - 1, -1, -1):
+        inputs[number, OPENS_LIKE_KIN] = inputs[units[number]["label"], OPENS_LIKE_KIN] / inputs[number, KIN]
 
 
 @loop_kernel

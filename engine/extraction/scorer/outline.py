@@ -7,7 +7,7 @@ together with the wrappers that hold the same ones. The first group is the whole
 import numpy as np
 
 from pagekin.engine.document.nodes import FORMULA, HEAD, UNSEEN, Record
-from pagekin.engine.document.tags import BREAKS, HEADING, KEYS, TAG, TEXT, TRAITS, keys_of
+from pagekin.engine.document.tags import BREAKS, HEADING, KEYS, OTHER, TAG, TEXT, TRAITS, keys_of
 from pagekin.engine.encoding.scanner.intrinsics import ORIGIN, byte_at, mix
 from pagekin.engine.encoding.scanner.keys import MULTIPLIER, text_key
 from pagekin.engine.encoding.scanner.tokenizer import CASE_BIT, SPACE, is_letter
@@ -28,7 +28,8 @@ UNIT = np.dtype(
         ("controls", np.int32),
         ("kin", np.int32),  # Of a block: the first that has its path.
         ("step", np.int32),  # Of a block: the last step of its path.
-        ("opening", np.int32),  # Of a block: a key of its first words.
+        ("opening", np.int32),  # Of a block: a key of its first words, and one of its path and first word.
+        ("label", np.int64),
     ]
 )
 # An element on the path to a block. The first is the body.
@@ -40,6 +41,7 @@ MEMO_SIZE = 512
 # A token's lowest two bits give its sort, so that training can hide one sort at a time.
 STRUCTURE, NAME, WORD = range(3)
 MOST_TOKENS, MOST_IN_A_NAME = 64, 10  # Of a unit, on average; and of one attribute.
+DEEPEST = 24  # Levels of groups.
 LONGEST_NAME = 160  # Bytes that are read of an attribute.
 
 _CLASS, _ID, _ROLE, _ITEMPROP, _REL, _HREF, _ARIA_HIDDEN, _TEST_ID, _COMPONENT = keys_of(
@@ -181,19 +183,28 @@ def outline(
             node = end
             continue
         unit, salt = (first, ORIGIN) if stop > first else (place["ended"] + ORIGIN, _WITHIN + ORIGIN)
+        # Old pages leave thousands of inline tags open, each of which would nest all that follows.
+        traits, is_last = TRAITS[record["tag"]], stop == units[group]["stop"]
+        is_box = traits & BREAKS != 0 or record["tag"] == OTHER or not is_last
         if stop - first > 1:
-            if stop - first < units[group]["stop"] - units[group]["first"]:
+            if (
+                is_box
+                and units[group]["depth"] < DEEPEST
+                and stop - first < units[group]["stop"] - units[group]["first"]
+            ):
                 units[used]["first"], units[used]["stop"], units[used]["parent"] = first, stop, group
                 units[used]["depth"] = units[group]["depth"] + 1
                 units[group]["children"] += 1
                 group, used = used, used + 1
             unit = group
-        before, step, traits = count, ORIGIN, TRAITS[record["tag"]]
-        if units[unit]["tokens"] < (MOST_TOKENS // 4 if salt else 2 * MOST_TOKENS):
+        before, step = count, ORIGIN
+        if (is_box or unit != group) and units[unit]["tokens"] < (
+            MOST_TOKENS // 4 if salt else 2 * MOST_TOKENS
+        ):
             count, step = _add_element(page, record, attributes, salt, unit, memo, tokens, count)
             units[unit]["tokens"] += count - before
         place["group"], place["step"] = group, above["step"]
-        if stop - first > 1 or (traits & BREAKS and stop > first):
+        if stop > first and (traits & BREAKS or unit == group) and is_box and units[group]["depth"] < DEEPEST:
             heading = record["tag"] - _H1 + 1 if traits & HEADING else outer["heading"] + ORIGIN
             _set_step(
                 steps[taken], mix(outer["path"] ^ step, MULTIPLIER), first, stop, above["step"], heading

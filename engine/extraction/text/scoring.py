@@ -28,17 +28,17 @@ def choice_of(document: Document, page: Scored | None, evidence: Evidence | None
     if page is None:
         return Choice(np.zeros(0, np.bool_), 0)
     if evidence and (logits := shipped_model().weighed(page, evidence)) is not None:
-        kept, letters = _chosen(document, logits)
+        kept, letters = _chosen(document, page, logits)
         plain = page.blocks["letters"] * (page.logits > PLAIN_LOGIT)
         at_stake = plain.sum()
         if letters and (at_stake < LEAST_PLAIN_LETTERS or plain @ kept >= LEAST_PLAIN_SHARE * at_stake):
             return Choice(kept, letters, True)
-    return Choice(*_chosen(document, page.logits))
+    return Choice(*_chosen(document, page, page.logits))
 
 
-def _chosen(document: Document, logits: Array) -> tuple[Bools, int]:
+def _chosen(document: Document, page: Scored, logits: Array) -> tuple[Bools, int]:
     kept = np.empty(len(logits), np.bool_)
-    return kept, choose(document.nodes, document.blocks, logits, np.empty_like(logits), kept)
+    return kept, choose(document.nodes, page.blocks, page.layout.units, logits, np.empty_like(logits), kept)
 
 
 def spans_of(document: Document, kept: Bools) -> Int32s:
