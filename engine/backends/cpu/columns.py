@@ -13,12 +13,13 @@ from pagekin.engine.search.scores import Edges
 from pagekin.engine.settings.progress import Advance
 from pagekin.kernels.arrays import Bytes, Floats, Int32s, Int64s
 from pagekin.kernels.cpu.dense import Tiles
-from pagekin.kernels.cpu.dense_search import jaccard_rows, mark_near
+from pagekin.kernels.cpu.dense_search import OWN, jaccard_rows, mark_near
 from pagekin.kernels.cpu.postings import Sets
 from pagekin.kernels.cpu.score_block import blend_bounds
 from pagekin.kernels.pages import RULED_OUT, TOLERANCE
 from pagekin.kernels.threads import run_ranges
 
+PART_FROM = 1024  # Rows.
 SAMPLED_ROWS = 32
 SCORES_A_PIECE = 1 << 18
 
@@ -90,8 +91,11 @@ class Columns:
             return True
         ranks = top if top < len(self.pages) else 0
         cost = costs.dense_cost(len(rows), self._items(rows), len(self.pages), ranks)
+        # A caller that comes back with more of the columns as its rows is going through them all.
+        is_part = self._dense_cost > 0 and len(rows) >= PART_FROM and table[:, OWN].min() >= 0
         self._dense_cost += cost
-        if self._dense_cost / self.scorer.jobs < costs.INDEXED_ENTRY * (
+        expected = max(self._dense_cost, is_part * cost * len(self.pages) / len(rows))
+        if expected / self.scorer.jobs < costs.INDEXED_ENTRY * (
             self._items(self.pages) + costs.INDEX_OVERHEAD
         ):
             return False
