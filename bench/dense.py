@@ -134,13 +134,13 @@ def jobs(report, count):
         report.figure(f"{what} against {peer}", peer_seconds / seconds, "x", at_least=1, **details)
 
 
-def choice(report, what, pages, **details):
-    """Top 10 as pagekin chooses, and with each method forced. Times include building the tables."""
+def choice(report, what, pages, top=TOP, **details):
+    """The nearest as pagekin chooses, and with each method forced. Times include building the tables."""
     every = np.arange(len(pages.set_sizes), dtype=np.int32)
 
     def search(**forced):
         with mock.patch.dict(vars(costs), forced):
-            return CPU.blend_scorer(pages, 0.0).nearest(every, every, TOP)
+            return CPU.blend_scorer(pages, 0.0).nearest(every, every, top)
 
     ways = search, partial(search, INDEXED_ENTRY=math.inf), partial(search, INDEXED_ENTRY=0, WALKED_ENTRY=0)
     chosen, dense, indexed = best_in_turns(ways, 2)
@@ -167,6 +167,8 @@ def sparse(report, count):
         choice(report, f"real pages by {name}", page_arrays(None, corpus.sets(name), corpus.usable, CPU.jobs))
     for shape, size in product(("sites", "zipf"), (count // 5, count)):
         choice(report, f"generated pages of the shape {shape}", arrays_for(0.0, *made_pages(shape, size, 1)))
+    sites = arrays_for(0.0, *made_pages("sites", 2 * count, 1))
+    choice(report, "generated pages of the shape sites, top 2", sites, top=2)
 
 
 def main():

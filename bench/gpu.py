@@ -1,7 +1,6 @@
 """Everything that needs a GPU, the main job first. Each part has a process of its own and a time limit.
 
-Apart from `commands`, the parts run from a checkout with nothing of pagekin installed:
-PYTHONPATH=src python -m bench.gpu
+Apart from `commands`, they need only NumPy, SciPy, Numba, numba-cuda, CuPy and `pip install --no-deps -e .`
 """
 
 import json

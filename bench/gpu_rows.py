@@ -23,11 +23,6 @@ def jobs(pages, aligned, folder):
     """By name, the main job first. Those that align most of their pairs get only `aligned` pages."""
     some, queries = pages[:aligned], pages[-max(2, aligned // 4) :]
 
-    def assign(measure, inputs, asked, backend, **options):
-        if backend == "cpu":
-            pagekin.cluster(inputs[::2], measure=measure, backend="cpu").save(f"{folder}/{measure}")
-        return pagekin.assign(f"{folder}/{measure}", asked, backend=backend, **options)
-
     yield "cluster", partial(pagekin.cluster, pages)
     yield "cluster by blend", partial(pagekin.cluster, pages, measure="blend")
     for measure, inputs, query in (("layout", pages, None), ("blend", some, queries)):
@@ -35,7 +30,8 @@ def jobs(pages, aligned, folder):
         yield f"neighbors by {measure}", partial(pagekin.neighbors, inputs, measure=measure)
         yield f"top 3 by {measure}", partial(pagekin.neighbors, inputs, measure=measure, top=3, query=query)
         yield f"matrix by {measure}", partial(pagekin.matrix, query or inputs, measure=measure)
-        yield f"assign by {measure}", partial(assign, measure, inputs, query or inputs)
+        pagekin.cluster(inputs[::2], measure=measure, backend="cpu").save(saved := f"{folder}/{measure}")
+        yield f"assign by {measure}", partial(pagekin.assign, saved, query or inputs)
 
 
 def compare_rows(pages, aligned, devices=None, only=None):
