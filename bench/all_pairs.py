@@ -67,7 +67,7 @@ def main() -> None:
             f"Jaccard on {cores} against SciPy's bare sparse product",
             product / seconds,
             "x",
-            at_least=None if jobs else 3,
+            at_least=3,
             pages=len(rows),
             M_pairs_a_second=round(len(rows) ** 2 / seconds / 1e6),
             against_scipy_with_division=whole / seconds,

@@ -76,7 +76,7 @@ class Dispatcher:
                 self._failure = str(error)
                 continue
             pace.pairs += (pairs := int(ends[stop] - ends[start]))
-            if not is_settled:
+            if pairs and not is_settled:
                 meter.add(pairs, seconds + time.perf_counter() - started)
             start = stop
 
