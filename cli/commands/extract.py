@@ -41,6 +41,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--wide", action="store_true", help="automatic fields as columns; a row for each page or record"
     )
     parser.add_argument(
+        "--type",
+        metavar="NAME",
+        help="a row for each product, post, or thing of a schema.org type, such as Recipe",
+    )
+    parser.add_argument(
         "--unique", action="store_true", help="leave out pages whose main text is a copy of another's"
     )
     parser.add_argument("--save", metavar="DIR", help="also save the templates and their rules")
@@ -72,6 +77,7 @@ def run(arguments: argparse.Namespace) -> None:
             "images",
             "examples",
             "fields",
+            "type",
             "kind",
             "wide",
             "unique",
@@ -103,6 +109,11 @@ def _summarise(result: "Extraction", is_wide: bool) -> None:
         )
         if notes := [f"{counts[note]:,} {note}" for note in NOTES if counts[note]]:
             say(f"Pages with a note: {', '.join(notes)}")
+    elif name := result.kind.partition(":")[2]:
+        say(
+            f"{counted(counts['ok'], 'row')} of the type {name} from {pages}, "
+            f"of which {counts['no_match']:,} had none"
+        )
     elif result.kind == "auto":
         lacking = (
             f"{counts['no_rule']:,} have no template or rule, and {counts['no_match']:,} none of its fields"

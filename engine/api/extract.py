@@ -23,7 +23,17 @@ from pagekin.engine.extraction.fields.given import Given, read_examples
 from pagekin.engine.extraction.learning import learn_rules, rows_by_template, with_selectors
 from pagekin.engine.extraction.rules import Rule
 from pagekin.engine.extraction.saving import parse_rules, rules_json
-from pagekin.engine.extraction.tables import AUTO, FIELDS, TEXT, Extractor, Pages, style_of
+from pagekin.engine.extraction.tables import (
+    AUTO,
+    FIELDS,
+    TEXT,
+    Extractor,
+    Pages,
+    flag_for,
+    kind_asked,
+    style_of,
+    type_of,
+)
 from pagekin.engine.extraction.unique import Part, texts_of, without, without_own_copies
 from pagekin.engine.extraction.upkeep import mended, with_examples
 from pagekin.engine.extraction.watching import Trial, broken, trial
@@ -62,6 +72,7 @@ def extract(
     images: bool = False,
     examples: Any = None,
     fields: str | None = None,
+    type: str | None = None,
     templates: Any = None,
     kind: str | None = None,
     wide: bool = False,
@@ -78,6 +89,7 @@ def extract(
     With `examples`, a table with an `id` or `url` column and a few pages' values, it gives those fields
     instead. With `fields="auto"` it finds fields by itself, and gives a row for each value; `wide` makes
     that a row for each page or record, and a column for each field.
+    With `type`, a row is one `product`, one `post`, or one thing of a type from schema.org, such as `Recipe`.
     `unique` leaves out the pages that `duplicates` would give a `duplicate_of`.
     `save` stores the templates and the rules in a folder, and `templates` applies such a folder,
     or what `load` gives. Where that holds several kinds of rules, `kind` picks `text`, `fields` or `auto`.
@@ -91,6 +103,7 @@ def extract(
         links=links,
         images=images,
         kind=kind,
+        type=type,
         wide=wide,
         unique=unique,
         replace=replace,
@@ -119,7 +132,7 @@ class Extraction:
 
     labels: Int32s  #: The template of each input page; -1 is none.
     clustering: Clustering | None  #: None if saved templates were applied.
-    kind: str  #: `text`, `fields` or `auto`.
+    kind: str  #: `text`, `fields`, `auto`, or `type:` and a type's name.
     counts: Counter[str]  #: How many of the rows that `chunks` has given had each method, note and status.
     is_copy: Bools | None = (
         None  #: With `unique`, the input pages that `chunks` leaves out, once it has begun.
@@ -134,6 +147,7 @@ class Extraction:
         images: bool = False,
         examples: Any = None,
         fields: str | None = None,
+        type: str | None = None,
         templates: Any = None,
         kind: str | None = None,
         wide: bool = False,
@@ -146,6 +160,7 @@ class Extraction:
     ) -> None:
         """With `describe`, `clustering` has all that its `templates` and `report` read."""
         refuse_templates(inputs)
+        kind = kind_asked(kind, type)
         new_kind, self.counts = kind_to_learn(examples, fields, kind), Counter()
         with ExitStack() as on_error:
             with holding(save, templates, replace) as edit:
@@ -278,7 +293,7 @@ class Extraction:
             edit.rules = rules_json(changed)
         if changed.default != self.kind:
             _log.info(
-                "--with alone still gives %s; for these rules, add --kind %s", changed.default, self.kind
+                "--with alone still gives %s; for these rules, add %s", changed.default, flag_for(self.kind)
             )
 
     def _trial(self, rule_id: int) -> Trial:
@@ -289,7 +304,9 @@ class Extraction:
 
     def chunks(self) -> Iterator[dict[str, Any]]:
         """The table in parts, as columns, in input order. Only a few parts are in memory at a time."""
-        extractor = extractor_for(self.kind, self._rules, self._style, self._names, self._wide)
+        extractor = extractor_for(
+            self.kind, self._rules, self._style, self._names, self._wide, self._typed_columns
+        )
         with closing(self._parts(extractor)) as parts:
             for _, chunk in self._without_copies(parts) if self._unique else parts:
                 methods = filter(None, chunk["method"] + chunk["note"]) if self.kind == TEXT else ()
@@ -345,6 +362,14 @@ class Extraction:
         return [Part(rows, columns)]
 
     @cached_property
+    def _typed_columns(self) -> Mapping[str, bool] | None:
+        if not type_of(self.kind):
+            return None
+        from pagekin.engine.extraction.typed.table import declared_columns
+
+        return declared_columns(self._crawl, self.kind, list(self._rules.values()), self._options.threads)
+
+    @cached_property
     def _kept(self) -> dict[str, list[Any]]:
         return {
             name: self._crawl.corpus.field(name) for name in self._options.keep if name not in ("id", "url")
@@ -354,7 +379,8 @@ class Extraction:
     def table(self) -> "pd.DataFrame":
         """What `extract` returns."""
         columns = joined(self.chunks())
-        if self.kind == AUTO or any(field.list for rule in self._rules.values() for field in rule.fields):
+        has_records = self.kind == AUTO or type_of(self.kind)
+        if has_records or any(field.list for rule in self._rules.values() for field in rule.fields):
             return page_frame(columns, None).astype({"record": "Int64"})
         if self._index is not None and self.is_copy is not None:
             return page_frame(columns, self._index[~self.is_copy])

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from pagekin.engine.extraction.book import RuleBook
-from pagekin.engine.extraction.tables import AUTO, FIELDS, check_kind
+from pagekin.engine.extraction.tables import AUTO, FIELDS, check_kind, flag_for
 from pagekin.engine.files.output import PathLike, as_path
 from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.templates.saved.folder import EXTRACTORS, Contents, editing, replacing
@@ -24,7 +24,7 @@ def kind_to_learn(examples: Any, fields: str | None, kind: str | None) -> str | 
         check_kind(kind)
         if new_kind not in (None, kind):
             raise UsageError(
-                f"kind {kind} does not go with {'fields auto' if fields else 'examples'}; give one"
+                f"{flag_for(kind)[2:]} does not go with {'fields auto' if fields else 'examples'}; give one"
             )
     return new_kind
 

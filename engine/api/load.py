@@ -8,6 +8,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Protocol
 
+from pagekin.engine.extraction.tables import kind_asked
 from pagekin.engine.pages.batch import OK
 from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.templates.matching import Match, Matcher
@@ -60,6 +61,7 @@ class Templates:
         group: object = None,
         format: str = "text",
         kind: str | None = None,
+        type: str | None = None,
         links: bool = True,
         images: bool = False,
     ) -> dict[str, Any]:
@@ -67,7 +69,8 @@ class Templates:
 
         `format`, `links` and `images` are as for `extract_page`.
         `kind` picks the rules where the folder holds several kinds: `text`, `fields` or `auto`.
-        Examples that taught records add `records`, a list of dicts. Rules from `--fields auto` give `fields`,
+        `type` asks for a typed table. That, and examples that taught records, add
+        `records`, a list of dicts. Rules from `--fields auto` give `fields`,
         a dict; `lists`, the records of each list by its name; and `records`, those of all lists.
         """
         extractor, ((cluster, name, _, status), variant) = (
@@ -75,7 +78,7 @@ class Templates:
             self._matcher.match(html, url, group),
         )
         markup = self._matcher.utf8(html) if status == OK else b""
-        found = extractor.extract(markup, variant, url, status, format, kind, links, images)
+        found = extractor.extract(markup, variant, url, status, format, kind_asked(kind, type), links, images)
         return {"cluster": cluster, "template_name": name, **found}
 
     @cached_property

@@ -6,7 +6,7 @@ import numpy as np
 
 from pagekin.engine.extraction.crawl import Crawl
 from pagekin.engine.extraction.rules import Rule
-from pagekin.engine.extraction.tables import TEXT
+from pagekin.engine.extraction.tables import TEXT, type_of
 from pagekin.engine.extraction.text.learning import learn_text, summarised
 from pagekin.engine.settings.progress import stage
 from pagekin.kernels.arrays import Array, Int64s
@@ -38,13 +38,17 @@ def learn_rules(
     jobs: int,
     will_save: bool = False,
 ) -> dict[int, Rule]:
-    """Of main text, or of fields from nothing. A template whose pages show none gets no rule."""
+    """Of main text, of a type, or of fields from nothing. A template whose pages show none gets no rule."""
     wanted = list(clusters)
 
     def learn(number: int) -> Rule:
         rows = members[wanted[number]]
         if kind == TEXT:
             rule = Rule(learn_text(crawl.documents(crawl.sample(rows, TEXT_SAMPLE))))
+        elif type_of(kind):
+            from pagekin.engine.extraction.typed.teaching import learn_typed
+
+            rule = Rule(None, learn_typed(crawl, rows, kind, will_save))
         else:
             from pagekin.engine.extraction.fields.automatic.learning import learn_slots
 

@@ -3,14 +3,14 @@
 import base64
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
 from pagekin.engine.document.selectors.queries import compiled
 from pagekin.engine.extraction.book import RuleBook
 from pagekin.engine.extraction.rules import FieldRule, Rule, TextRule
-from pagekin.engine.extraction.tables import AUTO, FIELDS, KINDS, OWN_COLUMNS, TEXT
+from pagekin.engine.extraction.tables import AUTO, FIELDS, KINDS, OWN_COLUMNS, TEXT, is_kind, type_of
 from pagekin.engine.files.container import DamageError, Format
 from pagekin.engine.files.output import PathLike
 from pagekin.engine.settings.errors import UsageError
@@ -35,7 +35,13 @@ R = TypeVar("R", TextRule, FieldRule)
 def rules_json(book: RuleBook) -> bytes:
     ids = sorted({each for rules in book.rules.values() for each in rules})
     templates = {
-        str(each): _entry({kind: book.of(kind)[each] for kind in KINDS if each in book.of(kind)})
+        str(each): _entry(
+            {
+                kind: book.of(kind)[each]
+                for kind in dict.fromkeys((*KINDS, *sorted(book.rules)))
+                if each in book.of(kind)
+            }
+        )
         for each in ids
     }
     header = json.loads(FORMAT.write_header({"output": book.default, "templates": templates}))
@@ -46,8 +52,15 @@ def _entry(rules: Mapping[str, Rule]) -> dict[str, Any]:
     text = _filled(rules[TEXT].text) if TEXT in rules else {}
     # The one long line goes last, out of the way of what people edit.
     evidence = {"evidence": text.pop("evidence")} if "evidence" in text else {}
-    lists = {key: list(map(_filled, rules[kind].fields)) for kind, key in LISTS.items() if kind in rules}
+    lists = {
+        key: list(map(_filled, rules[kind].fields)) for kind, key in _lists(rules).items() if kind in rules
+    }
     return text | lists | {"found": {kind: dict(rule.found) for kind, rule in rules.items()}} | evidence
+
+
+def _lists(names: Iterable[str]) -> dict[str, str]:
+    """`LISTS`, and the kinds of typed tables among the names, each of which is its own key."""
+    return LISTS | {name: name for name in sorted(names) if type_of(name) and is_kind(name)}
 
 
 def _filled(rule: Any) -> dict[str, Any]:
@@ -65,8 +78,8 @@ def parse_rules(data: bytes | None, folder: PathLike | None) -> RuleBook | None:
     try:
         json.loads(data, object_pairs_hook=_refuse_repeats)  # Its error has the line, unlike the container's.
         header = FORMAT.read_header(data, EXTRACTORS, path)
-        if (default := header.get("output")) not in KINDS:
-            raise ValueError(f"output must be one of {', '.join(KINDS)}")
+        if not is_kind(default := header.get("output", "")):
+            raise ValueError(f"output must be one of {', '.join(KINDS)}, or a type such as type:product")
         rules: dict[str, dict[int, Rule]] = {kind: {} for kind in KINDS}
         for key, entry in _typed(header.get("templates"), dict, "templates").items():
             try:
@@ -77,7 +90,7 @@ def parse_rules(data: bytes | None, folder: PathLike | None) -> RuleBook | None:
             except ValueError as error:
                 raise ValueError(f"template {key}: {error}") from None
             for kind, rule in own.items():
-                rules[kind][int(key)] = rule
+                rules.setdefault(kind, {})[int(key)] = rule
         return RuleBook(default, rules)
     except (ValueError, DamageError, RecursionError) as error:
         raise UsageError(f"cannot use {path}: {error}") from None
@@ -99,10 +112,10 @@ def _from_version_1(entry: dict[str, Any], kind: str) -> dict[str, Any]:
 
 
 def _rules_of(entry: dict[str, Any]) -> dict[str, Rule]:
-    _check_keys(entry, (*TextRule._fields, *LISTS.values(), "found"))
+    _check_keys(entry, (*TextRule._fields, *_lists(entry).values(), "found"))
     found = _typed(entry.get("found", {}), dict, "found")
     for kind, shares in found.items():
-        if kind not in KINDS or not isinstance(shares, dict):
+        if not is_kind(kind) or not isinstance(shares, dict):
             raise ValueError(f"found must hold an object for each kind of rule: {', '.join(KINDS)}")
         if not all(isinstance(share, int | float) and 0 <= share <= 1 for share in shares.values()):
             raise ValueError("found must hold numbers from 0 to 1")
@@ -112,7 +125,7 @@ def _rules_of(entry: dict[str, Any]) -> dict[str, Rule]:
         if not text.content and not text.evidence:
             raise ValueError("a rule has no content")
         rules[TEXT] = Rule(text, (), found.get(TEXT, {}))
-    for kind, key in LISTS.items():
+    for kind, key in _lists(entry).items():
         if key in entry:
             fields = tuple(_checked(each, FieldRule) for each in _typed(entry[key], list, key))
             if kind == FIELDS and (taken := [field.name for field in fields if field.name in OWN_COLUMNS]):

@@ -1,5 +1,6 @@
-"""What the three kinds of output have in common."""
+"""What the kinds of output have in common."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
@@ -8,6 +9,9 @@ from pagekin.engine.readers import statuses
 from pagekin.engine.settings.errors import UsageError
 
 TEXT, FIELDS, AUTO = KINDS = ("text", "fields", "auto")
+TYPED = "type:"  # The kind of a typed table is this, then the type's name.
+PRODUCT, POST = "product", "post"  # Any other type is schema.org's.
+_TYPE_NAME = re.compile(r"(?:(?:https?://)?schema\.org/)?(\w{2,80})", re.ASCII)
 OWN_COLUMNS = ("id", "url", "cluster", "template_name", "status")  # Of the table of fields.
 FORMATS = ("text", "markdown", "html")
 NO_TEXT, NO_RULE, NO_MATCH = statuses.NO_TEXT, "no_rule", "no_match"  # Statuses.
@@ -45,6 +49,32 @@ def style_of(form: object, kind: str, links: object = True, images: object = Fal
     return Style(form, bool(links), bool(images))
 
 
+def is_kind(kind: object) -> bool:
+    return isinstance(kind, str) and (kind in KINDS or bool(_TYPE_NAME.fullmatch(type_of(kind))))
+
+
 def check_kind(kind: object) -> None:
-    if not isinstance(kind, str) or kind not in KINDS:
+    if not is_kind(kind):
         raise UsageError(f"kind must be one of {', '.join(KINDS)}, not {kind!r}")
+
+
+def type_of(kind: str) -> str:
+    """Empty unless it is the kind of a typed table."""
+    return kind.removeprefix(TYPED) if kind.startswith(TYPED) else ""
+
+
+def kind_asked(kind: str | None, name: object) -> str | None:
+    """The kind that a call's `kind` and `type` ask for together."""
+    if name is None:
+        return kind
+    if not isinstance(name, str) or not (found := _TYPE_NAME.fullmatch(name.strip())):
+        raise UsageError(
+            f"type must be product, post or a name from schema.org, such as Recipe; not {name!r}"
+        )
+    if kind is not None:
+        raise UsageError("give either kind or type, not both")
+    return TYPED + found[1]
+
+
+def flag_for(kind: str) -> str:
+    return f"--type {type_of(kind)}" if type_of(kind) else f"--kind {kind}"

@@ -133,8 +133,7 @@ class DateReader:
         """English is written both ways, and `en-US` is what many programs declare anywhere."""
         orders, language = _calendars()["orders"], self.language.partition("-")[0]
         if language == "en" and (self.language == "en" or self.language not in orders):
-            country = _COUNTRY.search(self.url or "")
-            if country and country[1] in _DAY_FIRST_COUNTRIES:
+            if country_of(self.url) in _DAY_FIRST_COUNTRIES:
                 return "dmy"
             return "mdy" if self.language == "en-us" else ""
         return str(orders.get(self.language) or orders.get(language, ""))
@@ -186,6 +185,11 @@ def order_shown(markups: Iterable[bytes]) -> str:
                 if min(first, second) <= 12 < max(first, second) <= 31:
                     orders.add("dmy" if first > second else "mdy")
     return orders.pop() if len(orders) == 1 else ""
+
+
+def country_of(url: str | None) -> str:
+    """The two letters that end its host, if any do."""
+    return found[1] if (found := _COUNTRY.search(url or "")) else ""
 
 
 def date_in_url(url: str) -> str:

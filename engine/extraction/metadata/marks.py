@@ -11,7 +11,7 @@ from pagekin.kernels.compiling import inline, loop
 
 AUTHOR, NAME, DATE, PUBLISHED, UPDATED, TITLE, ASIDE, CREDIT, PROFILE, USER = (1 << bit for bit in range(10))
 # A line has a word such as "by", the numbers of a date, or a word such as "ago".
-BY, NUMBERS, AGO, SIGNATURE, QUOTE = (1 << bit for bit in range(10, 15))
+BY, NUMBERS, AGO, SIGNATURE, QUOTE, COMMENT = (1 << bit for bit in range(10, 16))
 # Each is found within any word, and has four to eight letters.
 _STEMS = {
     AUTHOR: "author autor auteur byline by-line writer creator ntributo reporter verfass redakt firma yazar",
@@ -24,6 +24,7 @@ _STEMS = {
     CREDIT: "credit caption copyrig photo",
     SIGNATURE: "signat postsig",
     QUOTE: "quote",
+    COMMENT: "comment kommenta",
     USER: "user member poster nick profil",
 }
 _LINK_STEMS = {
@@ -46,10 +47,13 @@ _ZERO, _NINE, _HASH, _APOSTROPHE, _COLON, _SLASH, _DASH, _DOT = b"09#':/-."
 PLACE_BITS = 48  # JSON holds such a number exactly.
 
 
-def _tables() -> tuple[Array, Array]:
-    """Rows of a stem, a mask and a mark; and each row's number, in the next free slot from its hash."""
+def stem_table(*kinds: dict[int, str]) -> tuple[Array, Array]:
+    """Rows of a stem, a mask and a mark; and each row's number, in the next free slot from its hash.
+
+    Each kind has sixteen bits of the marks.
+    """
     rows, slots = [(0, 0, 0)], np.zeros(_SLOTS + 16, np.uint8)
-    for kind, stems in enumerate((_STEMS, _LINK_STEMS, _LINE_STEMS)):
+    for kind, stems in enumerate(kinds):
         for mark, words in stems.items():
             for word in words.split():
                 letters = bytes(byte | 0x20 for byte in word.replace("~", " ").encode())
@@ -60,21 +64,26 @@ def _tables() -> tuple[Array, Array]:
     return np.array(rows, np.int64), slots
 
 
-_ROWS, _SLOT_ROWS = _tables()
+_ROWS, _SLOT_ROWS = stem_table(_STEMS, _LINK_STEMS, _LINE_STEMS)
 
 
-@loop
-def _marks_in(page: Bytes, start: int, stop: int) -> int:
-    """Sixteen bits for the stems of names, then as many for those of links, and of lines."""
+@inline
+def stems_in(page: Bytes, start: int, stop: int, rows: Array, slots: Bytes) -> int:
+    """The marks of the stems of a `stem_table` that a text has."""
     marks, recent = 0, 0x20
     for at in range(start, stop):
         recent = recent << 8 | byte_at(page, at) | 0x20
         slot = (recent & 0xFFFFFFFF) * _FACTOR >> _SHIFT & _SLOTS - 1
-        while _SLOT_ROWS[slot] > 0:
-            row = _SLOT_ROWS[slot]
-            marks |= _ROWS[row, 2] if recent & _ROWS[row, 1] == _ROWS[row, 0] else 0
+        while slots[slot] > 0:
+            row = slots[slot]
+            marks |= rows[row, 2] if recent & rows[row, 1] == rows[row, 0] else 0
             slot += 1
     return marks
+
+
+@loop
+def _marks_in(page: Bytes, start: int, stop: int) -> int:
+    return stems_in(page, start, stop, _ROWS, _SLOT_ROWS)
 
 
 @loop

@@ -36,6 +36,9 @@ _HOST = re.compile(r"//(?:[^/@]*@)?([^/:?#]+)")
 _PLAIN_URL = re.compile(
     r"https?://[a-z0-9.-]+\.[a-z]+(?:/(?![.%])[\w.~%+,=-]*)+(?:\?[\w.~%+,=&-]+)?", re.ASCII
 )
+_SCRIPTED_DATE = re.compile(
+    rb"Published(?:At|Date)?(?:\\?\"|'|&quot;)?\s*:\s*(?:\\?\"|'|&quot;)(\d{4}-\d\d-\d\d)"
+)
 _LANGUAGE = re.compile(r"[A-Za-z]{2,3}(?:[-_][A-Za-z0-9]{2,8})*(?![\w{])")
 
 Slots: TypeAlias = dict[str, Any]
@@ -68,7 +71,7 @@ def read_metadata(document: Document, kept: Bools, slots: Slots | None = None) -
     """`kept` says of each block whether it is main text. `slots` is from `learn_slots`."""
     slots = slots or {}
     places = np.array(slots["places"], np.int64) if "places" in slots else NO_PLACES
-    return _metadata_from(document, clues_of(document, kept, places), slots)
+    return metadata_from(document, clues_of(document, kept, places), slots)
 
 
 def learn_slots(documents: Sequence[Document], kepts: Sequence[Bools]) -> Slots:
@@ -84,7 +87,7 @@ def learn_slots(documents: Sequence[Document], kepts: Sequence[Bools]) -> Slots:
     dates = [learning.dates_of(*page, order or None) for page in pages]
     slots: Slots = {"site": learning.site_names_of(found), "not_dates": learning.clocks_of(dates, found)}
     slots |= {"order": order} if order else {}
-    read = [_metadata_from(*page, slots) for page in pages]
+    read = [metadata_from(*page, slots) for page in pages]
     places = [
         learning.title_place_of(found, [each.title for each in read]),
         learning.author_place_of(found, [each.author for each in read]),
@@ -93,7 +96,7 @@ def learn_slots(documents: Sequence[Document], kepts: Sequence[Bools]) -> Slots:
     return {name: value for name, value in (slots | {"places": places}).items() if any(value)}
 
 
-def _metadata_from(document: Document, found: Clues, slots: Slots) -> Metadata:
+def metadata_from(document: Document, found: Clues, slots: Slots) -> Metadata:
     texts = found.texts
     works, graph = _works(document)
     language = _language(texts[clues.LANGUAGE] or _first(works, "inLanguage"))
@@ -111,6 +114,8 @@ def _metadata_from(document: Document, found: Clues, slots: Slots) -> Metadata:
     date = reader.declared(stamp) or reader.declared(texts[clues.DATE])
     date = date or shown_date(found, reader, slots.get("not_dates", ()))
     date = date or date_in_url(url) or reader.declared(texts[clues.SOME_DATE])
+    if not date and texts[clues.KIND] == "article":
+        date = reader.declared(_scripted_date(document.markup))
 
     names = _declared_authors(works, graph)
     if not names or site.is_called(names[0]):
@@ -161,6 +166,12 @@ def _declared_authors(works: list[Thing], graph: list[Any]) -> list[str]:
         if names:
             return names
     return []
+
+
+def _scripted_date(markup: bytes) -> str:
+    """The date of publication in a script's data, or in JSON-LD that is broken, if there is just one."""
+    dates = {found[:10] for found in _SCRIPTED_DATE.findall(markup)}
+    return dates.pop().decode() if len(dates) == 1 else ""
 
 
 def _language(text: str) -> str:

@@ -145,6 +145,20 @@ class Thread:
         if dated[0] and named[0] >= MARKED_NAME:
             self.starts, self.stops = np.append(start, self.starts), np.append(first, self.stops)
 
+    def take_lone_comment(self) -> None:
+        """One comment has nothing to be compared with, so its markup must say what it is."""
+        called = np.flatnonzero((self.marks[:-1] & marks.COMMENT != 0) & (self.kinds[:-1] != 0))
+        ends = self.document.nodes["end"][called].astype(np.int64)
+        if len(called):
+            dated, named = self._best_signs(called, ends)
+            is_whole = (
+                (dated > 1)
+                & (named >= MARKED_NAME)
+                & (self._text[ends] - self._text[called] >= LEAST_OPENING)
+            )
+            is_whole &= self._kept[ends] - self._kept[called] < self._kept[-1] / 2
+            self.starts, self.stops = called[is_whole][-1:], ends[is_whole][-1:]
+
     def signs_by_post(self, starts: Array, stops: Array) -> list[list[Sign]]:
         firsts, lasts = (np.searchsorted(self._nodes, each).tolist() for each in (starts, stops))
         return [self.signs[first:last] for first, last in zip(firsts, lasts, strict=True)]

@@ -1,4 +1,4 @@
-"""Writes the names of months and the orders of dates that the package ships, from Unicode's CLDR by Babel.
+"""Writes the months, orders of dates and currencies that the package ships, from Unicode's CLDR by Babel.
 
 Loading them from Babel at run time would take 10 ms for each language.
 """
@@ -6,8 +6,10 @@ Loading them from Babel at run time would take 10 ms for each language.
 import json
 import re
 from collections import defaultdict
+from datetime import date
 
 from babel import Locale, localedata
+from babel.numbers import get_territory_currencies
 
 from bench.harness import ROOT
 
@@ -15,7 +17,7 @@ LANGUAGES = """af ar az be bg bn bs ca cs cy da de el en eo es et eu fa fi fil f
     is it ka kk kn lt lv mk ml mr ms nb ne nl nn no pa pl pt ro ru sk sl sq sr sv sw ta te th tr uk ur uz"""
 
 
-def main() -> None:
+def calendars() -> dict[str, object]:
     meanings: dict[str, dict[str, int]] = defaultdict(dict)
     orders = {}
     for name in sorted(localedata.locale_identifiers()):
@@ -35,8 +37,36 @@ def main() -> None:
         word: each if len(set(each.values())) > 1 else next(iter(each.values()))
         for word, each in sorted(meanings.items())
     }
-    text = json.dumps({"months": months, "orders": orders}, ensure_ascii=False, separators=(",", ":"))
-    (ROOT / "engine/extraction/metadata/calendars.json").write_text(text + "\n", "utf-8")
+    return {"months": months, "orders": orders}
+
+
+def currencies() -> dict[str, object]:
+    """Each country's currency, and the currencies that each sign stands for, at home or in English."""
+    countries = {
+        country: codes[0]
+        for country in Locale("en").territories
+        if (codes := get_territory_currencies(country, date(2026, 1, 1))) and codes[0] != "XXX"
+    }
+    signs: dict[str, set[str]] = defaultdict(set)
+    for locale in map(Locale.parse, localedata.locale_identifiers()):
+        is_read = locale.language in f"{LANGUAGES} ja ko vi zh".split()
+        if is_read and (code := countries.get(locale.territory or "")):
+            for each in (locale, Locale("en")):
+                signs[each.currency_symbols.get(code, code).strip(".\u200f")].add(code)
+    return {
+        "countries": {country.lower(): code for country, code in sorted(countries.items())},
+        "signs": {
+            sign: sorted(codes)
+            for sign, codes in sorted(signs.items())
+            if sign.isprintable() and sign not in codes
+        },
+    }
+
+
+def main() -> None:
+    for name, table in (("metadata/calendars", calendars()), ("typed/currencies", currencies())):
+        text = json.dumps(table, ensure_ascii=False, separators=(",", ":"))
+        (ROOT / f"engine/extraction/{name}.json").write_text(text + "\n", "utf-8")
 
 
 if __name__ == "__main__":

@@ -1,0 +1,1 @@
+"""Tables of one type of thing, with no examples: products, posts, or any type of schema.org."""

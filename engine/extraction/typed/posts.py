@@ -1,0 +1,115 @@
+"""Each post of a thread, or each comment of an article."""
+
+from typing import Any
+
+import numpy as np
+
+from pagekin.engine.document.declared import NODE_KEY, Thing, json_ld, microdata, text_of, things_in
+from pagekin.engine.document.links import absolute
+from pagekin.engine.document.tags import TAG
+from pagekin.engine.document.tree import Document
+from pagekin.engine.document.writing.writer import Style, write
+from pagekin.engine.extraction.metadata import marks
+from pagekin.engine.extraction.metadata.dates import DateReader
+from pagekin.engine.extraction.metadata.titles import squeezed
+from pagekin.engine.extraction.text.scoring import main_blocks
+from pagekin.engine.extraction.threads.bylines import read_bylines
+from pagekin.engine.extraction.threads.splitting import Thread
+from pagekin.engine.extraction.typed.things import plain_text
+
+COLUMNS = "author date text link"
+BODY, AUTHOR, DATE = "body_node", "author_node", "date_node"  # Not columns.
+_TYPES = ("DiscussionForumPosting", "SocialMediaPosting", "Comment", "UserComments", "Question", "Answer")
+_WORDS = (b"Posting", b'Comment"', b'"QAPage"', b'Question"')
+COMPARED = 40  # Letters at the start of a text, by which a declared post is known on the page.
+
+
+def read_posts(document: Document, taught: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """`taught` has what the template's rules give. They serve a page with too few posts to compare."""
+    shown, declared = shown_posts(document), _declared_posts(document)
+    if len(declared) > len(shown) or not shown:
+        reader = DateReader("", document.url, document.markup)
+        taught = [
+            row | {"date": reader.find(row.get("date", ""))[0] or row.get("date", "")} for row in taught
+        ]
+        return declared or [row for row in taught if "text" in row and "author" in row]
+    known = {squeezed(row["text"][: 2 * COMPARED])[:COMPARED]: row for row in declared}
+    for row in shown if known else ():
+        same = known.get(squeezed(row["text"][: 2 * COMPARED])[:COMPARED], {})
+        row |= {name: same[name] for name in ("author", "date", "link") if same.get(name)}
+    return shown
+
+
+def shown_posts(document: Document) -> list[dict[str, Any]]:
+    thread = Thread(document, main_blocks(document).kept, with_comments=True)
+    if not len(thread.starts):
+        thread.take_lone_comment()
+    if not thread.is_conversation():
+        return []
+    bylines, rows = read_bylines(thread), []
+    bodies = thread.bodies(np.sort([node for each in bylines for node in (each.author_node, each.date_node)]))
+    links = np.flatnonzero(document.nodes["tag"] == TAG["a"])
+    for start, stop, byline, body in zip(
+        thread.starts.tolist(), thread.stops.tolist(), bylines, bodies, strict=True
+    ):
+        if body and (byline.author or byline.date) and (text := _text(thread, body)):
+            own = links[links.searchsorted(start) : links.searchsorted(stop)]
+            link = _permalink(document, start, body, byline.date_node, own.tolist())
+            rows.append({"author": byline.author, "date": byline.date, "text": text, "link": link})
+            rows[-1] |= {NODE_KEY: start, BODY: body, AUTHOR: byline.author_node, DATE: byline.date_node}
+    return rows if 2 * sum(bool(row["author"] and row["date"]) for row in rows) > len(rows) else []
+
+
+def _text(thread: Thread, body: int) -> str:
+    """Without its signature."""
+    ends = thread.document.nodes["end"]
+    signatures = np.flatnonzero(thread.marks[body + 1 : ends[body]] & marks.SIGNATURE) + body + 1
+    stop = (
+        signatures[0]
+        if len(signatures) and thread.letters[signatures[0]] > thread.letters[body]
+        else ends[body]
+    )
+    return write(thread.document, np.array([[body, stop]], np.int32), Style())
+
+
+def _permalink(document: Document, start: int, body: int, date: int, links: list[int]) -> str:
+    """A link outside the text that leads to the post itself, or else the page's URL with the post's id."""
+    ends, name = document.nodes["end"], document.attributes_of(start).get("id", "")
+    number = name.lstrip("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_-")
+    for link in links:
+        if not body <= link < ends.item(body):
+            tag = document.markup[document.nodes["start"].item(link) : document.nodes["stop"].item(link)]
+            if link < date < ends.item(link) or (len(number) > 2 and b"#" in tag and number.encode() in tag):
+                address = document.attributes_of(link).get("href", "")
+                if (
+                    len(address) > 1
+                    and not address.startswith("javascript:")
+                    and "reply" not in address.lower()
+                ):
+                    return absolute(document, address)
+    return absolute(document, f"#{name}") if name else ""
+
+
+def _declared_posts(document: Document) -> list[dict[str, Any]]:
+    """The questions of an FAQ have no authors, and so are no posts."""
+    reader = DateReader("", document.url, document.markup)
+    found = [_declared_post(document, each, reader) for each in things_in(json_ld(document, _WORDS), _TYPES)]
+    if not found and any(b"/%b" % kind.encode() in document.markup for kind in _TYPES):
+        things = sorted(things_in(microdata(document), _TYPES), key=lambda thing: thing[NODE_KEY])
+        found = [_declared_post(document, each, reader) for each in things]
+    return list(
+        {(row["author"], row["text"]): row for row in found if row["text"] and row["author"]}.values()
+    )
+
+
+def _declared_post(document: Document, thing: Thing, reader: DateReader) -> dict[str, Any]:
+    def first(*keys: str) -> Any:
+        return next((thing[key] for key in keys if thing.get(key)), None)
+
+    link = text_of(first("url"))
+    return {
+        "author": text_of(first("author", "creator")),
+        "date": reader.declared(text_of(first("datePublished", "dateCreated", "commentTime"))),
+        "text": plain_text(first("text", "articleBody", "commentText", "description")),
+        "link": link and absolute(document, link),
+    }

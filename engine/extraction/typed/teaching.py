@@ -1,0 +1,133 @@
+"""Rules for a template's pages that do not give their values, learned from those that do."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from pagekin.engine.document.declared import NODE_KEY
+from pagekin.engine.document.tree import Document
+from pagekin.engine.document.writing.writer import one_line
+from pagekin.engine.extraction.crawl import Crawl
+from pagekin.engine.extraction.fields.candidates import places_of
+from pagekin.engine.extraction.fields.examples import Example, FieldSearch
+from pagekin.engine.extraction.fields.portable import made_portable
+from pagekin.engine.extraction.fields.scopes import Page, Scope
+from pagekin.engine.extraction.fields.taught_records import TaughtList, records_selector
+from pagekin.engine.extraction.rules import RECORDS, FieldRule
+from pagekin.engine.extraction.tables import POST, PRODUCT, type_of
+from pagekin.engine.extraction.typed import posts
+from pagekin.engine.extraction.typed.offers import availability_shown
+from pagekin.engine.extraction.typed.products import Shop
+from pagekin.engine.extraction.typed.things import Type, read_things
+from pagekin.kernels.arrays import Int64s
+
+PAGES_SAMPLED, TEACHERS = 8, 3
+MOST_FIELDS, MOST_ITEMS, LONGEST_VALUE = 24, 3, 2000
+_TAUGHT = ("name", "sku", "brand", "image", "description")
+
+Values = dict[str, Any]
+
+
+def learn_typed(crawl: Crawl, rows: Int64s, kind: str, will_save: bool) -> tuple[FieldRule, ...]:
+    """Unless they are to be saved, rules are learned only if some of these pages need them."""
+    name = type_of(kind)
+    if name == POST:
+        return _post_rules(crawl.documents(crawl.sample(rows, PAGES_SAMPLED)), will_save)
+    wanted = Type("Product" if name == PRODUCT else name)
+    declares = np.array([wanted.is_declared_in(page) for row in rows for page in crawl.pages(row[None])])
+    if not declares.any() or (declares.all() and not will_save):
+        return ()
+    read: Callable[[Document], Values] = (
+        _product_values if name == PRODUCT else lambda page: _one(page, wanted)
+    )
+    teachers = []
+    for document in crawl.documents(crawl.sample(rows[declares], PAGES_SAMPLED)):
+        if len(teachers) < TEACHERS and (values := read(document)):
+            teachers.append((Scope(Page(document)), values))
+    if not teachers:
+        return ()
+    others = crawl.documents(crawl.sample(rows if declares.all() else rows[~declares], PAGES_SAMPLED))
+    sample = [Scope(Page(document)) for document in others]
+    names = list(dict.fromkeys(name for _, values in teachers for name in values))[:MOST_FIELDS]
+    rules = [rule for name in names for rule in _rules(name, teachers, sample)]
+    return made_portable(rules, others) if rules else ()
+
+
+def _one(document: Document, kind: Type) -> Values:
+    things = read_things(document, kind)
+    return things[0] if len(things) == 1 else {}
+
+
+def _product_values(document: Document) -> Values:
+    """A price and an availability are taught in the words that the page shows."""
+    shop = Shop(document)
+    own, lines = shop.own_declared(), shop.lines
+    values = {name: own[name] for name in _TAUGHT if name in own}
+    for offer in shop.own_offers():
+        if offer.amount == own.get("price") and not offer.is_struck:
+            price = next(each for each in lines.prices[offer.block] if each.amount == offer.amount)
+            values.setdefault("price", lines.texts[offer.block][price.start : price.stop])
+    for text in map(lines.text, shop.near_blocks()) if "availability" in own else ():
+        if availability_shown([text]) == own["availability"]:
+            values.setdefault("availability", text)
+    return values
+
+
+def _rules(name: str, teachers: Sequence[tuple[Scope, Values]], sample: Sequence[Scope]) -> list[FieldRule]:
+    """Only what a reader sees teaches, as the other pages lack the rest. Every teacher must agree."""
+    examples, many = [], any(isinstance(values.get(name), list) for _, values in teachers)
+    for scope, values in teachers:
+        if value := values.get(name):
+            items = tuple(value) if isinstance(value, list) else (value,)
+            found = [each for item in items[:MOST_ITEMS] for each in places_of(scope, item[:LONGEST_VALUE])]
+            examples.append(
+                Example(scope, items, [each for each in found if _is_for_readers(scope, each.node)])
+            )
+    if 2 * sum(bool(each.places) for each in examples) <= len(examples):
+        return []
+    examples = [each for each in examples if each.places]
+    rules, given = FieldSearch(examples, sample, [], many).rules(name)
+    return rules if all(map(Example.is_given, examples, given)) else []
+
+
+def _is_for_readers(scope: Scope, node: int) -> bool:
+    return scope.page.is_shown(node) and scope.page.document.name(node) != "meta"
+
+
+def _post_rules(documents: list[Document], will_save: bool) -> tuple[FieldRule, ...]:
+    """Threads of several posts teach those of one."""
+    found = [posts.shown_posts(document) for document in documents]
+    if sum(len(each) > 1 for each in found) < 2 or (all(found) and not will_save):
+        return ()
+    pages = list(map(Page, documents))
+    taken = [
+        (page, row) for page, rows in zip(pages, found, strict=True) for row in rows[:2] if len(rows) > 1
+    ]
+    records = [Scope(page, row[NODE_KEY]) for page, row in taken[: 2 * TEACHERS]]
+    if not (selector := records_selector(records, pages)):
+        return ()
+    teachers = [
+        (
+            scope,
+            {
+                "author": row["author"],
+                "date": _line(scope, row[posts.DATE]),
+                "text": _line(scope, row[posts.BODY]),
+            },
+        )
+        for scope, (_, row) in zip(records, taken, strict=False)
+    ]
+    sample = TaughtList(records, selector).sampled(pages)
+    rules = [rule for name in ("author", "date", "text") for rule in _rules(name, teachers, sample)]
+    return (
+        made_portable([rule._replace(records=str(selector), list=RECORDS) for rule in rules], documents)
+        if rules
+        else ()
+    )
+
+
+def _line(scope: Scope, node: int) -> str:
+    document = scope.page.document
+    given = document.attributes_of(node)
+    return (given.get("datetime") or " ".join(one_line(document, node).split())) if node else ""
