@@ -1,23 +1,30 @@
 """`pagekin extract`."""
 
 import argparse
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pagekin.cli.arguments import BY_MEASURE_ALONE, add_inputs, add_options, add_output, given_options
 from pagekin.cli.terminal import say, show_table
+from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.options import CLUSTERING, READING, SCORING
 from pagekin.engine.settings.tally import counted
 
 if TYPE_CHECKING:
     from pagekin.engine.api.extract import Extraction
+    from pagekin.engine.api.extract_groups import GroupExtraction
 
 RULES_SHOWN = 20
+NEEDING_ALL_PAGES = {
+    "unique": "run 'pagekin duplicates --text-field text' on the output",
+    "save": "save the rules of a sample on one machine, and give them as --with",
+    "report": "make it from a sample, on one machine",
+}
 NOTES = ("error", "redirect", "challenge", "shell", "login", "cart")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_inputs(parser)
-    add_output(parser)
+    add_output(parser, ".csv, .tsv, .jsonl or .parquet; with --scheduler, also a folder")
     parser.add_argument(
         "--format",
         choices=("text", "markdown", "html"),
@@ -59,7 +66,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="which saved rules to use, where --with holds several kinds (default: those saved first)",
     )
     add_options(parser, "clustering", CLUSTERING)
-    add_options(parser, "scoring", SCORING, measure=BY_MEASURE_ALONE)
+    add_options(parser, "scoring", (*SCORING, "scheduler"), measure=BY_MEASURE_ALONE)
     add_options(parser, "reading", READING)
 
 
@@ -68,7 +75,6 @@ def run(arguments: argparse.Namespace) -> None:
     from pagekin.engine.files.output import check_output
     from pagekin.engine.files.tables import write_chunks
 
-    check_output(arguments.output)
     own = {
         name: getattr(arguments, name)
         for name in (
@@ -86,19 +92,41 @@ def run(arguments: argparse.Namespace) -> None:
             "replace",
         )
     }
+    if arguments.scheduler:
+        return _run_on_workers(arguments, own)
+    check_output(arguments.output)
     with Extraction(
         arguments.inputs, templates=getattr(arguments, "with"), **own, **given_options(arguments)
     ) as result:
         write_chunks(result.chunks(), arguments.output)
-        _summarise(result, arguments.wide)
+        pages, copies = len(result.labels), 0 if result.is_copy is None else int(result.is_copy.sum())
+        if arguments.unique:
+            say(f"Left out {counted(copies, 'duplicate')} of {counted(pages, 'page')}")
+        _summarise(result, pages - copies, arguments.wide)
+        if result.kind == "fields":
+            say()
+            rows = [
+                (each.cluster, each.field, f"{each.found:.0%}", each.selectors[0]) for each in result.rules
+            ]
+            show_table(("cluster", "field", "filled", "selector"), rows[:RULES_SHOWN])
 
 
-def _summarise(result: "Extraction", is_wide: bool) -> None:
-    counts, kept = result.counts, len(result.labels)
-    if result.is_copy is not None:
-        say(f"Left out {counted(int(result.is_copy.sum()), 'duplicate')} of {counted(kept, 'page')}")
-        kept -= int(result.is_copy.sum())
-    pages = counted(kept, "page")
+def _run_on_workers(arguments: argparse.Namespace, own: dict[str, Any]) -> None:
+    from pagekin.engine.api.extract_groups import extract_groups
+    from pagekin.engine.files.output import is_stream
+
+    for name, instead in NEEDING_ALL_PAGES.items():
+        if own.pop(name):
+            raise UsageError(f"--{name} needs all pages in one process, unlike --scheduler; {instead}")
+    if arguments.output in (None, "-") or is_stream(arguments.output):
+        raise UsageError("with --scheduler, -o must name a folder or a file")
+    own |= {"templates": getattr(arguments, "with"), **given_options(arguments)}
+    result = extract_groups(arguments.inputs, arguments.output, **own)
+    _summarise(result, result.pages, arguments.wide)
+
+
+def _summarise(result: "Extraction | GroupExtraction", kept: int, is_wide: bool) -> None:
+    counts, pages = result.counts, counted(kept, "page")
     if result.kind == "text":
         ways = {"template": "with their template's help", "page": "alone", "declared": "from JSON-LD"}
         found = [f"{counts[method]:,} {way}" for method, way in ways.items() if counts[method]]
@@ -123,6 +151,3 @@ def _summarise(result: "Extraction", is_wide: bool) -> None:
         filled, unfit, others = (counts[status] for status in ("ok", "no_match", "no_rule"))
         what = "rows filled" if counts.total() > kept else "filled"
         say(f"{pages}: {filled:,} {what}, {unfit:,} with none of the fields, {others:,} of other templates")
-        say()
-        rows = [(each.cluster, each.field, f"{each.found:.0%}", each.selectors[0]) for each in result.rules]
-        show_table(("cluster", "field", "filled", "selector"), rows[:RULES_SHOWN])

@@ -6,11 +6,11 @@ numbers the clusters, for which it needs a label for each row.
 
 import threading
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -38,6 +38,7 @@ from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.options import Options
 from pagekin.engine.settings.progress import stage, timed_stages
 from pagekin.engine.settings.tally import Tally, count_elsewhere
+from pagekin.engine.store.folder import Folder
 from pagekin.engine.store.inputs import listed
 from pagekin.engine.store.loading import Inputs, no_pages
 from pagekin.engine.store.planning import PARTS_A_THREAD
@@ -50,7 +51,8 @@ LEAST_BUCKETS = 16
 PAGES_A_BLOCK = 64  # A sheet grows with the buckets, as a block of fewer pages is mostly overhead.
 CLUSTERS_DESCRIBED = 100
 
-_gpu_turn = threading.Lock()
+T = TypeVar("T")
+gpu_turn = threading.Lock()
 
 
 @dataclass(eq=False, repr=False)
@@ -88,19 +90,17 @@ def cluster_groups(
         raise UsageError("cluster_groups needs group_by and scheduler")
     if settings.threshold == "auto":
         raise UsageError("threshold 'auto' needs all pages in one process; give a number from 0 to 1")
-    if is_dataset := names_dataset(output):
-        check_dataset(output)
-    else:
-        check_output(output)
-        guard_output(output, inputs, replace=replace)
+    place, is_dataset = workplace(output, inputs, replace=replace), names_dataset(output)
     with timed_stages() as seconds, connected(settings.scheduler) as workers:
         assert workers
         pages, settings = listed(inputs), settings.replace(scheduler=None)
-        crew, buckets = choose_crew(workers, settings), _count_buckets(pages, workers)
-        with (new_dataset if is_dataset else folder_beside)(output) as folder:
+        crew, buckets = choose_crew(workers, settings), count_buckets(pages, workers)
+        with place as folder:
             shuffle = Shuffle(folder, str(settings.group_by), buckets)
             shuffle.check_shared(workers, output)
-            sheets, schema = _shuffle(workers, shuffle, pages, settings)
+            features, note = (*features_of(settings), *method_features(settings)), partial(_schema, settings)
+            sheets, schemas = shuffle_pages(workers, shuffle, pages, features, settings, note)
+            schema = common_schema(schemas)
             result, representatives = _cluster(workers, crew, shuffle, sheets)
             parts = _parts(sheets, result, representatives)
             with stage("write", len(parts)) as advance:
@@ -115,34 +115,54 @@ def cluster_groups(
     return result
 
 
-def _count_buckets(pages: Any, workers: Workers) -> int:
+def workplace(output: str, *inputs: object, replace: bool) -> AbstractContextManager[Folder]:
+    """Checks the output at once. Entering the result gives the folder in which the workers write."""
+    if names_dataset(output):
+        check_dataset(output)
+        return new_dataset(output)
+    check_output(output)
+    guard_output(output, *inputs, replace=replace)
+    return folder_beside(output)
+
+
+def count_buckets(pages: Any, workers: Workers) -> int:
     least = max(LEAST_BUCKETS, PARTS_A_THREAD * workers.threads)
     size = Inputs(pages).size() if isinstance(pages, list) else 0  # Looking at a stream would use it up.
     return min(MOST_TASKS, max(least, size // BYTES_A_BUCKET))
 
 
-def _shuffle(workers: Workers, shuffle: Shuffle, pages: Any, options: Options) -> tuple[list[Sheet], Any]:
-    """The sheets, and the one schema that fits the rows of all."""
+def _schema(options: Options, shard: Corpus) -> Any:
+    nothing, labels = np.zeros(0, np.int64), np.full(len(shard), -1, np.int32)
+    return arrow_table(page_columns(shard, labels, nothing, nothing, options.keep)).schema
 
-    def write(shard: Corpus) -> tuple[Sheet, Tally, Any]:
-        nothing = np.zeros(0, np.int64)
-        columns = page_columns(shard, np.full(len(shard), -1, np.int32), nothing, nothing, options.keep)
-        return *shuffle.write(shard), arrow_table(columns).schema
+
+def shuffle_pages(
+    workers: Workers,
+    shuffle: Shuffle,
+    pages: Any,
+    features: Sequence[str],
+    options: Options,
+    note: Callable[[Corpus], T],
+    names: Callable[[Corpus], list[str]] | None = None,
+) -> tuple[list[Sheet], list[T]]:
+    """The sheets, and the `note` of each. `names` gives the pages' groups, if no field does."""
+
+    def write(shard: Corpus) -> tuple[Sheet, Tally, T]:
+        return *shuffle.write(shard, names(shard) if names else None), note(shard)
 
     size = max(SHARD_PAGES, PAGES_A_BLOCK * shuffle.buckets)
     readers = (partial(read, workers, shard_pages=size) for read in (encode_on_workers, open_on_workers))
-    features = *features_of(options), *method_features(options)
-    sheets, schemas, reasons, usable = [], [], Counter[str](), 0
-    for sheet, tally, schema in Inputs(pages, *readers).each_shard(features, options, (), write):
+    sheets, notes, reasons, usable = [], [], Counter[str](), 0
+    for sheet, tally, noted in Inputs(pages, *readers).each_shard(features, options, (), write):
         count_elsewhere(tally)
         reasons += tally.statuses + tally.skipped
         usable += tally.statuses[OK]
         if sheet.size:
             sheets.append(sheet)
-            schemas.append(schema)
+            notes.append(noted)
     if not usable:
         raise no_pages(reasons)
-    return sheets, common_schema(schemas)
+    return sheets, notes
 
 
 class _Bucket(NamedTuple):
@@ -193,7 +213,7 @@ def _cluster_bucket(
         return None
     options = options.replace(group_by=GROUP, jobs=options.jobs or worker_threads())
     backend = choose_backend(options)
-    with _gpu_turn if backend.name == "cuda" else nullcontext():
+    with gpu_turn if backend.name == "cuda" else nullcontext():
         grouping, solver = group_pages(corpus, distinct_pages(corpus, options, backend), options, backend)
     found = Clustering(grouping, backend, solver, {})
     summary = found.summary()

@@ -29,6 +29,7 @@ from pagekin.engine.extraction.tables import (
     TEXT,
     Extractor,
     Pages,
+    check_wide,
     flag_for,
     kind_asked,
     style_of,
@@ -42,7 +43,6 @@ from pagekin.engine.guard.outputs import guard_output
 from pagekin.engine.measures.distinct import features_of
 from pagekin.engine.report.page import check_report, write_report
 from pagekin.engine.report.subject import Subject
-from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.options import CLUSTERING, READING, SCORING, Options
 from pagekin.engine.settings.progress import Advance, stage, timed_stages
 from pagekin.engine.settings.tally import counted
@@ -170,8 +170,7 @@ class Extraction:
                 book = parse_rules(contents.rules, folder) if contents and (edit or not new_kind) else None
                 self.kind = new_kind or (book or NO_RULES).kind_for(kind, format)
                 self._style = style_of(format, self.kind, links, images)
-                if wide and self.kind != AUTO:
-                    raise UsageError("wide is for automatic fields; give --fields auto too, or leave it out")
+                check_wide(wide, self.kind)
                 self._wide, self._unique = wide, unique
                 self._options = assigner.options if assigner else Options.of(options, OPTIONS)
                 if edit and not assigner:
@@ -235,9 +234,7 @@ class Extraction:
         """The rules that the examples teach; or else those that the book lacks, or that need mending."""
         old, faults = book.of(self.kind), self._faults(book, will_save)
         if given:
-            from pagekin.engine.extraction.fields.teaching import learn_fields
-
-            rules = learn_fields(self._crawl, self.labels, self._members, given)
+            rules = self._taught(given)
         elif self.kind == FIELDS:  # Chosen fields are meant for a few templates only.
             return {}
         else:
@@ -258,6 +255,11 @@ class Extraction:
                 rule = rule._replace(found=trial(rule, self._crawl, self._members[each]).shares)
             rules[each] = mended(old[each], rule, faults[each]) if each in faults else rule
         return rules
+
+    def _taught(self, given: list[Given]) -> dict[int, Rule]:
+        from pagekin.engine.extraction.fields.teaching import teach, with_lists
+
+        return with_lists(*teach(self._crawl, self.labels, self._members, given), self._crawl, self._members)
 
     def _faults(self, book: RuleBook, will_save: bool) -> dict[int, list[str]]:
         """The fields that have stopped matching, in the rules that can be learned again.

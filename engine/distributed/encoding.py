@@ -7,6 +7,8 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
+import numpy as np
+
 from pagekin.engine.distributed.workers import Workers, worker_threads
 from pagekin.engine.encoding.fields import fields_found, require_fields
 from pagekin.engine.encoding.merge import merge_corpora
@@ -29,7 +31,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-SHARD_PAGES = 16_384
+SHARD_PAGES, SHARD_MARKUP = 16_384, 64 << 20
 MOST_TASKS = 1024  # Roughly. Past that, tasks grow in size and not in number.
 _log = logging.getLogger("pagekin")
 
@@ -96,12 +98,16 @@ def open_on_workers(
 def _in_shards(batches: Iterator[Corpus], pages: int) -> Iterator[Corpus]:
     def filling(first: Corpus) -> Iterator[Corpus]:
         yield first
-        held = len(first)
-        while held < pages and (batch := next(batches, None)) is not None:
-            held += len(batch)
+        held, markup = len(first), _markup_bytes(first)
+        while held < pages and markup < SHARD_MARKUP and (batch := next(batches, None)) is not None:
+            held, markup = held + len(batch), markup + _markup_bytes(batch)
             yield batch
 
     return (merge_corpora(filling(first)) for first in batches)
+
+
+def _markup_bytes(pages: Corpus) -> int:
+    return int(np.ptp(pages.ragged("html").offsets)) if "html" in pages.features else 0
 
 
 def unseen(name: str) -> PagekinError:

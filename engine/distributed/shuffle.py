@@ -10,10 +10,12 @@ import hmac
 import pickle
 import secrets
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
+import zstandard
 
 from pagekin.engine.distributed.encoding import unseen
 from pagekin.engine.distributed.workers import Workers
@@ -42,12 +44,16 @@ class Sheet(NamedTuple):
     offsets: Int64s  # Of its blocks.
     size: int
 
+    def has(self, block: int) -> bool:
+        return bool(self.offsets[block + 1] > self.offsets[block])
+
 
 class Shuffle:
     """It is made by the client, and its methods run anywhere."""
 
-    def __init__(self, folder: Folder, field: str, buckets: int) -> None:
-        self.folder, self.field, self.buckets = folder, field, buckets
+    def __init__(self, folder: Folder, field: str | None, buckets: int, has_markup: bool = False) -> None:
+        """With `has_markup` the blocks are compressed, and the buckets get only the usable pages."""
+        self.folder, self.field, self.buckets, self._has_markup = folder, field, buckets, has_markup
         self._key = secrets.token_bytes(32)
 
     def check_shared(self, workers: Workers, name: str) -> None:
@@ -66,52 +72,85 @@ class Shuffle:
         if not all(workers.run([can_share] * len(addresses), places=addresses)):
             raise UnsharedError(str(unseen(name)))
 
-    def write(self, shard: Corpus) -> tuple[Sheet, Tally]:
-        names = group_names(shard, self.field)
-        buckets = np.frombuffer(_stable_hashes(names), np.int64) % self.buckets
+    def buckets_of(self, names: Sequence[str]) -> Int64s:
+        return np.frombuffer(_stable_hashes(names), np.int64) % self.buckets
+
+    def write(self, shard: Corpus, names: Sequence[str] | None = None) -> tuple[Sheet, Tally]:
+        """`names` are the pages' groups, if no field has them."""
+        names = group_names(shard, str(self.field)) if names is None else list(names)
+        buckets = self.buckets_of(names)
+        if self._has_markup:
+            buckets[np.setdiff1d(np.arange(len(shard)), shard.usable)] = -1
         rows = shard.rows
         pages = Corpus(Rows(rows.ids, rows.urls, rows.statuses, {GROUP: names}), shard.features)
         pages.rows.http_statuses = rows.http_statuses
         pieces = _split(pages, np.arange(len(shard)), buckets, range(self.buckets))
-        blocks = [self._sealed(piece) if piece else b"" for piece in pieces] + [self._sealed(rows)]
-        self.folder.write(file := _new_name(), blocks)
+        sheet = self.write_blocks(chain(pieces, [(rows,)]))._replace(size=len(shard))
         with tallied() as tally:
             rows.tally()
         tally.ids, tally.urls = _stable_hashes(rows.ids), _stable_hashes(filter(None, rows.urls))
-        return Sheet(file, offsets_of(np.array(list(map(len, blocks)))), len(shard)), tally
+        return sheet, tally
+
+    def write_blocks(self, values: Iterable[object]) -> Sheet:
+        """One at a time. An empty value takes no room, and cannot be read."""
+        lengths = []
+
+        def blocks() -> Iterator[bytes]:
+            for value in values:
+                lengths.append(len(block := self._sealed(value) if value else b""))
+                yield block
+
+        self.folder.write(file := _new_name(), blocks())
+        return Sheet(file, offsets_of(np.array(lengths)), 0)
+
+    def pieces(
+        self, sheets: Sequence[Sheet], buckets: Sequence[int], groups: Collection[str] | None = None
+    ) -> Iterator[tuple[Corpus, Int64s]]:
+        """The pages of these buckets, or of some groups in them, in input order, and their rows in it."""
+        start = 0
+        for sheet in sheets:
+            found = [self.read(sheet, bucket) for bucket in buckets if sheet.has(bucket)]
+            if len(found) > 1 or (found and groups is not None):
+                pages, rows = (
+                    merge_corpora(each for each, _ in found),
+                    np.concatenate([at for _, at in found]),
+                )
+                wanted = np.array([groups is None or name in groups for name in pages.rows.fields[GROUP]])
+                order = (order := np.argsort(rows))[wanted[order]]
+                found = [(_take(pages, order), rows[order])] if len(order) else []
+            yield from ((piece, start + rows) for piece, rows in found)
+            start += sheet.size
 
     def read_bucket(self, sheets: Sequence[Sheet], bucket: int) -> tuple[Corpus, Int64s]:
         """Its pages in input order, and the row of each in the whole input."""
         places = [np.zeros(0, np.int64)]
 
         def pieces() -> Iterator[Corpus]:
-            start = 0
-            for sheet in sheets:
-                if sheet.offsets[bucket + 1] > sheet.offsets[bucket]:
-                    piece, rows = self._read(sheet, bucket)
-                    places.append(start + rows)
-                    yield piece
-                start += sheet.size
+            for piece, rows in self.pieces(sheets, [bucket]):
+                places.append(rows)
+                yield piece
 
         return merge_corpora(pieces(), packed=True), np.concatenate(places)
 
     def read_rows(self, sheet: Sheet) -> Rows:
-        rows: Rows = self._read(sheet, self.buckets)
+        rows: Rows = self.read(sheet, self.buckets)[0]
         return rows
 
     def _sealed(self, value: object) -> bytes:
         """Unpickling can run code, so a block is trusted only if this run wrote it."""
         data = pickle.dumps(value, 4)  # A later protocol would keep read-only arrays so.
+        data = zstandard.compress(data, 1) if self._has_markup else data
         return hmac.digest(self._key, data, "sha256") + data
 
-    def _read(self, sheet: Sheet, block: int) -> Any:
+    def read(self, sheet: Sheet, block: int) -> Any:
         start, stop = sheet.offsets[block : block + 2].tolist()
         (stored,) = self.folder.ranges(sheet.file, [(start, stop)])
         if not hmac.compare_digest(
             stored[:_SEAL_BYTES], hmac.digest(self._key, stored[_SEAL_BYTES:], "sha256")
         ):
             raise PagekinError(f"{sheet.file} in {self.folder.name} changed while the run was using it")
-        return pickle.loads(stored[_SEAL_BYTES:])
+        data = stored[_SEAL_BYTES:]
+        return pickle.loads(zstandard.decompress(data) if self._has_markup else data)
 
 
 def _new_name() -> str:

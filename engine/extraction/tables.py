@@ -49,6 +49,11 @@ def style_of(form: object, kind: str, links: object = True, images: object = Fal
     return Style(form, bool(links), bool(images))
 
 
+def check_wide(wide: object, kind: str) -> None:
+    if wide and kind != AUTO:
+        raise UsageError("wide is for automatic fields; give --fields auto too, or leave it out")
+
+
 def is_kind(kind: object) -> bool:
     return isinstance(kind, str) and (kind in KINDS or bool(_TYPE_NAME.fullmatch(type_of(kind))))
 

@@ -5,6 +5,8 @@ import numpy as np
 from pagekin.engine.pages.features import Feature, Ragged, Tokens
 from pagekin.kernels.arrays import Array, offsets_of
 
+LONG_RUN = 256
+
 
 def take_feature(feature: Feature, rows: Array) -> Feature:
     if isinstance(feature, Tokens):
@@ -31,4 +33,7 @@ def take_spans(values: Array, starts: Array, lengths: Array) -> Ragged:
 
 
 def _take_runs(runs: Ragged, rows: Array) -> Ragged:
-    return take_spans(runs.values, runs.offsets[rows], runs.offsets[rows + 1] - runs.offsets[rows])
+    lengths = runs.offsets[rows + 1] - runs.offsets[rows]
+    if lengths.sum() > LONG_RUN * len(rows):  # A position for each byte of markup would dwarf the markup.
+        return Ragged(offsets_of(lengths), np.concatenate(list(map(runs.row, rows.tolist()))))
+    return take_spans(runs.values, runs.offsets[rows], lengths)

@@ -16,6 +16,7 @@ if _TYPE_CHECKING:
     from pagekin.engine.api.encode import StoredCorpus, encode
     from pagekin.engine.api.estimator import TemplateClusterer
     from pagekin.engine.api.extract import Extraction, extract
+    from pagekin.engine.api.extract_groups import GroupExtraction, extract_groups
     from pagekin.engine.api.extract_page import extract_page
     from pagekin.engine.api.fetch import fetch
     from pagekin.engine.api.filter import Filtered, filter
@@ -35,6 +36,7 @@ __all__ = [
     "Extraction",
     "Filtered",
     "GroupClustering",
+    "GroupExtraction",
     "Match",
     "PagekinError",
     "Parts",
@@ -51,6 +53,7 @@ __all__ = [
     "duplicates",
     "encode",
     "extract",
+    "extract_groups",
     "extract_page",
     "fetch",
     "filter",
@@ -73,6 +76,7 @@ _HOMES = {
     "Extraction": "api.extract",
     "Filtered": "api.filter",
     "GroupClustering": "api.cluster_groups",
+    "GroupExtraction": "api.extract_groups",
     "Match": "templates.matching",
     "PagekinError": "settings.errors",
     "Parts": "api.compare",

@@ -1,8 +1,6 @@
 """Clustering each group where it lands. One machine's rows are the oracle."""
 
 import os
-import threading
-import time
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +15,7 @@ from pagekin.engine.settings.errors import PagekinError, UsageError
 from pagekin.engine.settings.options import Options
 from pagekin.engine.store.folder import folder_at
 from pagekin.engine.store.loading import load_corpus
+from tests.distributed.killing import killing_a_worker
 from tests.store.crawls import loaded, records, values_of, write_lines
 
 
@@ -122,35 +121,6 @@ def test_what_needs_all_pages_goes_with_a_file_only(client, crawl, capsys):
 
 @pytest.mark.parametrize("during", ["write", "read_bucket", "read_rows"])
 def test_a_worker_is_killed_in_each_stage(client, team, crawl, tmp_path, during):
-    """Whichever worker first gets there stalls, says so, and is killed."""
-    stalled, ended = tmp_path / "stalled", threading.Event()
-
-    def stall():
-        from pagekin.engine.distributed.shuffle import Shuffle
-
-        def stop_once(*arguments):
-            try:
-                stalled.symlink_to(str(os.getpid()))
-            except FileExistsError:
-                return usual(*arguments)
-            time.sleep(600)
-
-        usual = getattr(Shuffle, during)
-        setattr(Shuffle, during, stop_once)
-
-    def kill():
-        while not ended.wait(0.02):
-            if stalled.is_symlink():
-                (victim,) = (process for process in team[1] if process.pid == int(os.readlink(stalled)))
-                victim.kill()
-                victim.wait()
-                return
-
-    client.run(stall)
-    threading.Thread(target=kill).start()
-    try:
+    with killing_a_worker(client, team, during, tmp_path):
         pagekin.cluster_groups(crawl, "out", group_by="host", scheduler=client)
-    finally:
-        ended.set()
-    assert stalled.is_symlink() and len(client.nthreads()) == 1
     assert pd.read_parquet("out").equals(pagekin.cluster(crawl, group_by="host").pages)

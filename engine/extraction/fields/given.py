@@ -84,8 +84,8 @@ def items_of(cell: str) -> tuple[str, ...] | None:
     return None
 
 
-def rows_of(given: Sequence[Given], rows: Rows) -> list[int]:
-    """By the id, else by the URL, which may differ as it does when copied from a browser."""
+def places_of_examples(given: Sequence[Given], rows: Rows) -> dict[tuple[str, str], int]:
+    """The first row, and if possible a usable one, under each name that an example may go by."""
     places: dict[tuple[str, str], int] = {}
     ids, urls = (
         {key for each in given for key in (each.id, id_text(each.id))},
@@ -98,7 +98,12 @@ def rows_of(given: Sequence[Given], rows: Rows) -> list[int]:
         if (url := rows.urls[row]) and (url in exact or _plain(url) in urls):
             places.setdefault(("url", url), row)
             places.setdefault(("plain", _plain(url)), row)
-    found = []
+    return places
+
+
+def rows_of(given: Sequence[Given], rows: Rows) -> list[int]:
+    """By the id, else by the URL, which may differ as it does when copied from a browser."""
+    places, found = places_of_examples(given, rows), []
     for each in given:
         keys = [
             ("id", each.id),

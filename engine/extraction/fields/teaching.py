@@ -40,10 +40,10 @@ class Row(NamedTuple):
         )
 
 
-def learn_fields(
+def teach(
     crawl: Crawl, labels: Array, members: Mapping[int, Int64s], given: Sequence[Given]
-) -> dict[int, Rule]:
-    """By template. A rule under `LONE` is for the pages that have none."""
+) -> tuple[dict[int, Rule], list[tuple[TaughtList, Rule]]]:
+    """The rules of the examples' templates, and their lists. A rule under `LONE` is for pages in none."""
     numbers = rows_of(given, crawl.corpus.rows)
     scopes = {number: Scope(Page(*crawl.documents(np.array([number])))) for number in set(numbers)}
     plural = {
@@ -76,7 +76,13 @@ def learn_fields(
             rules[cluster] = Rule(None, made_portable(fields, [page.document for page in sample]))
             lists += [(taught, rules[cluster])] if taught else []
             advance(1)
-    # A site's listings may be several templates, such as its categories and its search results.
+    return rules, lists
+
+
+def with_lists(
+    rules: dict[int, Rule], lists: list[tuple[TaughtList, Rule]], crawl: Crawl, members: Mapping[int, Int64s]
+) -> dict[int, Rule]:
+    """A site's listings may be several templates, such as its categories and its search results."""
     for cluster in (each for each in members if lists and each not in rules):
         sample = _sample(crawl, members[cluster], PAGES_TRIED)
         rules[cluster] = next((rule for taught, rule in lists if taught.is_on(sample)), Rule())

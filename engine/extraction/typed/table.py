@@ -79,17 +79,33 @@ def _columns_of(tally: Tally) -> dict[str, bool]:
 
 def declared_columns(crawl: Crawl, kind: str, rules: Sequence[Rule], threads: int) -> Columns | None:
     """A table is written as it is made, so the properties of all the pages are gathered first."""
-    if type_of(kind) in _FIXED:
+    if not has_own_columns(kind):
         return None
-    wanted, batches, urls = Type(type_of(kind)), list(crawl.batches()), crawl.corpus.rows.urls
+    batches, urls = list(crawl.batches()), crawl.corpus.rows.urls
 
     def gather(number: int) -> Tally:
-        pages = zip(crawl.pages(batches[number]), batches[number].tolist(), strict=True)
-        documents = (Document(page, urls[row]) for page, row in pages if wanted.is_declared_in(page))
-        return _tally(row for document in documents for row in read_things(document, wanted))
+        rows = batches[number]
+        return properties_in(zip(crawl.pages(rows), urls[rows[0] : rows[-1] + 1], strict=True), kind)
 
+    return columns_for(run_each(gather, len(batches), threads), rules)
+
+
+def has_own_columns(kind: str) -> bool:
+    """Whether it is a type whose columns are the properties that the pages declare."""
+    return type_of(kind) not in ("", *_FIXED)
+
+
+def properties_in(pages: Iterable[tuple[bytes, str | None]], kind: str) -> Tally:
+    """Each page is its markup and URL."""
+    wanted = Type(type_of(kind))
+    documents = (Document(page, url) for page, url in pages if wanted.is_declared_in(page))
+    return _tally(row for document in documents for row in read_things(document, wanted))
+
+
+def columns_for(tallies: Iterable[Tally], rules: Iterable[Rule]) -> Columns:
+    """The tallies are in input order."""
     tally = Tally()
-    for found in run_each(gather, len(batches), threads):
+    for found in tallies:
         tally.update(found)
     columns = _columns_of(tally)
     for field in (field for rule in rules for field in rule.fields):
