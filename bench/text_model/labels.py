@@ -7,7 +7,7 @@ import numpy as np
 
 from bench.text_model.answers import Answered, f1, words_of
 from pagekin.engine.extraction.scorer.layout import Layout
-from pagekin.engine.extraction.scorer.measures import IS_LISTING
+from pagekin.engine.extraction.scorer.measures import FOLLOWS_KIN, IS_LISTING, OPENS_LIKE_KIN, PRECEDES_KIN
 
 RUN = 3  # Words.
 LONGEST_LABEL = 14  # Words, of a line that a forum adds to each post.
@@ -53,17 +53,17 @@ def label_blocks(page: Answered, blocks: list[list[str]], layout: Layout) -> np.
 
 def _doubt_other_policies(page: Answered, sizes: np.ndarray, layout: Layout, labels: np.ndarray) -> None:
     """Some answers have each post's author and date, and some lack an article's listings and headings."""
-    units, is_content = layout.units[: len(sizes)], labels > 0.5
+    units, inputs, is_content = layout.units[: len(sizes)], layout.inputs[: len(sizes)], labels > 0.5
     if page.kind == "forum" or page.source == "magic-forums":
         longest = np.zeros(len(sizes))
         np.maximum.at(longest, units["kin"], sizes)
         is_label = (longest[units["kin"]] < LONGEST_LABEL) & (np.bincount(units["kin"])[units["kin"]] > 1)
-        labels[is_content & is_label & ~np.isin(units["parent"], units["parent"][is_content & ~is_label])] = (
-            UNKNOWN
-        )
+        is_label &= is_content & ~np.isin(units["parent"], units["parent"][is_content & ~is_label])
+        is_once_a_post = inputs[:, FOLLOWS_KIN] + inputs[:, PRECEDES_KIN] == 0
+        labels[is_label] = np.where(is_once_a_post | (inputs[:, OPENS_LIKE_KIN] > 0.5), 0, UNKNOWN)[is_label]
     is_within = (np.cumsum(is_content) > 0) & (np.cumsum(is_content) < is_content.sum())
     opens_part = (units["heading"] > 1) & np.roll(is_content, -1)
-    labels[~is_content & is_within & (opens_part | (layout.inputs[: len(sizes), IS_LISTING] > 0))] = UNKNOWN
+    labels[~is_content & is_within & (opens_part | (inputs[:, IS_LISTING] > 0))] = UNKNOWN
 
 
 def _leave_out_title(page: Answered, blocks: list[list[str]], units: np.ndarray, labels: np.ndarray) -> None:

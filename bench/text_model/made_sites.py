@@ -22,7 +22,7 @@ NAMES = {
     "part": "section block row band elementor-widget-container wp-block-group module widget text-widget",
     "byline": "byline meta post-meta info date",
     "note": "note warning admonition callout alert tip notice caution important",
-    "footnotes": "footnotes endnotes footnote notes footnote-list references",
+    "footnotes": "footnotes footnotes footnotes endnotes footnote notes footnote-list references",
     "advert": "ad advert rail slot banner sponsor",
     "promo": "promo newsletter signup subscribe cta",
     "share": "share social tools",
@@ -206,14 +206,17 @@ class MadeSite:
             )
         if self._has("footnotes", 0.4):
             back = self._one("back", ["", ' <a href="#r">↩</a>', f' <a href="#r">{main("Back")}</a>'])
-            notes = self._some(lambda: f"<li><p>{main(self._prose(1))}{back}</p></li>", 1, 3)
-            body += self._box("footnotes", f"<ol>{notes}</ol>", "div section aside")
+            notes = self._some(
+                lambda: f"<li><p>{main(self._words(self._page.randint(6, 25)))}.{back}</p></li>", 1, 3
+            )
+            box = self._box("footnotes", f"<ol>{notes}</ol>", "div section section aside")
+            body += box.replace(">", ' role="doc-endnotes">', self._has("role", 0.3))
         byline = self._box("byline", f"By {self._words(2)} on {self._date()}", "p div") * self._has(
             "byline", 0.6
         )
         heading = self._one("heading", ["<h1>{}</h1>"] * 5 + ["<h2>{}</h2>"]).format(title)
         comments = ""
-        if self._has("comments", 0.4) and len(MAIN.findall(body)) > 2:
+        if self._has("comments", 0.4) and len("".join(MAIN.findall(body))) > 8 * len(self._prose(2)):
             comments = self._posts("comments", "comment", lambda: f"<p>{self._prose(2)}</p>", 0, 14)
         story = heading + byline + body + after
         return (
@@ -226,7 +229,7 @@ class MadeSite:
         def post() -> str:
             author = (
                 f'<a href="/u">{self._words(1)}</a> '
-                + f"<div>Posts: {self._page.randint(1, 999)}</div>" * self._has("count", 0.3)
+                + f"<div>Posts: {self._page.randint(1, 999)}</div>" * self._has("count", 0.45)
             )
             date = self._one(
                 "dating", ["<span>{}</span>", "<div>Posted on {}</div>", "<p>Reply, {}, 10:32</p>"]
@@ -241,6 +244,8 @@ class MadeSite:
                 + tail * (self._naming == "telling")
                 + '<a href="/q">Quote</a>' * self._has("quote", 0.5)
             )
+            if layout == "table" and self._has("dated row", 0.5):
+                return f"<table><tr><td>{date}</td></tr><tr><td>{author}</td><td>{body}</td></tr></table>"
             if layout == "table":
                 return f"<table><tr><td>{head}</td><td>{body}</td></tr></table>"
             return self._box(inner, head + body, layout)
@@ -251,13 +256,14 @@ class MadeSite:
 
     def _thread(self, title: str) -> str:
         def say() -> str:
-            return self._some(lambda: self._paragraph(3), 1, 2)
+            return self._some(lambda: self._paragraph(3), 1, 1 + self._has("long posts", 0.4))
 
         first = ""
-        if self._has("question", 0.35):
+        if self._has("question", 0.45):
             first = self._box("byline", f"Asked on {self._date()}") + self._box("part", say())
         heading = self._one("heading", ["<h1>{}</h1>", "<h1>{}</h1>", "<h2>{}</h2>", ""]).format(title)
-        return heading + first + self._posts("posts", "post", say, 1, 9)
+        thread = heading + first + self._posts("posts", "post", say, 1, 7)
+        return self._box("main", thread) if self._has("boxed", 0.5) else thread
 
     def _shell(self, title: str) -> str:
         return f"<div>{self._label('shell')}</div>"

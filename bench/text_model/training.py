@@ -18,14 +18,14 @@ POLICIES = sorted(set(SOURCES.values()))
 
 
 class Settings(NamedTuple):
-    steps: int = 4000
+    steps: int = 6000
     pages: int = 8  # In a batch.
     rounds: int = 3
     rate: float = 0.004
     decay: float = 0.3
     embedding_decay: float = 3.0
     policy_decay: float = 3.0
-    dropout: float = 0.2
+    dropout: float = 0.15
     chances: Chances = Chances()
     input_noise: float = 0.0
     least_sites: int = 12  # That must have a token.
@@ -33,7 +33,7 @@ class Settings(NamedTuple):
     small_blocks: float = 0.3  # The share of the loss that weighs blocks by the root of their words.
     within: float = 0.3  # What the blocks within the main text weigh besides, whatever their words.
     snippets: float = 0.5
-    made: float = 0.25  # The weight of a generated site, beside a real one.
+    made: float = 0.3  # The weight of a generated site, beside a real one.
     seed: int = 0
 
 
@@ -43,7 +43,11 @@ def vocabulary_of(examples: Sequence[Example], least_sites: int) -> np.ndarray:
         by_site[example.site].append(example.layout.tokens[:, 1])
     own = [np.unique(np.concatenate(tokens)) for tokens in by_site.values()]
     tokens, sites = np.unique(np.concatenate(own), return_counts=True)
-    return tokens[sites >= least_sites * np.where(tokens & 3 == WORD, 2, 1)]
+    made = np.concatenate([np.unique(each.layout.tokens[:, 1]) for each in examples if each.source == "made"])
+    taught, pages = np.unique(made[made & 3 != WORD], return_counts=True)  # Such as `footnotes`.
+    return np.union1d(
+        tokens[sites >= least_sites * np.where(tokens & 3 == WORD, 2, 1)], taught[pages >= least_sites]
+    )
 
 
 def _page_weights(examples: Sequence[Example], settings: Settings) -> np.ndarray:
@@ -64,15 +68,15 @@ def _page_weights(examples: Sequence[Example], settings: Settings) -> np.ndarray
 def gradient_of_loss(
     logits: np.ndarray, words: np.ndarray, labels: np.ndarray, settings: Settings
 ) -> np.ndarray:
-    """Of the cross-entropy, where a block weighs its share of the answer, less the expected F1."""
+    """Of the cross-entropy, where a block weighs what it could cost in F1, less the expected F1."""
     chance, words, labels = expit(logits), words * (labels >= 0), labels.clip(0)
     wanted, roots = max(labels @ words, 0.05 * words.sum(), 10), np.sqrt(words)
-    weights = (1 - settings.small_blocks) * words / wanted
-    weights += settings.small_blocks * roots / max(labels @ roots, 0.05 * roots.sum(), 3)
+    both = chance @ words + wanted
+    weights = (1 - settings.small_blocks) * words / max(wanted, both / 2)
+    weights += settings.small_blocks * roots / max(labels @ roots, chance @ roots, 0.05 * roots.sum(), 3)
     before = np.cumsum(labels > 0.5)
     is_within = (before > 0) & (before - (labels > 0.5) < before[-1]) & (words > 0)
     weights += settings.within * is_within / max(is_within.sum(), 5)
-    both = chance @ words + wanted
     of_f1 = 2 * words * (labels - (chance * labels) @ words / both) / both
     of_logits = 0.5 * weights * (chance - labels) - settings.f1_weight * of_f1 * chance * (1 - chance)
     return of_logits.astype(np.float32)

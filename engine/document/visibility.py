@@ -70,7 +70,8 @@ _A, _BR, _BUTTON, _CODE, _DIALOG, _DIV = (
     TAG[name] for name in ("a", "br", "button", "code", "dialog", "div")
 )
 _IMG, _SCRIPT, _SPAN, _SVG, _TABLE = (TAG[name] for name in ("img", "script", "span", "svg", "table"))
-_TD, _TEMPLATE, _DT = TAG["td"], TAG["template"], TAG["dt"]
+_TD, _TEMPLATE, _DT, _MATH = TAG["td"], TAG["template"], TAG["dt"], TAG["math"]
+(_ARIA_HIDDEN,), _TRUE = keys_of("aria-hidden"), words("true")
 _ID, _CLASS, _HREF, _TYPE, _ALT, _SRC, _LAZY_SRC = keys_of("id class href type alt src data-src")
 _CONTROLS, _TARGET, _BS_TARGET = keys_of("aria-controls data-target data-bs-target")
 _SHADOW, _MML_NODE, _LABELLED_BY = keys_of("shadowrootmode data-mml-node aria-labelledby")
@@ -195,6 +196,15 @@ def _typeset_hints(page: Bytes, nodes: Array, attributes: Array, node: int) -> i
 
 
 @inline
+def _hide_glyphs(page: Bytes, nodes: Array, attributes: Array, wrapper: int, end: int) -> None:
+    """Placed characters may follow the wrapper of a formula's MathML, hidden from screen readers."""
+    copy = _next_element(nodes, wrapper)
+    if copy and nodes[wrapper]["end"] == end and _says(page, nodes[copy], attributes, _ARIA_HIDDEN, _TRUE):
+        for inner in range(copy, nodes[copy]["end"]):
+            nodes[inner]["flags"] |= UNSEEN
+
+
+@inline
 def _is_formula_image(page: Bytes, node: Record, attributes: Array, hints: int) -> bool:
     start, stop = attribute_of(node, attributes, _ALT)
     if hints & hint.FORMULA_IMAGE and start < stop:
@@ -284,6 +294,8 @@ def mark_appearance(page: Bytes, nodes: Array, attributes: Array, scratch: Array
             hints = FORMULA if _is_drawn_formula(page, nodes, attributes, node) else _NO_TEXT
         elif tag == _TEMPLATE:
             hints = ORIGIN if attribute_of(record, attributes, _SHADOW)[0] else _NO_TEXT
+        elif tag == _MATH:
+            _hide_glyphs(page, nodes, attributes, record["parent"] + ORIGIN, end)
         elif tag == _DIALOG and not hints & hint.OPEN:
             hints |= hint.NEVER_REACHED
         elif tag == _BUTTON and node < code_end:

@@ -49,7 +49,8 @@ def _tex(document: Document, node: int, math: int, tags: list[int]) -> str:
     if TAG["annotation"] in tags:
         annotation = node + tags.index(TAG["annotation"])
         start, stop = nodes.item(annotation)[:2]
-        if b"tex" in document.markup[start + len("annotation") : stop].lower().replace(b"text", b""):
+        encoding = document.markup[start + len("annotation") : stop].lower().replace(b"text", b"").strip()
+        if b"tex" in encoding or not encoding:
             return text_of(document, annotation)
     if tags[0] == TAG["script"]:
         source = document.markup[slice(*nodes.item(node + 1)[:2])] if len(tags) > 1 else b""

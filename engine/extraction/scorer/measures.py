@@ -54,7 +54,7 @@ IN_THE_TITLE, IN_THE_SUMMARY = 1, 2
 
 _TITLE, _META = TAG["title"], TAG["meta"]
 _NAME, _PROPERTY, _CONTENT = keys_of("name property content")
-_DESCRIPTION = np.int64(word_of(b"descript"))
+_DESCRIPTION = word_of(b"descript")
 
 
 @loop

@@ -24,8 +24,8 @@ class Model:
         """`tokens` names the rows of `embeddings`. `run_network` and `correct` describe the rest."""
         self.arrays = arrays
         embeddings = np.concatenate([np.zeros((1, LANES)), arrays["embeddings"]])
-        weights = embeddings, arrays["entries"], arrays["matrices"], arrays["biases"]
-        self._weights = _vocabulary(arrays["tokens"]), *(each.astype(np.float32) for each in weights)
+        layers = arrays["entries"], arrays["matrices"], arrays["biases"]
+        self._weights = _vocabulary(arrays["tokens"]), embeddings.astype(np.float32), *layers
 
     @classmethod
     def load(cls, path: Path) -> Self:

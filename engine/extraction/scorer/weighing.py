@@ -4,7 +4,15 @@ import numpy as np
 
 from pagekin.engine.encoding.scanner.intrinsics import ORIGIN
 from pagekin.engine.extraction.scorer.lanes import LANES, greater, load, store, times, times_plus
-from pagekin.engine.extraction.scorer.measures import LINKED, SIZE
+from pagekin.engine.extraction.scorer.measures import (
+    DIGITS,
+    IS_LISTING,
+    KIN,
+    LINKED,
+    OPENS_LIKE_KIN,
+    SENTENCE_BLOCKS,
+    SIZE,
+)
 from pagekin.kernels.arrays import Array, Bytes, Int32s
 from pagekin.kernels.compiling import inline, loop, loop_kernel
 
@@ -18,10 +26,19 @@ _KNOWN, _BEST_ABOVE, _IN_BEST, _FIXED_ABOVE = range(4, 8)
 NOTES = 8
 # A block's clues are the notes of its step, then these of itself, and then these of its page.
 _SCORE_ABOVE, _PRESENCE_ABOVE, _KNOWN_ABOVE, _LOGIT, _RECURS, _REPEATS = range(8, 14)
-_SIZE, _LINKED, _IS_TITLE, _IS_HEADING = range(14, 18)
-_FITTEST, _FEWNESS, _CONTENT_IN_BEST, _BEST_IS_CONTENT, _HAS_BEST = range(18, 23)
-FAMILIARITY = 23  # The share of the page's likely text that is on a known path, or inside the best.
-CLUES = 24
+_IS_TITLE, _IS_HEADING = range(14, 16)
+_FITTEST, _FEWNESS, _CONTENT_IN_BEST, _BEST_IS_CONTENT, _HAS_BEST = range(16, 21)
+FAMILIARITY = 21  # The share of the page's likely text that is on a known path, or inside the best.
+_INPUTS = (
+    SIZE,
+    LANES + LINKED,
+    LANES + DIGITS,
+    SENTENCE_BLOCKS,
+    KIN,
+    OPENS_LIKE_KIN,
+    IS_LISTING,
+)  # Come last.
+CLUES = FAMILIARITY + 1 + len(_INPUTS)
 
 
 @inline
@@ -92,7 +109,8 @@ def gather_clues(
         )
         own[_LOGIT] = min(1.0, max(-1.0, logits[number] / LARGEST_LOGIT))
         own[_RECURS], own[_REPEATS] = row >= 0, (repeats[row] - 1) / (pages - 1) if row >= 0 else 0.0
-        own[_SIZE], own[_LINKED] = inputs[number, SIZE], inputs[number, LANES + LINKED]
+        for place in range(len(_INPUTS)):
+            own[FAMILIARITY + 1 + place] = inputs[number, _INPUTS[place]]
         own[_IS_TITLE], own[_IS_HEADING] = units[number]["heading"] == 1, units[number]["heading"] > 1
         own[_FITTEST], own[_FEWNESS], own[FAMILIARITY] = fittest, 2 / pages, known / content
         own[_CONTENT_IN_BEST], own[_BEST_IS_CONTENT] = in_best / content, in_best / best_size

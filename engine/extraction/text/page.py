@@ -45,7 +45,8 @@ def read_page(
 ) -> PageText:
     """`rule` is one to obey. Where it gives no text, the scorer does."""
     choice = main_blocks(document, None if rule and rule.is_obeyed else known.evidence)
-    title, *facts = read_metadata(document, choice.kept, known.slots)
+    facts = read_metadata(document, choice.kept, known.slots)
+    title = facts.title
     note, text, method = note_of(document, choice.kept, http_status), "", BY_TEMPLATE
     if rule:
         from pagekin.engine.extraction.text.obeying import obeyed_text, obeyed_title
@@ -56,7 +57,7 @@ def read_page(
         method = DECLARED
     elif not text and choice.letters and note != "shell":
         text, method = _chosen_text(document, choice, style), BY_TEMPLATE if choice.is_weighed else BY_PAGE
-    return PageText(title, text, method if text else "", OK if text else NO_TEXT, *facts, note)
+    return PageText(title, text, method if text else "", OK if text else NO_TEXT, *facts[1:], note)
 
 
 def _chosen_text(document: Document, choice: Choice, style: Style) -> str:

@@ -114,7 +114,7 @@ def _ranked(scores: Array) -> list[int]:
 
 def _content(pages: list[_Page], named: list[_Page]) -> tuple[tuple[str, ...], dict[_Page, Bools]]:
     """The selectors, and which nodes of each page are inside what they give."""
-    content, insides = [], {page: np.zeros(len(page.ends), np.bool_) for page in pages}
+    content, insides = list[str](), {page: np.zeros(len(page.ends), np.bool_) for page in pages}
     while pages and len(content) < MOST_CONTENT:
         tried = _Candidates((page, element) for page in named for element in page.containers())
         kept, rest = tried.weigh(pages)
