@@ -18,19 +18,29 @@ from pagekin.engine.store.loading import load_corpus
 
 SCORED_SETS = ("wcxb", "news", "blogs", "forums")
 OTHER_SETS = ("stackoverflow", "zh-list-detail", "recipes")
-EVERY_SET = (*SCORED_SETS, *OTHER_SETS, "page-types")
+THREAD_SETS = ("harvest-forums", "magic-forums")
+CONTENT_SETS = (*THREAD_SETS, "zyte-products")  # Every page of these is content.
+EVERY_SET = (*SCORED_SETS, *OTHER_SETS, *CONTENT_SETS, "page-types")
 # The kinds of the page types, model-labelled. Source listings, histories, profiles and the like are unclear.
-HUB_TYPES = ("list", "tag", "category", "archive", "term", "home", "section", "collection", "help-list")
+HUB_TYPES = (
+    *("list", "tag", "category", "archive", "term", "home", "section", "collection", "help-list", "query"),
+    *("teasers", "search", "keyword", "features", "a-z", "board", "forum", "job-list", "blog-list", "blog"),
+    *("brands", "schedule", "programme"),
+)
+THREAD_TYPES = ("topic", "thread")
 CONTENT_TYPES = (
     *("post", "product", "article", "doc", "guide", "manual", "help", "publication", "reference", "api"),
-    *("example", "class", "module", "callable", "enum", "property", "page", "text"),
+    *("example", "class", "module", "callable", "enum", "property", "page", "text", "ticket", "wiki", "node"),
+    *("document", "case-study", "print", "talk", "feature", "agency", "job", "specimen", "notebook", "part"),
+    *("information", "provider", *THREAD_TYPES),
 )
 OTHER_TYPES = ("login", "cart", "edit")
 ODD_TYPES = {
     "javable/author": "hub",
     "040code/author": "hub",
-    "rom-rb/api": None,
-}  # The last holds only a frame.
+    "rom-rb/api": None,  # It holds only a frame.
+    "usagov/topic": None,  # Advice and links, mixed.
+}
 # One publisher's pages are held out together, whichever sets they are in.
 SAME_PUBLISHER = {
     "android.stackexchange.com": "stackoverflow",
@@ -46,6 +56,8 @@ _SCRIPT_OR_STYLE = re.compile(r"<(script|style)\b.*?</\1\s*>", re.IGNORECASE | r
 
 
 def kind_of(name: str, record: dict[str, str]) -> str | None:
+    if name in CONTENT_SETS:
+        return "content"
     page_type = record["label"].rpartition("/")[2]
     if page_type in OTHER_TYPES:
         return "other"
@@ -61,7 +73,9 @@ def labelled_pages(names: tuple[str, ...]) -> tuple[Examples, np.ndarray]:
             "html": record["html"],
             "kind": kind_of(name, record),
             "site": f"{name}/{record['site']}",
-            "about": f"{name}\t{SAME_PUBLISHER.get(record['site'], record['site'])}\t{record['label']}",
+            "about": "\t".join(
+                [name, SAME_PUBLISHER.get(record["site"], record["site"]), record.get("label", name)]
+            ),
         }
         for name in names
         for record in read_pages(DATA / f"{name}.jsonl.zst")

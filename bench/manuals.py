@@ -14,8 +14,7 @@ from typing import Any
 from bench.harness import RESULTS
 
 PAGES_A_TYPE, LARGEST_PAGE = 40, 600_000
-# These were looked at while the method was designed.
-SEEN = {
+MANUALS = {
     "openjdk-17-doc": {
         "use": r"/class-use/",
         "package": r"package-summary",
@@ -69,9 +68,6 @@ SEEN = {
     },
     "python-pandas-doc": {"api": r"/reference/api/", "guide": r"/(user_guide|whatsnew)/"},
     "git-doc": {"command": r"/git-[a-z-]+\.html", "article": r"/(howto|technical)/"},
-}
-# These were first scored after every rule and parameter was fixed.
-UNSEEN = {
     "libgtk-3-doc": {"index": r"/api-index", "widget": r"/Gtk[A-Z]\w*\.html"},
     "python-sklearn-doc": {"api": r"/modules/generated/", "example": r"/auto_examples/.*/plot_"},
     "libglibmm-2.4-doc": {"members": r"-members\.html", "class": r"/class(?!.*-members)", "dir": r"/dir_"},

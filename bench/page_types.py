@@ -1,76 +1,77 @@
-"""How well the default finds page types, beside `--measure layout`. docs/page-types.md has the figures."""
+"""How well the default finds page types on sites left out of its training, beside `--measure layout`."""
 
 import random
 import shutil
 from collections import defaultdict
-from collections.abc import Iterable
-from typing import Any
-from unittest.mock import patch
+from collections.abc import Callable, Iterable
+from functools import cache, partial
 
 import numpy as np
-from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics import adjusted_rand_score, roc_auc_score
 
-from bench import manuals
+from bench import manuals, type_cases
 from bench.harness import DATA, TEMPLATE_SETS, Report, page_sets, parser, read_pages
 from bench.quality import clusters_of, print_table
-from pagekin.engine.clustering import page_types
-from pagekin.engine.encoding.table import LAYOUT_COMPANIONS
-from pagekin.engine.pages.corpus import Corpus
-from pagekin.engine.settings.options import Options
-from pagekin.engine.store.loading import load_corpus
+from bench.type_cases import WHOLE, Case, Rows, encoded
+from bench.type_model import all_pairs, fit
+from pagekin.engine.clustering.page_types import DOUBTFUL, PageTypes
+from pagekin.engine.clustering.type_model import merge_by_model
 from tests.encoding.scanner import additions
 
-Rows = list[dict[str, Any]]
-METHODS: dict[str, dict[str, Any]] = {"default": {}, "layout": {"measure": "layout"}}
-LEAST_EVIDENCES = (0.007, 0.009, 0.011, 0.013, 0.015, 0.018, 0.022, 0.027, 0.033)
-OTHERS_PAGES, LEAST_TO_REPEAT = 5, 20
+METHODS = {"default": {}, "layout": {"measure": "layout"}}
+TARGETS = {WHOLE: 0.95, type_cases.DOMINANT: 0.94, type_cases.ALONE: 0.98}
+STACK_EXCHANGE = {"forums", "stackoverflow"}
+Finder = Callable[[Case], PageTypes]
 
 
-def by(field: str, rows: Rows) -> dict[str, Rows]:
-    groups = defaultdict(list)
-    for row in rows:
-        groups[row[field]].append(row)
-    return groups
+def left_out_finder(cases: list[Case]) -> Finder:
+    """A site of `page-types` is left out by itself. Other sets go whole, as their sites may share a theme."""
+    pairs = all_pairs(cases)
+
+    @cache
+    def model_without(sites: frozenset[str]) -> np.ndarray:
+        return fit(pairs.only(np.array([site not in sites for site in pairs.sites])))
+
+    def find(case: Case) -> PageTypes:
+        sources = STACK_EXCHANGE if case.source in STACK_EXCHANGE else {case.source} - {"page-types"}
+        sites = frozenset([case.site, *(each.site for each in cases if each.source in sources)])
+        return case.types(partial(merge_by_model, model=model_without(sites & {each.site for each in cases})))
+
+    return find
 
 
-def encoded(rows: Rows) -> Corpus:
-    return load_corpus([row["html"] for row in rows], ("layout", *LAYOUT_COMPANIONS), Options())
+def by_site(cases: Iterable[Case], find: Finder) -> dict[str, np.ndarray]:
+    """Each site's mean score, by default and by layout."""
+    scores = defaultdict(list)
+    for case in cases:
+        scores[case.site].append([case.score(find(case).labels), case.score(case.families)])
+    return {site: np.mean(each, axis=0) for site, each in scores.items()}
 
 
-def agreement(rows: Rows, found: Any) -> float:
-    return float(adjusted_rand_score([row["label"] for row in rows], found))
+def mean_and_worst(report: Report, name: str, scores: dict[str, np.ndarray], target: float | None) -> None:
+    (default, layout), worst = np.mean(list(scores.values()), axis=0), min(scores, key=lambda s: scores[s][0])
+    report.figure(name, default, at_least=target, layout=layout, **{f"worst, {worst}": scores[worst][0]})
 
 
-def by_method(rows: Rows) -> list[float]:
-    corpus = encoded(rows)
-    return [agreement(rows, clusters_of(corpus, **options)) for options in METHODS.values()]
-
-
-def mean(scores: Iterable[list[float]]) -> Any:
-    return np.mean(list(scores), axis=0)
-
-
-def in_one_crawl(rows: Rows) -> list[float]:
-    corpus, sites = encoded(rows), np.array([row["site"] for row in rows])
-    found = [clusters_of(corpus, **options) for options in METHODS.values()]
-    return list(
-        mean(
-            [agreement(own, each[sites == site]) for each in found] for site, own in by("site", rows).items()
-        )
+def doubts(report: Report, cases: Iterable[Case], find: Finder) -> None:
+    """A cluster is mixed if a second type, not a close one, has three of its pages and a twentieth."""
+    found = []
+    for case in cases:
+        types = find(case)
+        for cluster, confidence in enumerate(types.confidence):
+            pages = np.sort(np.bincount(case.coarse[case.truth[types.labels == cluster]], minlength=2))
+            if pages.sum() >= 6:
+                found.append((pages[-2] >= max(3, pages.sum() / 20), confidence))
+    is_mixed, confidence = np.array(found).T
+    is_named = confidence < DOUBTFUL
+    report.figure(
+        "confidence: area under the ROC curve for mixed clusters",
+        roc_auc_score(is_mixed, -confidence),
+        clusters=len(found),
+        mixed=int(is_mixed.sum()),
+        named=int(is_named.sum()),
+        named_and_mixed=int(is_mixed[is_named].sum()),
     )
-
-
-def largest_share(rows: Rows) -> list[float]:
-    corpus = encoded(rows)
-    sizes = (np.unique(clusters_of(corpus, **options), return_counts=True)[1] for options in METHODS.values())
-    return [each.max() / len(rows) for each in sizes]
-
-
-def skewed(site: Rows, label: str) -> Rows:
-    """Nine tenths are of one type, whose pages repeat as they must."""
-    types = by("label", site)
-    others = [row for name, rows in types.items() if name != label for row in rows[:OTHERS_PAGES]]
-    return (types[label] * 9 * len(others))[: 9 * len(others)] + others
 
 
 def with_additions(rows: Rows, name: str) -> list[float]:
@@ -84,53 +85,31 @@ def with_additions(rows: Rows, name: str) -> list[float]:
     ]
 
 
-def with_each_site_left_out(sites: dict[str, Rows]) -> dict[str, float]:
-    """Each site's score under the least evidence that is best on all the others."""
-    corpora, scores = {name: encoded(rows) for name, rows in sites.items()}, {}
-    for least in LEAST_EVIDENCES:
-        with patch.object(page_types, "EVIDENCE", page_types.EVIDENCE._replace(least=least)):
-            scores[least] = {name: agreement(sites[name], clusters_of(corpora[name])) for name in sites}
-
-    def best_without(site: str) -> float:
-        return max(scores, key=lambda least: sum(scores[least].values()) - scores[least][site])
-
-    return {site: scores[best_without(site)][site] for site in sites}
-
-
 def main() -> None:
     quick = parser(__doc__).parse_args().quick
     page_sets()
-    report, rows = Report("page_types"), read_pages(DATA / "page-types.jsonl.zst")
-    sites, types = by("site", rows), by("label", rows)
-    sets = {name: read_pages(DATA / f"{name}.jsonl.zst") for name in TEMPLATE_SETS}
-    by_set = {name: by_method(pages) for name, pages in sets.items()}
-    print_table("adjusted Rand index", METHODS, by_set)
-    figures = {
-        "page-types, each site alone": (mean(map(by_method, sites.values())), 0.92),
-        "page-types, in one crawl": (in_one_crawl(rows), 0.92),
-        "template sets but ru-kinopoisk": (
-            mean(v for name, v in by_set.items() if name != "ru-kinopoisk"),
-            0.96,
-        ),
-        "forums": (by_set["forums"], 0.97),
-        "swde": (by_set["swde"], 0.97),
-        "one type alone, share in one cluster": (mean(map(largest_share, types.values())), 0.95),
-        "one type at 90%": (
-            mean(
-                by_method(skewed(sites[pages[0]["site"]], name))
-                for name, pages in types.items()
-                if len(pages) >= LEAST_TO_REPEAT
-            ),
-            0.85,
-        ),
-    }
-    for name, ((default, layout), target) in figures.items():
-        report.figure(name, default, at_least=target, layout=layout)
-    every_type = mean(by_method(skewed(sites[pages[0]["site"]], name)) for name, pages in types.items())
-    print(f"one type at 90%, small types too: {every_type[0]:.3f} (layout {every_type[1]:.3f})")
+    report, cases = Report("page_types"), type_cases.training_cases()
+    find, typed = left_out_finder(cases), [case for case in cases if case.source == "page-types"]
+    sites = by_site((case for case in typed if case.kind == WHOLE), find)
+    print_table("each site left out", METHODS, sites)
+    report.figure("page-types: the worst site", min(each[0] for each in sites.values()), at_least=0.5)
+    for kind in dict.fromkeys(case.kind for case in typed):
+        scores = by_site((case for case in typed if case.kind == kind), find)
+        mean_and_worst(report, f"page-types: {kind}", scores, TARGETS.get(kind))
+    doubts(report, [case for case in typed if case.kind != type_cases.ALONE], find)
+
+    crawls = [
+        Case(name, name, WHOLE, read_pages(DATA / f"{name}.jsonl.zst"), set()) for name in TEMPLATE_SETS
+    ]
+    print_table("each set left out", METHODS, sets := by_site(crawls, find))
+    report.figure("forums", sets["forums"][0], at_least=0.97)
+    mean_and_worst(
+        report, "forums, blogs and recipes", {n: sets[n] for n in ("forums", "blogs", "recipes")}, 0.93
+    )
     if quick:
         return
 
+    rows = read_pages(DATA / "page-types.jsonl.zst")
     added = {
         name: with_additions(rows, name)
         for name in additions.LEADING | additions.TRAILING | additions.UNSIGNED
@@ -138,22 +117,11 @@ def main() -> None:
     print_table("against the clean crawl", METHODS, added)
     signed = [scores[0] for name, scores in added.items() if name not in additions.UNSIGNED]
     report.figure("a toolbar or dialog on half the pages, worst kind", min(signed), at_least=0.98)
-
-    blogs = by("site", sets["blogs"])
-    others = {name: sets[name] for name in ("forums", "swde", "recipes", "stackoverflow")}
-    left_out = with_each_site_left_out(sites | blogs | others)
-    report.figure(
-        "page-types, each site left out", np.mean([left_out[name] for name in sites]), at_least=0.90
-    )
-    print(
-        f"left out: blogs {np.mean([left_out[name] for name in blogs]):.3f}",
-        *(f"{n} {left_out[n]:.3f}" for n in others),
-    )
-    for title, packages in (("seen", manuals.SEEN), ("unseen", manuals.UNSEEN)) * bool(
-        shutil.which("apt-get")
-    ):
-        scores = {name: by_method(manuals.manual_pages(name, rules)) for name, rules in packages.items()}
-        print_table(f"manuals, {title}", METHODS, {**scores, "mean": mean(scores.values())})
+    if shutil.which("apt-get"):
+        pages = {name: manuals.manual_pages(name, rules) for name, rules in manuals.MANUALS.items()}
+        scores = by_site((Case("manuals", name, WHOLE, own, set()) for name, own in pages.items()), find)
+        print_table("manuals", METHODS, scores)
+        mean_and_worst(report, "manuals", scores, None)
 
 
 if __name__ == "__main__":

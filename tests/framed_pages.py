@@ -2,6 +2,8 @@
 
 import random
 
+import pagekin
+
 WORDS = [first + second for first in "bcdfghjklm" for second in ("ao", "eo", "io", "oo", "uo")]
 
 
@@ -33,3 +35,16 @@ def framed_site(seed, site="site", **counts):
     kinds = [kind for kind, count in counts.items() for _ in range(count)]
     rng.shuffle(kinds)
     return [framed(kind, rng, site) for kind in kinds], kinds
+
+
+def doubtful_site():
+    """Notes, memos with as many more boxes as they can have and be taken for notes, and a third type."""
+    kinds, frame = ["note"] * 20 + ["memo"] * 20, f'<div class="frame">{boxes("site", 50, "x")}</div>'
+    others, other_kinds = framed_site(0, "other", login=10)
+
+    def pages(own):
+        ends = {"note": "", "memo": boxes("memo", own)}
+        return [f"<body>{frame}<h1>A page</h1><p>Some words.</p>{ends[kind]}</body>" for kind in kinds]
+
+    most = max(own for own in range(1, 20) if len(pagekin.cluster(pages(own), describe=False).sizes) == 1)
+    return pages(most) + others, kinds + other_kinds

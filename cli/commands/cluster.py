@@ -1,6 +1,7 @@
 """`pagekin cluster`."""
 
 import argparse
+import shlex
 import time
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -71,7 +72,7 @@ def run(arguments: argparse.Namespace) -> None:
     summary = result.summary()
     if arguments.stats:
         _write_stats(result, summary, seconds, arguments.stats)
-    _summarise(result, summary, seconds)
+    _summarise(result, summary, seconds, arguments)
     if sample is not None:
         say(
             f"The sample has {counted(len(sample), 'page')}, and leaves out {summary.pages - len(sample):,}, "
@@ -114,7 +115,7 @@ def _run_by_groups(arguments: argparse.Namespace, settings: Options) -> bool:
         return False
     if arguments.stats:
         _write_stats(result, result.summary(), dict(result.seconds), arguments.stats)
-    _summarise(result, result.summary(), dict(result.seconds))
+    _summarise(result, result.summary(), dict(result.seconds), arguments)
     return True
 
 
@@ -147,7 +148,21 @@ def _write_stats(result: "Result", summary: "Summary", seconds: dict[str, float]
     )
 
 
-def _summarise(result: "Result", summary: "Summary", seconds: dict[str, float]) -> None:
+def _say_doubts(doubtful: Sequence[int], arguments: argparse.Namespace) -> None:
+    named, more = ", ".join(map(str, doubtful[:CLUSTERS_SHOWN])), len(doubtful) - CLUSTERS_SHOWN
+    say()
+    say(
+        f"May hold two page types: cluster{'s' * (len(doubtful) > 1)} {named}"
+        + f" and {more:,} more" * (more > 0)
+    )
+    # The crawl is not named, as its address may hold a password.
+    command = f"pagekin templates split {shlex.quote(arguments.save or 'DIR')} {doubtful[0]} CRAWL"
+    say(f"To split one{'' if arguments.save else ', cluster with --save DIR and run'}: {command}")
+
+
+def _summarise(
+    result: "Result", summary: "Summary", seconds: dict[str, float], arguments: argparse.Namespace
+) -> None:
     sizes = result.sizes.tolist()
     families = f" of {summary.families:,} famil{'y' if summary.families == 1 else 'ies'}"
     say(
@@ -166,6 +181,8 @@ def _summarise(result: "Result", summary: "Summary", seconds: dict[str, float]) 
         show_table(list(columns), zip(*(column[:CLUSTERS_SHOWN] for column in columns.values()), strict=True))
         if len(sizes) > CLUSTERS_SHOWN:
             say(f"... and {len(sizes) - CLUSTERS_SHOWN:,} more")
+    if summary.doubtful:
+        _say_doubts(summary.doubtful, arguments)
     say()
     say(f"Method: {summary.method}")
     say(f"Back end: {result.backend}")

@@ -200,7 +200,7 @@ def _cluster(
         crew.description,
         results[0].solver,
         sum((result.work for result in results), Counter()),
-        _summary(results, order[:CLUSTERS_DESCRIBED], len(labels)),
+        _summary(results, order, len(labels)),
     )
     return whole, np.sort(np.concatenate([bucket.representatives for bucket in buckets]))
 
@@ -225,12 +225,16 @@ def _cluster_bucket(
     return _Bucket(result, rows, rows[firsts], rows[found.representatives])
 
 
-def _summary(results: Sequence[GroupClustering], largest: Array, pages: int) -> Summary:
-    """`largest` counts through the clusters of all buckets. They are also the largest of their own."""
+def _summary(results: Sequence[GroupClustering], order: Array, pages: int) -> Summary:
+    """`order` counts through the clusters of all buckets. The largest are also the largest of their own."""
     parts, starts = (
         [result.summary() for result in results],
         offsets_of(np.array([len(r.sizes) for r in results])),
     )
+    doubtful = [
+        start + each for start, part in zip(starts[:-1], parts, strict=True) for each in part.doubtful
+    ]
+    largest = order[:CLUSTERS_DESCRIBED]
     buckets = np.searchsorted(starts, largest, "right") - 1
     places = list(zip(buckets.tolist(), (largest - starts[buckets]).tolist(), strict=True))
     return Summary(
@@ -242,6 +246,7 @@ def _summary(results: Sequence[GroupClustering], largest: Array, pages: int) -> 
         [parts[bucket].notes[cluster] for bucket, cluster in places],
         [parts[bucket].examples[cluster] for bucket, cluster in places],
         parts[0].method,
+        np.flatnonzero(np.isin(order, doubtful)).tolist(),
     )
 
 

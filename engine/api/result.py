@@ -1,7 +1,7 @@
 """The result of `pagekin.cluster`."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -37,6 +37,7 @@ class Summary(NamedTuple):
     notes: list[str]  #: By cluster; empty for most.
     examples: list[str]  #: By cluster: its representative's URL, or else its id.
     method: str
+    doubtful: Sequence[int] = ()  #: Clusters that may hold two page types, largest first.
 
 
 class Clustering:
@@ -96,6 +97,7 @@ class Clustering:
             grouping.notes,
             [url or name for name, url in map(rows.cited, self.representatives.tolist())],
             grouping.method + f" ({self.solver})" * (self.solver != grouping.options.algorithm),
+            grouping.doubtful,
         )
 
     def columns(self) -> dict[str, Any]:

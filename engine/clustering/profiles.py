@@ -16,28 +16,31 @@ PAGES_A_PIECE = 1024
 
 
 def page_parts(layout: PackedSets, jobs: int = 1) -> PageParts:
-    labels = np.empty(len(layout.hashes), np.int64)
+    labels, traits = np.empty(len(layout.hashes), np.int64), np.empty(len(layout.hashes), np.uint8)
 
     def find(number: int) -> None:
         block = layout.blocks[number]
-        find_label_keys(*block.names(), labels[block.first : block.first + block.size])
+        tokens = slice(block.first, block.first + block.size)
+        find_label_keys(*block.names(), labels[tokens], traits[tokens])
 
     run_each(find, len(layout.blocks), jobs)
-    return PageParts(layout.spans, layout.hashes.view(np.int64), labels)
+    return PageParts(layout.spans, layout.hashes.view(np.int64), labels, traits)
 
 
 def profiles_of(
     parts: PageParts, salience: Ragged, rows: Int32s, weights: Int64s, groups: Int64s
-) -> Profiles:
-    """Group `g` is `rows[groups[g]:groups[g + 1]]`, and each row counts `weights` times."""
+) -> tuple[Profiles, Int64s]:
+    """Group `g` is `rows[groups[g]:groups[g + 1]]`, and each row counts `weights` times.
+
+    Also gives the details of each part, which only merging reads.
+    """
     room = 2 * int(np.minimum(salience.offsets[rows + 1] - salience.offsets[rows], MOST_TOKENS).sum())
     offsets, totals = np.zeros(len(groups), np.int64), np.zeros(len(groups) - 1, np.int64)
     made = Profiles(offsets, *np.zeros((3, room), np.int64), totals)  # type: ignore[call-arg]
-    tally_profiles(parts, *salience, rows, weights, groups, made)
-    used = offsets[-1]
-    return Profiles(
-        offsets, made.keys[:used].copy(), made.holders[:used].copy(), made.salience[:used].copy(), totals
-    )
+    details = np.zeros(room + 1, np.int64)
+    tally_profiles(parts, *salience, rows, weights, groups, made, details)
+    keys, holders, sums, details = (column[: offsets[-1]].copy() for column in (*made[1:4], details))
+    return Profiles(offsets, keys, holders, sums, totals), details
 
 
 def join_profiles(pieces: Sequence[Profiles]) -> Profiles:

@@ -19,6 +19,7 @@ from pagekin.engine.templates.grouping import Grouping
 TOTAL_BYTES = 14_500_000
 LEAST_BYTES = 3_000_000  # For all but the fingerprints, which grow with the crawl.
 CARD_BYTES, MEMBER_BYTES = 6_000_000, 4_000_000
+DOUBTS = 10_000  # Templates that are marked as in doubt.
 MAPPED = 24  # Templates in the heat map.
 
 
@@ -30,7 +31,7 @@ def content(subject: Subject) -> dict[str, Any]:
     for row in np.flatnonzero(grouping.labels < 0).tolist():
         strays[rows.statuses[row]].append(row)
     members = [grouping.rows.of_cluster(cluster).tolist() for cluster in clusters]
-    budget = Budget(TOTAL_BYTES)
+    budget, confidence = Budget(TOTAL_BYTES), grouping.confidence.tolist()
     data: dict[str, Any] = budget.spend(
         {
             "settings": subject.method + (f", grouped by {group_by}" if group_by else ""),
@@ -40,6 +41,8 @@ def content(subject: Subject) -> dict[str, Any]:
             "unusable": grouping.unusable,
             "ids": None if subject.ids == clusters else subject.ids,
             "sizes": grouping.sizes.tolist(),
+            "doubts": [[cluster, confidence[cluster]] for cluster in grouping.doubtful[:DOUBTS]],
+            "doubtCount": len(grouping.doubtful),
             "fingerprints": [fingerprints(rows, each) for each in members],
             "strayFingerprints": {status: fingerprints(rows, each) for status, each in strays.items()},
             "reasons": {

@@ -235,4 +235,5 @@ class Description:
                 "url_regex": [each.regex for each in regexes],
                 "url_regex_precision": np.array([each.precision for each in regexes]),
                 "url_regex_recall": np.array([each.recall for each in regexes]),
+                "confidence": grouping.confidence,
             }

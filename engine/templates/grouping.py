@@ -8,7 +8,7 @@ import numpy as np
 from pagekin.engine.backends.base import Backend
 from pagekin.engine.clustering.labels import label_pages
 from pagekin.engine.clustering.members import Members
-from pagekin.engine.clustering.page_types import PageTypes, find_page_types
+from pagekin.engine.clustering.page_types import DOUBTFUL, PageTypes, find_page_types
 from pagekin.engine.encoding.table import LAYOUT_COMPANIONS
 from pagekin.engine.measures.distinct import Distinct, features_of
 from pagekin.engine.pages.corpus import Corpus
@@ -18,7 +18,7 @@ from pagekin.engine.settings.tally import counted
 from pagekin.engine.templates.notes import notes_of_templates
 from pagekin.engine.templates.representatives import most_covering
 from pagekin.engine.templates.spread import fill_up, spread_pages
-from pagekin.kernels.arrays import Int32s, Int64s
+from pagekin.kernels.arrays import Floats, Int32s, Int64s
 
 
 @dataclass(eq=False, repr=False)
@@ -35,6 +35,16 @@ class Grouping:
     def families(self) -> Int32s:
         """The family of each cluster. Under a named method each is a family of its own."""
         return np.arange(len(self.sizes), dtype=np.int32) if self.types is None else self.types.families
+
+    @property
+    def confidence(self) -> Floats:
+        """That each cluster is one page type. A named method gives NaN."""
+        return np.full(len(self.sizes), np.nan) if self.types is None else self.types.confidence.round(3)
+
+    @cached_property
+    def doubtful(self) -> list[int]:
+        """The clusters that may hold two types."""
+        return list(np.flatnonzero(self.confidence < DOUBTFUL).tolist())
 
     @cached_property
     def notes(self) -> list[str]:

@@ -18,7 +18,9 @@ LABEL_WEIGHT = 12
 SEEN = 64  # What `seen_level` gives for a part that a group knows well.
 SEEN_FROM = 10  # A group knows a part well if one in this many of its pages holds it.
 USUAL_FROM = 3  # A part is usual, to a degree, if over one in this many of the pages hold it.
-_SPACE, _ARROW = b" >"
+# A part's traits: it is a label and not a token; its element has a class or an id; it is no element.
+LABEL, CLASSED, DECLARED, TRAIT_BITS = 1, 2, 4, 3
+_SPACE, _ARROW, _DOT, _HASH = b" >.#"
 _ODD = 0x9E3779B97F4A7C15 - 2**64
 
 
@@ -26,6 +28,7 @@ class PageParts(NamedTuple):
     sets: Spans
     hashes: Int64s  # By token. Made even, they are the tokens' keys.
     label_keys: Int64s  # By token; odd, or 0 for a token with no name, which only repeats another.
+    traits: Bytes  # By token.
 
 
 class Profiles(NamedTuple):
@@ -64,12 +67,14 @@ def slot_of(slots: Int32s, mask: int, keys: Int64s, key: int) -> int:
 
 
 @kernel
-def find_label_keys(name_offsets: Int64s, names: Bytes, keys: Int64s) -> None:
+def find_label_keys(name_offsets: Int64s, names: Bytes, keys: Int64s, traits: Bytes) -> None:
     for token in range(len(keys)):
-        key = 0
+        key, found = 0, DECLARED
         for at in range(name_offsets[token], name_offsets[token + 1]):
             is_arrow = names[at] == _ARROW and at > name_offsets[token] and names[at - 1] == _SPACE
             key = 0 if is_arrow else (key + names[at]) * _ODD
+            found = 0 if is_arrow else found | CLASSED * ((names[at] == _DOT) | (names[at] == _HASH))
+        traits[token] = found
         keys[token] = scrambled(key) | 1 if name_offsets[token + 1] > name_offsets[token] else 0
 
 
@@ -97,10 +102,12 @@ def tally_profiles(
     weights: Int64s,
     groups: Int64s,
     out: Profiles,
+    details: Int64s,
 ) -> None:
     """Group `g` is `rows[groups[g]:groups[g + 1]]`. `out` is zeroed, with room for two parts a named token.
 
-    Row `r` has its saliences at `salience[starts[r]:starts[r + 1]]`.
+    Row `r` has its saliences at `salience[starts[r]:starts[r + 1]]`. `details` is zeroed too, and gets
+    each part's traits, and above them its layout weight, summed as its salience is.
     """
     slots, last_holder = np.zeros(4 * len(out.keys) + 2, np.int32), np.zeros(len(out.keys), np.int32)
     (offsets, spans, pool), used = parts.sets, 0
@@ -116,18 +123,27 @@ def tally_profiles(
             row, weight = rows[place], weights[place]
             named, stop = starts[row], min(starts[row + 1], starts[row] + MOST_TOKENS)
             out.weights[group] += weight
+            token_part = label_part = len(details) - 1  # A spare place, until a token has a name.
             for span in spans[offsets[row] : offsets[row + 1]]:
                 for token in pool[start_of(span) : stop_of(span)]:
-                    if not parts.label_keys[token] or named >= stop:
+                    if not parts.label_keys[token]:
+                        details[token_part] += weight << TRAIT_BITS
+                        details[label_part] += weight << TRAIT_BITS
+                        continue
+                    if named >= stop:
+                        token_part = label_part = len(details) - 1
                         continue
                     for key in (parts.hashes[token] & ~1, parts.label_keys[token]):
                         slot = slot_of(slots, mask, out.keys, key)
                         if not slots[slot]:
                             out.keys[used] = key
+                            details[used] = parts.traits[token] | key & LABEL
                             slots[slot] = used = used + 1
                         part = slots[slot] - 1
                         out.holders[part] += weight * (last_holder[part] != place + 1)
                         out.salience[part] += weight * salience[named] * (LABEL_WEIGHT if key & 1 else 1)
                         last_holder[part] = place + 1
+                        details[part] += weight << TRAIT_BITS
+                        token_part, label_part = label_part, part
                     named += 1
         out.offsets[group + 1] = used

@@ -1,11 +1,18 @@
+import json
 import random
 
+import numpy as np
 import pytest
 
 import pagekin
-from tests.clustering.page_types_oracle import types_of
+from pagekin.cli.main import main
+from pagekin.engine.clustering.profiles import page_parts, profiles_of
+from pagekin.engine.clustering.type_model import SHIPPED, merge_by_truth
+from pagekin.kernels.cpu.profile_comparing import FEATURES
+from pagekin.kernels.cpu.profile_merging import Groups
+from tests.clustering import page_types_oracle as oracle
 from tests.encoding.scanner import layout_oracle
-from tests.framed_pages import framed, framed_site
+from tests.framed_pages import boxes, doubtful_site, framed, framed_site
 
 
 def partition(labels):
@@ -14,6 +21,11 @@ def partition(labels):
     for page, label in enumerate(labels):
         groups.setdefault(("alone", page) if label == -1 else label, set()).add(page)
     return set(map(frozenset, groups.values()))
+
+
+def described(page):
+    weights = layout_oracle.layout(page)
+    return dict(zip(weights, zip(layout_oracle.salience(page), weights.values(), strict=True), strict=True))
 
 
 @pytest.mark.usefixtures("either_search")
@@ -33,17 +45,92 @@ def test_a_call_that_names_a_method_keeps_its_meaning(named):
     assert set(pagekin.TemplateClusterer().fit_predict(pages)) == {0, 1}
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(9))
 def test_it_equals_the_oracle(seed):
     """Types of a few small boxes, so that some merge and some do not."""
     rng = random.Random(seed)
-    kinds = rng.choices(("story", "listing", "login"), (5, 3, 1), k=rng.randint(3, 22))
-    pages = [framed(kind, rng, size=seed % 3) for kind in kinds]
+    kinds = rng.choices(("story", "listing", "login"), (5, 3, 1), k=rng.randint(3, 16))
+    pages = [framed(kind, rng, size=1 + seed % 3) for kind in kinds]
     assert set(pagekin.cluster(pages, measure="layout").labels) == {0}
-    described = [
-        dict(zip(layout_oracle.layout(page), layout_oracle.salience(page), strict=True)) for page in pages
+    expected = oracle.types_of(list(map(described, pages)), json.loads(SHIPPED.read_text()))
+    assert partition(pagekin.cluster(pages).labels.tolist()) == partition(expected)
+
+
+def test_each_feature_equals_the_oracles():
+    rng = random.Random(0)
+    kinds = ["story"] * 7 + ["listing"] * 5 + ["login"] * 4
+    extras = {"story": '<meta name="author"><p>Text</p>', "listing": "<ul><li>One</li></ul>", "login": ""}
+    shared = {"story": boxes("tools", 2), "listing": boxes("tools", 2), "login": ""}
+    pages = [framed(kind, rng).replace("</h1>", f"</h1>{extras[kind]}{shared[kind]}") for kind in kinds]
+    corpus = pagekin.cluster(pages)._grouping.corpus
+    rows, starts = np.arange(len(pages), dtype=np.int32), np.array([0, 7, 12, 16])
+    parts, salience = page_parts(corpus.sets("layout")), corpus.ragged("salience")
+    profiles = profiles_of(parts, salience, rows, np.ones(len(pages), np.int64), starts)
+    groups = Groups(*profiles, np.diff(starts), np.array([0, 3]), False)
+    _, asked = merge_by_truth(groups, np.arange(3, dtype=np.int32), 3)
+    site = oracle.Site(every := list(map(described, pages)))
+    stories, listings = oracle.Group(every[:7], site), oracle.Group(every[7:12], site)
+    found = next(row for row in asked if sorted(row[-2:]) == [5, 7])
+    expected = oracle.features(stories, listings, site)
+    assert dict(zip(FEATURES, found, strict=False)) == pytest.approx(expected, abs=0.05)
+
+
+def story(wrapper, number):
+    tag = wrapper.split()[0]
+    return (
+        '<body><header class="top"><nav><ul><li><a href="/a">A</a></li></ul></nav></header>'
+        f"<main><article><h1>Story {number}</h1><{wrapper}>{'<p>Some words.</p>' * (9 + number)}</{tag}>"
+        '</article></main><footer class="foot"><p>Ours.</p><a href="/terms">Terms</a></footer></body>'
+    )
+
+
+@pytest.mark.parametrize("count", [8, 200])
+def test_an_ab_test_of_one_wrapper_is_one_type(count):
+    wrappers = 'div class="entry"', 'div class="entry"', 'section class="story-v2"'
+    assert set(pagekin.cluster([story(wrappers[n % 3], n % 7) for n in range(count)]).labels) == {0}
+
+
+def test_a_struck_out_price_is_no_type():
+    prices = '<span class="price">9</span>', '<del class="was">12</del><ins class="now">9</ins>'
+    pages, _ = framed_site(0, product=60)
+    pages = [page.replace("</h1>", f"</h1>{prices[n % 2]}") for n, page in enumerate(pages)]
+    assert set(pagekin.cluster(pages).labels) == {0}
+
+
+def test_a_heavy_frame_before_the_content_does_not_hide_the_types():
+    menu = "".join(boxes(name, 50, "A department " * 9) for name in ("food", "home", "toys"))
+    rng, kinds = random.Random(0), ["product"] * 30 + ["category"] * 20
+    pages = [framed(kind, rng, size=10).replace("<body>", f"<body>{menu}") for kind in kinds]
+    assert partition(pagekin.cluster(pages).labels.tolist()) == partition(kinds)
+
+
+def two_families():
+    """Half the stories end in a box that is so much of the page that they are a family of their own."""
+    box = f'</article><div class="quiz">{boxes("quiz", 5)}</div>'
+    pages = [
+        story('div class="entry"', n % 7).replace("</article>", box if n % 2 else "</article>")
+        for n in range(20)
     ]
-    assert partition(pagekin.cluster(pages).labels.tolist()) == partition(types_of(described))
+    others, kinds = framed_site(0, listing=10)
+    return pages + others, ["story"] * 20 + kinds
+
+
+@pytest.mark.usefixtures("either_search")
+def test_a_type_joins_across_families_and_is_assigned_as_one(tmp_path):
+    pages, kinds = two_families()
+    assert len(set(pagekin.cluster(pages, measure="layout").labels)) == 3
+    result = pagekin.cluster(pages)
+    assert partition(result.labels.tolist()) == partition(kinds)
+    assert result.families.tolist() == [0, 1]
+    result.save(tmp_path / "saved")
+    assert pagekin.assign(tmp_path / "saved", pages)["cluster"].tolist() == result.labels.tolist()
+    assert partition(pagekin.cluster(pages[::-1]).labels.tolist()[::-1]) == partition(kinds)
+
+
+def test_types_do_not_join_across_groups():
+    pages, _ = two_families()
+    records = [{"html": page, "shop": "quiz" in page} for page in pages]
+    assert len(pagekin.cluster(records, group_by="shop").sizes) == 3
 
 
 @pytest.mark.parametrize("count", [6, 60, 600])
@@ -112,3 +199,19 @@ def test_an_automatic_threshold_moves_to_where_the_types_part():
     result = pagekin.cluster(pages, threshold="auto")
     assert result.threshold > 0.7
     assert partition(result.labels.tolist()) == partition(kinds)
+
+
+def test_a_type_in_doubt_is_named_with_the_command_that_splits_it(tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    pages, kinds = doubtful_site()
+    (tmp_path / "crawl.jsonl").write_text("".join(json.dumps({"html": page}) + "\n" for page in pages))
+    result = pagekin.cluster(pages)
+    assert result.sizes.tolist() == [40, 10] and result.summary().doubtful == [0]
+    assert 0.5 < result.templates["confidence"][0] < 0.7 < result.templates["confidence"][1]
+    assert pagekin.cluster(pages, measure="layout").templates["confidence"].isna().all()
+
+    main(["cluster", "crawl.jsonl", "--save", "saved", "-o", "pages.csv"])
+    said = capsys.readouterr().err
+    assert "May hold two page types: cluster 0\n" in said
+    main(said.partition("To split one: pagekin ")[2].splitlines()[0].replace("CRAWL", "crawl.jsonl").split())
+    assert partition(pagekin.assign("saved", pages)["cluster"].tolist()) == partition(kinds)

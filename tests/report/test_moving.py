@@ -2,6 +2,8 @@
 
 import pytest
 
+import pagekin
+from tests.framed_pages import doubtful_site
 from tests.report.browser import DOWN, ENTER, ESCAPE, RIGHT, SHIFT, TAB
 
 WIDTHS = pytest.mark.parametrize("width", [1280, 390])
@@ -123,3 +125,12 @@ def test_values_are_copied_whole_and_rarer_patterns_open(browser, report, result
     browser.click("#template-1 summary")
     browser.wait_for("document.querySelectorAll('#template-1 .counted').length > 5")
     assert sum(map(int, browser.texts("#template-1 .counted > span"))) == result.sizes[1]
+
+
+def test_a_template_in_doubt_is_named_and_its_card_has_the_command(browser, tmp_path):
+    pagekin.cluster(doubtful_site()[0]).report(tmp_path / "report.html")
+    browser.open(tmp_path / "report.html")
+    assert browser.texts("#doubts .badge") == browser.texts("#template-0 .card-head .badge")
+    browser.click("#doubts a")
+    assert browser.value("location.hash") == "#template-0"
+    assert browser.texts(".card .notice code") == ["pagekin templates split DIR 0 CRAWL"]

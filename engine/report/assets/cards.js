@@ -132,12 +132,31 @@ function cardBody(template, isWanted) {
   return html("div", { class: "card-body" }, outlineFigure(card, ...CARD.drawing), columns);
 }
 
+function doubtNotice({ id, doubt }) {
+  const command = `pagekin templates split DIR ${id} CRAWL`;
+  return notice(
+    `This may hold two page types (confidence ${doubt.confidence.toFixed(2)}). `,
+    "To split it, cluster with --save DIR and run ",
+    html("code", {}, command),
+    copyButton(command, "command"),
+  );
+}
+
+function drawDoubts() {
+  const shown = crawled.filter(({ doubt }) => doubt).slice(0, CARD.badges);
+  if (!shown.length) return;
+  const links = shown.map((template) => [" ", placeLink(`template-${template.id}`, {}, badge(template))]);
+  const more = data.doubtCount > shown.length && ` and ${number(data.doubtCount - shown.length)} more`;
+  byId("overview").before(html("p", { class: "notice", id: "doubts" }, "May hold two page types:", links, more));
+}
+
 function templateCard(template, isWanted, isInFamily) {
   const change = changes.get(template.id);
   return html(
     "article",
     { class: `card panel${isInFamily ? " in-family" : ""}`, id: `template-${template.id}`, tabindex: -1 },
     cardHead(template),
+    template.doubt && doubtNotice(template),
     change && changeDetails(change),
     ruleSection(template),
     template.card && cardBody(template, isWanted),

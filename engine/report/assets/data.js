@@ -20,6 +20,7 @@ const crawled = data.sizes.map((size, place) =>
     rules: data.rules?.[place],
   }),
 );
+for (const [place, confidence] of data.doubts) crawled[place].doubt = { confidence };
 const gone = [...changes.values()].filter((change) => change.heading);
 const templates = crawled.concat(
   gone.map(({ id, heading }, place) => asTemplate(id, 0, heading, { place: crawled.length + place })),

@@ -180,6 +180,7 @@ history.scrollRestoration = "manual";
 
 drawHeader();
 drawChanges();
+drawDoubts();
 drawSizes();
 drawMap();
 arrive();

@@ -1,28 +1,28 @@
-"""Whether new pages are of a saved type, by the test that tells types apart in a clustering."""
+"""Whether new pages are of a saved type, by the distance between their profiles."""
 
 import numpy as np
 
-from pagekin.engine.clustering.page_types import EVIDENCE
 from pagekin.engine.clustering.profiles import join_profiles, take_profiles
+from pagekin.engine.clustering.type_model import distance_between
 from pagekin.engine.templates.finding import Found
 from pagekin.engine.templates.saved.contents import Saved, Types
 from pagekin.kernels.arrays import Array
-from pagekin.kernels.cpu.profile_merging import merge_profiles
 from pagekin.kernels.cpu.profiles import Profiles
 
 LEAST_VOTES = 0.25  # A saved profile that fits this share of the pages best is compared with them.
+# Profiles differ from a distance of `LEAST * (1 + (FEW / n) ** 2)`, where the smaller has `n` pages: in a few
+# pages, an optional part can look usual. The model cannot judge here, as saved profiles lack what it reads.
+LEAST, FEW = 0.015, 4
 
 
 def stands_apart(types: Types, fits: Array, profiles: Profiles, place: int, times: float = 1.0) -> bool:
     """Whether profile `place` differs from those that its pages fit, by `times` the usual evidence."""
     fitted, votes = np.unique(fits[fits >= 0], return_counts=True)
-    own, merged = take_profiles(profiles, np.array([place])), np.empty(2, np.int32)
+    own = take_profiles(profiles, np.array([place]))
     for other in fitted[(votes >= LEAST_VOTES * len(fits)) | (votes == votes.max(initial=0))]:
         if types.variants[other] >= 0:
             pair = join_profiles([take_profiles(types.profiles, np.array([other])), own])
-            evidence = EVIDENCE._replace(least=EVIDENCE.least * times)
-            merge_profiles(pair, pair.weights, np.array([0, 2]), evidence, merged)
-            if merged[1] == 0:
+            if distance_between(pair) < times * LEAST * (1 + (FEW / pair.weights.min()) ** 2):
                 return False
     return True
 
