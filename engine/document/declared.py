@@ -6,7 +6,7 @@ Nothing is read until it is asked for. Microdata and RDFa come out in the shape 
 import html
 import json
 import re
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -17,19 +17,22 @@ from pagekin.engine.document.nodes import Record, attribute_of
 from pagekin.engine.document.tags import TAG, keys_of
 from pagekin.engine.document.tree import Document
 from pagekin.engine.document.writing.writer import one_line
-from pagekin.engine.encoding.scanner.intrinsics import ORIGIN, word_of
+from pagekin.engine.encoding.scanner.intrinsics import ORIGIN, WORD, lower_word, seeker, word_at, word_of
 from pagekin.engine.encoding.scanner.walking import find_text
-from pagekin.kernels.arrays import Array, Bytes
+from pagekin.kernels.arrays import Array, Bytes, Int64s
 from pagekin.kernels.compiling import inline, loop_kernel
 
 Thing: TypeAlias = dict[str, Any]
 
 NODE_KEY = "@node"  # In a thing from microdata or RDFa, its element.
-MOST_SCRIPTS = 256
+SCRIPTS_EXPECTED = 256
+TYPE_BYTES = 160  # From a key to the end of the names of its types.
 _SCRIPT, _META = TAG["script"], TAG["meta"]
 _TYPE, _PROPERTY, _NAME, _ITEMPROP, _HTTP_EQUIV = keys_of("type property name itemprop http-equiv")
-_ITEM_KEYS = np.array(keys_of("itemscope itemtype itemprop typeof property"))
+_ITEMSCOPE, _ITEMTYPE, _TYPEOF_KEY = keys_of("itemscope itemtype typeof")
 _LD_JSON = np.int64(word_of(b"ld+json"))
+_AT_TYPE, _M_TYPE, _TYPEOF = map(word_of, (b"@type", b"mtype", b"typeof="))
+_seek_y = seeker(b"yY")
 _WRAPPING = re.compile(r"^(?:\s|/\*|\*/|//|<!--|<!\[CDATA\[)+")
 _LAST_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+"?)|,(?=\s*[}\]])', re.DOTALL)
 _LOOSE = json.JSONDecoder(strict=False)
@@ -67,7 +70,7 @@ def scripts_of(document: Document) -> list[list[int]]:
     """Where each text of JSON-LD starts and stops."""
     found: list[list[int]] | None = document.declared.get("scripts")
     if found is None:
-        spans = np.empty((MOST_SCRIPTS, 2), np.int32)
+        spans = np.empty((SCRIPTS_EXPECTED, 2), np.int32)
         while (count := _find_scripts(document.page, document.nodes, document.attributes, spans)) == len(
             spans
         ):
@@ -105,6 +108,32 @@ def _parsed(source: bytes) -> Any:
         return None
 
 
+def may_declare(markup: bytes, words: Int64s) -> bool:
+    """False only if the page surely has no thing of these types. It needs no `Document`, and is far quicker.
+
+    `words` are from `type_words`.
+    """
+    return _has_type(np.frombuffer(markup, np.uint8), words)
+
+
+def type_words(names: Iterable[str]) -> Int64s:
+    return np.array([word_of(name.lower().encode()[-WORD:]) for name in names], np.int64)
+
+
+@loop_kernel
+def _has_type(page: Bytes, words: Int64s) -> bool:
+    """Looks for the words after each `@type`, `itemtype` and `typeof=`, all of which have a `y`."""
+    at = _seek_y(page, ORIGIN)
+    while at < len(page):
+        before = lower_word(word_at(page, at - 2, at + 3))
+        if before in (_AT_TYPE, _M_TYPE) or lower_word(word_at(page, at - 1, at + 6)) == _TYPEOF:
+            for word in words:
+                if find_text(page, at, at + TYPE_BYTES, word) < at + TYPE_BYTES:
+                    return True
+        at = _seek_y(page, at + 1)
+    return False
+
+
 def microdata(document: Document) -> list[Thing]:
     """The outermost things of microdata and RDFa. A property that is repeated has a list."""
     if "microdata" not in document.declared:
@@ -113,9 +142,11 @@ def microdata(document: Document) -> list[Thing]:
 
 
 def _read_items(document: Document) -> list[Thing]:
-    places = np.flatnonzero((document.attributes["key"][:, None] == _ITEM_KEYS).any(1))
-    if not len(places):
+    keys = document.attributes["key"]
+    is_scope = (keys == _ITEMSCOPE) | (keys == _ITEMTYPE) | (keys == _TYPEOF_KEY)
+    if not is_scope.any():
         return []
+    places = np.flatnonzero(is_scope | (keys == _ITEMPROP) | (keys == _PROPERTY))
     nodes, outermost = document.nodes, list[Thing]()
     owners = np.flatnonzero(nodes["attributes_stop"] > nodes["attributes"])
     owners = owners[np.argsort(nodes["attributes"][owners], kind="stable")]

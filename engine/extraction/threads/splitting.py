@@ -40,7 +40,7 @@ class Thread:
         signs, facts = np.empty(len(nodes), SIGN), np.empty((3, len(nodes) + 1), np.int64)
         count = find_signs(document.page, nodes, document.attributes, blocks, signs, facts)
         self.marks, self.kinds, self.letters = facts
-        self.signs = list(map(Sign._make, signs[:count].tolist()))
+        self._signs = signs[:count]
         self._nodes, self._dated, self._named = (
             signs[name][:count] for name in ("node", "as_date", "as_name")
         )
@@ -63,18 +63,21 @@ class Thread:
         return np.cumsum(sums, out=sums)
 
     def _choose(self) -> None:
-        groups: dict[int, list[Sign]] = defaultdict(list)
-        for sign in self.signs:
-            if sign.as_date or sign.as_name >= MARKED_NAME:
-                group = groups[sign.place]
-                if not group or self._text[sign.node] > self._text[group[-1].node + 1]:
-                    group.append(sign)
-        best = 0.0
+        anchors = self._signs[(self._dated > 0) | (self._named >= MARKED_NAME)]
+        groups: dict[int, dict[int, int]] = defaultdict(dict)
+        # Signs at one place with no text between them are of one post.
+        for place, node, text in zip(
+            *(each.tolist() for each in (anchors["place"], anchors["node"], self._text[anchors["node"] + 1])),
+            strict=True,
+        ):
+            groups[place].setdefault(text, node)
+        best, tried = 0.0, set[bytes]()
         for group in sorted(groups.values(), key=len, reverse=True)[:GROUPS_TRIED]:
             if len(group) > max(best / (1 - POST_COST), 1):
-                starts, stops = self._divide(np.array([sign.node for sign in group]))
-                if (score := self._score(starts, stops)) > best:
+                starts, stops = self._divide(np.array(list(group.values())))
+                if starts.tobytes() not in tried and (score := self._score(starts, stops)) > best:
                     best, self.starts, self.stops = score, starts, stops
+                tried.add(starts.tobytes())
         if len(self.starts):
             self._add_alike()
             self._add_opening()
@@ -161,7 +164,8 @@ class Thread:
 
     def signs_by_post(self, starts: Array, stops: Array) -> list[list[Sign]]:
         firsts, lasts = (np.searchsorted(self._nodes, each).tolist() for each in (starts, stops))
-        return [self.signs[first:last] for first, last in zip(firsts, lasts, strict=True)]
+        signs = list(map(Sign._make, self._signs.tolist()))
+        return [signs[first:last] for first, last in zip(firsts, lasts, strict=True)]
 
     def is_conversation(self) -> bool:
         """Whether the posts are people's own words, and not a list of links, summaries or versions."""

@@ -2,7 +2,17 @@
 
 from typing import Any, TypeAlias
 
-from pagekin.engine.document.declared import NODE_KEY, Thing, json_ld, listed, microdata, text_of, types_of
+from pagekin.engine.document.declared import (
+    NODE_KEY,
+    Thing,
+    json_ld,
+    listed,
+    may_declare,
+    microdata,
+    text_of,
+    type_words,
+    types_of,
+)
 from pagekin.engine.document.links import absolute
 from pagekin.engine.document.tree import Document
 from pagekin.engine.extraction.typed.prices import declared_amount, prices_in
@@ -11,6 +21,7 @@ from pagekin.engine.extraction.typed.things import plain_text
 Row: TypeAlias = dict[str, Any]  # By column. A value that is unknown is missing.
 
 _PRODUCTS = frozenset(("Product", "ProductGroup", "ProductModel", "IndividualProduct", "Vehicle", "Car"))
+_WORDS = type_words([*_PRODUCTS - {"Car"}, '"Car"', "/Car", "Book"])
 _HOLDERS, _LISTS = ("@graph", "mainEntity", "mainContentOfPage", "item", "itemOffered"), ("itemListElement",)
 _AVAILABILITY = """BackOrder Discontinued InStock InStoreOnly LimitedAvailability MadeToOrder OnlineOnly
     OutOfStock PreOrder PreSale Reserved SoldOut"""
@@ -30,6 +41,8 @@ IS_RANGE = "is_range"  # Not a column: the price is the lowest of many offers.
 def declared_products(document: Document) -> tuple[list[Row], list[Row]]:
     """Those that stand alone, and those in lists. What a product calls related is in neither."""
     found: tuple[list[Row], list[Row]] = [], []
+    if not may_declare(document.markup, _WORDS):
+        return found
     pending = [
         (each, False) for each in (*json_ld(document, (b"Product", b'"offers"')), *microdata(document))
     ]
@@ -37,7 +50,7 @@ def declared_products(document: Document) -> tuple[list[Row], list[Row]]:
         if isinstance(value, list):
             pending += [(each, in_list) for each in value]
         elif isinstance(value, dict):
-            if not _PRODUCTS.isdisjoint(map(str.title, types_of(value))) or _is_product(value):
+            if _is_product(value):
                 found[in_list].append(_row(document, value))
             else:
                 pending += [
@@ -48,7 +61,7 @@ def declared_products(document: Document) -> tuple[list[Row], list[Row]]:
 
 def _is_product(thing: Thing) -> bool:
     types = types_of(thing)
-    return not _PRODUCTS.isdisjoint(types) or ("Book" in types and "offers" in thing)
+    return not _PRODUCTS.isdisjoint(types) or "product" in types or ("Book" in types and "offers" in thing)
 
 
 def _row(document: Document, product: Thing) -> Row:

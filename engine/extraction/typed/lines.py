@@ -67,7 +67,7 @@ class Lines:
         found = {}
         for block in self._numeric:
             text = self.texts[block]
-            own = prices.prices_in(text)
+            own = prices.prices_in(text) if self.marks[block] & PRICE or prices.has_sign(text) else ()
             if own := own if self.marks[block] & PRICE else tuple(each for each in own if each.is_plain):
                 found[block] = own
             elif self.marks[block] & PRICE and (amount := prices.bare_amount(text)):

@@ -1,10 +1,21 @@
 """Each post of a thread, or each comment of an article."""
 
+import re
+import string
 from typing import Any
 
 import numpy as np
 
-from pagekin.engine.document.declared import NODE_KEY, Thing, json_ld, microdata, text_of, things_in
+from pagekin.engine.document.declared import (
+    NODE_KEY,
+    Thing,
+    json_ld,
+    may_declare,
+    microdata,
+    text_of,
+    things_in,
+    type_words,
+)
 from pagekin.engine.document.links import absolute
 from pagekin.engine.document.tags import TAG
 from pagekin.engine.document.tree import Document
@@ -14,23 +25,28 @@ from pagekin.engine.extraction.metadata.dates import DateReader
 from pagekin.engine.extraction.metadata.titles import squeezed
 from pagekin.engine.extraction.text.scoring import main_blocks
 from pagekin.engine.extraction.threads.bylines import read_bylines
+from pagekin.engine.extraction.threads.signs import has_dates_alike
 from pagekin.engine.extraction.threads.splitting import Thread
 from pagekin.engine.extraction.typed.things import plain_text
 
 COLUMNS = "author date text link"
 BODY, AUTHOR, DATE = "body_node", "author_node", "date_node"  # Not columns.
 _TYPES = ("DiscussionForumPosting", "SocialMediaPosting", "Comment", "UserComments", "Question", "Answer")
+_TYPE_WORDS = type_words(_TYPES)
 _WORDS = (b"Posting", b'Comment"', b'"QAPage"', b'Question"')
+_ONE_COMMENT = re.compile(rb"""omment(?:["'\s]|[-_]{1,2}(?:body|content|text|author))(?<![\s>][Cc]omment.)""")
+LEAST_TEXT = 10  # Letters.
 COMPARED = 40  # Letters at the start of a text, by which a declared post is known on the page.
 
 
 def read_posts(document: Document, taught: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """`taught` has what the template's rules give. They serve a page with too few posts to compare."""
-    shown, declared = shown_posts(document), _declared_posts(document)
+    shown = shown_posts(document)
+    declared = _declared_posts(document, bool(shown)) if may_declare(document.markup, _TYPE_WORDS) else []
     if len(declared) > len(shown) or not shown:
         reader = DateReader("", document.url, document.markup)
         taught = [
-            row | {"date": reader.find(row.get("date", ""))[0] or row.get("date", "")} for row in taught
+            row | {"date": reader.declared(row.get("date", "")) or row.get("date", "")} for row in taught
         ]
         return declared or [row for row in taught if "text" in row and "author" in row]
     known = {squeezed(row["text"][: 2 * COMPARED])[:COMPARED]: row for row in declared}
@@ -41,6 +57,11 @@ def read_posts(document: Document, taught: list[dict[str, Any]]) -> list[dict[st
 
 
 def shown_posts(document: Document) -> list[dict[str, Any]]:
+    blocks = document.blocks
+    is_wordy = blocks["letters"] - blocks["linked"] >= LEAST_TEXT
+    arrays = document.page, document.nodes, document.attributes, blocks
+    if not has_dates_alike(*arrays, is_wordy) and not _ONE_COMMENT.search(document.markup):
+        return []
     thread = Thread(document, main_blocks(document).kept, with_comments=True)
     if not len(thread.starts):
         thread.take_lone_comment()
@@ -74,27 +95,22 @@ def _text(thread: Thread, body: int) -> str:
 
 def _permalink(document: Document, start: int, body: int, date: int, links: list[int]) -> str:
     """A link outside the text that leads to the post itself, or else the page's URL with the post's id."""
-    ends, name = document.nodes["end"], document.attributes_of(start).get("id", "")
-    number = name.lstrip("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_-")
-    for link in links:
-        if not body <= link < ends.item(body):
-            tag = document.markup[document.nodes["start"].item(link) : document.nodes["stop"].item(link)]
-            if link < date < ends.item(link) or (len(number) > 2 and b"#" in tag and number.encode() in tag):
-                address = document.attributes_of(link).get("href", "")
-                if (
-                    len(address) > 1
-                    and not address.startswith("javascript:")
-                    and "reply" not in address.lower()
-                ):
-                    return absolute(document, address)
+    name, body_end = document.attributes_of(start).get("id", ""), document.nodes["end"].item(body)
+    number = name.lstrip(f"{string.ascii_letters}_-").encode()
+    for link, (first, last, _, end, *_) in zip(links, document.nodes[links].tolist(), strict=True):
+        is_named = len(number) > 2 and number in document.markup[first:last].partition(b"#")[2]
+        if (link < date < end or is_named) and not body <= link < body_end:
+            address = document.attributes_of(link).get("href", "")
+            if len(address) > 1 and not address.startswith("javascript:") and "reply" not in address.lower():
+                return absolute(document, address)
     return absolute(document, f"#{name}") if name else ""
 
 
-def _declared_posts(document: Document) -> list[dict[str, Any]]:
+def _declared_posts(document: Document, are_shown: bool) -> list[dict[str, Any]]:
     """The questions of an FAQ have no authors, and so are no posts."""
     reader = DateReader("", document.url, document.markup)
     found = [_declared_post(document, each, reader) for each in things_in(json_ld(document, _WORDS), _TYPES)]
-    if not found and any(b"/%b" % kind.encode() in document.markup for kind in _TYPES):
+    if not found and not are_shown:  # Microdata is on what a page shows, so it would add little.
         things = sorted(things_in(microdata(document), _TYPES), key=lambda thing: thing[NODE_KEY])
         found = [_declared_post(document, each, reader) for each in things]
     return list(

@@ -49,6 +49,12 @@ _PLAIN_SIGNS = frozenset(
         "USD ZAR Euro Fr Ft kr Kr lei RM Rp Rs TL",
     )
 )
+_RARE_CHARACTERS = frozenset(
+    max(sign, key=lambda each: (not each.isascii(), not each.isalpha()))
+    for sign in _SIGNS
+    if not (sign.isascii() and sign.isalpha())
+) - {" ", "."} | {"$"}
+_LATIN_WORD = re.compile("[A-Za-z]+")
 _USUAL = {"$": "USD", "£": "GBP", "元": "CNY"}  # Where a page shows no other country; for `$`, in English.
 _OF_LANGUAGE = {"zh": "cn", "ja": "jp", "sv": "se", "da": "dk", "nb": "no", "hi": "in", "ko": "kr"}
 _STATED = re.compile(rb"""urrency(?:_?[cC]ode)?["']?\s*[:=]\s*(?:\{"active":)?["']([A-Z]{3})["']""")
@@ -80,6 +86,11 @@ def _price() -> re.Pattern[str]:
         rf"|(?<![\d.,])(?P<first>{_NUMBER.pattern})[ {OLD}{CURRENT}]{{0,2}}(?P<after>{sign})"
         r"(?:(?<=€)(?P<cents>\d\d)(?![\d.,])|(?![A-Za-zа-я\d]))"
     )
+
+
+def has_sign(line: str) -> bool:
+    """A quick test, which every line with a plain price passes."""
+    return not _RARE_CHARACTERS.isdisjoint(line) or not _PLAIN_SIGNS.isdisjoint(_LATIN_WORD.findall(line))
 
 
 @lru_cache(4096)

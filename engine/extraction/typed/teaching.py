@@ -6,14 +6,15 @@ from typing import Any
 import numpy as np
 
 from pagekin.engine.document.declared import NODE_KEY
+from pagekin.engine.document.selectors.steps import Selector, attribute_step
+from pagekin.engine.document.tags import TEXT
 from pagekin.engine.document.tree import Document
-from pagekin.engine.document.writing.writer import one_line
 from pagekin.engine.extraction.crawl import Crawl
 from pagekin.engine.extraction.fields.candidates import places_of
 from pagekin.engine.extraction.fields.examples import Example, FieldSearch
 from pagekin.engine.extraction.fields.portable import made_portable
 from pagekin.engine.extraction.fields.scopes import Page, Scope
-from pagekin.engine.extraction.fields.taught_records import TaughtList, records_selector
+from pagekin.engine.extraction.fields.taught_records import records_selector
 from pagekin.engine.extraction.rules import RECORDS, FieldRule
 from pagekin.engine.extraction.tables import POST, PRODUCT, type_of
 from pagekin.engine.extraction.typed import posts
@@ -22,8 +23,8 @@ from pagekin.engine.extraction.typed.products import Shop
 from pagekin.engine.extraction.typed.things import Type, read_things
 from pagekin.kernels.arrays import Int64s
 
-PAGES_SAMPLED, TEACHERS = 8, 3
-MOST_FIELDS, MOST_ITEMS, LONGEST_VALUE = 24, 3, 2000
+PAGES_SAMPLED, TEACHERS, WAYS_TRIED = 6, 3, 12
+MOST_FIELDS, MOST_ITEMS, MOST_PLACES, LONGEST_VALUE = 24, 2, 3, 2000
 _TAUGHT = ("name", "sku", "brand", "image", "description")
 
 Values = dict[str, Any]
@@ -33,7 +34,7 @@ def learn_typed(crawl: Crawl, rows: Int64s, kind: str, will_save: bool) -> tuple
     """Unless they are to be saved, rules are learned only if some of these pages need them."""
     name = type_of(kind)
     if name == POST:
-        return _post_rules(crawl.documents(crawl.sample(rows, PAGES_SAMPLED)), will_save)
+        return _post_rules(crawl.documents(crawl.sample(rows, PAGES_SAMPLED)[::-1]), will_save)
     wanted = Type("Product" if name == PRODUCT else name)
     declares = np.array([wanted.is_declared_in(page) for row in rows for page in crawl.pages(row[None])])
     if not declares.any() or (declares.all() and not will_save):
@@ -51,7 +52,12 @@ def learn_typed(crawl: Crawl, rows: Int64s, kind: str, will_save: bool) -> tuple
     sample = [Scope(Page(document)) for document in others]
     names = list(dict.fromkeys(name for _, values in teachers for name in values))[:MOST_FIELDS]
     rules = [rule for name in names for rule in _rules(name, teachers, sample)]
-    return made_portable(rules, others) if rules else ()
+    return _finished(rules, others, will_save)
+
+
+def _finished(rules: list[FieldRule], sample: list[Document], will_save: bool) -> tuple[FieldRule, ...]:
+    """Only saved rules can reach other tools, so only those are checked in lxml."""
+    return made_portable(rules, sample) if rules and will_save else tuple(rule.as_learned() for rule in rules)
 
 
 def _one(document: Document, kind: Type) -> Values:
@@ -81,9 +87,8 @@ def _rules(name: str, teachers: Sequence[tuple[Scope, Values]], sample: Sequence
         if value := values.get(name):
             items = tuple(value) if isinstance(value, list) else (value,)
             found = [each for item in items[:MOST_ITEMS] for each in places_of(scope, item[:LONGEST_VALUE])]
-            examples.append(
-                Example(scope, items, [each for each in found if _is_for_readers(scope, each.node)])
-            )
+            found = [each for each in found if _is_for_readers(scope, each.node)]
+            examples.append(Example(scope, items, found[: MOST_PLACES * min(len(items), MOST_ITEMS)]))
     if 2 * sum(bool(each.places) for each in examples) <= len(examples):
         return []
     examples = [each for each in examples if each.places]
@@ -96,38 +101,44 @@ def _is_for_readers(scope: Scope, node: int) -> bool:
 
 
 def _post_rules(documents: list[Document], will_save: bool) -> tuple[FieldRule, ...]:
-    """Threads of several posts teach those of one."""
-    found = [posts.shown_posts(document) for document in documents]
+    """Threads of several posts teach those of one. The nodes of their values are known, so none is sought."""
+    found: list[list[Values]] = []
+    for document in documents:
+        found.append(posts.shown_posts(document))
+        if len(found) == TEACHERS + 1 and not any(found):  # The largest pages come first.
+            return ()
     if sum(len(each) > 1 for each in found) < 2 or (all(found) and not will_save):
         return ()
-    pages = list(map(Page, documents))
-    taken = [
-        (page, row) for page, rows in zip(pages, found, strict=True) for row in rows[:2] if len(rows) > 1
-    ]
-    records = [Scope(page, row[NODE_KEY]) for page, row in taken[: 2 * TEACHERS]]
-    if not (selector := records_selector(records, pages)):
+    pages = [(Page(document), rows) for document, rows in zip(documents, found, strict=True) if len(rows) > 1]
+    taken = [(Scope(page, row[NODE_KEY]), row) for page, rows in pages[:TEACHERS] for row in rows[:2]]
+    if not (
+        records := records_selector([scope for scope, _ in taken], [page for page, _ in pages[:TEACHERS]])
+    ):
         return ()
-    teachers = [
-        (
-            scope,
-            {
-                "author": row["author"],
-                "date": _line(scope, row[posts.DATE]),
-                "text": _line(scope, row[posts.BODY]),
-            },
-        )
-        for scope, (_, row) in zip(records, taken, strict=False)
+    rules = [
+        FieldRule(name, str(selector), records=str(records), list=RECORDS)
+        for name, key in (("author", posts.AUTHOR), ("date", posts.DATE), ("text", posts.BODY))
+        if (selector := _selector_of([(scope, row[key]) for scope, row in taken if row[key]], name == "date"))
     ]
-    sample = TaughtList(records, selector).sampled(pages)
-    rules = [rule for name in ("author", "date", "text") for rule in _rules(name, teachers, sample)]
-    return (
-        made_portable([rule._replace(records=str(selector), list=RECORDS) for rule in rules], documents)
-        if rules
-        else ()
-    )
+    return _finished(rules, documents, will_save)
 
 
-def _line(scope: Scope, node: int) -> str:
-    document = scope.page.document
-    given = document.attributes_of(node)
-    return (given.get("datetime") or " ".join(one_line(document, node).split())) if node else ""
+def _selector_of(nodes: list[tuple[Scope, int]], is_date: bool) -> Selector | None:
+    """The simplest whose first match in most of the records is the element of the record's node."""
+    if not nodes:
+        return None
+    elements = [
+        (scope, scope.page.parent(node) if scope.page.document.nodes["tag"][node] == TEXT else node)
+        for scope, node in nodes
+    ]
+    scope, element = elements[0]
+    ways = sorted(scope.page.ways(element, scope.root), key=lambda way: way.cost)[:WAYS_TRIED]
+    right = [
+        sum([match.node for match in each.find(way.selector)[:1]] == [node] for each, node in elements)
+        for way in ways
+    ]
+    if 2 * max(right, default=0) <= len(elements):
+        return None
+    selector, given = ways[right.index(max(right))].selector, scope.page.document.attributes_of(element)
+    stamps = [name for name in ("datetime", "title") if is_date and element == nodes[0][1] and name in given]
+    return selector.then(attribute_step(stamps[0])) if stamps else selector

@@ -1,6 +1,5 @@
 """The things of one type of schema.org that a page declares, with a column for each property."""
 
-import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -9,16 +8,17 @@ from pagekin.engine.document.declared import (
     as_markup,
     json_ld,
     listed,
+    may_declare,
     microdata,
     text_of,
     things_in,
+    type_words,
     types_of,
 )
 from pagekin.engine.document.links import absolute
 from pagekin.engine.document.tree import Document
 from pagekin.engine.document.writing.writer import one_line
 
-TYPE_BYTES = 160  # From a key to the end of the names of its types.
 RECENT = 8  # The rows among which a copy is sought.
 MOST_LEVELS = 3  # Of things within things.
 # The kinds that sites declare in place of a wider type. Most others end in its name, as `MusicEvent` does.
@@ -39,8 +39,7 @@ class Type:
     def __init__(self, name: str) -> None:
         self._name = name.lower()
         self._narrower = _NARROWER.get(self._name, "").split()
-        names = "|".join(map(re.escape, (name, *self._narrower)))
-        self._declared = re.compile(rf"""(?i:{names})["'\s\\&>]""".encode())
+        self._words = type_words([name, *self._narrower])
 
     def __contains__(self, kind: object) -> bool:
         start = len(str(kind)) - len(self._name)
@@ -48,13 +47,7 @@ class Type:
         return is_named or kind in self._narrower
 
     def is_declared_in(self, markup: bytes) -> bool:
-        """False only if it surely is not. It is far quicker than parsing."""
-        for word in (b"@type", b"itemtype", b"itemType", b"ITEMTYPE", b"typeof="):
-            at = 0
-            while (at := markup.find(word, at) + 1) > 0:
-                if self._declared.search(markup, at, at + TYPE_BYTES):
-                    return True
-        return False
+        return may_declare(markup, self._words)
 
 
 def read_things(document: Document, kind: Type) -> list[dict[str, Any]]:
