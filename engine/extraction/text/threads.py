@@ -3,7 +3,7 @@
 import numpy as np
 
 from pagekin.engine.document.tree import Document
-from pagekin.engine.extraction.threads.bylines import read_bylines
+from pagekin.engine.extraction.threads.bylines import are_plausible, read_bylines
 from pagekin.engine.extraction.threads.signs import has_dates_alike
 from pagekin.engine.extraction.threads.splitting import Thread
 from pagekin.kernels.arrays import Bools
@@ -21,6 +21,7 @@ def find_posts(document: Document, kept: Bools) -> list[tuple[int, str, str]]:
     sizes -= before[np.searchsorted(blocks["first"], thread.starts)]
     if not sizes.any() or sizes.sum() < LEAST_IN_POSTS * before[-1] or not thread.is_conversation():
         return []
-    rows = zip(thread.starts.tolist(), read_bylines(thread), sizes.tolist(), strict=True)
+    bylines = read_bylines(thread)
+    rows = zip(thread.starts.tolist(), bylines, sizes.tolist(), strict=True)
     posts = [(start, byline.author, byline.date) for start, byline, size in rows if size]
-    return posts if 2 * sum(bool(author and date) for _, author, date in posts) > max(len(posts), 2) else []
+    return posts if len(posts) > 1 and are_plausible(thread, bylines) else []

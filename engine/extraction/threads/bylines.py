@@ -18,12 +18,13 @@ _LEAD = re.compile(
 )
 _NOT_NAME = re.compile(
     r"""[\W\d]*$|[\d,.k]+\ |cc\ by|comment\W*\d|re:|(?:reply|quote|report|share|profile|pm|e-?mail|website
-    |posts?|joined|offline|online|member|antworten|zitieren|permalink|like|follow|edit|\w+\ (?:author|starter)
-    |(?:view|send|find|read|improve|show)\ .*)\W*$""",
+    |posts?|joined|offline|online|member|antworten|zitieren|permalink|name
+    |like|follow|edit|\w+\ (?:author|starter)|(?:view|send|find|read|improve|show)\ .*)\W*$""",
     re.IGNORECASE | re.VERBOSE,
 )
 # What a date may be that names no day for certain: "3 weeks ago", "Today, 10:15", "March 27", "2y".
 _LOOSE_DATE = re.compile(r"(?:\S+ ){0,3}\S{0,4}\d\S{0,9}(?: \S+){0,5}|\w+(?: \w+){0,3}")
+_WHOLE = re.compile(r"\d\d?[-/]\d\d?[-/]\d\d|\d:\d\d ?[ap]m|\d \w+ ago", re.IGNORECASE)
 _DIGIT = re.compile(r"\d")
 _AROUND_DATE = re.compile(r"(?i)^\W*(?:(?:posted|asked|answered|on|am|le|发表于)\b\W*)*|\W+$")
 
@@ -53,6 +54,15 @@ def read_bylines(thread: Thread) -> list[Byline]:
     ]
     rows = zip(_authors(document, posts), read, dates, strict=True)
     return [Byline(name, date, node, sign.node if sign else 0) for (name, node), date, sign in rows]
+
+
+def are_plausible(thread: Thread, bylines: list[Byline]) -> bool:
+    """Most need an author and a date: a whole one, if no markup says that the names are names."""
+    is_marked = thread.has_marked_names()
+    whole = sum(
+        bool(each.author and (each.date if is_marked else _WHOLE.search(each.date))) for each in bylines
+    )
+    return 2 * whole > len(bylines)
 
 
 def _authors(document: Document, posts: list[list[Sign]]) -> list[tuple[str, int]]:

@@ -76,6 +76,8 @@ def has_dates_alike(page: Bytes, nodes: Array, attributes: Array, blocks: Array,
             elif not nodes[node]["flags"] and 0 < block["digits"] < 24:
                 start, stop = _trimmed(page, nodes[node])
                 is_dated |= stop - start < LONGEST_DATE and _as_date(page, start, stop) > 0
+        if may_show and 0 < block["digits"] < 3 and block["words"] < 5 and not is_dated:  # As "8th March" is.
+            is_dated = marks_of(page, nodes[nodes[block["first"]]["parent"]], attributes) & marks.DATE != 0
         if is_dated:
             bit = 1 << (pair_key(kind_of(page, nodes[block["element"]], attributes), ORIGIN) & 63)
             if seen & bit:

@@ -144,6 +144,8 @@ class Thread:
         start = int(np.searchsorted(self._kept, 0, "right")) - 1
         while nodes["end"].item(parent := nodes["parent"].item(start)) <= first:
             start = parent
+        if self.marks[first] & marks.COMMENT and not (self.marks[start:first] & marks.USER).any():
+            return
         dated, named = self._best_signs(np.array([start]), np.array([first]))
         if dated[0] and named[0] >= MARKED_NAME:
             self.starts, self.stops = np.append(start, self.starts), np.append(first, self.stops)
@@ -166,6 +168,12 @@ class Thread:
         firsts, lasts = (np.searchsorted(self._nodes, each).tolist() for each in (starts, stops))
         signs = list(map(Sign._make, self._signs.tolist()))
         return [signs[first:last] for first, last in zip(firsts, lasts, strict=True)]
+
+    def has_marked_names(self) -> bool:
+        return bool(
+            2 * np.count_nonzero(self._best_signs(self.starts, self.stops)[1] >= MARKED_NAME)
+            > len(self.starts)
+        )
 
     def is_conversation(self) -> bool:
         """Whether the posts are people's own words, and not a list of links, summaries or versions."""
@@ -192,8 +200,11 @@ class Thread:
         ]
         titles = titles[np.unique(titles["key"], return_index=True)[1]]
         posts = np.searchsorted(self.starts, titles["first"], "right") - 1
-        titled = len(set(posts[(posts >= 0) & (titles["first"] < self.stops[posts])].tolist()))
-        return titled > max(len(self.starts) / 2, 2)
+        is_inside = (posts >= 0) & (titles["first"] < self.stops[posts])
+        titled, sizes = len(set(posts[is_inside].tolist())), titles["letters"][is_inside]
+        # A reply may repeat the thread's title, after "Re:".
+        are_own = titled > 2 or (titled == 2 and np.ptp(sizes) > len("Re: "))
+        return bool(are_own and titled > len(self.starts) / 2)
 
     def bodies(self, bylines: Array) -> list[int]:
         """The element that holds each post's text, or 0. It holds none of the sorted nodes `bylines`.

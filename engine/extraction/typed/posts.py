@@ -24,7 +24,7 @@ from pagekin.engine.extraction.metadata import marks
 from pagekin.engine.extraction.metadata.dates import DateReader
 from pagekin.engine.extraction.metadata.titles import squeezed
 from pagekin.engine.extraction.text.scoring import main_blocks
-from pagekin.engine.extraction.threads.bylines import read_bylines
+from pagekin.engine.extraction.threads.bylines import are_plausible, read_bylines
 from pagekin.engine.extraction.threads.signs import has_dates_alike
 from pagekin.engine.extraction.threads.splitting import Thread
 from pagekin.engine.extraction.typed.things import plain_text
@@ -48,7 +48,7 @@ def read_posts(document: Document, taught: list[dict[str, Any]]) -> list[dict[st
         taught = [
             row | {"date": reader.declared(row.get("date", "")) or row.get("date", "")} for row in taught
         ]
-        return declared or [row for row in taught if "text" in row and "author" in row]
+        return declared or [row for row in taught if row.keys() >= {"text", "author"} and row["date"]]
     known = {squeezed(row["text"][: 2 * COMPARED])[:COMPARED]: row for row in declared}
     for row in shown if known else ():
         same = known.get(squeezed(row["text"][: 2 * COMPARED])[:COMPARED], {})
@@ -78,7 +78,7 @@ def shown_posts(document: Document) -> list[dict[str, Any]]:
             link = _permalink(document, start, body, byline.date_node, own.tolist())
             rows.append({"author": byline.author, "date": byline.date, "text": text, "link": link})
             rows[-1] |= {NODE_KEY: start, BODY: body, AUTHOR: byline.author_node, DATE: byline.date_node}
-    return rows if 2 * sum(bool(row["author"] and row["date"]) for row in rows) > len(rows) else []
+    return rows if are_plausible(thread, bylines) else []
 
 
 def _text(thread: Thread, body: int) -> str:

@@ -26,7 +26,7 @@ from pagekin.engine.extraction.typed.declared_products import (
     open_graph_product,
 )
 from pagekin.engine.extraction.typed.lines import Lines
-from pagekin.engine.extraction.typed.offers import Offer, availability_shown, first_current, offers_in, priced
+from pagekin.engine.extraction.typed.offers import Offer, availability_shown, offers_in, priced
 from pagekin.engine.extraction.typed.prices import Currencies, amount_of, prices_in
 from pagekin.kernels.arrays import Bools
 
@@ -138,20 +138,20 @@ class Shop:
             own = own if self._headline in self._cards.blocks else {}
         stated, ruled = open_graph_product(tags), _from_rules(taught)
         offers = self.own_offers()
-        offer = self._own_offer(offers)
+        starts = [blocks.start for _, blocks in cards if blocks.start > self._headline]
+        stop = starts[0] if len(starts) >= LEAST_LIST else len(self.lines.texts)
+        offer = self._own_offer([each for each in offers if each.block < stop] or offers)
         if own or "price" in stated or "price" in ruled:
             return [self._own_row(ruled | stated | own, tags, offers, offer)]
         if offer and not cards and (card := self._cards.lone_card(offer.block, self._headline)):
             return self._listing([card])
         is_stated = tags.get("og:type", "").removeprefix("og:").partition(".")[0] == "product"
-        if self._headline >= 0 and self._is_offered(offer, cards, is_stated):
+        if self._headline >= 0 and self._is_offered(offer, bool(cards), stop, is_stated):
             return [self._own_row(ruled | stated, tags, offers, offer)]
         return [] if note_of(self.document, self.kept) in ("cart", "error") else self._listing(cards)
 
-    def _is_offered(self, offer: Offer | None, cards: list[tuple[int, range]], is_stated: bool) -> bool:
-        """Whether the headline is that of something for sale. Its offer comes before any list of others."""
-        starts = [blocks.start for _, blocks in cards if blocks.start > self._headline]
-        stop = starts[0] if len(starts) >= LEAST_LIST else len(self.lines.texts)
+    def _is_offered(self, offer: Offer | None, has_cards: bool, stop: int, is_stated: bool) -> bool:
+        """Whether the headline is that of something for sale. Its offer comes before the block `stop`."""
         close = [
             block for block in self._own_blocks if self._headline < block < min(stop, self._headline + CLOSE)
         ]
@@ -160,10 +160,11 @@ class Shop:
             is_sold_out = availability == "OutOfStock" and not any(
                 self.lines.texts[block].endswith(")") for block in close
             )
-            return is_sold_out or (not cards and is_stated)
+            return is_sold_out or (not has_cards and is_stated)
         is_marked = self.lines.marks[offer.block] & (marks.PRICE | marks.EXTRA) == marks.PRICE
         is_reduced = "old_price" in priced(self.lines, self.own_offers(), offer)
-        is_plain = offer.block in close and bool(is_reduced or (not cards and (is_marked or availability)))
+        is_apart = not has_cards or (stop < len(self.lines.texts) and stop - offer.block > CLOSE)
+        is_plain = offer.block in close and bool(is_reduced or (is_apart and (is_marked or availability)))
         return is_stated or is_plain or self._can_buy()
 
     def _can_buy(self) -> bool:
@@ -185,11 +186,11 @@ class Shop:
 
         def score(offer: Offer) -> float:
             bits, distance = self.lines.marks[offer.block], offer.block - self._headline
-            words = self.document.blocks["words"].item(offer.block)
+            words = len(self.lines.texts[offer.block].split())
             worth = (
                 3 * bool(bits & marks.PRICE)
                 + bool(bits & marks.SALE)
-                - 2 * bool(bits & marks.EXTRA and len(self.lines.prices[offer.block]) == 1)
+                - 6 * bool(bits & marks.EXTRA and len(self.lines.prices[offer.block]) == 1)
             )
             worth -= (
                 3 * offer.is_struck + offer.is_former + min(max(words - 5, 0) / 3, 4) + 2 * (not offer.sign)
@@ -204,8 +205,11 @@ class Shop:
         """What is declared or taught, and for the rest what the page shows."""
         document, lines, near = self.document, self.lines, self.near_blocks()
         if "price" in given:
-            same = [each for each in offers if each.amount == given["price"]]
-            offer = first_current(same[:1]) if same else None
+            best, offer = offer, next((each for each in offers if each.amount == given["price"]), None)
+            # Some shops go on declaring the full price, which they show just after the one to pay.
+            is_cut = best and offer and 0 <= offer.block - best.block <= 1 and best.amount < offer.amount
+            if best and offer and is_cut and not best.is_former and lines.marks[best.block] & marks.PRICE:
+                given = given | {"price": best.amount, "old_price": offer.amount}
         shown = priced(lines, offers, offer)
         facts = metadata_from(document, self._clues, {})
         row = {"name": facts.title, "link": facts.canonical_url or absolute(document, document.url or "")}

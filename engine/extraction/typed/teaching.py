@@ -31,7 +31,7 @@ Values = dict[str, Any]
 
 
 def learn_typed(crawl: Crawl, rows: Int64s, kind: str, will_save: bool) -> tuple[FieldRule, ...]:
-    """Unless they are to be saved, rules are learned only if some of these pages need them."""
+    """Unless they are to be saved, rules for declared values are learned only if some page lacks them."""
     name = type_of(kind)
     if name == POST:
         return _post_rules(crawl.documents(crawl.sample(rows, PAGES_SAMPLED)[::-1]), will_save)
@@ -107,7 +107,7 @@ def _post_rules(documents: list[Document], will_save: bool) -> tuple[FieldRule, 
         found.append(posts.shown_posts(document))
         if len(found) == TEACHERS + 1 and not any(found):  # The largest pages come first.
             return ()
-    if sum(len(each) > 1 for each in found) < 2 or (all(found) and not will_save):
+    if sum(len(each) > 1 for each in found) < max(len(found) / 2, 2):
         return ()
     pages = [(Page(document), rows) for document, rows in zip(documents, found, strict=True) if len(rows) > 1]
     taken = [(Scope(page, row[NODE_KEY]), row) for page, rows in pages[:TEACHERS] for row in rows[:2]]
