@@ -24,6 +24,7 @@ class Whole(NamedTuple):
     queries: Int32s  # Ascending.
     query_words: UInt32s  # [queries, words]
     query_needs: Int32s  # Neighbours' overlap is at least their two groups' needs together.
+    query_stops: Int32s  # From this target on, all need more than the query has.
     targets: Int32s  # Ascending.
     target_words: UInt32s  # [words, targets]
     target_needs: Int32s
@@ -89,7 +90,8 @@ def _look_up(union: UInt32s, last_level: int, index: GroupIndex, start: int, sto
 @inline
 def _scan_whole(whole: Whole, query: int, start: int, stop: int, probe: Probe, touched: int) -> int:
     """Also lists the whole targets that the head alone brings near enough. Returns how many are listed."""
-    row, last = _first_from(whole.queries, query), _first_from(whole.targets, stop)
+    row = _first_from(whole.queries, query)
+    last = _first_from(whole.targets, min(stop, wide(whole.query_stops[row])))
     for first in range(_first_from(whole.targets, start), last, CHUNK):
         spare, needs, own = probe.spare[: last - first], whole.target_needs[first:], whole.query_needs[row]
         for at in range(len(spare)):

@@ -35,7 +35,10 @@ def pack_whole(
         ]
         words, weights = [np.ascontiguousarray(own[:, kept]) for own in words], weights[kept]
     needs = [np.floor(need).astype(np.int32) for need in needs]
-    return Whole(chosen[0], words[0], needs[0], chosen[1], words[1].T.copy(), needs[1], weights)
+    least_from = np.minimum.accumulate(needs[1][::-1])[::-1]
+    reached = np.searchsorted(least_from, np.bitwise_count(words[0]) @ weights - needs[0], "right")
+    stops = np.append(chosen[1], len(sides[1].pivots)).astype(np.int32)[reached]
+    return Whole(chosen[0], words[0], needs[0], stops, chosen[1], words[1].T.copy(), needs[1], weights)
 
 
 def _packed_heads(
