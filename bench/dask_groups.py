@@ -1,4 +1,4 @@
-"""`cluster --group-by host` on a local Dask cluster, with a worker killed midway, beside one process."""
+"""`cluster` or `extract` by host on a local Dask cluster, with a worker killed midway, beside one process."""
 
 import subprocess
 import tempfile
@@ -46,11 +46,12 @@ class Watcher(threading.Thread):
 def main() -> None:
     options = parser(__doc__)
     options.add_argument("--inputs", type=Path, nargs="+", help="crawl files (default: generated ones)")
+    options.add_argument("--command", choices=("cluster", "extract"), default="cluster")
     given = options.parse_args()
     paths = given.inputs or crawls.write_crawl(RESULTS / "crawls", "zipf", 50_000 if given.quick else 500_000)
     report, job = (
-        Report("dask_groups"),
-        [*PAGEKIN, "cluster", *paths, "--group-by", "host", "--backend", "cpu"],
+        Report(f"dask_{given.command}"),
+        [*PAGEKIN, given.command, *paths, "--group-by", "host", "--backend", "cpu"],
     )
     loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp"}
     with (

@@ -81,8 +81,9 @@ class _Extraction(Extraction):
 
     def __init__(self, plan: Plan, pages: _Pages, lesson: Lesson | None) -> None:
         self.lesson, self._typed_columns, keywords = lesson, plan.typed_columns, plan.keywords
+        keywords = keywords | {"keep": ROW, "jobs": keywords["jobs"] or worker_threads()}
         with gpu_turn if keywords["backend"] != "cpu" else nullcontext():
-            super().__init__(pages, **keywords | {"keep": ROW, "jobs": keywords["jobs"] or worker_threads()})
+            super().__init__(pages, **keywords)
 
     def firsts(self) -> dict[int, int]:
         rows = self._crawl.corpus.rows.fields[ROW]

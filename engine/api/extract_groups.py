@@ -131,7 +131,7 @@ def extract_groups(
         extractor = extractor_for(
             own_kind, rules, style, list(given[0].values) if given else None, wide, typed
         )
-        blank = {
+        blank: Columns = {
             "id": [""],
             "url": [None],
             "cluster": [-1],

@@ -30,7 +30,7 @@ def by_sheet(chunks: Iterable[Columns], starts: Int64s) -> Iterator[list[Columns
     """For each sheet, its part of the chunks, which are in input order."""
     done, waiting = 0, list[Columns]()
     for chunk in chunks:
-        sheets = np.searchsorted(starts, chunk[ROW], "right") - 1
+        sheets = np.searchsorted(starts, np.array(chunk[ROW]), "right") - 1
         for start, stop in pairwise([*np.flatnonzero(np.diff(sheets, prepend=-1)).tolist(), len(sheets)]):
             while done < sheets[start]:
                 yield waiting
@@ -46,7 +46,7 @@ def gathered(
 ) -> tuple[Int64s, Columns]:
     """A sheet's table, after each row's page in the sheet. `blank` is a row of a page that gave nothing."""
     unusable = [row for row, status in enumerate(rows.statuses) if status != OK]
-    lists = {"id": rows.ids, "url": rows.urls, "status": rows.statuses}
+    lists: dict[str, list[Any]] = {"id": rows.ids, "url": rows.urls, "status": rows.statuses}
     chunks: list[Columns] = [{name: [values[row] for row in unusable] for name, values in lists.items()}]
     chunks[0][ROW] = [start + row for row in unusable]
     for block, own, labels in shares:
