@@ -3,7 +3,7 @@
 import argparse
 import difflib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NoReturn
 
 from pagekin.cli.outputs import is_output
@@ -12,10 +12,27 @@ from pagekin.engine.settings.errors import UsageError
 _FLAG_IN_HELP = re.compile(r"^  (?:-\w.*?, )?(--[\w-]+)", re.MULTILINE)
 
 
+class _Help(argparse.HelpFormatter):
+    """Its usage names only what is required. With every option, that alone would fill the first screen."""
+
+    def __init__(self, prog: str) -> None:
+        super().__init__(prog, max_help_position=26)
+
+    def add_usage(
+        self, usage: str | None, actions: Iterable[argparse.Action], groups: Any, prefix: str | None = None
+    ) -> None:
+        actions, groups = list(actions), [group for group in groups if group.required]
+        chosen = [action for group in groups for action in group._group_actions]
+        shown = [each for each in actions if each.required or not each.option_strings or each in chosen]
+        if any(each not in shown and each.dest != "help" for each in actions):
+            shown.append(argparse.Action([], "options", nargs="?"))
+        super().add_usage(usage, shown, groups, prefix)
+
+
 class Parser(argparse.ArgumentParser):
     def __init__(self, **settings: Any) -> None:
         # An abbreviation that works today would break when a later release adds an option.
-        super().__init__(allow_abbrev=False, **settings)
+        super().__init__(allow_abbrev=False, **{"formatter_class": _Help, **settings})
 
     def add_argument(self, *flags: str, **settings: Any) -> argparse.Action:
         """The first output brings `--replace`, unless the command has worded its own before."""

@@ -136,3 +136,11 @@ def test_cached_kernels_run_in_a_process_that_has_compiled_nothing(tmp_path):
     assert main(words) == 0
     code = f"import sys; from pagekin.cli.main import main; assert main({words}) == 0; print(*sys.modules)"
     assert not {"pandas", "scipy.linalg", "sklearn"} & set(python(code).stdout.split())
+
+
+def test_help_starts_with_the_commands_own_options(capsys):
+    with pytest.raises(SystemExit):
+        main(["extract", "--help"])
+    text = capsys.readouterr().out
+    assert text.startswith("usage: pagekin extract INPUT [INPUT ...] [options]\n")
+    assert text.index("--examples") < text.index("--with") < text.index("--linkage")
