@@ -128,12 +128,12 @@ def test_any_rule_is_printed_as_it_was_counted(seed):
         + rng.choice(["", f"?{rng.choice('&;').join(rng.sample(parameters, rng.randrange(4)))}"])
         for _ in range(120)
     ]
-    index = Index(list(map(parsed, urls)))
-    learner = Learner(index, index, 0, 1)
+    own = list(map(parsed, urls))
+    learner = Learner(own, Index(own), 0, 1)
     for _ in range(100):
         rule, kinds = (), rng.sample(range(5), 3)
         for kind in kinds + kinds[: seed % 2]:
-            condition = rng.choice([each for each, _, _ in learner._choices if each[0] == kind])
+            condition = rng.choice([each for each, _, _ in learner.choices() if each[0] == kind])
             if _fits(rule, condition) and learner.cover((*rule, condition), learner.every).own:
                 rule += (condition,)
         regex, bits = re.compile(expression(["a.test"], [rule], urls)), learner.cover(rule, learner.every).own

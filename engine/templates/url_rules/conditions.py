@@ -5,7 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from enum import IntEnum
-from functools import lru_cache
+from functools import cached_property, lru_cache, reduce
+from operator import or_
 from typing import NamedTuple, TypeAlias
 from urllib.parse import unquote
 
@@ -47,6 +48,8 @@ class Form(IntEnum):
 
 # The part, its place or its parameter's name with the `=`, the form and the text. Plain tuples are quicker.
 Condition: TypeAlias = tuple[Part, int | str, Form, str]
+# A part and a place in it, for the forms past `SHAPE` if the flag is set, or else for the first two.
+Place: TypeAlias = tuple[Part, int | str, bool]
 
 
 class Url(NamedTuple):
@@ -67,13 +70,18 @@ def parsed(url: str) -> Url:
     found = _URL.match(_SPELLED_OUT.sub(_as_letters, url) if "%" in url else url)
     assert found
     path = path_without_session(found[2]).partition(";")[0].removesuffix("/")
-    words = (word.partition("=") for word in _BETWEEN_PARAMETERS.split(found[3]) if word) if found[3] else ()
-    parameters = [
+    return Url(found[1], tuple(path.split("/")[1:]), _parameters(found[3]) if found[3] else ())
+
+
+@lru_cache(maxsize=1 << 10)
+def _parameters(query: str) -> tuple[tuple[str, str], ...]:
+    words = (word.partition("=") for word in _BETWEEN_PARAMETERS.split(query) if word)
+    parameters = (
         (name + sign, value) if sign else ("", name)
         for name, sign, value in words
         if not is_session(name, value)
-    ]
-    return Url(found[1], tuple(path.split("/")[1:]), tuple(sorted(parameters)))
+    )
+    return tuple(sorted(parameters))
 
 
 def _as_letters(escapes: re.Match[str]) -> str:
@@ -83,51 +91,77 @@ def _as_letters(escapes: re.Match[str]) -> str:
 
 
 class Index:
-    """For each condition, the URLs that meet it, as the bits of one number."""
+    """For each condition, the URLs that meet it, as the bits of one number.
+
+    A place is read when it is first asked about, as the first step of the path settles most templates.
+    """
 
     def __init__(self, urls: Sequence[Url]) -> None:
         self.every = (1 << len(urls)) - 1
-        self._bits: dict[Condition, int] = defaultdict(int)
-        depths, parameters = defaultdict[int, int](int), defaultdict[tuple[str, str], int](int)
-        columns = [defaultdict[str, int](int) for _ in range(DEEPEST + FROM_THE_END)]
-        for number, url in enumerate(urls):
-            bit = 1 << number
-            depths[len(url.steps)] |= bit
-            for column, step in zip(columns, url.steps[:DEEPEST], strict=False):
-                column[step] |= bit
-            for column, step in zip(columns[DEEPEST:], reversed(url.steps), strict=False):
-                column[step] |= bit
-            for parameter in url.parameters:
-                parameters[parameter] |= bit
-        self._bits.update(((Part.DEPTH, depth, Form.ANY, ""), bits) for depth, bits in depths.items())
-        for place, column in enumerate(columns):
-            where = (Part.STEP, place) if place < DEEPEST else (Part.LAST_STEP, place - DEEPEST)
-            for step, bits in column.items():
-                for form in _forms(step, False) if step else ():
-                    self._bits[where + form] |= bits
-        sizes = Counter[str]()
-        for (name, value), bits in parameters.items():
-            sizes[name] += bits.bit_count()
-            for form in _forms(value, True)[not name :]:  # A lone word must have some form.
-                self._bits[Part.PARAMETER, name, *form] |= bits
-        # Of the parameters that a rule may forbid.
-        self.names = [name for name, _ in sizes.most_common(MOST_NAMES) if _PLAIN_NAME.fullmatch(name)]
+        self._urls = urls
+        self._tables: dict[Place, dict[Condition, int]] = {}
 
     def meeting(self, condition: Condition) -> int:
-        if condition[0] == Part.NO_PARAMETER:
-            return self.every & ~self._bits.get((Part.PARAMETER, *condition[1:]), 0)
-        return self._bits.get(condition, 0)
+        return self.at((condition[0], condition[1], condition[2] > Form.SHAPE)).get(condition, 0)
 
-    def shared(self) -> list[Condition]:
-        """The conditions that several URLs meet."""
-        return [condition for condition, bits in self._bits.items() if bits & (bits - 1)]
+    def at(self, place: Place) -> dict[Condition, int]:
+        if (table := self._tables.get(place)) is None:
+            table = self._tables[place] = self._read(*place)
+        return table
+
+    def _read(self, part: Part, place: int | str, is_fine: bool) -> dict[Condition, int]:
+        table: dict[Condition, int] = {}
+        if part is Part.DEPTH:
+            bits = sum(1 << number for number, url in enumerate(self._urls) if len(url.steps) == place)
+            return {(part, place, Form.ANY, ""): bits}
+        if part is Part.NO_PARAMETER:
+            bits = self.meeting((Part.PARAMETER, place, Form.ANY, ""))
+            return {(part, place, Form.ANY, ""): self.every & ~bits}
+        texts = self.parameters.get(place, {}) if isinstance(place, str) else self._steps(part, place)
+        if is_fine:
+            for text, bits in texts.items():
+                for form in _fine_forms(text, part is Part.PARAMETER):
+                    table[key] = table.get(key := (part, place, *form), 0) | bits
+            return table
+        for text, bits in texts.items():
+            table[key] = table.get(key := (part, place, Form.SHAPE, _shape(text)), 0) | bits
+        if place != "":  # A lone word must have some form.
+            table[part, place, Form.ANY, ""] = reduce(or_, table.values(), 0)
+        return table
+
+    def _steps(self, part: Part, place: int) -> dict[str, int]:
+        found, at, bit = dict[str, int](), place if part is Part.STEP else ~place, 1
+        for _, steps, _ in self._urls if place < DEEPEST else ():
+            if len(steps) > place and (step := steps[at]):
+                found[step] = found.get(step, 0) | bit
+            bit <<= 1
+        return found
+
+    @cached_property
+    def parameters(self) -> dict[str, dict[str, int]]:
+        """By name, and then by value."""
+        found: dict[str, dict[str, int]] = defaultdict(lambda: defaultdict(int))
+        for number, url in enumerate(self._urls):
+            for name, value in url.parameters:
+                found[name][value] |= 1 << number
+        return found
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Of the parameters that a rule may forbid."""
+        sizes = Counter({name: sum(map(int.bit_count, of.values())) for name, of in self.parameters.items()})
+        return sorted(name for name, _ in sizes.most_common(MOST_NAMES) if _PLAIN_NAME.fullmatch(name))
 
 
 @lru_cache(maxsize=1 << 14)
-def _forms(text: str, is_value: bool) -> tuple[tuple[Form, str], ...]:
+def _shape(text: str) -> str:
+    return _NUMBER.sub(DIGITS, text) if "%" not in text else _ESCAPE_OR_NUMBER.sub(_shaped, text)
+
+
+@lru_cache(maxsize=1 << 14)
+def _fine_forms(text: str, is_value: bool) -> tuple[tuple[Form, str], ...]:
     """A query's values have fewer forms, as they are more often free text."""
-    shape = _NUMBER.sub(DIGITS, text) if "%" not in text else _ESCAPE_OR_NUMBER.sub(_shaped, text)
-    forms = [(Form.ANY, ""), (Form.SHAPE, shape)]
+    shape, forms = _shape(text), []
     if shape != text and len(text) < 12:  # A longer one is an id.
         forms.append((Form.EXACT, text))
     if shape != DIGITS and (cuts := [found.span() for found in _SEPARATOR.finditer(shape)]):

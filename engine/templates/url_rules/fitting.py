@@ -67,7 +67,7 @@ class UrlRegexes:
             sample.bits.every & ~sample.of_template.get(template, 0),
             sample.weight * len(examples) / reached,
         )
-        learner = Learner(Index(urls), sample.bits, others, cost)
+        learner = Learner(urls, sample.bits, others, cost)
         hits, mistakes = _held_out(learner, urls)
         precision, recall = hits / (hits + cost * mistakes or 1), hits / len(urls) * reached / len(pages)
         takes_all = 2 * mistakes > others.bit_count() > 1 and precision < CLEAN_PRECISION
