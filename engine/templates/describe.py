@@ -17,6 +17,7 @@ from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.progress import stage
 from pagekin.engine.templates.grouping import Grouping
 from pagekin.engine.templates.notes import spaced, title_of
+from pagekin.engine.templates.saved.contents import saved_group
 from pagekin.engine.templates.url_patterns import commonest_host, url_patterns
 from pagekin.engine.templates.url_rules.fitting import UrlRegexes
 from pagekin.kernels.arrays import Floats, Int32s
@@ -201,7 +202,8 @@ class Description:
         """Each template's value of the `group_by` field, if there is one."""
         field = self.grouping.options.group_by
         values = self.grouping.corpus.field(field) if field else []
-        return [values[row] for row in self.grouping.representative_rows.tolist()] if field else []
+        own = [values[row] for row in self.grouping.representative_rows.tolist()] if field else []
+        return [saved_group(value) if isinstance(value, str) else value for value in own]
 
     def columns(self) -> dict[str, Any]:
         grouping = self.grouping

@@ -7,6 +7,7 @@ import pytest
 
 import pagekin
 from pagekin.cli.main import main
+from pagekin.engine.templates.saved import contents
 from tests.templates.crawls import example_pages
 
 SECRET = "me:SECRET@"
@@ -55,3 +56,23 @@ def test_nor_does_a_message(caplog):
     with pytest.raises(pagekin.PagekinError, match=r"\(gopher://a\.test/: not a web address"):
         pagekin.fetch([f"gopher://{SECRET}a.test/"], "never.warc")
     assert "gopher://a.test/" in caplog.text and "SECRET" not in caplog.text
+
+
+@pytest.mark.parametrize("is_from_2_0_0", [False, True])
+def test_groups_lose_them_and_stay_apart(tmp_path, monkeypatch, is_from_2_0_0):
+    def of(login):
+        return [page | {"portal": f"https://{login}a.test/to@x"} for page in example_pages()]
+
+    with monkeypatch.context() as patch:
+        if is_from_2_0_0:
+            patch.setattr(contents, "saved_group", str)
+        result = pagekin.cluster(pages := of(SECRET) + of("me:SECRET2@") + of(""), group_by="portal")
+        result.save(saved := tmp_path / "saved")
+    assert ("SECRET" in (saved / "templates.json").read_text()) == is_from_2_0_0
+    assert pagekin.assign(saved, pages).cluster.tolist() == result.labels.tolist()
+    assert set(pagekin.assign(saved, of("me:other@")).cluster) == {-1}
+    assert result.templates.group.nunique() == 3
+    pagekin.templates.name(saved, 0, "first")
+    result.report(report := tmp_path / "report.html")
+    texts = (saved / "templates.json").read_text(), report.read_text(), result.templates.to_csv()
+    assert not any("SECRET" in text for text in texts)

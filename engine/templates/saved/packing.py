@@ -26,6 +26,7 @@ from pagekin.engine.templates.saved.contents import (
     Types,
     Variant,
     nameless,
+    saved_group,
 )
 from pagekin.engine.templates.saved.migration import from_version_1, from_version_2, with_fitted_exemplars
 from pagekin.kernels.arrays import Array, Int32s, Int64s, offsets_of
@@ -150,6 +151,8 @@ def _templates(manifest: dict[str, Any], arrays: dict[str, Array]) -> dict[int, 
 def _template(fields: dict[str, Any], census: bytes) -> Template:
     variants = tuple([Variant(**_with_name(each)) for each in fields["variants"]])
     facts: dict[str, Any] = _with_name(fields) | {"variants": variants}
+    if isinstance(facts["group"], str):  # Releases up to 2.0.0 stored a URL whole.
+        facts["group"] = saved_group(facts["group"])
     return Template(**facts, census=census)
 
 
