@@ -145,14 +145,11 @@ def _names(words: Words, wildcard: str, shares: Shares) -> dict[str, str]:
     least = max(2, len(words) * (shares.of_many if len(counts) > MANY_WORDS else shares.of_few))
     rare = {shape for shape, count in counts.items() if count < least and shape and not _is_code(shape)}
     # Digits that never vary belong to the word: `v2`.
-    names = {
-        word: shape if variety[shape] > 1 or _is_code(shape) else unquote(word)
+    varying = _with_fixed_ends(rare, wildcard, shares) if len(rare) > 1 else {}
+    return {
+        word: varying.get(shape) or (shape if variety[shape] > 1 or _is_code(shape) else unquote(word))
         for word, shape in shapes.items()
     }
-    if len(rare) > 1:
-        varying = _with_fixed_ends(rare, wildcard, shares)
-        names |= {word: varying[shape] for word, shape in shapes.items() if shape in rare}
-    return names
 
 
 def _with_fixed_ends(words: set[str], wildcard: str, shares: Shares) -> dict[str, str]:

@@ -153,8 +153,9 @@ class Index:
         return sorted(name for name, _ in sizes.most_common(MOST_NAMES) if _PLAIN_NAME.fullmatch(name))
 
 
-@lru_cache(maxsize=1 << 14)
 def _shape(text: str) -> str:
+    if text.isalpha():
+        return text
     return _NUMBER.sub(DIGITS, text) if "%" not in text else _ESCAPE_OR_NUMBER.sub(_shaped, text)
 
 

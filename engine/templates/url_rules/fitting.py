@@ -92,18 +92,22 @@ def _some(items: list[T], most: int) -> list[T]:
 def _held_out(learner: Learner, urls: Sequence[Url]) -> tuple[int, int]:
     """The template's URLs and the others that are matched by rules which were made without them."""
     hits = mistakes = 0
-    every, folds = learner.every, min(FOLDS, len(urls))
+    every, folds, is_plain = learner.every, min(FOLDS, len(urls)), learner.is_plain()
     length = max(every.own, every.others).bit_length() // folds + 1
     comb = ((1 << folds * length) - 1) // ((1 << folds) - 1)  # Every `folds`-th bit.
+    of_site: dict[str, int] = defaultdict(int)
+    for number, url in enumerate(urls):
+        of_site[url.site] |= 1 << number
     for fold in range(folds):
-        held = Cover(every.own & comb << fold, every.others & comb << fold)
-        own = others = 0
-        for rule in learner.rules(Cover(every.own ^ held.own, every.others ^ held.others)):
-            cover = learner.cover(rule, held)
-            own, others = own | cover.own, others | cover.others
-        sites = {url.site for number, url in enumerate(urls) if number % folds != fold}
-        hits += sum(
-            own >> number & 1 for number in range(fold, len(urls), folds) if urls[number].site in sites
-        )
-        mistakes += others.bit_count()
+        own, others = every.own & comb << fold, every.others & comb << fold
+        if is_plain and (not others or others != every.others):
+            found = own
+        else:
+            held, found, wrong = Cover(own, others), 0, 0
+            for rule in learner.rules(Cover(every.own ^ own, every.others ^ others)):
+                cover = learner.cover(rule, held)
+                found, wrong = found | cover.own, wrong | cover.others
+            mistakes += wrong.bit_count()
+        for bits in of_site.values():  # An expression names only the sites that it was made from.
+            hits += (found & bits).bit_count() if bits & ~own else 0
     return hits, mistakes

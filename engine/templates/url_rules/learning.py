@@ -72,6 +72,16 @@ class Learner:
             self._choices += (more := [(each, own[each], site.get(each, 0)) for each in shared])
             yield from more
 
+    def is_plain(self) -> bool:
+        """Whether any two of the URLs, and any one of the others, would teach a rule that is right on all."""
+        own, others = self.every
+        if any(bits != own for _, bits in self._shapes):
+            return False
+        for (part, *_), own_bits, site_bits in self.choices() if others else ():
+            if own_bits != own or others & ~site_bits:
+                return own_bits == own and not others & site_bits and part != Part.LAST_STEP
+        return not others
+
     def rules(self, known: Cover) -> list[Rule]:
         """From the `known` URLs alone. A rule is added while that raises the F1 on them."""
         rules: list[Rule] = []
@@ -128,7 +138,7 @@ class Learner:
         """With what all its URLs have in common, as the site has kinds of page that the crawl lacks."""
         is_sure = own.bit_count() >= SURE_OF_SHAPE
         for condition, own_bits in self._shapes:
-            part, place, form, text = condition
+            _, place, form, text = condition
             is_safe = is_sure or text == DIGITS or (form and place == 0)
             if own_bits & own == own and is_safe and condition not in rule:
                 narrower = _with(rule, condition)

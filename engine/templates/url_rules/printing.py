@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import permutations
 from urllib.parse import quote
 
@@ -17,8 +18,9 @@ _HAS_TWO_SPELLINGS = re.compile(r"[^\0-\x1f!-\x7f]+")
 
 def expression(sites: Iterable[str], rules: Sequence[Rule], examples: Sequence[str]) -> str:
     """It allows for a user name, or a session at the path's start, only if one of the `examples` has that."""
-    user = "(?:[^/?#]*@)?" * any("@" in url.split("/", 3)[2] for url in examples)
-    session = f"(?:{COOKIELESS})?" * any("/(" in url for url in examples)
+    every = " ".join(examples)
+    user = "(?:[^/?#]*@)?" * ("@" in every and any("@" in url.split("/", 3)[2] for url in examples))
+    session = f"(?:{COOKIELESS})?" * ("/(" in every)
     paths = defaultdict(list)
     for rule in rules:
         paths[_query(rule)].append(_path(rule))
@@ -95,6 +97,7 @@ def _text(form: Form, text: str, letter: str) -> str:
     return _literal(text)
 
 
+@lru_cache(maxsize=1 << 10)
 def _literal(text: str) -> str:
     """Some tools escape spaces and letters beyond ASCII, and some do not."""
     text = _SPECIAL.sub(r"\\\g<0>", text).replace(DIGITS, r"\d+")
