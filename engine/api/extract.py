@@ -121,7 +121,9 @@ class ShownRule(NamedTuple):
     records: str | None  #: The repeated elements that the selectors start from.
     drop: list[str]  #: What is left out of the main text.
     found: float  #: The share of a sample of the template's pages that have a value.
-    values: list[str]  #: A few of those, cut short.
+    values: list[str]  #: A few of those. A long one is cut after a word, and ends in `…`.
+    pages: list[str]  #: For each value, the URL of its page, or else the id.
+    is_summary: bool  #: The selectors only sum up what a model keeps, as nobody has edited them.
 
 
 class Extraction:
@@ -396,9 +398,13 @@ class Extraction:
             template, tried = self._template_of(each), self._trial(each)
             rule = with_selectors(self._rules[each], self._crawl, self._members[each])
             for name, values in tried.values.items():
-                some = [value[:LONGEST_SHOWN] for value in dict.fromkeys(values)]
+                some = list({value: row for row, value in values.items()}.values())
                 spread = some[:: max(1, len(some) // VALUES_SHOWN)][:VALUES_SHOWN]
-                shown.append(ShownRule(template, name, *_selectors(rule, name), tried.shares[name], spread))
+                texts = [_excerpt(values[row]) for row in spread]
+                pages = [url or page_id for page_id, url in map(self._crawl.corpus.rows.cited, spread)]
+                is_summary = name == TEXT and rule.text is not None and not rule.text.is_obeyed
+                selectors, share = _selectors(rule, name), tried.shares[name]
+                shown.append(ShownRule(template, name, *selectors, share, texts, pages, is_summary))
         return shown
 
     def close(self) -> None:
@@ -409,6 +415,14 @@ class Extraction:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+def _excerpt(text: str) -> str:
+    """Text with no spaces near the cut, as in Chinese, is cut anywhere."""
+    if len(text) <= LONGEST_SHOWN:
+        return text
+    start = text[: LONGEST_SHOWN - 1]
+    return start[: max(start.rfind(" "), LONGEST_SHOWN - 40)].rstrip() + "…"
 
 
 def _selectors(rule: Rule, name: str) -> tuple[list[str], list[str | None], str | None, list[str]]:

@@ -28,7 +28,7 @@ class BrokenRule(NamedTuple):
 
 class Trial(NamedTuple):
     pages: int
-    values: dict[str, list[str]]  # By field: the first value of each page that has one.
+    values: dict[str, dict[int, str]]  # By field and row: the first value of each page that has one.
 
     @property
     def shares(self) -> dict[str, float]:
@@ -41,15 +41,17 @@ def trial(rule: Rule, crawl: Crawl, rows: Int64s) -> Trial:
         urls, count = [crawl.corpus.rows.urls[row] for row in sample.tolist()], len(sample)
         pages = Pages(crawl.pages(sample), [0] * count, urls, [OK] * count, [None] * count)
         found = TextExtractor({0: rule}, Style()).extract(pages).columns
-        texts = [
-            text for text, method in zip(found["text"], found["method"], strict=True) if method == BY_TEMPLATE
-        ]
-        titles = list(filter(None, found["title"]))
-        return Trial(len(sample), {TEXT: texts, "title": titles})
-    from pagekin.engine.extraction.fields.table import first_values
+        texts = enumerate(zip(found["text"], found["method"], strict=True))
+        values = {
+            TEXT: {place: text for place, (text, method) in texts if method == BY_TEMPLATE},
+            "title": {place: title for place, title in enumerate(found["title"]) if title},
+        }
+    else:
+        from pagekin.engine.extraction.fields.table import first_values
 
-    values = first_values(rule.fields, crawl.documents(sample))
-    return Trial(len(sample), values)
+        values = first_values(rule.fields, crawl.documents(sample))
+    by_row = {name: {int(sample[place]): each[place] for place in each} for name, each in values.items()}
+    return Trial(len(sample), by_row)
 
 
 def broken(cluster: int, now: Trial, before: Mapping[str, float]) -> list[BrokenRule]:

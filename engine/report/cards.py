@@ -13,13 +13,15 @@ EXAMPLES = 3
 ADDRESSES = 500  # Hosts, and URL patterns.
 PARTS = 1500
 TRAIT_LENGTH = 200
+SEVERAL_HOSTS = "Across several hosts"
 
 
 def heading(subject: Subject, cluster: int) -> list[Any]:
     description, grouping = subject.description, subject.grouping
-    host, pattern = description.address(cluster)
+    host, pattern, is_spread = description.address(cluster)
     label = pattern or grouping.corpus.rows.ids[grouping.representative_rows[cluster]]
     group = description.groups[cluster] if description.groups else None
+    group = SEVERAL_HOSTS if group is None and is_spread else group
     words = "" if group is None else str(group), subject.notes[cluster], subject.name(subject.ids[cluster])
     cohesion = round(float(description.cohesion[cluster]), 3)
     return heading_entry(host, label, description.families[cluster], cohesion, *words)
@@ -57,7 +59,7 @@ class Cards:
         self._new = []
         return {
             "titles": description.titles(cluster),
-            "hosts": [(clipped(host), pages) for host, pages in hosts[:ADDRESSES]],
+            "hosts": self._hosts(cluster, hosts[:ADDRESSES]),
             "hostCount": len(hosts),
             "patterns": [(clipped(pattern), pages) for pattern, pages in patterns[:ADDRESSES]],
             "patternCount": len(patterns),
@@ -74,6 +76,14 @@ class Cards:
             "rare": [self._number(part) for part in parts if shares[part] < 0.5],
             "newParts": self._new,
         }
+
+    def _hosts(self, cluster: int, hosts: list[tuple[str, int]]) -> list[list[Any]]:
+        """Where there are several, each has its own pattern, which heads the card in a search for it."""
+        entries: list[list[Any]] = [[clipped(host), pages] for host, pages in hosts]
+        if len(hosts) > 1:
+            patterns = self._subject.description.pattern_on_each(cluster, [host for host, _ in hosts])
+            entries = [[*entry, clipped(pattern)] for entry, pattern in zip(entries, patterns, strict=True)]
+        return entries
 
     def _number(self, part: str) -> int:
         if part not in self._numbers:

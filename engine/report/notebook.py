@@ -16,7 +16,7 @@ def notebook_view(description: Description) -> str:
     sizes, lines = grouping.sizes.tolist(), []
     for cluster, size in enumerate(sizes[:SHOWN]):
         texts = [
-            *description.address(cluster),
+            *description.address(cluster)[:2],
             grouping.corpus.rows.cited(grouping.representative_rows[cluster])[0],
         ]
         figures = [cluster, f"{size:,}", _BAR.format(2 + 118 * size / sizes[0])]

@@ -15,8 +15,8 @@ from pagekin.engine.settings.progress import stage
 from pagekin.engine.settings.version import __version__
 
 _SCRIPTS = (
-    *("data.js", "elements.js", "lookup.js", "search.js", "outline.js", "sizes.js", "map.js", "pages.js"),
-    *("cards.js", "compare.js", "changes.js", "results.js", "report.js"),
+    *("data.js", "elements.js", "lists.js", "lookup.js", "search.js", "outline.js", "sizes.js", "map.js"),
+    *("pages.js", "rules.js", "cards.js", "compare.js", "changes.js", "results.js", "header.js", "report.js"),
 )
 
 

@@ -12,6 +12,7 @@ _UNUSABLE = {
     "empty": "The page is empty, or only white space",
     "binary": "The body is binary data, such as an image or a PDF",
     "no_tags": "The body is plain text, with no HTML tag",
+    "no_text": "The page has no main text",
     "too_complex": "The page has too many different tags or classes",
 }
 _SKIPPED = {
@@ -21,6 +22,7 @@ _SKIPPED = {
     "not_modified": "Responses that say that a page has not changed (HTTP 304)",
     "frame": "Frames inside a saved page",
     "dataset_metadata": "Files that describe a Parquet data set",
+    "not_a_table": "Files that hold no table, in a folder of tables",
     "link": "Links in a tar file",
     "sparse": "Sparse files in a tar file",
     "warcinfo": "WARC records that describe the archive",

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from functools import cache, cached_property
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from pagekin.engine.settings.progress import stage
 from pagekin.engine.templates.grouping import Grouping
 from pagekin.engine.templates.notes import spaced, title_of
 from pagekin.engine.templates.saved.contents import saved_group
-from pagekin.engine.templates.url_patterns import commonest_host, url_patterns
+from pagekin.engine.templates.url_patterns import commonest_host, pattern_of_each, url_patterns
 from pagekin.engine.templates.url_rules.fitting import UrlRegexes
 from pagekin.kernels.arrays import Floats, Int32s
 from pagekin.kernels.cpu.traits import traits
@@ -35,6 +35,12 @@ def part_name(token: str) -> str:
     """An element with a class is the same part wherever it stands. One without is known by its parent."""
     label = token.rpartition(" > ")[2]
     return label if "." in label else token
+
+
+class Address(NamedTuple):
+    host: str  # It may be empty, as the pattern may.
+    pattern: str
+    is_spread: bool  # No host has half of the pages.
 
 
 class Description:
@@ -175,11 +181,23 @@ class Description:
         urls = self._urls(cluster)
         return Counter(filter(None, map(host_of, urls))).most_common(), self._patterns_of(cluster, urls)
 
-    def address(self, cluster: int) -> tuple[str, str]:
-        """The commonest host, and its commonest pattern. Either may be empty."""
+    def address(self, cluster: int) -> Address:
+        """The commonest host, and its commonest pattern. If no host has half the pages, the pattern leads."""
         host, on_host = commonest_host(urls := self._urls(cluster))
-        patterns = self._patterns_of(cluster, urls) if len(on_host) == len(urls) else url_patterns(on_host)
-        return host, patterns[0][0] if patterns else ""
+        patterns = self._patterns_of(cluster, urls)
+        if is_spread := 2 * len(on_host) < len(urls):
+            of_each = zip(urls, pattern_of_each(urls), strict=True)
+            host, _ = commonest_host(url for url, pattern in of_each if pattern == patterns[0][0])
+        elif len(on_host) < len(urls):
+            patterns = url_patterns(on_host)
+        return Address(host, patterns[0][0] if patterns else "", is_spread)
+
+    def pattern_on_each(self, cluster: int, hosts: list[str]) -> list[str]:
+        """The commonest pattern of a template's pages on each of these hosts."""
+        by_host = defaultdict(list)
+        for url in self._urls(cluster):
+            by_host[host_of(url)].append(url)
+        return [url_patterns(by_host[host])[0][0] for host in hosts]
 
     @cached_property
     def url_regexes(self) -> UrlRegexes:

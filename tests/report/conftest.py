@@ -17,6 +17,7 @@ def running():
 def browser(running):
     """Whatever a test does, no script may fail and nothing may be fetched."""
     yield running
+    running.value("localStorage.clear()")
     assert running.errors() == []
     assert all(url.startswith("file:") and ".html" in url for url in running.requests())
 

@@ -49,13 +49,15 @@ def records():
     pages += [(f"https://help.alpha.example/t/{row}", own_layout("board")) for row in range(3)]
     pages += [(f"https://{word}.example/topics/7", own_layout("board")) for word in WORDS[:8]]
     pages += [
-        (f"https://lost.example/{row}", "<title>404 Not Found</title><h1>Sorry</h1>") for row in range(5)
+        (f"https://lost.example/{row or ''}", "<title>404 Not Found</title><h1>Sorry</h1>")
+        for row in range(5)
     ]
     pages += [(None, own_layout("filed"))] * 4
     for site in (first + second for first in WORDS[:5] for second in WORDS[:10]):
         pages += [(f"https://{site}.example/{row}", own_layout(site)) for row in range(2)]
     for name in (first + "lone" + second for first in WORDS[:6] for second in WORDS[:10]):
         pages.append((f"https://lone.example/{name}", own_layout(name) + boxes("board", 1)))
+    pages[-1] = ("https://oak.example/", pages[-1][1])  # A home page, on a host that has a template.
     pages += [("https://lone.example/near", own_layout("board") + own_layout("near"))]
     pages += [("https://bad.example/empty", " "), ("https://bad.example/text", "plain words")]
     moved = {"url": "https://bad.example/moved", "html": "<p>", "status": 301}

@@ -53,6 +53,14 @@ def test_it_follows_the_systems_theme_and_the_switch(browser, report):
     assert brightness() < 40
     browser.click("#theme")
     assert brightness() > 220
+    browser.post("/refresh")
+    assert brightness() > 220
+
+
+def test_copy_buttons_fit_a_finger(browser, report):
+    browser.open(report, width=390)
+    boxes = browser.value("[...document.querySelectorAll('.copy')].map(e => e.getBoundingClientRect())")
+    assert min(min(box["width"], box["height"]) for box in boxes) == 44
 
 
 def test_templates_come_by_site_and_family_with_their_frame_apart(browser, report, result):
@@ -61,7 +69,7 @@ def test_templates_come_by_site_and_family_with_their_frame_apart(browser, repor
     assert browser.texts("a.bar-row .pages") == list(map(str, result.sizes[:12]))
     assert browser.texts(".site h2")[:4] == [
         "shop.example",
-        "help.alpha.example",
+        "Across several hosts",
         "lost.example",
         "Pages with no URL",
     ]
@@ -69,8 +77,8 @@ def test_templates_come_by_site_and_family_with_their_frame_apart(browser, repor
     assert browser.texts(".in-family .card-head .badge") == ["#0", "#1"]
     assert browser.texts("#template-1 .title") == ["Shelves"]
     assert browser.texts("#template-2 h3, #template-2 .card-title .muted")[:2] == [
-        "/t/{n}",
-        "help.alpha.example",
+        "/topics/{n}",
+        "oak.example",
     ]
     assert browser.texts(".card .tag") == ["error page"]
     assert browser.texts("#template-0 text.main") == ["div.story"]

@@ -37,7 +37,7 @@ def test_the_address_keeps_the_place_search_and_sort(browser, report, width):
     cards = browser.texts(".card-head .badge")
     browser.value("scrollBy(0, 700)")
     browser.wait_for("history.state.scrolled === scrollY")
-    state = "[location.hash, scrollY, ...[...document.querySelectorAll('input, select')].map(e => e.value)]"
+    state = "[location.hash, scrollY, ...[...document.querySelectorAll('#search, #sort')].map(e => e.value)]"
     before = browser.value(state)
     browser.post("/refresh")
     assert browser.value(state) == before
@@ -134,3 +134,42 @@ def test_a_template_in_doubt_is_named_and_its_card_has_the_command(browser, tmp_
     browser.click("#doubts a")
     assert browser.value("location.hash") == "#template-0"
     assert browser.texts(".card .notice code") == ["pagekin templates split DIR 0 CRAWL"]
+
+
+def test_opened_lists_stay_open_after_a_reload_and_after_back(browser, report):
+    browser.open(report, place="#template-0")
+    browser.click("#template-0 .page ~ details summary")
+    browser.wait_for("document.querySelectorAll('#template-0 details .page').length === 29")
+    browser.value("scrollBy(0, 500)")
+    browser.wait_for("history.state.scrolled === scrollY")
+    place = f"[scrollY, {first('#template-1')}.getBoundingClientRect().top]"
+    before = browser.value(place)
+    browser.post("/refresh")
+    assert browser.value(place) == before
+    browser.press("/", "a", "l", "e")
+    browser.click("#template-0 details[open] summary")
+    browser.post("/back")
+    assert browser.value(place) == before
+
+
+def test_enter_goes_to_the_first_result_and_each_search_has_its_own_entry(browser, report):
+    browser.open(report)
+    browser.press("/", *"shelves", ENTER)
+    assert browser.value("document.activeElement.id") == "template-1"
+    browser.press("/", *"e/near", ENTER)
+    assert browser.value("document.activeElement.textContent").startswith("lone.example/near")
+    browser.search_each(["oak.example", "elm.example"])
+    for query in "oak.example", "e/near", "shelves", "":
+        browser.post("/back")
+        assert browser.value(first("#search") + ".value") == query
+
+
+def test_any_two_templates_can_be_compared(browser, report):
+    browser.open(report, place="#template-52")
+    browser.click("#template-52 .action")
+    browser.press(*"lost.example/2", ENTER)
+    assert browser.value("location.hash") == "#compare-52-3"
+    assert "h1" in "".join(browser.texts(".side:nth-child(2) .chips code"))
+    browser.press(ESCAPE)
+    browser.wait_for("location.hash === '#template-52'")
+    assert is_seen(browser, first("#template-52 h3"))

@@ -56,10 +56,42 @@ def test_a_search_answers_in_words(browser, report):
         "https://lone.example/near": "This page is unclustered.",
         "https://bad.example/text": "This page is unusable: The body is plain text",
         "https://shop.example/never": "No crawled page has this URL. These are all of shop.example.",
+        "https://lost.example/": "This page is in template #3.",
+        "https://oak.example/": "This page is unclustered.",
+        "http://oak.example": "This page, under another spelling of its URL, is unclustered.",
+        "oak.example": "The home page of oak.example is unclustered.",
         "zebra": "Nothing matches “zebra”",
     }.items():
         browser.search_each([query])
         assert browser.texts("#answer")[0].startswith(answer)
+
+
+def test_a_host_heads_its_own_part_of_a_template(browser, report):
+    browser.open(report)
+    assert "Across several hosts" in browser.texts(".site h2")
+    assert browser.texts("#template-2 h3") == ["/topics/{n}"]
+    browser.search_each(["help.alpha.example"])
+    assert browser.texts(".site > :not(.chips)") == ["help.alpha.example", "1 template, 3 pages"]
+    assert browser.texts("#template-2 h3") == ["/t/{n}"]
+    assert browser.texts("#template-2 .figure")[0] == "3 of 11 pages are here"
+    browser.search_each(["fig.example"])
+    assert browser.texts(".site > :not(.chips)") == ["fig.example", "1 template, 1 page"]
+    assert browser.texts("#template-2 .card-title .muted") == ["fig.example", "and 8 other hosts"]
+
+
+def test_a_class_in_the_drawing_is_found(browser, report):
+    browser.open(report)
+    assert browser.search_each(["div.shop-end-oak", ".shop-end-oak"]) == [[ITEMS, SHELVES]] * 2
+    assert browser.texts("#template-0 > .part .match") == ["div.shop-end-oak", "div.shop-end-oak > span"]
+
+
+def test_unclustered_pages_are_sorted(browser, report):
+    browser.open(report, place="#unclustered")
+    browser.click("option[value=nearest]")
+    assert browser.texts("#found .page a")[0] == "lone.example/near"
+    browser.click("option[value=address]")
+    urls = browser.texts("#found .page > .value > a")
+    assert urls == sorted(urls) and urls[0] == "lone.example/ashloneash"
 
 
 def test_pages_in_no_template_are_all_there_with_their_reasons(browser, report, result):
@@ -70,7 +102,7 @@ def test_pages_in_no_template_are_all_there_with_their_reasons(browser, report, 
     browser.type("#search", "example/near")
     assert browser.texts("#tabs [aria-current]") == ["Unclustered 1 of 61"]
     (nearest,) = browser.texts("#found .near")
-    assert nearest.startswith("#2 /t/{n} help.alpha.example")
+    assert nearest.startswith("#2 /topics/{n} oak.example")
     assert 0.4 < float(nearest.split()[-1]) < 0.6
     browser.click("#figures [href='#unusable']")
     assert [text.split(" (")[0] for text in browser.texts("#found .row > p")] == [

@@ -67,11 +67,11 @@ def _as_text(value: str | list[str]) -> str:
     return value if isinstance(value, str) else ", ".join(value)
 
 
-def first_values(rules: Sequence[FieldRule], documents: Sequence[Document]) -> dict[str, list[str]]:
-    """By each field's `key`: its first value on each page that has one."""
-    reader, values = FieldReader(rules), {rule.key: list[str]() for rule in rules}
+def first_values(rules: Sequence[FieldRule], documents: Sequence[Document]) -> dict[str, dict[int, str]]:
+    """By each field's `key`: its first value on each page that has one, by the page's place."""
+    reader, values = FieldReader(rules), {rule.key: dict[int, str]() for rule in rules}
     keys = {(own, rule.name): rule.key for own, rule in zip(list_names(rules), rules, strict=True)}
-    for lists in map(reader.read, documents):
+    for place, lists in enumerate(map(reader.read, documents)):
         cells = [
             (keys[own, name], value)
             for own in lists
@@ -79,7 +79,7 @@ def first_values(rules: Sequence[FieldRule], documents: Sequence[Document]) -> d
             for name, value in record.items()
         ]
         for key, value in dict(reversed(cells)).items():
-            values[key].append(_as_text(value))
+            values[key][place] = _as_text(value)
     return values
 
 

@@ -1,19 +1,23 @@
 // A card for each template, under the headings of its site and family.
 
 const CARDS_AT_ONCE = 24;
-const CARD = { rows: 5, rules: 8, matches: 3, badges: 24, drawing: [340, 300] };
+const CARD = { rows: 5, matches: 3, badges: 24, drawing: [340, 300] };
 
+// `here` counts its pages on the host that was searched for.
 function cardHead(template) {
-  const { name, host, label, note, size, cohesion, card, isBare } = template;
+  const { id, name, host, label, note, size, here = size, cohesion, card, isBare } = template;
   const others = card?.hostCount > 1 && `and ${counted(card.hostCount - 1, "other host")}`;
   const figure = (value, what) => html("p", { class: "figure" }, html("b", {}, value), " ", what);
   const pattern = html("bdi", { class: "label" }, patternText(label));
-  const heading = html("h3", {}, isBare ? `Template ${template.id}` : name || pattern);
-  const below = [name && pattern, muted(host), others && muted(others), noteTag(note), changeTag(template.id)];
+  const heading = html("h3", {}, isBare ? `Template ${id}` : name || pattern);
+  const fitting = here === size && card?.patterns.find(([text]) => text === label)?.[1];
+  const fit = fitting && 2 * fitting < size && muted(`· the pattern fits ${number(fitting)} of ${number(size)} pages`);
+  const below = [name && pattern, muted(host), others && muted(others), fit, noteTag(note), changeTag(id)];
+  const comparing = card && data.cards.length > 1 && placeLink(`compare-${id}`, { class: "action" }, "Compare…");
   return html(
     "div",
     { class: "card-head" },
-    placeLink(`template-${template.id}`, { title: "A link to this card" }, badge(template)),
+    placeLink(`template-${id}`, { title: "A link to this card" }, badge(template)),
     html(
       "div",
       { class: "card-title" },
@@ -24,13 +28,17 @@ function cardHead(template) {
         below.filter(Boolean).map((word) => [word, " "]),
       ),
     ),
-    figure(number(size), size === 1 ? "page" : "pages"),
+    here !== null && here < size
+      ? figure(`${number(here)} of ${number(size)}`, "pages are here")
+      : figure(number(size), size === 1 ? "page" : "pages"),
     typeof cohesion === "number" && figure(cohesion.toFixed(2), "cohesion"),
+    comparing,
   );
 }
 
 // The commonest, and the rest behind a fold.
-function countedList(heading, entries, count, noun, size) {
+function countedList({ id, size }, heading, all, count, noun, isMatch) {
+  const entries = matchesFirst(all, ([text]) => isMatch(text));
   const row = ([text, pages]) =>
     html(
       "div",
@@ -39,10 +47,10 @@ function countedList(heading, entries, count, noun, size) {
       muted(number(pages)),
     );
   const rest = () => [
-    pagedList(entries.slice(CARD.rows), row, PAGES_AT_ONCE),
+    pagedList(`${id} ${noun} list`, entries.slice(CARD.rows), row, PAGES_AT_ONCE),
     count > entries.length && muted(`The rarest ${number(count - entries.length)} are not in this file.`),
   ];
-  const fold = count > CARD.rows && folded(counted(count - CARD.rows, `rarer ${noun}`), rest);
+  const fold = count > CARD.rows && folded(`${id} ${noun}`, counted(count - CARD.rows, `other ${noun}`), rest);
   return section(heading, entries.slice(0, CARD.rows).map(row), fold);
 }
 
@@ -55,9 +63,10 @@ function regexSection([regex, precision, recall]) {
   );
 }
 
-function pageSections({ card, host, pages, size }, isWanted) {
+function pageSections({ id, card, host, pages, size }, isWanted) {
   const line = (page) => pageLine(page, host);
-  const all = (summary, some) => folded(summary, () => pagedList(some, line, PAGES_AT_ONCE));
+  const all = (key, summary, some) =>
+    folded(`${id} ${key}`, summary, () => pagedList(`${id} ${key} list`, some, line, PAGES_AT_ONCE));
   const matches = (isWanted && pages?.filter(isWanted)) || [];
   const hasMatches = matches.length > 0 && matches.length < size;
   const rest = matches.slice(CARD.matches);
@@ -66,12 +75,12 @@ function pageSections({ card, host, pages, size }, isWanted) {
       section(
         "Pages found",
         matches.slice(0, CARD.matches).map(line),
-        rest.length > 0 && all(`${number(rest.length)} more`, rest),
+        rest.length > 0 && all("found", `${number(rest.length)} more`, rest),
       ),
     section(
       "The representative, and others",
       card.examples.map(asPage).map(line),
-      pages?.length > card.examples.length && all(`All ${number(size)} pages`, pages),
+      pages?.length > card.examples.length && all("pages", `All ${number(size)} pages`, pages),
     ),
   ];
 }
@@ -82,35 +91,12 @@ function nearestRow(template, [id, score]) {
   return placeLink(`compare-${template.id}-${id}`, link, nameplate(other), html("b", {}, score.toFixed(2)));
 }
 
-function ruleRow({ field, selectors, patterns, records, drop, found, values }) {
-  const step = (words, text) =>
-    text && html("p", { class: "value" }, words && muted(words), html("code", {}, text), copyButton(text, "rule"));
-  const tries = selectors.map((selector, at) => [step(at > 0 && "or else", selector), step("cut by", patterns[at])]);
-  const given = html(
-    "ul",
-    {},
-    values.map((value) => html("li", {}, html("bdi", {}, value))),
-  );
-  return html(
-    "div",
-    { class: "rule" },
-    html("p", {}, html("b", {}, field), " ", muted(`on ${percent(found, 1)} of sampled pages`)),
-    html("div", {}, step("in each", records), tries, step("without", drop.join(", "))),
-    values.length ? given : html("p", {}, html("span", { class: "tag warning" }, "gave no value")),
-  );
-}
-
-function ruleSection({ rules }) {
-  if (!rules) return null;
-  if (!rules.length) return section("Rules", muted("This template has no rule."));
-  return section("Rules, and values that they gave", pagedList(rules, ruleRow, CARD.rules));
-}
-
-function cardBody(template, isWanted) {
-  const { card, size } = template;
-  const traits = [...card.classes.map((name) => `.${name}`), ...card.tags.map((name) => `<${name}>`)];
+function cardBody(template, { isWanted, isMatch }) {
+  const { card } = template;
+  const traits = traitsOf(card);
   const addresses = [
-    card.patterns.length > 0 && countedList("URL patterns", card.patterns, card.patternCount, "pattern", size),
+    card.patterns.length > 0 &&
+      countedList(template, "URL patterns", card.patterns, card.patternCount, "pattern", isMatch),
     card.regex && regexSection(card.regex),
     pageSections(template, isWanted),
   ];
@@ -120,8 +106,8 @@ function cardBody(template, isWanted) {
         "Titles",
         card.titles.map((title) => html("p", { class: "title" }, html("bdi", {}, title))),
       ),
-    card.hostCount > 1 && countedList("Hosts", card.hosts, card.hostCount, "host", size),
-    traits.length > 0 && section("Set apart by", chips(traits)),
+    card.hostCount > 1 && countedList(template, "Hosts", card.hosts, card.hostCount, "host", isMatch),
+    traits.length > 0 && section("Set apart by", chips(traits, isMatch)),
     card.nearest.length > 0 &&
       section(
         "Nearest",
@@ -150,23 +136,49 @@ function drawDoubts() {
   byId("overview").before(html("p", { class: "notice", id: "doubts" }, "May hold two page types:", links, more));
 }
 
-function templateCard(template, isWanted, isInFamily) {
+// The classes and tags that were searched for, as they may be far down the card, or not drawn.
+function partsFound({ id, card }, { partWords = [] }) {
+  if (!card || !partWords.length) return null;
+  const isMatch = (name) => partWords.some((word) => name.toLowerCase().includes(word));
+  const [parts, traits] = [usualParts(card), traitsOf(card)].map((names) => names.filter(isMatch));
+  const names = parts.length ? parts : traits;
+  return names.length > 0 && section("Parts found", partChips(`${id} parts`, names, isMatch));
+}
+
+function templateCard(template, search, isInFamily) {
   const change = changes.get(template.id);
   return html(
     "article",
     { class: `card panel${isInFamily ? " in-family" : ""}`, id: `template-${template.id}`, tabindex: -1 },
     cardHead(template),
     template.doubt && doubtNotice(template),
-    change && changeDetails(change),
-    ruleSection(template),
-    template.card && cardBody(template, isWanted),
+    change && changeDetails(change, "card", search.isMatch),
+    brokenSection(template, search.isMatch),
+    partsFound(template, search),
+    ruleSection(template, search.isMatch),
+    template.card && cardBody(template, search),
   );
+}
+
+// Under a group's name, which is no host, nothing is elsewhere.
+function isAlsoElsewhere({ card, site }) {
+  const areHere = card?.hostCount > 1 ? card.hosts.map(([host]) => plainHost(host) === plainHost(site)) : [];
+  return areHere.includes(true) && areHere.includes(false);
 }
 
 function siteHeading(members) {
   const [{ site, isBare }] = members;
   const name = isBare ? "Smaller templates" : site || "Pages with no URL";
-  const figures = `${counted(members.length, "template")}, ${counted(sum(members.map(({ size }) => size)), "page")}`;
+  const live = members.filter(({ remains }) => !remains);
+  const pages = live.map(({ size, here = size }) => here);
+  const isWider = live.some((template) => template.here === undefined && isAlsoElsewhere(template));
+  const figures = [
+    counted(live.length, "template"),
+    !pages.includes(null) && counted(sum(pages), "page") + (isWider ? " here and on other hosts" : ""),
+    live.length < members.length && `and ${number(members.length - live.length)} gone`,
+  ]
+    .filter(Boolean)
+    .join(", ");
   const links = members.length > 1 && members.slice(0, CARD.badges).map(badgeLink);
   return html("div", { class: "site" }, html("h2", {}, name), muted(figures), html("span", { class: "chips" }, links));
 }
@@ -177,8 +189,8 @@ function grouped(some, key) {
   return (template) => groups.get(template[key]);
 }
 
-function templatesView(found, range, { isWanted, isGrouped }) {
-  if (!isGrouped) return [pagedList(found, (template) => templateCard(template, isWanted), CARDS_AT_ONCE, range)];
+function templatesView(found, range, search) {
+  if (!search.isGrouped) return [rangedList(found, (template) => templateCard(template, search), CARDS_AT_ONCE, range)];
   const [siteOf, familyOf] = [grouped(found, "sitePlace"), grouped(found, "familyPlace")];
   const draw = (template, before) => {
     const family = familyOf(template);
@@ -186,8 +198,8 @@ function templatesView(found, range, { isWanted, isGrouped }) {
     return [
       template.sitePlace !== before?.sitePlace && siteHeading(siteOf(template)),
       template.familyPlace !== before?.familyPlace && family.length > 1 && html("p", { class: "family" }, kinship),
-      templateCard(template, isWanted, family.length > 1),
+      templateCard(template, search, family.length > 1),
     ];
   };
-  return [pagedList(found, draw, CARDS_AT_ONCE, range)];
+  return [rangedList(found, draw, CARDS_AT_ONCE, range)];
 }

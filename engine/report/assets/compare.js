@@ -1,12 +1,13 @@
 // Two templates side by side, with the parts that only one has.
 
 const PARTS_SHOWN = 12;
+const CHOICES_SHOWN = 30;
 
-function partChips(names) {
+function partChips(key, names, isMatch) {
   const rest = names.slice(PARTS_SHOWN);
   return [
-    chips(names.slice(0, PARTS_SHOWN)),
-    rest.length > 0 && folded(`${number(rest.length)} more`, () => chips(rest)),
+    chips(names.slice(0, PARTS_SHOWN), isMatch),
+    rest.length > 0 && folded(key, `${number(rest.length)} more`, () => chips(rest, isMatch)),
   ];
 }
 
@@ -39,7 +40,7 @@ function comparedSide(template, other) {
     "div",
     { class: "side" },
     head,
-    section(`Only in #${id}: ${counted(names.length, "part")}`, partChips(names)),
+    section(`Only in #${id}: ${counted(names.length, "part")}`, partChips(`${id} beside ${other.id}`, names)),
     outlineFigure(card, ...drawing, (part) => (only.has(part) ? "only" : "both")),
   );
 }
@@ -55,4 +56,27 @@ function drawComparison(one, other) {
   byId("compared").textContent = `#${one.id} beside #${other.id}`;
   byId("likeness").textContent = facts.filter(Boolean).join(" · ");
   byId("sides").replaceChildren(comparedSide(one, other), comparedSide(other, one));
+  byId("choosing").hidden = true;
+}
+
+// The nearest come first, until a search says what is wanted.
+function drawChoices(one) {
+  const query = byId("other").value;
+  const nearest = query ? [] : (one.card?.nearest ?? []).map(([id]) => id);
+  const ids = new Set([...nearest, ...search(query, "largest").templates.map(({ id }) => id)]);
+  const others = [...ids].map((id) => templateWithId.get(id)).filter((other) => other !== one && other.size);
+  const row = (other) =>
+    placeLink(`compare-${one.id}-${other.id}`, { class: "near" }, nameplate(other), html("b", {}, number(other.size)));
+  const list = rangedList(others, row, CHOICES_SHOWN, { from: 0, to: CHOICES_SHOWN });
+  byId("choices").replaceChildren(others.length ? list : muted("No other template matches."));
+}
+
+function drawChooser(one) {
+  byId("compared").textContent = `Compare #${one.id} with…`;
+  byId("likeness").textContent = "";
+  byId("sides").replaceChildren();
+  byId("choosing").hidden = false;
+  byId("other").value = "";
+  byId("other").oninput = () => drawChoices(one);
+  drawChoices(one);
 }

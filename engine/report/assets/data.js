@@ -5,6 +5,11 @@ const data = JSON.parse(document.getElementById("data").textContent);
 const partNames = data.cards.flatMap((card) => card.newParts);
 const changes = new Map((data.changes ?? []).map((change) => [change.id, change]));
 
+const brokenRulesOf = Map.groupBy(data.brokenRules ?? [], ({ cluster }) => cluster);
+const brokenFields = (id) => (brokenRulesOf.get(id) ?? []).map(({ field }) => field);
+const traitsOf = (card) => [...card.classes.map((name) => `.${name}`), ...card.tags.map((name) => `<${name}>`)];
+const usualParts = (card) => card.usual.map((part) => partNames[part]);
+
 const asPage = ([url, id]) => ({ url, id });
 
 function asTemplate(id, size, heading, more) {
@@ -21,9 +26,9 @@ const crawled = data.sizes.map((size, place) =>
   }),
 );
 for (const [place, confidence] of data.doubts) crawled[place].doubt = { confidence };
-const gone = [...changes.values()].filter((change) => change.heading);
+const gone = [...changes.values()].filter((change) => change.gone);
 const templates = crawled.concat(
-  gone.map(({ id, heading }, place) => asTemplate(id, 0, heading, { place: crawled.length + place })),
+  gone.map(({ id, gone: remains }, at) => asTemplate(id, 0, remains.heading, { place: crawled.length + at, remains })),
 );
 const templateWithId = new Map(templates.map((template) => [template.id, template]));
 

@@ -31,11 +31,11 @@ const svg = (tag, properties, ...children) =>
 const muted = (...children) => html("span", { class: "muted" }, ...children);
 const notice = (...children) => html("p", { class: "notice" }, ...children);
 const section = (heading, ...content) => html("div", { class: "part" }, html("h4", {}, heading), ...content);
-const chips = (names) =>
+const chips = (names, isMatch) =>
   html(
     "p",
     { class: "chips" },
-    names.map((name) => html("code", {}, name)),
+    names.map((name) => html("code", { class: isMatch?.(name) ? "match" : undefined }, name)),
   );
 
 // A place in the report, such as `template-3`. report.js follows these links.
@@ -104,57 +104,4 @@ async function copy(value) {
     document.addEventListener("copy", supply, { once: true });
     return document.execCommand("copy");
   }
-}
-
-// Draws `items[range.from:range.to]`, with buttons that widen the range and move the focus to what is new.
-// `draw(item, before)` gives the item's element, after any headings that it needs.
-function pagedList(items, draw, step, range = { from: 0, to: step }) {
-  const list = html("div", { class: "list" });
-  const drawn = (from, to) =>
-    items.slice(from, to).map((item, place) => [draw(item, items[from + place - 1])].flat().filter(Boolean));
-  const widener = (words, widen) => {
-    const button = html("button", { type: "button", class: "more" });
-    button.addEventListener("click", () => {
-      const next = widen().at(-1);
-      label();
-      focusOn(next, "nearest");
-    });
-    return Object.assign(button, { words });
-  };
-  const earlier = widener("earlier", () => {
-    const added = drawn(Math.max(0, range.from - step), range.from);
-    range.from -= added.length;
-    list.prepend(...added.flat());
-    return added.at(-1);
-  });
-  const later = widener("more", () => {
-    const added = drawn(range.to, (range.to += step));
-    list.append(...added.flat());
-    return added[0];
-  });
-  function label() {
-    for (const [button, left] of [
-      [earlier, range.from],
-      [later, items.length - range.to],
-    ]) {
-      button.hidden = left <= 0;
-      button.textContent = `Show ${Math.min(left, step)} ${button.words}${left > step ? ` of ${number(left)}` : ""}`;
-    }
-  }
-  label();
-  list.append(...drawn(range.from, range.to).flat());
-  return html("div", {}, earlier, list, later);
-}
-
-function focusOn(element, block) {
-  element.tabIndex = -1;
-  element.focus({ preventScroll: true });
-  element.scrollIntoView({ block: element.offsetHeight > innerHeight / 2 ? "start" : block });
-}
-
-// Its content is drawn when it is first opened.
-function folded(summary, draw) {
-  const details = html("details", {}, html("summary", {}, summary));
-  details.addEventListener("toggle", () => details.append(...[draw()].flat().filter(Boolean)), { once: true });
-  return details;
 }

@@ -37,7 +37,7 @@ function strayList(pages, columns, draw, range) {
     { class: "row head" },
     columns.map((name) => html("h4", {}, name)),
   );
-  return html("div", { class: "panel" }, head, pagedList(pages, draw, PAGES_AT_ONCE, range));
+  return html("div", { class: "panel" }, head, rangedList(pages, draw, PAGES_AT_ONCE, range));
 }
 
 function reasonList(heading, reasons) {

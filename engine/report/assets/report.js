@@ -1,8 +1,9 @@
-// The header, and moving about. The address holds the place, search and sort: `#template-3?q=shop&sort=largest`.
-// An entry of the history also holds how far its list was drawn and scrolled.
+// Moving about. The address holds the place, search and sort: `#template-3?q=shop&sort=largest`.
+// An entry of the history also holds how far its lists were drawn, opened and scrolled.
 
-const DEFAULT_SORT = "site";
 const SETTLED_MS = 200;
+const PAUSE_MS = 2000;
+let typedAt = 0;
 let view; // The place, search and sort.
 let state; // Of this entry of the history.
 let shown = {}; // The search, sort and tab that are drawn, with their matches and range.
@@ -10,8 +11,10 @@ let shown = {}; // The search, sort and tab that are drawn, with their matches a
 function readLocation() {
   const [, place, query] = location.hash.match(/^#?([^?]*)\??(.*)/s);
   const given = new URLSearchParams(query);
-  const sort = Object.hasOwn(ORDERS, given.get("sort")) ? given.get("sort") : DEFAULT_SORT;
-  return { place, q: given.get("q") ?? "", sort };
+  const sort = Object.keys(ORDERS)
+    .map((tab) => sortIn(tab, given.get("sort")))
+    .find((each) => each !== DEFAULT_SORT);
+  return { place, q: given.get("q") ?? "", sort: sort ?? DEFAULT_SORT };
 }
 
 function locationOf({ place, q, sort }) {
@@ -19,18 +22,20 @@ function locationOf({ place, q, sort }) {
   return `#${place}${query && "?"}${query}`;
 }
 
-// The one template of `template-3`, or the two of `compare-3-5`. One that does not exist is undefined.
+// The one template of `template-3` or `compare-3`, or the two of `compare-3-5`. One that does not exist is undefined.
 const templatesAt = (place) =>
-  /^(template|compare-\d+)-\d+$/.test(place) ? place.match(/\d+/g).map((id) => templateWithId.get(Number(id))) : [];
+  /^(template|compare(-\d+)?)-\d+$/.test(place) ? place.match(/\d+/g).map((id) => templateWithId.get(Number(id))) : [];
+const isComparing = (place) => place.startsWith("compare");
+const placeIn = (found, template) => found.templates.findIndex(({ id }) => id === template?.id);
 
 function drawList({ place, q, sort }, target, remembered) {
   const found = shown.q === q && shown.sort === sort ? shown.found : search(q, sort);
-  const behind = place.startsWith("compare") && shown.tab;
+  const behind = isComparing(place) && shown.tab;
   const tab = tabFor(found, Object.hasOwn(TABS, place) ? place : behind || "templates");
-  const isDrawn = found === shown.found && tab === shown.tab;
+  const isDrawn = found === shown.found && tab === shown.tab && !shown.isStale;
   const { step } = TABS[tab];
   let range = remembered ?? (isDrawn ? shown.range : { from: 0, to: step });
-  const at = found.templates.indexOf(target);
+  const at = placeIn(found, target);
   if (at >= 0 && !remembered && (at < range.from || at >= range.to)) {
     const from = at - (at % step);
     range = { from: from > step ? from : 0, to: from + step };
@@ -55,13 +60,13 @@ function refocus(leftBy, card) {
 function show() {
   const { scrolled, range, leftBy, isTyped } = state;
   const named = templatesAt(view.place);
-  const isComparison = named.length === 2 && named.every(Boolean);
+  const isComparison = isComparing(view.place) && named.length > 0 && named.every(Boolean);
+  const target = isComparing(view.place) ? null : named[0];
   if (byId("search").value !== view.q) byId("search").value = view.q;
-  byId("sort").value = view.sort;
   if (!isComparison) byId("comparison").close();
-  drawList(view, named.length === 1 && named[0], range);
+  drawList(view, target, range);
   if (named.includes(undefined)) byId("answer").replaceChildren(notice("This report has no such template."));
-  const card = named.length === 1 && byId(view.place);
+  const card = target && byId(view.place);
   if (scrolled !== undefined) {
     scrollTo(0, scrolled);
     if (!isComparison) refocus(leftBy, card);
@@ -72,14 +77,16 @@ function show() {
     if (!isTyped && Object.hasOwn(TABS, view.place)) byId(`tab-${shown.tab}`)?.focus({ preventScroll: true });
   }
   if (!isComparison) return;
-  drawComparison(...named);
+  if (named.length === 2) drawComparison(...named);
+  else drawChooser(named[0]);
   if (!byId("comparison").open) byId("comparison").showModal();
+  byId(named.length === 2 ? "close" : "other").focus();
 }
 
 // A browser refuses too many writes in a row. The last is then made again, once things have settled.
 function write(how) {
   try {
-    history[how](state, "", view.place || view.q ? locationOf(view) : undefined);
+    history[how]({ ...state, opened }, "", view.place || view.q ? locationOf(view) : undefined);
   } catch {}
 }
 
@@ -90,10 +97,11 @@ function remember(more) {
 
 const rememberSoon = whenSettled(remember);
 
-// The letters of one search share an entry of the history.
+// The letters of one search share an entry of the history, as do choosing a template and comparing with it.
 function go(change, manner) {
   const next = { ...view, ...change };
-  const isNew = locationOf(next) !== locationOf(view) && !(manner.isSearch && state.isSearch);
+  const goesOn = (manner.isSearch && state.isSearch) || (isComparing(view.place) && isComparing(next.place));
+  const isNew = locationOf(next) !== locationOf(view) && !goesOn;
   if (isNew) remember({ leftBy: `#${next.place}` });
   [view, state] = [next, manner];
   write(isNew ? "pushState" : "replaceState");
@@ -103,6 +111,11 @@ function go(change, manner) {
 
 function arrive() {
   [view, state] = [readLocation(), history.state ?? {}];
+  if (JSON.stringify(state.opened ?? {}) !== JSON.stringify(opened)) {
+    opened = { ...state.opened };
+    shown.isStale = true;
+    drawChanges();
+  }
   show();
 }
 
@@ -116,10 +129,10 @@ function follow(event) {
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
   const place = link.hash.slice(1);
-  const named = templatesAt(place);
-  const isHidden =
-    named.length === 1 ? !shown.found.templates.includes(named[0]) : !named.length && !countIn(shown.found, place);
-  go(isHidden ? { place, q: "" } : { place }, { isOpened: named.length === 2 });
+  if (isComparing(place)) return go({ place }, { isOpened: !isComparing(view.place) || state.isOpened });
+  const [template] = templatesAt(place);
+  const isHidden = template ? placeIn(shown.found, template) < 0 : !countIn(shown.found, place);
+  go(isHidden ? { place, q: "" } : { place }, {});
 }
 
 function closeComparison(event) {
@@ -128,25 +141,26 @@ function closeComparison(event) {
   else go({ place: "templates" }, {});
 }
 
-function drawHeader() {
-  const clustered = data.pages - data.unclustered - data.unusable;
-  const figure = (tab, value, name) => {
-    const words = [html("b", {}, value), " ", name];
-    return TABS[tab].total ? placeLink(tab, { class: "figure" }, words) : html("p", { class: "figure" }, words);
-  };
-  byId("headline").textContent = `${counted(crawled.length, "template")} in ${counted(data.pages, "page")}`;
-  byId("settings").textContent = data.settings;
-  fill(byId("figures"), {}, [
-    figure("templates", percent(clustered, data.pages), "in a template"),
-    figure("unclustered", number(data.unclustered), "unclustered"),
-    figure("unusable", number(data.unusable), "unusable"),
-    skippedRecords > 0 && figure("skipped", number(skippedRecords), "skipped"),
-  ]);
+function firstResult() {
+  const first = byId("found").querySelector(".card, .list .row");
+  if (first) focusOn(first, "nearest");
 }
 
-function setTheme(dark) {
-  document.documentElement.dataset.theme = dark ? "dark" : "light";
-  byId("theme").textContent = dark ? "Light" : "Dark";
+// Typing goes on with a search. After Enter, a pause, or text that replaces the old, another begins.
+function type(event) {
+  const [q, before] = [byId("search").value, view.q];
+  const isNextLetter = Math.abs(q.length - before.length) <= 1 && (q.startsWith(before) || before.startsWith(q));
+  if (event.timeStamp - typedAt > PAUSE_MS || !(isNextLetter || event.isComposing)) state.isSearch &&= !before;
+  typedAt = event.timeStamp;
+  refine({ q }, { isSearch: true });
+}
+
+function onEnter(id, work) {
+  byId(id).addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || event.isComposing) return;
+    event.preventDefault();
+    work();
+  });
 }
 
 function whenSettled(work) {
@@ -157,23 +171,25 @@ function whenSettled(work) {
   };
 }
 
-const prefersDark = matchMedia("(prefers-color-scheme: dark)");
-setTheme(prefersDark.matches);
-prefersDark.addEventListener("change", () => setTheme(prefersDark.matches));
-byId("theme").addEventListener("click", () => setTheme(document.documentElement.dataset.theme !== "dark"));
-byId("search").addEventListener("input", () => refine({ q: byId("search").value }, { isSearch: true }));
+byId("search").addEventListener("input", type);
+onEnter("search", () => {
+  state.isSearch = false;
+  firstResult();
+});
+onEnter("other", () => byId("choices").querySelector("a")?.click());
 byId("sort").addEventListener("change", () => refine({ sort: byId("sort").value }));
 byId("close").addEventListener("click", closeComparison);
 byId("comparison").addEventListener("cancel", closeComparison);
 document.addEventListener("click", follow);
 addEventListener("keydown", (event) => {
-  if (event.key !== "/" || event.target === byId("search")) return;
+  if (event.key !== "/" || event.target.matches("input")) return;
   event.preventDefault();
   byId("search").focus();
   byId("search").select();
 });
 addEventListener("popstate", arrive);
 addEventListener("scroll", rememberSoon);
+addEventListener("opened", () => remember());
 let mapWidth = byId("map").clientWidth;
 addEventListener("resize", () => mapWidth !== (mapWidth = byId("map").clientWidth) && drawMap());
 history.scrollRestoration = "manual";

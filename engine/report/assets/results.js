@@ -13,10 +13,24 @@ const countIn = (found, tab) => (found.query ? (found[tab]?.length ?? 0) : TABS[
 // The tab that was asked for, unless only another has something to show.
 const tabFor = (found, wanted) => [wanted, ...Object.keys(TABS)].find((tab) => countIn(found, tab)) ?? "templates";
 
+const partOf = (count, total) => (count < total ? `${number(count)} of ${number(total)}` : number(total));
+const andGone = (count) => (count ? `, and ${number(count)} gone` : "");
+
+function templateCount(found) {
+  const live = found.templates.filter(({ remains }) => !remains).length;
+  return partOf(live, crawled.length) + andGone(found.templates.length - live);
+}
+
+function drawSorts(tab, sort) {
+  const options = Object.entries(ORDERS[tab]).map(([value, [words]]) => html("option", { value }, words));
+  byId("sort").replaceChildren(...options);
+  Object.assign(byId("sort"), { value: sortIn(tab, sort), disabled: options.length < 2 });
+}
+
 function drawTabs(found, open) {
   const tab = ([key, { name, total }]) => {
     const count = countIn(found, key);
-    const words = [`${name} `, muted(count < total ? `${number(count)} of ${number(total)}` : number(total))];
+    const words = [`${name} `, muted(key === "templates" ? templateCount(found) : partOf(count, total))];
     const link = { class: "tab", id: `tab-${key}`, "aria-current": key === open ? "page" : undefined };
     return count ? placeLink(key, link, words) : html("span", link, words);
   };
@@ -27,19 +41,19 @@ function drawTabs(found, open) {
   );
 }
 
-function pageAnswer({ templates: holders, statuses, isExact }) {
+function placesOf({ templates: holders, statuses }) {
   const places = [
     ...holders.map((template) => ["in template ", badgeLink(template)]),
     ...statuses.map((status) => (status === "ok" ? "unclustered" : `unusable: ${data.reasons[status][0]}`)),
   ];
-  const which = isExact ? "This page is " : "This page, under another spelling of its URL, is ";
-  return [which, places.map((place, at) => [at > 0 && ", and also ", place]), "."];
+  return [places.map((place, at) => [at > 0 && ", and also ", place]), "."];
 }
 
 function answerTo(found) {
-  const { query, page, host, isUnknownPage } = found;
+  const { query, page, home, host, isUnknownPage } = found;
   const isEmpty = !Object.keys(TABS).some((tab) => countIn(found, tab));
-  if (page) return pageAnswer(page);
+  if (page) return [page.isExact ? "This page is " : "This page, under another spelling of its URL, is ", placesOf(page)];
+  if (home) return [`The home page of ${host} is `, placesOf(home)];
   if (isUnknownPage)
     return `No crawled page has this URL. These are ${host ? `all of ${host}` : "those that contain it"}.`;
   if (host && isEmpty) return `The crawl has pages of ${host}, but none is in a template or listed here.`;
@@ -70,9 +84,10 @@ function leftOut() {
 // `range` is the part of the list to draw. The list keeps it up to date as more is shown.
 function drawResults(found, tab, sort, range) {
   const answer = answerTo(found);
-  const manner = { isWanted: found.isWanted, isGrouped: sort === "site" };
+  const manner = { ...found, isGrouped: sortIn("templates", sort) === "site" };
   const view = countIn(found, tab) ? TABS[tab].view(found[tab], range, manner) : [];
   drawTabs(found, tab);
+  drawSorts(tab, sort);
   byId("answer").replaceChildren(...(answer ? [notice(answer)] : []));
   byId("found").replaceChildren(...[tab === "templates" && !found.page && leftOut(), ...view].filter(Boolean));
 }

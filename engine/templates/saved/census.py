@@ -15,7 +15,7 @@ from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.pages.hosts import site_of
 from pagekin.engine.pages.subset import take_spans
 from pagekin.engine.settings.options import Options
-from pagekin.engine.templates.notes import spaced
+from pagekin.engine.templates.notes import spaced, title_of
 from pagekin.engine.templates.url_patterns import path_and_query
 from pagekin.kernels.arrays import Array
 
@@ -33,17 +33,19 @@ class Census(NamedTuple):
     parts: dict[str, dict[str, int]]  # By feature and version, such as "classes 1": each part's holders.
     addresses: list[Address]
     of_exemplars: bool = False  # Which are chosen for being odd, and so say less of what is usual.
+    title: str = ""  # Of one of the pages, to know the template by once it is gone.
 
     def packed(self) -> bytes:
         return isal_zlib.compress(orjson.dumps(tuple(self)), 1)
 
     @classmethod
     def unpacked(cls, packed: bytes) -> "Census":
-        pages, parts, addresses, of_exemplars = orjson.loads(isal_zlib.decompress(packed))
+        pages, parts, addresses, of_exemplars, *title = orjson.loads(isal_zlib.decompress(packed))
         counts = [count for holders in parts.values() for count in holders.values()]
         if not all(type(count) is int and 0 < count <= pages < 1 << 31 for count in (pages, *counts)):
             raise ValueError("its counts of pages do not fit together")
-        return cls(pages, parts, [(str(site), str(path)) for site, path in addresses], bool(of_exemplars))
+        addresses = [(str(site), str(path)) for site, path in addresses]
+        return cls(pages, parts, addresses, bool(of_exemplars), "".join(map(str, title)))
 
     def plus(self, other: "Census") -> "Census":
         shared = self.parts.keys() & other.parts.keys()
@@ -54,7 +56,8 @@ class Census(NamedTuple):
         earlier = [address for address in self.addresses if address not in other.addresses]
         later = _some(other.addresses, max(ADDRESSES_KEPT // 2, ADDRESSES_KEPT - len(earlier)))
         addresses = _some(earlier, ADDRESSES_KEPT - len(later)) + later
-        return Census(self.pages + other.pages, parts, addresses, self.of_exemplars or other.of_exemplars)
+        of_exemplars = self.of_exemplars or other.of_exemplars
+        return Census(self.pages + other.pages, parts, addresses, of_exemplars, self.title or other.title)
 
 
 class CensusTaker:
@@ -79,7 +82,8 @@ class CensusTaker:
             }
             for rows in samples:
                 parts = {kind: next(counts) for kind, counts in holders.items()}
-                yield Census(len(rows), parts, self._addresses(rows))
+                title = _as_text(title_of(self._corpus, rows[0])) if rows else ""
+                yield Census(len(rows), parts, self._addresses(rows), title=title)
 
     def _addresses(self, rows: list[int]) -> list[Address]:
         urls = (self._corpus.rows.cited(row)[1] for row in _some(rows))
