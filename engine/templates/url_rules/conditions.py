@@ -121,10 +121,13 @@ class Index:
         if is_fine:
             for text, bits in texts.items():
                 for form in _fine_forms(text, part is Part.PARAMETER):
-                    table[key] = table.get(key := (part, place, *form), 0) | bits
+                    key = (part, place, *form)
+                    table[key] = table.get(key, 0) | bits
             return table
+        shape = Form.SHAPE
         for text, bits in texts.items():
-            table[key] = table.get(key := (part, place, Form.SHAPE, _shape(text)), 0) | bits
+            key = (part, place, shape, _shape(text))
+            table[key] = table.get(key, 0) | bits
         if place != "":  # A lone word must have some form.
             table[part, place, Form.ANY, ""] = reduce(or_, table.values(), 0)
         return table
@@ -156,6 +159,8 @@ class Index:
 def _shape(text: str) -> str:
     if text.isalpha():
         return text
+    if text.isdigit() and text.isascii():
+        return DIGITS
     return _NUMBER.sub(DIGITS, text) if "%" not in text else _ESCAPE_OR_NUMBER.sub(_shaped, text)
 
 
