@@ -10,7 +10,8 @@ const CHANGE_WORDS = {
 const changeTag = (id) =>
   changes.has(id) && html("span", { class: `tag ${changes.get(id).change}` }, changes.get(id).change);
 
-const goneExample = ({ example, title }) => pageLine(asPage(example), "", title && html("p", {}, html("bdi", {}, title)));
+const goneExample = ({ example, title }) =>
+  pageLine(asPage(example), "", title && html("p", {}, html("bdi", {}, title)));
 
 // `where` tells the card's copy from that at the top of the report.
 function changeDetails({ id, change, previous, before, lost, gained, gone: remains }, where, isMatch = () => false) {

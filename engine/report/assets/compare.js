@@ -65,8 +65,10 @@ function drawChoices(one) {
   const nearest = query ? [] : (one.card?.nearest ?? []).map(([id]) => id);
   const ids = new Set([...nearest, ...search(query, "largest").templates.map(({ id }) => id)]);
   const others = [...ids].map((id) => templateWithId.get(id)).filter((other) => other !== one && other.size);
-  const row = (other) =>
-    placeLink(`compare-${one.id}-${other.id}`, { class: "near" }, nameplate(other), html("b", {}, number(other.size)));
+  const row = (other) => {
+    const size = html("b", {}, counted(other.size, "page"));
+    return placeLink(`compare-${one.id}-${other.id}`, { class: "near" }, nameplate(other), size);
+  };
   const list = rangedList(others, row, CHOICES_SHOWN, { from: 0, to: CHOICES_SHOWN });
   byId("choices").replaceChildren(others.length ? list : muted("No other template matches."));
 }

@@ -39,7 +39,8 @@ const restoreTheme = () => setTheme(withStorage((storage) => storage.getItem(THE
 function switchTheme() {
   const theme = document.documentElement.dataset.theme === "dark" ? "light" : "dark";
   setTheme(theme);
-  withStorage((storage) => (theme === systemTheme() ? storage.removeItem(THEME_KEY) : storage.setItem(THEME_KEY, theme)));
+  if (theme === systemTheme()) withStorage((storage) => storage.removeItem(THEME_KEY));
+  else withStorage((storage) => storage.setItem(THEME_KEY, theme));
 }
 
 restoreTheme();

@@ -52,7 +52,8 @@ function placesOf({ templates: holders, statuses }) {
 function answerTo(found) {
   const { query, page, home, host, isUnknownPage } = found;
   const isEmpty = !Object.keys(TABS).some((tab) => countIn(found, tab));
-  if (page) return [page.isExact ? "This page is " : "This page, under another spelling of its URL, is ", placesOf(page)];
+  if (page?.isExact) return ["This page is ", placesOf(page)];
+  if (page) return ["This page, under another spelling of its URL, is ", placesOf(page)];
   if (home) return [`The home page of ${host} is `, placesOf(home)];
   if (isUnknownPage)
     return `No crawled page has this URL. These are ${host ? `all of ${host}` : "those that contain it"}.`;
