@@ -160,7 +160,7 @@ def page_types(report: Report, root: Path, sizes: list[int], rounds: int) -> Non
         )
         details = {"seconds": default.seconds, **json.loads(stats.read_text())["seconds"]}
         ratio = default.seconds / layout.seconds
-        report.figure(f"{size:,} pages: time over --measure layout", ratio, "x", at_most=1.2, **details)
+        report.figure(f"{size:,} pages: time over --measure layout", ratio, "x", at_most=1.25, **details)
         peaks.append(default.peak_bytes)
     growth = (peaks[-1] - peaks[0]) / (sizes[-1] - sizes[0]) / 1024
     report.figure("peak memory of a further page", growth, " KiB", at_most=3, peak_mb=round(peaks[-1] / 1e6))

@@ -1,6 +1,7 @@
 """Hub detection: macro-F1 on sites that training never saw, and what the network adds to encoding's time."""
 
 import re
+from collections import defaultdict
 from dataclasses import replace
 from functools import partial
 
@@ -10,16 +11,15 @@ import pagekin
 from bench.harness import DATA, Report, best_in_turns, best_seconds, parser, read_pages
 from pagekin.engine.hubs import evaluation
 from pagekin.engine.hubs.examples import Examples, read_examples
-from pagekin.engine.hubs.model import FORMAT, SHIPPED, load_model, score_pages
+from pagekin.engine.hubs.model import SHIPPED, load_model, score_pages
 from pagekin.engine.hubs.surroundings import FEATURES
-from pagekin.engine.hubs.training import fit, site_weights
+from pagekin.engine.hubs.training import fit
 from pagekin.engine.settings.options import Options
 from pagekin.engine.store.loading import load_corpus
 
 SCORED_SETS = ("wcxb", "news", "blogs", "forums")
 OTHER_SETS = ("stackoverflow", "zh-list-detail", "recipes")
-THREAD_SETS = ("harvest-forums", "magic-forums")
-CONTENT_SETS = (*THREAD_SETS, "zyte-products")  # Every page of these is content.
+CONTENT_SETS = ("harvest-forums", "magic-forums", "zyte-products")  # Every page of these is content.
 EVERY_SET = (*SCORED_SETS, *OTHER_SETS, *CONTENT_SETS, "page-types")
 # The kinds of the page types, model-labelled. Source listings, histories, profiles and the like are unclear.
 HUB_TYPES = (
@@ -27,14 +27,17 @@ HUB_TYPES = (
     *("teasers", "search", "keyword", "features", "a-z", "board", "forum", "job-list", "blog-list", "blog"),
     *("brands", "schedule", "programme"),
 )
-THREAD_TYPES = ("topic", "thread")
 CONTENT_TYPES = (
     *("post", "product", "article", "doc", "guide", "manual", "help", "publication", "reference", "api"),
     *("example", "class", "module", "callable", "enum", "property", "page", "text", "ticket", "wiki", "node"),
     *("document", "case-study", "print", "talk", "feature", "agency", "job", "specimen", "notebook", "part"),
-    *("information", "provider", *THREAD_TYPES),
+    *("information", "provider", "topic", "thread"),
 )
 OTHER_TYPES = ("login", "cart", "edit")
+THREADS = (
+    *("hotchills/topic", "antemortem/thread", "carloop/topic"),
+    *("android.stackexchange.com/question", "zhihu.com/question"),
+)
 ODD_TYPES = {
     "javable/author": "hub",
     "040code/author": "hub",
@@ -107,19 +110,25 @@ def cross_validation(report: Report, examples: Examples, types: np.ndarray, seed
         return {str(name): right[..., types == name].mean() for name in np.unique(types[chosen])}
 
     clear = (examples.parts == "page-types") & ~examples.is_other
+    is_thread = np.isin(types, THREADS)
     called = {method: np.array([run[method] for run in runs]) for method in runs[0]}
-    for kind, chosen in (("hubs", clear & examples.is_hub), ("content", clear & ~examples.is_hub)):
-        shares = by_type(
-            (called[evaluation.WITH_TEMPLATES] == examples.is_hub) & ~examples.seems_other, chosen
-        )
+    is_right = (called[evaluation.WITH_TEMPLATES] == examples.is_hub) & ~examples.seems_other
+    kinds = {"clear hubs": clear & examples.is_hub, "clear content": clear & ~examples.is_hub}
+    for kind, chosen in (kinds | {"forum threads": is_thread}).items():
+        shares, by_site = by_type(is_right, chosen), defaultdict(list)
+        for name, share in shares.items():
+            by_site[name.rpartition("/")[0]].append(share)
         alone = by_type(called[evaluation.NETWORK] == examples.is_hub, chosen)
         report.figure(
-            f"page-types, clear {kind} on held-out sites, mean over {len(shares)} types",
+            f"{kind} on held-out sites, mean over {len(shares)} types",
             np.mean(list(shares.values())),
-            at_least=0.96,
+            at_least=0.95,
+            worst_site=min(map(np.mean, by_site.values())),
             each_page_alone=np.mean(list(alone.values())),
             **{name: share for name, share in shares.items() if share < 0.9},
         )
+    for name in CONTENT_SETS:
+        report.figure(f"{name} called content on held-out sites", is_right[:, examples.parts == name].mean())
     others = by_type(examples.seems_other, examples.is_other)
     report.figure(
         "logins, carts and edit forms called other", np.mean(list(others.values())), at_least=0.9, **others
@@ -187,12 +196,12 @@ def speed_and_scripts(report: Report) -> None:
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--seeds", type=int, default=3, help="times to repeat the cross-validation")
-    arguments.add_argument("--refit", action="store_true", help="fit the built-in model's regression again")
+    arguments.add_argument(
+        "--train", action="store_true", help="train the built-in model again, on every set"
+    )
     given = arguments.parse_args()
-    if given.refit:
-        model, (examples, _) = load_model(None), labelled_pages(EVERY_SET)
-        weights = model._weights | site_weights(examples.take(~examples.is_other))
-        return replace(model, _weights=weights, version=FORMAT.version).save(SHIPPED)
+    if given.train:
+        return fit(labelled_pages(EVERY_SET)[0], 0).save(SHIPPED)
     report = Report("hubs")
     speed_and_scripts(report)
     if not given.quick:

@@ -78,11 +78,12 @@ def test_rules_of_version_2():
     assert [(record["caption"], record["cost"]) for record in records] == listing["items"]
 
 
-def test_a_hub_model_of_version_2():
-    model = HERE / "hubs" / "model-v2.npz"
+@pytest.mark.parametrize(("version", "hub", "alone"), [(2, 0.997527, 0.929098), (3, 0.995344, 0.794053)])
+def test_a_hub_model_of_a_later_version(version, hub, alone):
+    model = HERE / "hubs" / f"model-v{version}.npz"
     in_site = pagekin.hubs.detect(site(), model=model)["score"].tolist()
-    assert in_site == pytest.approx([0] * 8 + [0.997527] * 5, abs=1e-5)
-    assert pagekin.hubs.detect(site()[:1], model=model)["score"][0] == pytest.approx(0.929098, abs=1e-5)
+    assert in_site == pytest.approx([0] * 8 + [hub] * 5, abs=1e-5)
+    assert pagekin.hubs.detect(site()[:1], model=model)["score"][0] == pytest.approx(alone, abs=1e-5)
 
 
 @pytest.mark.parametrize(

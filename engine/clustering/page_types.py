@@ -147,7 +147,7 @@ class _Learner:
             groups[grown], _ = self._fitted(grown)  # As `assign` will, among all the new family's profiles.
         return self.type_of[groups]
 
-    def _left_out(self, names: Int64s, batches: Int32s, pages: Floats) -> Int64s:
+    def _left_out(self, names: Int64s, batches: Int32s, pages: Array) -> Int64s:
         """The groups whose neighbourhood has one family, or `FIRST_SAMPLE` larger groups."""
         pairs = np.unique((batches + 1).astype(np.int64) << 32 | self.families[names])
         is_out = np.bincount(pairs >> 32)[batches + 1] < 2

@@ -17,7 +17,7 @@ from pagekin.engine.settings.errors import UsageError
 from pagekin.kernels.arrays import Array, Floats
 from pagekin.kernels.threads import run_each
 
-FORMAT = Format("hub model", 2)  # A change to the network or to the counts needs a new version.
+FORMAT = Format("hub model", 3)  # A change to the network or to the counts needs a new version.
 SHIPPED = Path(__file__).with_name("model.npz")
 _PAGES_IN_SITES = 4096
 PAGES_A_STEP = 32  # Their windows stay in the cache, and BLAS starts no threads of its own for so few.
@@ -30,7 +30,7 @@ class Model:
     _weights: dict[str, Array]
     boilerplate: tuple[str, ...] | None  # The keywords that its pages were encoded with.
     trained_on: dict[str, int]  # Numbers of pages, hubs and sites, and the seed.
-    version: int = 1  # Version 1 judges each page alone.
+    version: int = 1  # Version 1 judges each page alone, and version 2 weighs all that is a page's own.
 
     def __repr__(self) -> str:
         return f"<Hub model: {', '.join(f'{name} {number:,}' for name, number in self.trained_on.items())}>"
@@ -67,10 +67,10 @@ def score_pages(
     run_each(score, -(-len(vectors) // PAGES_A_STEP), jobs)
     logits[2], links = logits[0], np.tile(counts[:, Count.LINKS], (3, 1))
     if around is not None and model.version > 1:
-        framed = np.flatnonzero(around.has_frame)
+        framed, own = np.flatnonzero(around.has_frame), around.varying if model.version > 2 else around.own
         for start in range(0, len(framed) if "site_weights" in weights else 0, _PAGES_IN_SITES):
             rows = framed[start : start + _PAGES_IN_SITES]
-            logits[2, rows] = site_model.site_logits(weights, around.own[rows], counts[rows])
+            logits[2, rows] = site_model.site_logits(weights, own[rows], counts[rows])
         logits[2, framed] = site_model.with_template(logits[2, framed], around.templates[framed])
         links[2, framed] = around.own[framed, Own.LINKS] + around.own[framed, Own.LINKED_IMAGES]
     links[1] = 1

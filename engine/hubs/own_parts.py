@@ -1,4 +1,4 @@
-"""What is a page's own, once the frame of its site is set aside."""
+"""What is a page's own, once the frame of its site is set aside; and what varies within its template."""
 
 from enum import IntEnum
 from typing import NamedTuple, cast
@@ -16,6 +16,7 @@ from pagekin.kernels.threads import run_each
 FEWEST_PAGES = 4  # Of a site, to tell its frame from chance.
 SAMPLE = 1000  # Pages of a site, from which its frame is learnt.
 MOSTLY = 0.9
+LEAST_VARYING = 0.1  # Of a page's own text. With less, its template's pages are copies of one page.
 _PAGES_AT_ONCE = 1000
 
 
@@ -63,15 +64,27 @@ class _Pieces(NamedTuple):
             values >> bits.FLAGS_SHIFT,
         )
 
-    def only(self, chosen: Bools) -> "_Pieces":
+    def only(self, chosen: Array) -> "_Pieces":
         return _Pieces(*(column[chosen] for column in self))
 
+    def of_pages(self, chosen: Bools) -> "_Pieces":
+        """With the pages counted from 0 again."""
+        some = self.only(chosen[self.pages])
+        return some._replace(pages=(np.cumsum(chosen) - 1)[some.pages])
+
     def without(self, keys: Int64s) -> "_Pieces":
-        """`keys` are in ascending order."""
-        return self.only(np.append(keys, -1)[np.searchsorted(keys, self.keys)] != self.keys)
+        return self.only(~_is_among(self.keys, keys))
+
+    def keys_in(self, templates: Array) -> Int64s:
+        """Keys that tell the pages' templates apart too."""
+        return np.asarray((templates[self.pages] + 1).astype(np.int64) << bits.LENGTH_SHIFT | self.keys)
 
     def have(self, flags: int) -> Bools:
         return np.asarray(self.flags & flags != 0)
+
+
+def _is_among(values: Int64s, ascending: Int64s) -> Bools:
+    return np.asarray(np.append(ascending, -1)[np.searchsorted(ascending, values)] == values)
 
 
 class _Spread(NamedTuple):
@@ -94,21 +107,30 @@ class _Spread(NamedTuple):
 
 class _Site(NamedTuple):
     frame: Int64s
+    template_frames: Int64s  # As `keys_in` gives them.
     names: _Spread
     link_texts: _Spread
     prose: _Spread
 
     @classmethod
-    def of(cls, sample: _Pieces, frame: Int64s) -> "_Site":
-        own = sample.without(frame)
+    def of(cls, sample: _Pieces, frame: Int64s, templates: Array) -> "_Site":
+        own, frames = sample.without(frame), [frame[:0]]
+        for template in np.flatnonzero(np.bincount(templates[templates >= 0]) >= FEWEST_PAGES).tolist():
+            if (keys := _frame(own.of_pages(templates == template))) is not None:
+                frames.append(template + 1 << bits.LENGTH_SHIFT | keys)
         linked = own.have(bits.IN_LINK)
         kinds = own.have(bits.NAMES_PAGE) & ~linked, linked, ~linked & (own.lengths >= SENTENCE)
-        return cls(frame, *(_Spread.of(own.texts[kind], own.pages[kind]) for kind in kinds))
+        spreads = (_Spread.of(own.texts[kind], own.pages[kind]) for kind in kinds)
+        return cls(frame, np.concatenate(frames), *spreads)
 
 
-def own_parts(pieces: Ragged, sites: Array, jobs: int) -> tuple[Array, Bools]:
-    """A column for each of `Own`, and whether each row's site has a known frame. Site -1 is none."""
-    sums, has_frame = np.zeros((len(sites), len(Own)), np.float32), np.zeros(len(sites), bool)
+def own_parts(pieces: Ragged, sites: Array, templates: Array, jobs: int) -> tuple[Array, Array, Bools]:
+    """The columns of `Own` for each row's own pieces and for those that vary, and whether its frame is known.
+
+    Site -1 is none, and so is template -1.
+    """
+    sums, varying = np.zeros((2, len(sites), len(Own)), np.float32)
+    has_frame = np.zeros(len(sites), bool)
     members = [
         rows for site, rows in places_by_value(sites).items() if site >= 0 and len(rows) >= FEWEST_PAGES
     ]
@@ -116,14 +138,17 @@ def own_parts(pieces: Ragged, sites: Array, jobs: int) -> tuple[Array, Bools]:
     def measure(rows: Array, site: _Site) -> None:
         def measure_some(number: int) -> None:
             some = rows[number * _PAGES_AT_ONCE : (number + 1) * _PAGES_AT_ONCE]
-            sums[some] = _sums(_Pieces.of(pieces, some).without(site.frame), len(some), site)
+            own = _Pieces.of(pieces, some).without(site.frame)
+            sums[some] = _sums(own, len(some), site)
+            varying[some] = _sums(_varying(own, templates[some], site), len(some), site)
 
         run_each(measure_some, -(-len(rows) // _PAGES_AT_ONCE), jobs if len(rows) > SAMPLE else 1)
 
     def measure_site(rows: Array) -> None:
-        sample = _Pieces.of(pieces, rows[:: -(-len(rows) // SAMPLE)])
+        sampled = rows[:: -(-len(rows) // SAMPLE)]
+        sample = _Pieces.of(pieces, sampled)
         if (frame := _frame(sample)) is not None:
-            measure(rows, _Site.of(sample, frame))
+            measure(rows, _Site.of(sample, frame, templates[sampled]))
             has_frame[rows] = True
 
     # Small sites take a thread each, and a large one takes them all.
@@ -133,8 +158,20 @@ def own_parts(pieces: Ragged, sites: Array, jobs: int) -> tuple[Array, Bools]:
         if len(rows) > SAMPLE:
             measure_site(rows)
     none = np.arange(0)
-    measure(np.flatnonzero(~has_frame), _Site.of(_Pieces.of(pieces, none), none))
-    return sums, has_frame
+    measure(np.flatnonzero(~has_frame), _Site.of(_Pieces.of(pieces, none), none, none))
+    return sums, varying, has_frame
+
+
+def _varying(own: _Pieces, templates: Array, site: _Site) -> _Pieces:
+    """Without what most of the template's pages have, such as related items, and with each text once.
+
+    A thread repeats its subject, its users' boxes and its buttons in every post.
+    """
+    varies = ~_is_among(own.keys_in(templates), site.template_frames)
+    left, whole = (np.bincount(own.pages, own.lengths * part, len(templates)) for part in (varies, 1))
+    own = own.only(varies | (left < LEAST_VARYING * whole)[own.pages])
+    texts = (own.pages << bits.TEXT_BITS | own.texts) << 1 | own.have(bits.IN_LINK)
+    return own.only(np.sort(np.unique(texts, return_index=True)[1]))
 
 
 def _frame(sample: _Pieces) -> Int64s | None:

@@ -18,7 +18,7 @@ SHAPES = {f"site_{name}": (_OWN_INPUTS + network.INPUTS,) for name in ("centre",
 SHAPES["site_bias"] = (1,)
 
 LEAST_SPREAD = 0.1
-LONE_PAGE_WEIGHT = 0.05  # Pages with no known frame add variety, but are not what this model is asked about.
+LONE_PAGE_WEIGHT = 0.15  # Pages with no known frame add variety, but are not what this model is asked about.
 TOTAL_WEIGHT = 200  # Against a penalty of 1 on the squared weights.
 SUREST = 6.0  # In log-odds. No page outvotes many of its template.
 TEMPLATE_SHARE = 0.9  # Of the verdict, in a large template.

@@ -24,6 +24,7 @@ class Surroundings(NamedTuple):
     """Each has an entry for each row."""
 
     own: Floats  # A column for each of `Own`.
+    varying: Floats  # The same, without what its template's pages share or the page repeats.
     has_frame: Bools  # Its site has enough pages to tell its frame.
     sites: Array  # Numbers; -1 for none.
     templates: Array  # Likewise. Each lies within one site.
@@ -61,9 +62,10 @@ def load_pages(
     )
     sites[np.setdiff1d(np.arange(len(corpus)), corpus.usable)] = -1
     sites[corpus.error_pages] = -1
+    templates = np.where(sites >= 0, grouping.labels, -1)
     with stage("find frames"):
-        own, has_frame = own_parts(corpus.ragged("pieces"), sites, options.threads)
-    return corpus, Surroundings(own, has_frame, sites, np.where(sites >= 0, grouping.labels, -1))
+        found = own_parts(corpus.ragged("pieces"), sites, templates, options.threads)
+    return corpus, Surroundings(*found, sites, templates)
 
 
 def site_names(corpus: Corpus, field: str | None) -> list[str]:

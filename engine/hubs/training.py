@@ -74,7 +74,7 @@ def site_weights(examples: Examples) -> dict[str, Array]:
     if around is None or len(set(examples.is_hub[around.has_frame])) < 2:
         return {}
     shares = page_weights(examples) * np.where(around.has_frame, 1, site_model.LONE_PAGE_WEIGHT)
-    fitted = site_model.fit_site_model(around.own, examples.counts, examples.is_hub, shares)
+    fitted = site_model.fit_site_model(around.varying, examples.counts, examples.is_hub, shares)
     return {name: array.astype(np.float32) for name, array in fitted.items()}
 
 

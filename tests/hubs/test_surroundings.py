@@ -43,6 +43,41 @@ def test_the_sites_frame_is_set_aside():
     assert pagekin.hubs.detect(site()[:1])["kind"][0] == "hub"  # Alone, it is all links.
 
 
+def test_a_threads_user_boxes_do_not_make_a_hub():
+    rng = random.Random(4)
+
+    def thread(number):
+        subject, users = sentence(rng, 6), [sentence(rng, 2) for _ in range(3)]
+        posts = "".join(
+            f'<div class=post><div class=poster><h4><a href="/u/{n % 3}">{users[n % 3]}</a></h4>'
+            f'<ul><li>Member<li><a href="/u/{n % 3}"><img src=a.png></a></ul></div>'
+            f'<h5><a href="/m/{n}">Re: {subject}</a></h5>'
+            f"<div class=inner>{sentence(rng, rng.randint(10, 50))}</div></div>"
+            for n in range(12)
+        )
+        return page(f"topic/{number}", subject, posts)
+
+    kinds = pagekin.hubs.detect([*map(thread, range(6)), *site()[8:]])["kind"].tolist()
+    assert kinds == ["content"] * 6 + ["hub"] * 5
+
+
+def test_items_that_every_product_suggests_do_not_make_a_hub():
+    rng = random.Random(5)
+    suggested = f"<ol class=more>{links(rng, 16)}</ol>"
+    products = [
+        page(f"p/{n}", sentence(rng, 4), f"<div class=item><p>{sentence(rng, 45)}</p></div>{suggested}")
+        for n in range(5)
+    ]
+    kinds = pagekin.hubs.detect([*products, *site()])["kind"].tolist()
+    assert kinds == ["content"] * 13 + ["hub"] * 5
+
+
+def test_a_hub_that_was_captured_often_keeps_its_links():
+    front = f"<ol class=front>{links(random.Random(6), 12)}</ol>"
+    captures = [page("", "Front page", f"{front}<p>At {hour}:00</p>") for hour in range(5)]
+    assert pagekin.hubs.detect([*captures, *site()])["kind"].tolist()[:5] == ["hub"] * 5
+
+
 @pytest.mark.parametrize(
     "odd",
     [
@@ -84,7 +119,8 @@ def test_stored_pages_get_the_verdicts_of_raw_ones(tmp_path):
 
 
 def test_a_corpus_from_1_0_0_is_judged_a_page_at_a_time():
-    table = pagekin.hubs.detect(Path(__file__).parents[1] / "store/version_1")
+    here = Path(__file__).parent
+    table = pagekin.hubs.detect(here.parent / "store/version_1", model=here / "model-v2.npz")
     assert table["score"][:2].tolist() == pytest.approx([0.04559, 0.246653], abs=1e-5)  # As in 1.0.0.
 
 
@@ -97,10 +133,24 @@ def test_own_text_is_what_most_distinct_pages_lack(seed, monkeypatch):
     pages += pages[:6]
     sites = np.array([rng.choice([-1, 0, 0, 0, 1, 1, 2]) for _ in pages])
     pieces = Ragged(offsets_of(np.array(list(map(len, pages)))), np.concatenate(pages))
-    sums, has_frame = own_parts(pieces, sites, 2)
+    templates = np.array([rng.choice([-1, 2 * site, 2 * site, 2 * site + 1]) for site in sites]).clip(-1)
+    sums, varying, has_frame = own_parts(pieces, sites, templates, 2)
     for row, own in enumerate(pages):
         distinct = {frozenset(other) for other, s in zip(pages, sites, strict=True) if s == sites[row] >= 0}
         seen = Counter(text for other in distinct for text in other)
         kept = [text for text in own if len(distinct) < 4 or 2 * seen[text] <= len(distinct)]
         assert has_frame[row] == (len(distinct) >= 4)
-        assert sums[row, Own.TEXT] == sum(text >> bits.LENGTH_SHIFT for text in kept)
+        assert sums[row, Own.TEXT] == length_of(kept)
+        frame = {text for text in texts if 2 * seen[text] > len(distinct)}
+        alike = {
+            frozenset(other) - frame
+            for other, t in zip(pages, templates, strict=True)
+            if t == templates[row] >= 0
+        }
+        left = [text for text in kept if 2 * sum(text in other for other in alike) <= len(alike)]
+        has_say = len(distinct) >= 4 and len(alike) >= 4 and length_of(left) >= length_of(kept) / 10
+        assert varying[row, Own.TEXT] == length_of(left if has_say else kept)
+
+
+def length_of(texts):
+    return sum(text >> bits.LENGTH_SHIFT for text in texts)
