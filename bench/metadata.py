@@ -1,4 +1,4 @@
-"""Titles, authors and dates beside trafilatura's, and the posts of threads: accuracy and speed."""
+"""Titles, authors and dates beside trafilatura's: accuracy and speed."""
 
 import logging
 import re

@@ -10,7 +10,7 @@ from typing import Any
 import pagekin
 from bench.extraction import LISTINGS
 from bench.harness import DATA, PAGEKIN, Report, best_process, parser, read_pages
-from bench.metadata import Page, is_held_out, words
+from bench.metadata import Page, words
 
 Row = dict[str, Any]
 SAME_TEXT = 0.8  # The F1 of a post's words at which it is the labelled one.
@@ -72,12 +72,8 @@ def field_f1(name: str, pages: list[Page], rows: Iterable[Row]) -> float:
 def report_products(report: Report) -> None:
     pages = read_pages(DATA / "zyte-products.jsonl.zst")
     ours, theirs = [(rows or [{}])[0] for rows in table(pages, "product")], list(map(by_extruct, pages))
-    held = [(page, row) for page, row in zip(pages, ours, strict=True) if is_held_out(page)]
-    details = {
-        "extruct": field_f1("price", pages, theirs),
-        "held out": field_f1("price", *zip(*held, strict=True)),
-    }
-    report.figure("zyte-products: F1 of prices", field_f1("price", pages, ours), at_least=0.85, **details)
+    peer = field_f1("price", pages, theirs)
+    report.figure("zyte-products: F1 of prices", field_f1("price", pages, ours), at_least=0.85, extruct=peer)
     for name in ("availability", "brand", "sku"):
         report.figure(f"zyte-products: F1 of {name}", field_f1(name, pages, ours))
 

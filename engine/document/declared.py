@@ -26,11 +26,12 @@ Thing: TypeAlias = dict[str, Any]
 
 NODE_KEY = "@node"  # In a thing from microdata or RDFa, its element.
 SCRIPTS_EXPECTED = 256
+MOST_NESTED = 16  # Texts of properties within one another. Deeper ones are tags that were left open.
 TYPE_BYTES = 160  # From a key to the end of the names of its types.
 _SCRIPT, _META = TAG["script"], TAG["meta"]
 _TYPE, _PROPERTY, _NAME, _ITEMPROP, _HTTP_EQUIV = keys_of("type property name itemprop http-equiv")
 _ITEMSCOPE, _ITEMTYPE, _TYPEOF_KEY = keys_of("itemscope itemtype typeof")
-_LD_JSON = np.int64(word_of(b"ld+json"))
+_LD_JSON = word_of(b"ld+json") + ORIGIN
 _AT_TYPE, _M_TYPE, _TYPEOF = map(word_of, (b"@type", b"mtype", b"typeof="))
 _seek_y = seeker(b"yY")
 _WRAPPING = re.compile(r"^(?:\s|/\*|\*/|//|<!--|<!\[CDATA\[)+")
@@ -152,6 +153,7 @@ def _read_items(document: Document) -> list[Thing]:
     owners = owners[np.argsort(nodes["attributes"][owners], kind="stable")]
     marked = np.unique(owners[np.searchsorted(nodes["attributes"][owners], places, "right") - 1])
     around: list[tuple[int, Thing]] = []
+    open_ends: list[int] = []
     for node, end in zip(marked.tolist(), nodes["end"][marked].tolist(), strict=True):
         while around and around[-1][0] <= node:
             around.pop()
@@ -167,7 +169,10 @@ def _read_items(document: Document) -> list[Thing]:
             value = {"@type": [_last_part(each) for each in kind.split()], NODE_KEY: node}
             outermost += [] if names else [value]
         elif names:
-            value = _item_value(document, node, given, names[0])
+            open_ends = [each for each in open_ends if each > node]
+            if len(open_ends) == MOST_NESTED:
+                continue
+            value, open_ends = _item_value(document, node, given, names[0]), [*open_ends, end]
         for name in names:
             known = around[-1][1].setdefault(name, value)
             if isinstance(known, list):

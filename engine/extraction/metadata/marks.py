@@ -140,7 +140,7 @@ def kind_of(page: Bytes, node: Record, attributes: Array) -> int:
     kind = KEYS[node["tag"]] + ORIGIN
     while at < stop and _IN_CLASS[page[at]]:
         kind, at = kind * 31 + page[at], at + 1
-    return kind
+    return int(kind)
 
 
 @loop

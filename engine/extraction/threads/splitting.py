@@ -88,9 +88,10 @@ class Thread:
         # A reply in a list within its parent, or an opening post in a box of its own, starts further in.
         usual = Counter(self.kinds[starts].tolist()).most_common(1)[0][0]
         for number in np.flatnonzero(self.kinds[starts] != usual).tolist():
-            around = self.document.lineage(anchors.item(number))
-            around = around[: around.index(starts[number]) + (1 if number else LEVELS_ABOVE)]
-            starts[number] = next((node for node in around if self.kinds[node] == usual), starts[number])
+            node, above = anchors.item(number), 1 if number else LEVELS_ABOVE
+            while above and node > 0 and self.kinds[node] != usual:
+                node, above = nodes["parent"].item(node), above - (node <= starts[number])
+            starts[number] = node if above and node > 0 else starts[number]
         ends, parents = nodes["end"][starts].astype(np.int64), nodes["parent"][starts]
         following = np.append(starts[1:], len(nodes))
         # A post may be several siblings, such as a row for its byline and one for its text.

@@ -67,7 +67,7 @@ def shown_posts(document: Document) -> list[dict[str, Any]]:
         thread.take_lone_comment()
     if not thread.is_conversation():
         return []
-    bylines, rows = read_bylines(thread), []
+    bylines, rows = read_bylines(thread), list[dict[str, Any]]()
     bodies = thread.bodies(np.sort([node for each in bylines for node in (each.author_node, each.date_node)]))
     links = np.flatnonzero(document.nodes["tag"] == TAG["a"])
     for start, stop, byline, body in zip(

@@ -188,7 +188,7 @@ class Shop:
             bits, distance = self.lines.marks[offer.block], offer.block - self._headline
             words = len(self.lines.texts[offer.block].split())
             worth = (
-                3 * bool(bits & marks.PRICE)
+                3.0 * bool(bits & marks.PRICE)
                 + bool(bits & marks.SALE)
                 - 6 * bool(bits & marks.EXTRA and len(self.lines.prices[offer.block]) == 1)
             )

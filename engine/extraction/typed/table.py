@@ -38,8 +38,9 @@ class TypedExtractor:
             zip(pages.markup, pages.clusters, pages.urls, pages.statuses, strict=True)
         ):
             found = self._things(markup, url, rule_id) if status == OK else []
-            numbered = [(page, number, row, OK) for number, row in enumerate(found, 1)]
-            rows += numbered or [(page, None, {}, NO_MATCH if status == OK else status)]
+            rows += [(page, number, row, OK) for number, row in enumerate(found, 1)]
+            if not found:
+                rows.append((page, None, {}, NO_MATCH if status == OK else status))
         columns: dict[str, list[Any]] = {RECORD: [row[1] for row in rows]}
         known = _columns_of(_tally(row[2] for row in rows)) if self._columns is None else self._columns
         for name, is_list in known.items():

@@ -42,7 +42,7 @@ def learn_typed(crawl: Crawl, rows: Int64s, kind: str, will_save: bool) -> tuple
     read: Callable[[Document], Values] = (
         _product_values if name == PRODUCT else lambda page: _one(page, wanted)
     )
-    teachers = []
+    teachers: list[tuple[Scope, Values]] = []
     for document in crawl.documents(crawl.sample(rows[declares], PAGES_SAMPLED)):
         if len(teachers) < TEACHERS and (values := read(document)):
             teachers.append((Scope(Page(document)), values))
