@@ -3,7 +3,7 @@ import random
 import pytest
 
 from pagekin.engine.document.tree import Document
-from pagekin.engine.extraction.text.threads import find_posts
+from pagekin.engine.extraction.text.posts import find_posts
 
 NAMES = ("ada", "Bo Li", "cy_77", "Дима")
 SHAPES = {

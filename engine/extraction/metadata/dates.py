@@ -3,7 +3,7 @@
 import datetime
 import re
 from collections.abc import Container, Iterable
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -170,6 +170,7 @@ def shown_date(found: Clues, reader: DateReader, ignored: Container[int]) -> str
     return chosen
 
 
+@lru_cache(1024)
 def is_other_date(label: str) -> bool:
     """Whether a date's label says that it is not that of publication."""
     return _NOT_PUBLISHED.search(label.lower()) is not None

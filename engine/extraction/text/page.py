@@ -13,8 +13,8 @@ from pagekin.engine.extraction.metadata.reading import read_metadata
 from pagekin.engine.extraction.rules import TextRule
 from pagekin.engine.extraction.tables import NO_TEXT
 from pagekin.engine.extraction.text.knowledge import NOTHING_KNOWN, Knowledge
+from pagekin.engine.extraction.text.posts import find_posts
 from pagekin.engine.extraction.text.scoring import Choice, main_blocks, spans_of
-from pagekin.engine.extraction.text.threads import find_posts
 from pagekin.engine.pages.batch import OK
 
 BY_TEMPLATE, BY_PAGE, DECLARED = "template", "page", "declared"  # The methods.

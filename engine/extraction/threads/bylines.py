@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from functools import lru_cache
 from typing import NamedTuple
 
 from pagekin.engine.document.nodes import ROOT
@@ -86,6 +87,7 @@ def _authors(document: Document, posts: list[list[Sign]]) -> list[tuple[str, int
     return authors
 
 
+@lru_cache(1024)
 def _name(text: str) -> str:
     return _LEAD.sub("", text[:-1] if text.startswith("(@") else text).strip(" ,:")
 

@@ -167,8 +167,10 @@ class Thread:
 
     def signs_by_post(self, starts: Array, stops: Array) -> list[list[Sign]]:
         firsts, lasts = (np.searchsorted(self._nodes, each).tolist() for each in (starts, stops))
-        signs = list(map(Sign._make, self._signs.tolist()))
-        return [signs[first:last] for first, last in zip(firsts, lasts, strict=True)]
+        return [
+            list(map(Sign._make, self._signs[first:last].tolist()))
+            for first, last in zip(firsts, lasts, strict=True)
+        ]
 
     def has_marked_names(self) -> bool:
         return bool(

@@ -105,7 +105,7 @@ def _post_rules(documents: list[Document], will_save: bool) -> tuple[FieldRule, 
     found: list[list[Values]] = []
     for document in documents:
         found.append(posts.shown_posts(document))
-        if len(found) == TEACHERS + 1 and not any(found):  # The largest pages come first.
+        if len(found) == 2 and not any(found):  # The largest pages come first.
             return ()
     if sum(len(each) > 1 for each in found) < max(len(found) / 2, 2):
         return ()
