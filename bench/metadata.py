@@ -98,7 +98,7 @@ def main() -> None:
         for column in COLUMNS:
             (right, precision), peer = scores(column, pages, ours), scores(column, pages, theirs)
             details = {"precision": precision, "trafilatura's": peer[1], "pages": len(pages)}
-            report.figure(f"{name}: {column}s that are right", right, at_least=round(peer[0], 3), **details)
+            report.figure(f"{name}: {column}s that are right", right, at_least=peer[0], **details)
         report.figure(f"{name}: metadata of a page", microseconds(read_metadata, pages), " µs")
         report.figure(f"{name}: note of a page", microseconds(note_of, pages), " µs")
 
