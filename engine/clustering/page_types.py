@@ -1,4 +1,4 @@
-"""The default method's second step: from families, which share a frame, to the page types in each.
+"""The default method's second step: from families, which share a frame, to page types.
 
 docs/page-types.md has the definition. Pages are taken in an order that their content alone decides, so the
 result does not depend on the input's.

@@ -61,7 +61,7 @@ class Lesson(NamedTuple):
 def merge_profiles(given: Groups, model: Floats, lesson: Lesson, merges: Array) -> None:
     """`model` has a weight for each feature, and then a bias. `merges` gets a `MERGE` for each group."""
     profiles, details, pages, batches, across = given
-    sums, features = np.zeros((2, ALL_SUMS)), np.zeros(ACROSS + 1)
+    sums, features = np.zeros((2, ALL_SUMS)), np.zeros((1, ACROSS + 1))[0]  # Each form of `zeros` compiles.
     features[ACROSS] = across
     for batch in range(len(batches) - 1):
         first, count = batches[batch], batches[batch + 1] - batches[batch]
@@ -82,7 +82,7 @@ def merge_profiles(given: Groups, model: Floats, lesson: Lesson, merges: Array) 
         cells, seen = np.zeros((count, width), CELL), np.zeros((count, width), np.int32)
         groups, parts = np.zeros(count, GROUP), np.zeros(width, PART)
         _fill(profiles, details, pages, first, part_of, cells, groups, parts)
-        turns, nearest = np.zeros((count, count)), np.zeros(count, np.int32)
+        turns, nearest = np.zeros((count, count)), np.zeros(count, np.int64)
         _merge(cells, seen, groups, parts, turns, nearest, model, sums, features, lesson, first, merges)
 
 
@@ -153,7 +153,7 @@ def _merge(
     groups: Array,
     parts: Array,
     turns: Floats,
-    nearest: Int32s,
+    nearest: Int64s,
     model: Floats,
     sums: Floats,
     features: Floats,
@@ -175,7 +175,7 @@ def _merge(
         for a in range(count):
             if turns[a, nearest[a]] < turns[gone, nearest[gone]]:
                 gone = a
-        kept = int(nearest[gone])
+        kept = nearest[gone]
         turn = turns[gone, kept]
         if turn >= _EVEN:
             return
