@@ -64,7 +64,12 @@ class FieldExtractor(_Readers):
 
 
 def _as_text(value: str | list[str]) -> str:
-    return value if isinstance(value, str) else ", ".join(value)
+    """Items have commas between them, and sentences only spaces."""
+    if isinstance(value, str):
+        return value
+    return (" " if any(each.endswith((".", "!", "?", ":", "。")) for each in value[:-1]) else ", ").join(
+        value
+    )
 
 
 def first_values(rules: Sequence[FieldRule], documents: Sequence[Document]) -> dict[str, dict[int, str]]:

@@ -4,7 +4,8 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from pagekin.engine.extraction.fields.automatic.naming import declared_as, field_name
-from pagekin.engine.extraction.fields.automatic.slots import IMAGE, LINK, VALUE, Slot, SlotTree
+from pagekin.engine.extraction.fields.automatic.slots import IMAGE, LINK, VALUE, Slot
+from pagekin.engine.extraction.fields.automatic.tree import SlotTree
 from pagekin.engine.extraction.fields.table import LIST, RECORD
 from pagekin.engine.extraction.tables import OWN_COLUMNS
 

@@ -19,7 +19,8 @@ from pagekin.engine.extraction.fields.automatic.naming import (
     list_name,
 )
 from pagekin.engine.extraction.fields.automatic.overlay import is_common
-from pagekin.engine.extraction.fields.automatic.slots import IMAGE, LINK, VALUE, Slot, SlotTree
+from pagekin.engine.extraction.fields.automatic.slots import IMAGE, LINK, VALUE, Slot, slots_of
+from pagekin.engine.extraction.fields.automatic.tree import SlotTree
 from pagekin.engine.extraction.fields.cutting import cut
 from pagekin.engine.extraction.fields.page import is_unseen, texts_of, without_struck
 from pagekin.engine.extraction.fields.portable import made_portable
@@ -46,7 +47,7 @@ def learn_slots(sample: Sequence[Document], will_save: bool = False) -> tuple[Fi
 
 def _rules(tree: SlotTree, sample: Sequence[Document]) -> list[FieldRule]:
     lists = defaultdict(list)
-    slots = list(tree.slots())
+    slots = list(slots_of(tree))
     starts = _records_selectors(tree, sample, {slot.records for slot in slots if slot.records})
     labels = {tree.label(slot.number) for slot in slots}
     for column in _filled(
@@ -187,7 +188,7 @@ def _varies(column: Column, labels: set[str]) -> bool:
         return False
     if column.slot.kind == IMAGE and len(values) <= min(MOST_ICONS, len(column.cells) / 3):
         return False
-    return len(values) > 1 and any(map(str.isalnum, "".join(values)))
+    return len({each.lower().rstrip("s") for each in values}) > 1 and any(map(str.isalnum, "".join(values)))
 
 
 def _by_page(column: Column) -> list[tuple[str, ...]]:

@@ -10,11 +10,19 @@ from itertools import takewhile
 from pagekin.engine.document.declared import json_ld, listed, text_of, things_in, types_of
 from pagekin.engine.document.selectors.steps import TEXT
 from pagekin.engine.document.tree import Document
-from pagekin.engine.extraction.fields.automatic.slots import VALUE, Slot, SlotTree
+from pagekin.engine.extraction.fields.automatic.slots import VALUE, Slot
+from pagekin.engine.extraction.fields.automatic.tree import SlotTree
 
 LEVELS_NAMED, MOST_WORDS = 3, 3
 NUMBER = "number"
-_TAG_NAMES = {"h1": "title", "time": "date", "address": "address"}
+_TAG_NAMES = {
+    "h1": "title",
+    "time": "date",
+    "address": "address",
+    "figcaption": "caption",
+    "cite": "author",
+    "blockquote": "quote",
+}
 _HEADINGS = frozenset(("h2", "h3", "h4", "h5", "h6"))
 # Classes that say how a thing looks, and not what it is.
 _STYLE = re.compile(
@@ -116,7 +124,7 @@ def _class_names(tree: SlotTree, slot: int) -> list[str]:
 def field_name(tree: SlotTree, slot: Slot, values: Sequence[str], declared_as: str) -> str:
     if not slot.number:
         return "_".join(words_of(slot.selectors[0].steps[0].value)) or "page_title"
-    if slot.kind != VALUE or tree.is_trail(slot.number):
+    if slot.kind != VALUE or slot.is_trail:
         return "breadcrumbs" if slot.kind == VALUE else slot.kind
     lineage = list(_lineage(tree, slot.number))
     own = list(takewhile(lambda each: each != slot.records, lineage)) or lineage[:1]
@@ -153,8 +161,8 @@ def list_name(tree: SlotTree, slot: int, fields: Sequence[str]) -> str:
     own = (name for each in around for name in _class_names(tree, each))
     names = [*own, *filter(None, map(tree.label, around))]
     for each in around[: 1 + (len(fields) > 2 or not _class_names(tree, slot))]:
-        if kind := _KIND_OF_ITEM.search(tree.words(each)):
-            return "related_" * any("related" in tree.words(each) for each in around) + kind[1] + "s"
+        if kinds := next(filter(None, map(_KIND_OF_ITEM.findall, tree.words(each).split())), None):
+            return "related_" * any("related" in tree.words(each) for each in around) + str(kinds[-1]) + "s"
     if len(fields) > 2 and any("price" in name for name in fields):
         return "products"
     by_tag = {"tr": "rows", "article": "articles", "img": "images"}.get(tree.tag(slot), "items")

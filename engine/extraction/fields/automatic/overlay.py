@@ -13,14 +13,18 @@ from pagekin.engine.extraction.fields.automatic.placing import (
     AS_STEP,
     DRAFT,
     IN_RECORD,
+    IS_TRUSTED,
     PLACED_COLUMNS,
+    RANK_COLUMNS,
     count_in_records,
     place_nodes,
 )
 from pagekin.engine.extraction.fields.automatic.surveying import (
     LABEL,
+    LIKELY,
     MOST_NAMES,
     SUMS,
+    SURE,
     count_names,
     measure_texts,
 )
@@ -95,16 +99,20 @@ def _ranks(names: Array, pages: int) -> Int64s:
         ~is_label | (names["changes"] > 0) | (names["pages"] > 0.8 * pages)
     )
     is_shared[NONE] = False
-    is_of_items = is_shared & ~is_label & (2 * names["items"] >= seen)
+    is_of_items = is_shared & ~is_label & (4 * names["items"] >= seen)
     # A name that only one item of a list has, such as `first`, is unique by chance.
-    is_unique = (names["repeats"] <= is_label * names["pages"] // 8) & (2 * names["inside"] < seen)
-    ranks = np.zeros((len(names), 4), np.int64)
+    is_once = names["repeats"] <= is_label * names["pages"] // 8
+    is_unique = is_once & (2 * names["inside"] < seen)
+    # An author's name also stands before a text, but not on most pages, or else several times on some.
+    is_usual = (names["sureness"] == LIKELY) | (names["pages"] >= USUAL_PART * pages)
+    is_trusted = is_shared & (~is_label | (names["sureness"] == SURE) | (is_once & is_usual))
+    ranks = np.zeros((len(names), RANK_COLUMNS), np.int64)
     ranks[:, AS_ITEM] = is_of_items * seen
     ranks[:, AS_STEP] = is_shared * (seen + _TIER * (2 * is_of_items + (10 * names["twins"] <= seen)))
-    ranks[:, AS_ANCHOR] = (is_shared & is_unique & ~is_of_items) * (
+    ranks[:, AS_ANCHOR] = (is_trusted & is_unique & ~is_of_items) * (
         names["pages"] * (2 + is_label) + is_label
     )
-    ranks[:, IN_RECORD] = is_shared
+    ranks[:, IN_RECORD], ranks[:, IS_TRUSTED] = is_shared, is_trusted
     return ranks
 
 
@@ -115,11 +123,12 @@ def _lists(drafts: Array) -> Bools:
     varies, is_rich = longest * groups > seen, drafts["weight"] >= 1.5 * seen
     is_plain_list = _IS_LISTED[tags] | ((drafts["name"] > 0) & varies & (longest >= LEAST_PLAIN_ITEMS))
     is_list = (
-        (2 * drafts["items"] >= seen + drafts["others"])
+        (np.where(is_rich & (drafts["name"] > 0), 4, 2) * drafts["items"] >= seen + drafts["others"])
         & (longest > 1)
         & (varies | (longest >= LEAST_RECORDS))
     )
     is_list &= (is_rich | is_plain_list) & ~(_IS_PROSE[tags] & (drafts["name"] == 0))
+    is_list &= (tags != TAG["td"]) | (drafts["weight"] >= 2.5 * seen)
     # Rows that each open with another label are one thing's facts. Cards may open with a brand.
     pictures = np.bincount(scopes, (tags == TAG["img"]) * drafts["moves"], len(drafts))
     is_card = (2 * pictures > seen) | ((drafts["weight"] > 4 * seen) & (longest > MOST_PARTS))

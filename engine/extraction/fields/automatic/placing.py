@@ -26,7 +26,7 @@ from pagekin.kernels.compiling import inline, loop, loop_kernel
 # list around a node.
 SLOT, DRAFT, RECORD, POSITION, PLACED_COLUMNS = range(5)
 # The columns of `ranks`, by name. A rank of 0 rules a name out.
-AS_STEP, AS_ITEM, AS_ANCHOR, IN_RECORD = range(4)
+AS_STEP, AS_ITEM, AS_ANCHOR, IN_RECORD, IS_TRUSTED, RANK_COLUMNS = range(6)
 LEAST_PROSE = 60  # Bytes of one text or paragraph.
 GIANT, LEAST_GIANT = 4, 24  # Times the mean of its siblings; and texts and images.
 LISTS_AROUND = 4  # So many levels of lists are looked through.
@@ -97,7 +97,8 @@ def _anchor_in_record(
         name = named[node, place] + ORIGIN
         if ranks[name, IN_RECORD]:
             entry = counts[entry_for(counts, index, pair_key(draft, name))]
-            least = most if place else counts[entry_for(counts, index, pair_key(draft, ORIGIN))]["seen"] // 6
+            records = counts[entry_for(counts, index, pair_key(draft, ORIGIN))]["seen"]
+            least = most if place else records // 6 if ranks[name, IS_TRUSTED] else 2 * records // 3
             if 20 * entry["twins"] <= entry["seen"] and entry["seen"] > least:
                 best, most = name, entry["seen"]
     return best
@@ -166,7 +167,7 @@ def place_nodes(
         if not is_item and holder:
             draft = placed[holder, DRAFT] + ORIGIN
             anchor = _anchor_in_record(named, node, draft, ranks, counts, counts_index)
-        elif not is_item:
+        elif not is_item and not (is_draft and ranks[name, AS_ITEM]):  # It may be a list's only item.
             anchor = _best_name(named, node, ranks, AS_ANCHOR, ORIGIN)
         is_apart = is_item and not is_draft  # In the draft, a list's slot is also that of an only item.
         slot = entry_for(
@@ -176,7 +177,7 @@ def place_nodes(
         )
         if is_draft:
             placed[node, DRAFT] = slot
-        if ranks[named[node, 0], IN_RECORD] or (named[node, 0] and not is_draft):
+        if ranks[named[node, 0], IS_TRUSTED] or (named[node, 0] and not is_draft):
             _count_label(nodes, node, named[node, 0] + ORIGIN, sums, placed, slots)
         is_later = slots[slot]["last_page"] == number and slots[slot]["last_holder"] == parent
         position = placed[node, POSITION] + ORIGIN

@@ -26,7 +26,9 @@ ATTRIBUTES = (*NAMING_ATTRIBUTES, "class")
 CLASS, LABEL, OWN_LABEL = range(len(ATTRIBUTES) - 1, len(ATTRIBUTES) + 2)
 MOST_NAMES = MOST_CLASSES + 3  # Of a node. The first is its label.
 _KEYS = np.array(keys_of(" ".join(ATTRIBUTES)))
-_IS_LABEL_TAG = np.isin(NAMES, ("th", "dt", "b", "strong", "label"))
+# That a text is a label: it is the first of two; is bold or a row's first cell; or has a colon or a tag.
+POSSIBLE, LIKELY, SURE = 1, 2, 3
+_SURENESS = SURE * np.isin(NAMES, ("th", "dt", "label")) + LIKELY * np.isin(NAMES, ("b", "strong"))
 _A, _TD, _TR, _LI, _META = (TAG[name] for name in ("a", "td", "tr", "li", "meta"))
 _COLON, _WIDE_COLON = ord(":"), ord("：")
 _is_currency = one_of(b"$")
@@ -93,9 +95,9 @@ def measure_texts(page: Bytes, nodes: Array, sums: Int64s) -> None:
 
 
 @loop
-def _value_of(nodes: Array, sums: Int64s, text: int) -> tuple[int, int]:
-    """The node that a short text is the label of, or 0; and a key for the way from one to the other."""
-    branch, is_marked, way = text, sums[text, SORT] & ENDS_IN_COLON != 0, ORIGIN
+def _value_of(nodes: Array, sums: Int64s, text: int) -> tuple[int, int, int]:
+    """The node that a short text is the label of, or 0; a key for the way to it; and how sure that is."""
+    branch, way, sureness = text, ORIGIN, SURE * (sums[text, SORT] & ENDS_IN_COLON != 0)
     for _ in range(FARTHEST_LABEL):
         parent = nodes[branch]["parent"] + ORIGIN
         if within(sums, nodes, parent, TEXTS) > 1 or not nodes[parent]["parent"]:
@@ -103,29 +105,28 @@ def _value_of(nodes: Array, sums: Int64s, text: int) -> tuple[int, int]:
         branch, tag = parent, nodes[parent]["tag"] + ORIGIN
         way = pair_key(way, tag)
         if (tag == _TR) | (tag == _LI) or (tag == _A and not sums[text, SORT] & ENDS_IN_COLON):
-            return ORIGIN, ORIGIN
-        is_marked |= _IS_LABEL_TAG[tag]
-    row = nodes[branch]["parent"] + ORIGIN
-    is_first = sums[branch, TEXTS] == sums[row, TEXTS]
-    is_marked |= is_first & (nodes[branch]["tag"] == _TD)
-    is_pair = is_first and branch < text and within(sums, nodes, row, TEXTS) == 2
+            return ORIGIN, ORIGIN, ORIGIN
+        sureness = max(sureness, _SURENESS[tag])
+    row, own_tag = nodes[branch]["parent"] + ORIGIN, nodes[branch]["tag"]
+    if sums[branch, TEXTS] == sums[row, TEXTS]:
+        is_pair = branch < text and within(sums, nodes, row, TEXTS) == 2
+        sureness = max(sureness, LIKELY if own_tag == _TD else POSSIBLE * is_pair)
     value, across = nodes[branch]["end"] + ORIGIN, 0
     while value < nodes[row]["end"] and across < FARTHEST_LABEL and not within(sums, nodes, value, TEXTS):
-        is_marked |= sums[value, SORT] == AFTER_COLON
+        sureness = SURE if sums[value, SORT] == AFTER_COLON else sureness
         across += nodes[value]["tag"] != TEXT
         value = nodes[value]["end"] + ORIGIN
     if value == nodes[row]["end"] or not within(sums, nodes, value, TEXTS):
-        return ORIGIN, ORIGIN
+        return ORIGIN, ORIGIN, ORIGIN
     first, tag = value, nodes[value]["tag"] + ORIGIN
     while sums[first + 1, TEXTS] == sums[value, TEXTS]:
         first += 1
     # If the label's own value is blank, what follows is the next label.
-    is_label = sums[first, SORT] & ENDS_IN_COLON or (_IS_LABEL_TAG[tag] and tag == nodes[branch]["tag"])
-    is_apart = across or tag == nodes[branch]["tag"] != _TD or not is_marked
+    is_label = sums[first, SORT] & ENDS_IN_COLON or (_SURENESS[tag] and tag == own_tag)
+    is_apart = across or tag == own_tag != _TD or sureness < LIKELY
     is_label = is_label or (sums[first, SORT] & HAS_LABEL and is_apart)
-    if is_label or not (is_marked or is_pair or sums[first, SORT] == AFTER_COLON):
-        return ORIGIN, ORIGIN
-    return value, pair_key(way, 8 * tag + across)
+    sureness = SURE if sums[first, SORT] == AFTER_COLON else sureness
+    return value * (sureness > 0 and not is_label), pair_key(way, 8 * tag + across), sureness
 
 
 @inline
@@ -161,13 +162,17 @@ def count_names(
         content, count = within(sums, nodes, node, CONTENT), 1
         if tag == TEXT and sums[node, SORT] & (SHORT | HAS_LABEL):
             has_label = sums[node, SORT] == HAS_LABEL
-            value, way = (node + ORIGIN, sums[node, PREFIX]) if has_label else _value_of(nodes, sums, node)
+            value, way, sureness = (
+                (node + ORIGIN, sums[node, PREFIX], SURE + ORIGIN)
+                if has_label
+                else _value_of(nodes, sums, node)
+            )
             if value and not named[value, 0]:
                 key = pair_key(way, nodes[parent]["tag"] + ORIGIN if has_label else content)
                 name = named[value, 0] = entry_for(names, index, key)
                 if not names[name]["seen"]:
                     names[name]["name"], names[name]["up"] = OWN_LABEL if has_label else LABEL, node
-                row = nodes[value]["parent"] + ORIGIN
+                row, names[name]["sureness"] = nodes[value]["parent"] + ORIGIN, sureness
                 count_in(names[name], number, value, row, within(sums, nodes, value, CONTENT))
                 names[name]["inside"] += is_inside
                 is_one_of_several = nodes[value]["tag"] == _A and rows[value, SIZE] > 1

@@ -47,6 +47,7 @@ class Entry(NamedTuple):
     paragraphs: int
     others: int  # Later siblings of its name that are not like it.
     giants: int  # Items that show far more than the others do.
+    sureness: int  # That a name is a label.
     label: int  # The one that the last node opens with.
     relabelled: int  # Changes of that.
     address: int  # A hash of the last node's link or image.
