@@ -28,7 +28,7 @@ _HEADINGS = frozenset(("h2", "h3", "h4", "h5", "h6"))
 _STYLE = re.compile(
     r"(?:[mp][trblxyse]?|a|u|line|col|d|w|h|text|font|bg|flex|grid|css|sc|js|is|has|gap|items|justify|align|float|pull|"
     r"border|rounded|leading|tracking|space|min|max|fa|icon|btn|fw|fs|size|attachment|wp-image|"
-    r"astro|svelte)-.*|.?.?|.*\d\D+\d.*|.*[:/\[].*"
+    r"astro|svelte)-.*|.?.?|.*\d\D+\d.*|.*[:/\[].*|[mp][a-z]?\d.*|.*-(?:xs|sm|md|lg|xx?l)"
 )
 # Classes that a build tool made.
 _RANDOM = re.compile(r"[a-z]\d[A-Za-z]|(?:[A-Z][a-z]?){3}[A-Z]|[b-df-hj-np-tv-xz]{6}")
@@ -90,6 +90,10 @@ def _meaningful(name: str) -> str:
     return ""
 
 
+def _mostly(shape: re.Pattern[str], values: Sequence[str]) -> bool:
+    return 4 * sum(bool(shape.fullmatch(value)) for value in values[:8]) >= 3 * len(values[:8])
+
+
 def _lineage(tree: SlotTree, slot: int) -> Iterator[int]:
     for _ in range(LEVELS_NAMED + (tree.tag(slot) == TEXT)):
         if not tree.entry(slot).up:
@@ -142,13 +146,9 @@ def field_name(tree: SlotTree, slot: Slot, values: Sequence[str], declared_as: s
         *map(_meaningful, classes),
         *(_TAG_NAMES.get(tag) for tag in tags),
         *("title" if slot.records else "heading" for tag in tags if tag in _HEADINGS),
-        *(
-            name
-            for name, shape in _SHAPES.items()
-            if name != NUMBER and all(map(shape.fullmatch, values[:8]))
-        ),
+        *(name for name, shape in _SHAPES.items() if name != NUMBER and _mostly(shape, values)),
         *(name for name in (*classes, *wider) if len(name) > 3),
-        NUMBER if all(map(_SHAPES[NUMBER].fullmatch, values[:8])) else "",
+        NUMBER if _mostly(_SHAPES[NUMBER], values) else "",
         "title"
         if "a" in tags and slot.records and sum(map(str.isalpha, values[0])) > len(values[0]) / 2
         else VALUE,

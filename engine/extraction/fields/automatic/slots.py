@@ -68,7 +68,11 @@ def _made(tree: SlotTree, forms: Forms, slot: int, kind: str, endings: Sequence[
     # Within a record, a plain list such as its tags is one value, and so is each field of a list of two.
     own = tree.entry(records)
     is_plain = own.texts <= 1.2 * own.seen and own.weight < 2 * own.seen
-    if records and own.scope and (is_plain or (own.longest_run == 2 and own.seen <= 2 * tree.entry(own.scope).seen)):
+    if (
+        records
+        and own.scope
+        and (is_plain or (own.longest_run == 2 and own.seen <= 2 * tree.entry(own.scope).seen))
+    ):
         start = tree.selector(records)
         if kind == LINK or selector is None or start is None:
             return
