@@ -71,6 +71,11 @@ class Document:
             found.setdefault(self._lowered(name, name_stop), self.decoded(start, stop, in_attribute=True))
         return found
 
+    def value_at(self, place: int) -> str:
+        """That of the attribute with this index."""
+        _, start, stop, _, _ = self.attributes.item(place)
+        return self.decoded(start, stop, in_attribute=True)
+
     def decoded(self, start: int, stop: int, in_attribute: bool = False) -> str:
         """A whole text or value of the markup, with its references decoded."""
         text = self.markup[start:stop]

@@ -64,7 +64,7 @@ class Namer:
         """As a step has it."""
         tag: int = self._tags.item(node)
         if tag > tags.OTHER:
-            return tags.NAMES[tag]  # type: ignore[no-any-return]
+            return tags.NAMES[tag]
         return TEXT if tag == tags.TEXT else name if is_tag(name := self.document.name(node)) else ANY
 
     def parent(self, node: int) -> int:

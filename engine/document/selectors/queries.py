@@ -102,7 +102,7 @@ def is_same_in_lxml(document: Document, selector: str, found: Int32s, records: s
 
 def _all_text(document: Document, node: int, place: int) -> str:
     if place >= 0:
-        return document.decoded(*document.attributes.item(place)[1:3], in_attribute=True)
+        return document.value_at(place)
     inside = document.nodes[node : document.nodes["end"].item(node)]
     return "".join(
         document.markup[start:stop].decode(errors="replace") if flags & RAW else document.decoded(start, stop)

@@ -71,6 +71,6 @@ def texts_of(document: Document, matches: Int32s, is_address: Bools | None = Non
         if place < 0:
             texts[row] = " ".join(next(lines).split())
         else:
-            text = document.decoded(*document.attributes.item(place)[1:3], in_attribute=True)
+            text = document.value_at(place)
             texts[row] = address_in(document, text.strip()) if is_address[row] else flattened(text)
     return texts

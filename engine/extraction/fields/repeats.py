@@ -3,6 +3,7 @@
 import numpy as np
 
 from pagekin.engine.document.nodes import BLANK, HEAD, UNSEEN, attribute_of
+from pagekin.engine.document.selectors.naming import Namer
 from pagekin.engine.document.tags import NAMES, TAG, TEXT, keys_of
 from pagekin.engine.document.tree import Document
 from pagekin.engine.encoding.scanner.intrinsics import ORIGIN, byte_at
@@ -40,21 +41,16 @@ def find_records(document: Document) -> list[Int64s]:
         groups.setdefault(leader, []).append(item)
     groups = {leader: own for leader, own in groups.items() if rows[own, WEIGHT].sum() >= 2 * len(own)}
     for leader in sorted(groups, reverse=True):
-        if leader in groups and rows[groups[leader], WEIGHT].sum() == rows[row := parents[leader], WEIGHT]:
+        row = parents.item(leader)
+        if leader in groups and rows[groups[leader], WEIGHT].sum() == rows[row, WEIGHT]:
             outer = groups.get(rows.item(row, LEADER), [])
-            cells = [
-                cell
-                for each in outer
-                for cell in each + np.flatnonzero(parents[each : document.nodes["end"][each]] == each)
-            ]
-            cells = [cell for cell in cells if rows[cell, WEIGHT]]
-            if cells and all(_are_alike(document.nodes, rows, leader, int(cell)) for cell in cells):
+            cells = [cell for each in outer for cell in Namer(document).children(each) if rows[cell, WEIGHT]]
+            if cells and all(_are_alike(document.nodes, rows, leader, cell) for cell in cells):
                 for cell in cells:
                     groups.pop(rows.item(cell, LEADER), None)
                 groups[rows.item(row, LEADER)] = cells
-    return sorted(
-        (np.array(own, np.int64) for own in groups.values()), key=lambda own: -rows[own, WEIGHT].sum()
-    )
+    lists = (np.array(own, np.int64) for own in groups.values())
+    return sorted(lists, key=lambda own: -rows[own, WEIGHT].sum())
 
 
 def likeness_of(document: Document) -> Int64s:

@@ -75,7 +75,7 @@ def example_records(pages: Sequence[Page], places: Sequence[Sequence[Sequence[Pl
 def _cores(page: Page, places: Sequence[Sequence[Place]]) -> list[tuple[int, list[int]]]:
     """Elements that hold a place of each value, with those places. The closest together come first."""
     nodes = [sorted({place.node for place in own}) for own in places]
-    found = {}
+    found: dict[int, list[int]] = {}
     for anchor in min(nodes, key=len)[:PLACES_TRIED]:
         near = [
             min(

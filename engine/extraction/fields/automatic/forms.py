@@ -141,8 +141,8 @@ class Forms:
             return PARTS
         # An amount is whole, unless one part is all of it and others come and go, as an old price does.
         if self._is_amount(entry):
-            usual = (self._tree.entry(each) for each in elements if self._tree.entry(each).seen >= 0.9 * seen)
-            return PARTS if self._line(entry) in map(self._line, usual) else WHOLE
+            parts = (self._tree.entry(each) for each in elements if self._tree.entry(each).seen >= 0.9 * seen)
+            return PARTS if self._line(entry) in map(self._line, parts) else WHOLE
         if any(map(self._tree.label, children)):
             return PARTS
         has_own = any(self._tree.entry(each).changes for each in children if each not in elements)
