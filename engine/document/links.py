@@ -87,6 +87,8 @@ def _from_neighbours(document: Document, node: int) -> str:
 
 
 def _joined(base: str, address: str) -> str:
+    if not base and ":" not in address:  # It is relative, and an error would take longer to say so.
+        return ""
     try:
         return str(ada_url.join_url(base, address) if base else ada_url.normalize_url(address))
     except ValueError:

@@ -125,7 +125,9 @@ def _in_text(scope: Scope, wanted: str) -> Iterator[Place]:
     pending = [(top, page.line(top)) for top in reversed(tops if scope.root else [page.document.body])]
     while pending:
         element, text = pending.pop()
-        children = [(child, page.line(child)) for child in page.children(element) if page.is_shown(child)]
+        shown = list(filter(page.is_shown, page.children(element)))
+        is_wrapper = len(shown) == 1 and page.count_texts(shown[0]) == page.count_texts(element)
+        children = [(child, text if is_wrapper else page.line(child)) for child in shown]
         holders = [(child, inner) for child, inner in children if wanted in squashed(inner)]
         pending += reversed(holders)
         # A wrapper that adds nothing may be there on pages where its inner link or bold type is not.

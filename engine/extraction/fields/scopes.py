@@ -46,6 +46,9 @@ class Page(Namer):
     def texts_in(self, first: int, stop: int) -> list[Text]:
         return self.texts[bisect_left(self.texts, (first,)) : bisect_left(self.texts, (stop,))]
 
+    def count_texts(self, element: int) -> int:
+        return bisect_left(self.texts, (self.end(element),)) - bisect_left(self.texts, (element,))
+
     def is_shown(self, node: int) -> bool:
         return not self.document.nodes["flags"].item(node) & UNSEEN
 

@@ -30,6 +30,9 @@ _CONTROLS = re.compile(
 
 class Forms:
     def __init__(self, tree: SlotTree) -> None:
+        self._first_paragraph = cache(
+            lambda slot: next(filter(self.starts_paragraphs, tree.children(slot)), NONE)
+        )
         self._tree, self._form = tree, cache(self._form_of)
         self.is_control, self.cover = cache(self._is_in_control), cache(self._cover_of)
 
@@ -112,7 +115,7 @@ class Forms:
         if 1.5 * seen < entry.texts <= 12 * seen and not entry.inside and "crumb" in self._tree.words(slot):
             return TRAIL
         if self._tree.tag(slot) == "p" and not entry.name and not entry.anchor and entry.position:
-            first = next(filter(self.starts_paragraphs, self._tree.children(entry.up)), NONE)
+            first = self._first_paragraph(entry.up)
             if first:
                 return PROSE if first == slot else LATER
         elements = [each for each in children if self._tree.tag(each) != TEXT]

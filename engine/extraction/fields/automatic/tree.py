@@ -28,6 +28,7 @@ from pagekin.engine.extraction.fields.page import line_of
 LEAST_RECORDS = 0.1  # The share of a list's records that a slot must be in.
 BODY = 1  # The first slot.
 MOST_POSITIONS, DEEPEST = 12, 80
+MOST_SLOTS = 4000  # Far more than it takes to reach the limit on fields.
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
@@ -49,7 +50,9 @@ class SlotTree:
             is_common(slots["pages"], slots["seen"], len(sample)) & in_list & (slots["depth"] <= DEEPEST)
         )
         is_usual[NONE] = False
-        self.varying = np.flatnonzero(is_usual & (slots["changes"] + slots["moves"] > 0)).tolist()
+        varying = np.flatnonzero(is_usual & (slots["changes"] + slots["moves"] > 0))
+        fullest = np.lexsort((slots["depth"][varying], -slots["pages"][varying]))[:MOST_SLOTS]
+        self.varying = np.sort(varying[fullest]).tolist()
         self._children = defaultdict(list)
         for slot in np.flatnonzero(is_usual & (slots["changes"][slots["up"]] > 0)).tolist():
             self._children[slots["up"].item(slot)].append(slot)
