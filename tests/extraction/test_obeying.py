@@ -19,6 +19,7 @@ from tests.extraction import sites
         ("<p>a<section>b</section></p>", TextRule(("p",)), "a b"),  # A browser ends the `p` first.
         ("<table><tr><td>a<td>b</table>", TextRule(("td",)), "a b"),
         ("<p>long enough</p><noscript>a</noscript><p hidden>b</p>", TextRule(("noscript, [hidden]",)), "a b"),
+        ("<p>long enough</p><p class='x sr-only'>a<i hidden>b</i></p>", TextRule((".x",)), "a"),
         ("<p>a</p></html><p>b</p>", TextRule(("p",)), "a b"),
         ("<p>a</p>", TextRule(("//p/text()", "nav")), ""),
         ("", TextRule(("p",)), ""),

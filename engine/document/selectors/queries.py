@@ -1,11 +1,12 @@
 """Any CSS or XPath, as lxml and parsel run it, on the tree that they build."""
 
+import html
 from collections.abc import Set
 from copy import deepcopy
 from functools import lru_cache
 from typing import Any, TypeAlias
 
-from pagekin.engine.document.nodes import RAW
+from pagekin.engine.document.nodes import RAW, UNSEEN
 from pagekin.engine.document.selectors.matching import NODE, PLACE
 from pagekin.engine.document.selectors.steps import is_xpath
 from pagekin.engine.document.tags import BREAKS, NAMES, NEVER_SHOWN, TEXT, TRAITS
@@ -68,20 +69,30 @@ def elements(selector: str, start: Element) -> list[Element]:
     return [each for each in selected(selector, start) if isinstance(getattr(each, "tag", None), str)]
 
 
+@lru_cache(1 << 12)
+def _hides(attribute: str, value: str) -> bool:
+    return bool(Document(f'<p {attribute}="{html.escape(value)}">text'.encode()).nodes["flags"][-1] & UNSEEN)
+
+
 def markup_of(element: Element, dropped: Set[Element] = frozenset()) -> bytes:
-    """For a `Document` of its own, in which it is shown even if the page hides it."""
+    """For a `Document` of its own, less what is `dropped` in it. It is shown even if the page hides it."""
     from lxml import etree
 
-    copy = deepcopy(element)
-    if dropped:
-        pairs = zip(element.iterdescendants("*"), copy.iterdescendants("*"), strict=True)
+    hiding = [
+        name
+        for name in ("hidden", "style", "class")
+        if name in element.attrib and _hides(name, element.get(name))
+    ]
+    if dropped or hiding or element.tag in _AS_BLOCKS:
+        copy = deepcopy(element)
+        pairs = zip(element.iterdescendants("*"), copy.iterdescendants("*"), strict=True) if dropped else ()
         for inner in [inner for original, inner in pairs if original in dropped]:
             inner.clear(keep_tail=True)
             inner.tag, inner.text = "span", " " if inner.tag in _BREAKING else ""
-    copy.tag = "div" if copy.tag in _AS_BLOCKS else copy.tag
-    for name in ("hidden", "style", "aria-hidden"):
-        copy.attrib.pop(name, None)
-    markup: bytes = etree.tostring(copy, method="html", encoding="utf-8", with_tail=False)
+        element, copy.tag = copy, "div" if copy.tag in _AS_BLOCKS else copy.tag
+        for name in hiding:
+            del copy.attrib[name]
+    markup: bytes = etree.tostring(element, method="html", encoding="utf-8", with_tail=False)
     return markup
 
 

@@ -30,7 +30,7 @@ def obeyed_text(document: Document, rule: TextRule, style: Style) -> str:
 def obeyed_title(document: Document, rule: TextRule) -> str:
     """The first match of `title`; failing that, `<title>` less the affixes. Empty if the rule has neither."""
     if rule.title and (found := elements(rule.title, root := lxml_root(document))):
-        part = _parsed_alone(document, found[:1], _dropped(root, rule))
+        part = _parsed_alone(document, found[:1], _dropped(root, rule) if len(found[0]) else set())
         if title := one_line(part, part.body):
             return title
     titles = np.flatnonzero(document.nodes["tag"] == TAG["title"]).tolist()
@@ -47,8 +47,10 @@ def _dropped(root: Element, rule: TextRule) -> set[Element]:
 
 def _parsed_alone(document: Document, found: list[Element], dropped: set[Element]) -> Document:
     """Each is a paragraph at least, and a row keeps its cells."""
-    parts = []
+    parts, holders = [], {holder for each in dropped for holder in each.iterancestors()}
     for each in found:
         wrapper = b"table" if each.tag in ("tr", "tbody", "thead", "tfoot") else b"section"
-        parts.append(b"<%s>%s</%s>" % (wrapper, markup_of(each, dropped), wrapper))
+        parts.append(
+            b"<%s>%s</%s>" % (wrapper, markup_of(each, dropped if each in holders else set()), wrapper)
+        )
     return Document(b"<body>" + b"".join(parts), base_of(document) or None)
