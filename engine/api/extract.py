@@ -259,9 +259,11 @@ class Extraction:
         return rules
 
     def _taught(self, given: list[Given]) -> dict[int, Rule]:
-        from pagekin.engine.extraction.fields.teaching import teach, with_lists
+        from pagekin.engine.extraction.fields.teaching import teach, with_kindred
 
-        return with_lists(*teach(self._crawl, self.labels, self._members, given), self._crawl, self._members)
+        return with_kindred(
+            *teach(self._crawl, self.labels, self._members, given), self._crawl, self._members
+        )
 
     def _faults(self, book: RuleBook, will_save: bool) -> dict[int, list[str]]:
         """The fields that have stopped matching, in the rules that can be learned again.

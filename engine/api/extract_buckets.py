@@ -44,6 +44,7 @@ class Lesson(NamedTuple):
     rules: dict[int, Rule]  # By the first row of their template, or -1 for pages that have none.
     # Each list of records: its examples' markup, URL and span of nodes, its selector, and its rule.
     lists: list[tuple[list[tuple[bytes, str | None, int, int]], "Selector", Rule]]
+    pages: list[tuple[Any, Rule]]  # Each `TaughtPage`, with its rule.
 
 
 class Answer(NamedTuple):
@@ -96,25 +97,28 @@ class _Extraction(Extraction):
     def _taught(self, given: list[Given]) -> dict[int, Rule]:
         from pagekin.engine.extraction.fields.scopes import Page, Scope
         from pagekin.engine.extraction.fields.taught_records import TaughtList
-        from pagekin.engine.extraction.fields.teaching import LONE, teach, with_lists
+        from pagekin.engine.extraction.fields.teaching import LONE, teach, with_kindred
 
         firsts = self.firsts() | {LONE: -1}
         if self.lesson is None:
             rules, lists = teach(self._crawl, self.labels, self._members, given)
-            self.lesson = Lesson({firsts[template]: rule for template, rule in rules.items()}, [])
+            self.lesson = Lesson({firsts[template]: rule for template, rule in rules.items()}, [], [])
             for taught, rule in lists:
+                if not isinstance(taught, TaughtList):
+                    self.lesson.pages.append((taught, rule))
+                    continue
                 scopes = ((each.page.document, each.root, each.stop) for each in taught.examples)
                 examples = [(page.markup, page.url, root, stop) for page, root, stop in scopes]
                 self.lesson.lists.append((examples, taught.selector, rule))
             return {}
-        lists, known = [], self.lesson.rules
+        lists, known = list(self.lesson.pages), self.lesson.rules
         for examples, selector, rule in self.lesson.lists:
             records = [Scope(Page(Document(markup, url)), *span) for markup, url, *span in examples]
             lists.append((TaughtList(records, selector), rule))
         rules = {template: known[first] for template, first in firsts.items() if first in known}
         # Every rule is here under a number that no template has, so that all buckets have the same columns.
         others = dict(enumerate(known.values(), len(self.labels)))
-        return with_lists(rules | others, lists, self._crawl, self._members)
+        return with_kindred(rules | others, lists, self._crawl, self._members)
 
 
 def teach_groups(groups: Mapping[str, int], plan: Plan) -> Lesson:

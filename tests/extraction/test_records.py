@@ -70,6 +70,17 @@ def test_listings_of_another_template_take_the_rule():
     assert table[["id", "record", *FIELDS]].to_dict("records") == items_of(pages)
 
 
+@pytest.mark.parametrize(("names", "filled"), [(["price", "photo"], 12), (["price"], 8)])
+def test_a_kindred_template_takes_several_fields_that_all_fit(names, filled):
+    pages = [page | {"kind": str(bool(page["values"]["was"]))} for page in PRODUCTS]
+    crawl = [{key: page.get(key, "") for key in ("id", "url", "html", "kind")} for page in pages + SHELVES]
+    table = pagekin.extract(crawl, examples=taught(names), group_by="kind", **ALIKE)
+    assert table["cluster"].nunique() == 3
+    prices = {page["id"]: page["values"]["price"] for page in PRODUCTS}
+    assert sum(prices.get(row.id) == row.price for row in table.itertuples()) == filled
+    assert table["status"].value_counts().to_dict() == {"ok": filled, "no_rule": len(crawl) - filled}
+
+
 def test_rows_that_are_not_records_are_refused():
     rows = [{"id": "lamp-1", "name": "Lamp 1", "price": price} for price in ("$41.50", "41.50")]
     with pytest.raises(pagekin.UsageError, match="rows for the page lamp-1 are not of records"):

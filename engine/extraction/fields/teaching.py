@@ -12,6 +12,7 @@ from pagekin.engine.extraction.crawl import Crawl
 from pagekin.engine.extraction.fields.candidates import Place, every_place, places_of
 from pagekin.engine.extraction.fields.examples import Example, FieldSearch, Values
 from pagekin.engine.extraction.fields.given import Given, items_of, rows_of
+from pagekin.engine.extraction.fields.kindred import TaughtPage
 from pagekin.engine.extraction.fields.portable import made_portable
 from pagekin.engine.extraction.fields.scopes import Page, Scope
 from pagekin.engine.extraction.fields.table import RECORD
@@ -23,6 +24,7 @@ from pagekin.kernels.arrays import Array, Int64s
 
 PAGES_SAMPLED, PAGES_TRIED, ITEMS_PLACED = 32, 4, 2
 LONE = -1  # In place of a template. Only records can be taught on a page that has none.
+Offer = tuple[TaughtList | TaughtPage, Rule]  # A rule, and what tells the other templates that it fits.
 _log = logging.getLogger("pagekin")
 
 
@@ -42,8 +44,8 @@ class Row(NamedTuple):
 
 def teach(
     crawl: Crawl, labels: Array, members: Mapping[int, Int64s], given: Sequence[Given]
-) -> tuple[dict[int, Rule], list[tuple[TaughtList, Rule]]]:
-    """The rules of the examples' templates, and their lists. A rule under `LONE` is for pages in none."""
+) -> tuple[dict[int, Rule], list[Offer]]:
+    """The examples' templates' rules, and offers to others. A rule under `LONE` is for pages in none."""
     numbers = rows_of(given, crawl.corpus.rows)
     scopes = {number: Scope(Page(*crawl.documents(np.array([number])))) for number in set(numbers)}
     plural = {
@@ -62,7 +64,7 @@ def teach(
         if not by_template:
             raise UsageError(f"{problem}; take examples from pages of a kind that the input has several of")
         _log.warning("%s, so its fields are not filled", problem)
-    rules, lists = {}, []
+    rules, offered = {}, list[Offer]()
     with stage("learn", len(by_template)) as advance:
         for cluster, own in sorted(by_template.items()):
             sample = _sample(crawl, members[cluster]) if cluster != LONE else [own[0].scope.page]
@@ -74,18 +76,19 @@ def teach(
             ]
             fields, taught = _template_rules(own, sample, others, plural)
             rules[cluster] = Rule(None, made_portable(fields, [page.document for page in sample]))
-            lists += [(taught, rules[cluster])] if taught else []
+            if fields:
+                offered.append((taught or TaughtPage(rules[cluster].fields, sample), rules[cluster]))
             advance(1)
-    return rules, lists
+    return rules, offered
 
 
-def with_lists(
-    rules: dict[int, Rule], lists: list[tuple[TaughtList, Rule]], crawl: Crawl, members: Mapping[int, Int64s]
+def with_kindred(
+    rules: dict[int, Rule], offered: list[Offer], crawl: Crawl, members: Mapping[int, Int64s]
 ) -> dict[int, Rule]:
-    """A site's listings may be several templates, such as its categories and its search results."""
-    for cluster in (each for each in members if lists and each not in rules):
+    """One kind of page may be several templates, as a site's categories and search results often are."""
+    for cluster in (each for each in members if offered and each not in rules):
         sample = _sample(crawl, members[cluster], PAGES_TRIED)
-        rules[cluster] = next((rule for taught, rule in lists if taught.is_on(sample)), Rule())
+        rules[cluster] = next((rule for taught, rule in offered if taught.is_on(sample)), Rule())
     return {cluster: rule for cluster, rule in rules.items() if rule.fields}
 
 
