@@ -268,7 +268,8 @@ def memory(report: Report, folder: Path) -> None:
         crawl = write_crawl(pages * copies, folder / "crawl.jsonl")
         clustering = run_process([*PAGEKIN, "cluster", crawl, "-o", folder / "out.csv"]).peak_bytes
         for name, options in (("main text", []), ("automatic fields", ["--fields", "auto"])):
-            run = run_process([*PAGEKIN, "extract", crawl, *options, "-o", folder / "out.csv"])
+            command = [*PAGEKIN, "extract", crawl, *options, "-o", folder / "out.csv"]
+            run = [run_process(command) for _ in range(1 + (copies == 1))][-1]  # The first may compile.
             require(f"{len(pages) * copies:,} pages" in run.output, "every copy of a page is read")
             beyond[name].append((run.peak_bytes - clustering) / 1e6)
     for name, (once, ten_times) in beyond.items():

@@ -12,7 +12,7 @@ from pagekin.engine.extraction.rules import FieldRule
 
 PAGES_COMPARED, LEAST_FIELDS = 4, 2
 NEARLY_ALL = 0.9  # Of the taught template's pages. A field that is on so many must be on the other's too.
-LEAST_ALIKE = 0.8  # The Dice score of the two templates' ids and classes.
+LEAST_ALIKE = 0.8  # Of the ids and classes of the template that has fewer, the share that both have.
 
 
 class TaughtPage:
@@ -31,7 +31,7 @@ class TaughtPage:
         if any(2 * len(found[name]) < len(sample) for name in self._usual):
             return False
         names = _usual_names(sample)
-        return 2 * len(names & self._names) > LEAST_ALIKE * (len(names) + len(self._names))
+        return len(names & self._names) > LEAST_ALIKE * min(len(names), len(self._names))
 
 
 def _usual_names(sample: Sequence[Page]) -> set[Step]:
