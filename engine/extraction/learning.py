@@ -13,7 +13,7 @@ from pagekin.kernels.arrays import Array, Int64s
 from pagekin.kernels.threads import run_each
 
 TEXT_SAMPLE = 16
-FIELD_SAMPLE, LARGE_TEMPLATE = 16, 256  # So many pages are worth twice the sample, for rare fields.
+FIELD_SAMPLE = 16
 
 
 def rows_by_template(labels: Array) -> dict[int, Int64s]:
@@ -52,7 +52,7 @@ def learn_rules(
         else:
             from pagekin.engine.extraction.fields.automatic.learning import learn_slots
 
-            sample = crawl.sample(rows, FIELD_SAMPLE * (1 + (len(rows) >= LARGE_TEMPLATE)))
+            sample = crawl.sample(rows, FIELD_SAMPLE)
             rule = Rule(None, learn_slots(crawl.documents(sample), will_save))
         advance(1)
         return rule
