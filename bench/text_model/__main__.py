@@ -1,16 +1,22 @@
 """Trains the scorer that ships, and one for each fold of sites, which has seen none of that fold's."""
 
 import argparse
+import multiprocessing
+from collections.abc import Sequence
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from bench.text_model.answers import FOLDS, SOURCES, SOURCES_LEFT_OUT, fold_of, model_path
-from bench.text_model.examples import all_examples, thinned
+from bench.text_model.examples import Example, all_examples, thinned
+from bench.text_model.gradient import Weights
 from bench.text_model.training import Settings, train
 from bench.text_model.weighing import fit_layer, lessons_of, templates_among
 from pagekin.engine.extraction.scorer.model import SHIPPED, Model
+
+MEMBERS = 3
 
 
 def save(path: Path, arrays: dict[str, np.ndarray]) -> None:
@@ -19,35 +25,46 @@ def save(path: Path, arrays: dict[str, np.ndarray]) -> None:
     print(f"Wrote {path.name}", flush=True)
 
 
-def main(settings: Settings) -> None:
-    every, random = all_examples(), np.random.default_rng(settings.seed)
-    examples, folds, lessons = thinned(every), [], []
-    for fold in range(FOLDS):
-        folds.append(train([each for each in examples if fold_of(each.site) != fold], settings))
-    models = list(map(Model, folds))
+def _member(task: tuple[int | str | None, int]) -> Weights:
+    left_out, seed = task
+    sites = {each.site for each in _examples if left_out in (fold_of(each.site), SOURCES[each.source])}
+    return train([each for each in _examples if each.site not in sites], _settings._replace(seed=seed))
+
+
+def trained(left_outs: Sequence[int | str | None]) -> list[Weights]:
+    """For each fold or source, the networks that have not seen its sites. They differ only in their seeds."""
+    with multiprocessing.get_context("fork").Pool() as pool:  # Forked, so that they share the examples.
+        members = pool.map(_member, list(product(left_outs, range(MEMBERS))), 1)
+    teams = (members[at : at + MEMBERS] for at in range(0, len(members), MEMBERS))
+    return [
+        {name: np.stack([each[name] for each in team]) for name in team[0]} | {"tokens": team[0]["tokens"]}
+        for team in teams
+    ]
+
+
+def train_all(every: list[Example]) -> None:
+    *folds, whole = trained([*range(FOLDS), None])
+    models, lessons, random = list(map(Model, folds)), [], np.random.default_rng(0)
     for numbers in templates_among(every):
         some = [every[each] for each in numbers]
         lessons += lessons_of(
             some, [models[fold_of(each.site)].score(each.document) for each in some], random
         )
     for fold, arrays in enumerate(folds):
-        layer = fit_layer([each for each in lessons if fold_of(each.site) != fold], settings)
+        layer = fit_layer([each for each in lessons if fold_of(each.site) != fold], _settings)
         save(model_path(fold), arrays | {"weighing": layer})
-    save(SHIPPED, train(examples, settings) | {"weighing": fit_layer(lessons, settings)})
-
-
-def without_sets(settings: Settings) -> None:
-    """For each source, a network that has seen no page of it."""
-    examples = thinned(all_examples())
-    for source in SOURCES_LEFT_OUT:
-        sites = {each.site for each in examples if SOURCES[each.source] == source}
-        save(model_path(source), train([each for each in examples if each.site not in sites], settings))
+    save(SHIPPED, whole | {"weighing": fit_layer(lessons, _settings)})
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--steps", type=int, default=Settings().steps)
-    parser.add_argument("--without-sets", action="store_true", help=without_sets.__doc__)
+    parser.add_argument("--without-sets", action="store_true", help="only train with each source left out")
     arguments = parser.parse_args()
     with threadpool_limits(1):  # The matrices are small, and the order of sums then never changes.
-        (without_sets if arguments.without_sets else main)(Settings(steps=arguments.steps))
+        _settings, _examples = Settings(steps=arguments.steps), thinned(every := all_examples())
+        if arguments.without_sets:
+            for source, arrays in zip(SOURCES_LEFT_OUT, trained(SOURCES_LEFT_OUT), strict=True):
+                save(model_path(source), arrays)
+        else:
+            train_all(every)

@@ -13,9 +13,9 @@ from bench.harness import DATA, RESULTS, read_pages
 from bench.text_model.made_sites import MadeSite
 
 FOLDS = 4
-MADE_SITES, PAGES_OF_A_MADE_SITE = 800, 3
+MADE_SITES, PAGES_OF_MADE_SITES = 900, (1, 2, 3, 1, 12)
 LEAST_WORDS = 20  # Of a page whose answer is a selector's.
-# Sets of one source follow one policy on captions, bylines and the like.
+# The source of each set. Sets of one source share sites, and a policy on captions and bylines.
 SOURCES = {
     "wcxb": "wcxb",
     "fundus-tests": "news",
@@ -25,7 +25,7 @@ SOURCES = {
     "harvest-forums": "harvest",
     "trafilatura-eval": "snippets",
     "templates": "templates",
-    "made": "templates",
+    "made": "made",
 }
 SOURCES_LEFT_OUT = ("wcxb", "news", "magic", "harvest")
 _CJK = "\u3040-\u30ff\u3400-\u9fff"
@@ -98,7 +98,7 @@ def _made_pages() -> Iterator[Answered]:
         sentences = [each.strip() for each in _SENTENCE.findall(texts[seed % len(texts)])]
         if len(sentences) > 10:
             site = MadeSite(seed, sentences)
-            for number in range(PAGES_OF_A_MADE_SITE):
+            for number in range(PAGES_OF_MADE_SITES[seed % len(PAGES_OF_MADE_SITES)]):
                 yield Answered("made", site.kind, f"made{seed}.example", None, *site.page(number))
 
 

@@ -64,10 +64,10 @@ def all_examples() -> list[Example]:
 
 def thinned(examples: list[Example]) -> list[Example]:
     """Without most of each template's pages, which are much alike."""
-    seen, left = Counter[str](), []
+    seen, left = Counter[tuple[str, str]](), []
     for each in examples:
-        seen[each.kind] += each.source == "templates"
-        if each.source != "templates" or seen[each.kind] % TEMPLATE_STRIDE == 1:
+        seen[each.site, each.kind] += 1
+        if each.source not in ("templates", "made") or seen[each.site, each.kind] % TEMPLATE_STRIDE == 1:
             left.append(each)
     return left
 

@@ -147,12 +147,12 @@ def forward(
     return blocks, backward
 
 
-def first_weights(tokens: int, random: np.random.Generator, rounds: int = net.ROUNDS) -> Weights:
+def first_weights(tokens: int, random: np.random.Generator) -> Weights:
     weights = {
         "embeddings": random.normal(0, 0.01, (tokens, LANES)),
         "entries": random.normal(0, 0.7 * INPUTS**-0.5, (2, INPUTS, LANES)),
-        "matrices": random.normal(0, 0.3 * LANES**-0.5, (rounds, net.MATRICES, LANES, LANES)),
-        "biases": np.zeros((4 + 2 * rounds, LANES)),
+        "matrices": random.normal(0, 0.3 * LANES**-0.5, (net.ROUNDS, net.MATRICES, LANES, LANES)),
+        "biases": np.zeros((4 + 2 * net.ROUNDS, LANES)),
     }
     weights["biases"][-2] = random.normal(0, 0.1, LANES)
     return {name: values.astype(np.float32) for name, values in weights.items()}

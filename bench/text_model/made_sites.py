@@ -234,7 +234,7 @@ class MadeSite:
             date = self._one(
                 "dating", ["<span>{}</span>", "<div>Posted on {}</div>", "<p>Reply, {}, 10:32</p>"]
             )
-            date = date.format(self._date()) * self._has("dated", 0.8)
+            date = date.format(self._date()) * self._has("dated", 0.75)
             head = self._box("author", author + date) * self._has("signed", 0.85)
             tail = self._box("signature", self._prose(1)) * (
                 self._has("signature", 0.25) and self._page.random() < 0.5

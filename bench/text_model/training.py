@@ -7,33 +7,27 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from bench.text_model.answers import SOURCES
 from bench.text_model.examples import Chances, Example, varied
 from bench.text_model.gradient import Weights, batch_of, first_weights, forward
 from pagekin.engine.extraction.scorer.lanes import LANES
 from pagekin.engine.extraction.scorer.measures import INPUTS
 from pagekin.engine.extraction.scorer.outline import WORD
 
-POLICIES = sorted(set(SOURCES.values()))
-
 
 class Settings(NamedTuple):
-    steps: int = 6000
+    steps: int = 4500
     pages: int = 8  # In a batch.
-    rounds: int = 3
     rate: float = 0.004
     decay: float = 0.3
     embedding_decay: float = 3.0
-    policy_decay: float = 3.0
     dropout: float = 0.15
     chances: Chances = Chances()
-    input_noise: float = 0.0
     least_sites: int = 12  # That must have a token.
     f1_weight: float = 0.4
     small_blocks: float = 0.3  # The share of the loss that weighs blocks by the root of their words.
     within: float = 0.3  # What the blocks within the main text weigh besides, whatever their words.
     snippets: float = 0.5
-    made: float = 0.3  # The weight of a generated site, beside a real one.
+    made: float = 0.45  # The weight of a generated site, beside a real one.
     seed: int = 0
 
 
@@ -83,19 +77,16 @@ def gradient_of_loss(
 
 
 def train(examples: Sequence[Example], settings: Settings) -> Weights:
-    """Each policy has an output of its own to differ by, which is not kept."""
+    """One network, with its vocabulary as `tokens`."""
     random, vocabulary = np.random.default_rng(settings.seed), vocabulary_of(examples, settings.least_sites)
     sample = np.concatenate([each.layout.inputs[::7, :INPUTS] for each in examples if each.source != "made"])
     centre, spread = sample.mean(axis=0), np.maximum(sample.std(axis=0), 0.1)
-    weights = first_weights(len(vocabulary), random, settings.rounds)
-    weights["policies"] = np.zeros((len(POLICIES), LANES), np.float32)
-    decays = {"embeddings": settings.embedding_decay, "policies": settings.policy_decay, "biases": 0}
+    weights = first_weights(len(vocabulary), random)
+    decays = {"embeddings": settings.embedding_decay, "biases": 0}
     means, squares = ({name: np.zeros_like(values) for name, values in weights.items()} for _ in range(2))
     shares, steps = _page_weights(examples, settings), settings.steps
     masks = (random.random((1 << 17, LANES)) > settings.dropout) / np.float32(1 - settings.dropout)
     masks = masks.astype(np.float32)
-
-    noise = random.standard_normal((1 << 16, INPUTS), np.float32)
 
     def gate(sums: np.ndarray) -> np.ndarray:
         start = random.integers(len(masks) - len(sums))
@@ -108,28 +99,14 @@ def train(examples: Sequence[Example], settings: Settings) -> Weights:
         for inputs in batch.inputs:
             inputs -= centre
             inputs /= spread
-            if settings.input_noise:
-                inputs += (
-                    settings.input_noise
-                    * noise[(at := random.integers(len(noise) - len(inputs))) : at + len(inputs)]
-                )
         states, backward = forward(weights, batch, gate)
-        of_states, of_policies = np.empty_like(states), np.zeros_like(weights["policies"])
-        of_bias = start = 0
-        for number, (_, words, labels) in zip(numbers, some, strict=True):
-            own, policy = (
-                slice(start, start := start + len(words)),
-                POLICIES.index(SOURCES[examples[number].source]),
-            )
-            output = weights["biases"][-2] + weights["policies"][policy]
-            of_logits = gradient_of_loss(
-                states[own] @ output + weights["biases"][-1, 0], words, labels, settings
-            )
-            of_states[own] = np.outer(of_logits, output)
-            of_policies[policy] += of_logits @ states[own]
-            of_bias += of_logits.sum()
-        found = backward(of_states) | {"policies": of_policies}
-        found["biases"][-2], found["biases"][-1, 0] = of_policies.sum(axis=0), of_bias
+        logits = states @ weights["biases"][-2] + weights["biases"][-1, 0]
+        by_page = np.split(logits, np.cumsum([len(words) for _, words, _ in some])[:-1])
+        of_logits = np.concatenate(
+            [gradient_of_loss(own, *page[1:], settings) for own, page in zip(by_page, some, strict=True)]
+        )
+        found = backward(np.outer(of_logits, weights["biases"][-2]))
+        found["biases"][-2], found["biases"][-1, 0] = of_logits @ states, of_logits.sum()
         length = float(np.sqrt(np.square(found["matrices"]).sum()))
         rate = settings.rate * min(1, (step + 1) / 100, 1.02 * (steps - step) / steps / 0.7)
         for name, values in weights.items():  # AdamW, with long gradients cut short.
@@ -140,5 +117,4 @@ def train(examples: Sequence[Example], settings: Settings) -> Weights:
             values -= rate * means[name] / (np.sqrt(squares[name]) + 1e-4)
     weights["entries"] /= spread[:, None]
     weights["biases"][:2] -= centre @ weights["entries"]
-    del weights["policies"]
     return weights | {"tokens": vocabulary}

@@ -35,7 +35,7 @@ def test_saved_rules_apply_to_a_later_crawl_and_to_one_page(saved):
     assert [loaded.extract(page["html"]) for page in LATER] == table.drop(columns=["id", "url"]).to_dict(
         "records"
     )
-    assert loaded.extract(LATER[0]["html"].encode(), format="html")["text"].startswith("<div><p>")
+    assert loaded.extract(LATER[0]["html"].encode(), format="html")["text"].startswith("<p>")
     assert loaded.extract("")["status"] == "empty"
 
 

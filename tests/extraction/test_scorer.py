@@ -12,7 +12,7 @@ from pagekin.engine.extraction.scorer import measures
 from pagekin.engine.extraction.scorer.choosing import choose
 from pagekin.engine.extraction.scorer.evidence import chances_of, clues_of, learn_evidence
 from pagekin.engine.extraction.scorer.layout import layout_of
-from pagekin.engine.extraction.scorer.model import shipped_model
+from pagekin.engine.extraction.scorer.model import SURE, shipped_model
 from pagekin.engine.extraction.scorer.weighing import CLUES, FITNESS, FIXED, LARGEST_LOGIT, PRESENCE
 from pagekin.engine.extraction.text.knowledge import packed, unpacked
 from tests.extraction import oracle, sites
@@ -44,10 +44,25 @@ def test_groups_are_the_elements_that_hold_several_blocks():
 def test_the_kernel_computes_what_training_does():
     model, pages = shipped_model(), documents()
     layouts = [layout_of(each, each.blocks) for each in pages]
-    weights = {name: values.astype(np.float32) for name, values in model.arrays.items()}
+    weights = {name: values[-1].astype(np.float32) for name, values in model.arrays.items()}
     states, _ = forward(weights, batch_of(layouts, model.arrays["tokens"]))
-    found = np.concatenate([model.score(each).logits for each in pages])
+    found = np.concatenate(
+        [model.logits(layout, len(each.blocks), -1) for layout, each in zip(layouts, pages, strict=True)]
+    )
     assert found == pytest.approx(states @ weights["biases"][-2] + weights["biases"][-1, 0], abs=2e-3)
+
+
+def test_an_unsure_page_gets_the_mean_chance_of_all_the_networks(monkeypatch):
+    monkeypatch.setattr("pagekin.engine.extraction.scorer.model.apply_conventions", lambda *_: None)
+    model, asked = shipped_model(), []
+    for blocks, layout, logits in map(model.score, documents()):
+        chances = np.array([chances_of(model.logits(layout, len(blocks), member)) for member in range(3)])
+        taken, likely = blocks["words"] * (chances[0] > 0.5), blocks["words"] @ chances[0]
+        asked.append(2 * taken @ chances[0] < SURE * (taken.sum() + likely))
+        assert chances_of(logits) == pytest.approx(
+            chances.mean(axis=0) if asked[-1] else chances[0], abs=1e-4
+        )
+    assert any(asked) and not all(asked)
 
 
 def test_the_gradient_is_the_slope():

@@ -1,7 +1,7 @@
 """What the start and the end of a block do to the stream: gaps, headings, lists, quotes and listings."""
 
 from pagekin.engine.document.nodes import BLANK, CODE_BLOCK, OWN_LINE, UNSEEN, Record, attribute_of
-from pagekin.engine.document.tags import BREAKS, CELL, HEADING, LIST, PARAGRAPH, TAG, TRAITS, keys_of
+from pagekin.engine.document.tags import BREAKS, CELL, HEADING, LIST, PARAGRAPH, TAG, TEXT, TRAITS, keys_of
 from pagekin.engine.document.writing import tables
 from pagekin.engine.document.writing.flow import (
     close_box,
@@ -36,6 +36,7 @@ _HOLDERS = by_tag({TAG["dl"]: "dd dt", TAG["figure"]: "figcaption", _ALONE: "blo
 _BR, _HR, _DIV = TAG["br"], TAG["hr"], TAG["div"]
 _START, _VALUE, _REVERSED, _TYPE = keys_of("start value reversed type")
 _is_list_type = one_of(b"aAiI")
+OPENING_NODES = 200  # So many are searched for an item's first text.
 
 
 @inline
@@ -150,6 +151,16 @@ def start_code(flow: Record, out: Bytes, record: Record, language: int) -> None:
 
 
 @inline
+def _opens_unchosen(nodes: Array, item: int, spans: Array, span: int) -> bool:
+    """Whether an item is written without its first text, as a post is without its author."""
+    if span < len(spans) and spans[span, 0] < nodes[item]["end"]:
+        for node in range(item + 1, min(spans[span, 0], item + OPENING_NODES)):
+            if nodes[node]["tag"] == TEXT and not nodes[node]["flags"] & (BLANK | UNSEEN):
+                return True
+    return False
+
+
+@inline
 def start_box(
     flow: Record,
     out: Bytes,
@@ -165,7 +176,9 @@ def start_box(
     tag, end = nodes[node]["tag"] + ORIGIN, nodes[node]["end"] + ORIGIN
     if tag == LI:
         holds_everything = (node < spans[0, 0]) & (end >= spans[len(spans) - 1, 1])
-        if not holds_everything:
+        if _opens_unchosen(nodes, node, spans, span):
+            flow["opening"] = 0
+        elif not holds_everything:
             _start_item(flow, out, boxes, page, nodes, attributes)
     elif depth >= DEEPEST or span == len(spans) or spans[span, 0] >= end:
         return

@@ -68,6 +68,31 @@ def _fill_gaps(nodes: Array, blocks: Array, units: Array, chances: Array, kept: 
         before = after
 
 
+@inline
+def _chance_of(logit: float) -> float:
+    return float(np.float32(1) / (np.float32(1) + np.exp(-logit)))
+
+
+@loop_kernel
+def expected_f1(blocks: Array, logits: Array) -> float:
+    """Of the blocks that are more likely main text than not."""
+    right = total = 1e-9
+    for block in range(len(blocks)):
+        chance, words = _chance_of(logits[block]), blocks[block]["words"]
+        right, total = right + 2 * chance * words * (chance > 0.5), total + words * (chance + (chance > 0.5))
+    return right / total
+
+
+@loop_kernel
+def pool_chances(members: Array, logits: Array) -> None:
+    """The log-odds of the mean of several networks' chances."""
+    for block in range(len(logits)):
+        chance = 0.0
+        for member in range(len(members)):
+            chance += _chance_of(members[member, block]) / len(members)
+        logits[block] = np.log((chance + 1e-5) / (1 - chance + 1e-5))
+
+
 @loop_kernel
 def choose(nodes: Array, blocks: Array, units: Array, logits: Array, chances: Array, kept: Bools) -> int:
     """Keeps the blocks that give the best expected F1, and gives their letters.
@@ -76,7 +101,7 @@ def choose(nodes: Array, blocks: Array, units: Array, logits: Array, chances: Ar
     """
     expected = 0.0
     for block in range(len(blocks)):
-        chances[block] = np.float32(1) / (np.float32(1) + np.exp(-logits[block]))
+        chances[block] = _chance_of(logits[block])
         expected += chances[block] * blocks[block]["words"]
     least = 0.5
     for _ in range(3):

@@ -11,7 +11,8 @@ from pagekin.kernels.arrays import Array, Bools, Bytes, Int32s
 
 MOST_KEYS = 2048  # Of paths, and of texts.
 # A page is a copy of another if they share this much of their likely main text: with one title, and with two.
-SHARED_WITH_ONE_TITLE, SHARED_WITH_TWO = 0.5, 0.8
+SHARED_WITH_ONE_TITLE, SHARED_WITH_TWO = 0.5, 0.9
+SHARED_OF_ALL = 0.97  # Of a page with no likely text, all counts, its frame too.
 
 
 class Scored(NamedTuple):
@@ -44,14 +45,20 @@ def different_pages(pages: Sequence[Scored], titles: Sequence[str]) -> list[int]
     rows = np.repeat(np.arange(len(pages)), [len(page.blocks) for page in pages])
     held, likely = np.zeros((2, len(pages), len(keys)), np.float32)
     held[rows, columns] = 1
+    has_text = [bool(page.logits.max() > 0) for page in pages]
+    weights = (chances_of(page.logits) if has else 1 for page, has in zip(pages, has_text, strict=True))
     likely[rows, columns] = np.concatenate(
-        [page.blocks["letters"] * chances_of(page.logits) for page in pages]
+        [page.blocks["letters"] * own for page, own in zip(pages, weights, strict=True)]
     )
     shared = likely @ held.T / (likely.sum(axis=1, keepdims=True) + 1e-9)
     shared, chosen = np.minimum(shared, shared.T).tolist(), list[int]()
-    for page, title in enumerate(titles):
-        limits = (SHARED_WITH_ONE_TITLE if titles[other] == title else SHARED_WITH_TWO for other in chosen)
-        if all(shared[page][other] < limit for other, limit in zip(chosen, limits, strict=True)):
+
+    def is_copy(page: int, other: int) -> bool:
+        least = SHARED_WITH_ONE_TITLE if titles[page] == titles[other] else SHARED_WITH_TWO
+        return bool(shared[page][other] >= (least if has_text[page] else SHARED_OF_ALL))
+
+    for page in range(len(pages)):
+        if not any(is_copy(page, other) for other in chosen):
             chosen.append(page)
     return chosen
 
@@ -59,29 +66,28 @@ def different_pages(pages: Sequence[Scored], titles: Sequence[str]) -> list[int]
 def learn_evidence(pages: Sequence[Scored]) -> Evidence:
     """From two different pages or more."""
     count, sizes = len(pages), [len(page.blocks) for page in pages]
-    keys, letters = (np.concatenate([page.blocks[name] for page in pages]) for name in ("key", "letters"))
+    keys, letters, linked = (
+        np.concatenate([page.blocks[name] for page in pages]) for name in ("key", "letters", "linked")
+    )
     logits, owners = np.concatenate([page.logits for page in pages]), np.repeat(np.arange(count), sizes)
     texts, of_blocks, has_text = _by_page(keys, owners, count)
     repeats = has_text.sum(axis=1)
-    fixed, chances = ((repeats - 1) / (count - 1))[of_blocks], chances_of(logits)
-    scores, content = (
-        logits.clip(-LARGEST_LOGIT, LARGEST_LOGIT) / (2 * LARGEST_LOGIT) + 0.5,
-        chances * (1 - fixed),
-    )
-    sums = np.zeros((4, len(keys) + 1))
-    np.cumsum(letters * np.array([np.ones(len(keys)), scores, fixed, content]), axis=1, out=sums[:, 1:])
+    fixed = ((repeats - 1) / (count - 1))[of_blocks]
+    scores = logits.clip(-LARGEST_LOGIT, LARGEST_LOGIT) / (2 * LARGEST_LOGIT) + 0.5
+    varying = (1 - fixed) * np.array([letters * chances_of(logits), letters - linked])
+    sums = np.zeros((5, len(keys) + 1))
+    np.cumsum([letters, letters * scores, letters * fixed, *varying], axis=1, out=sums[:, 1:])
 
     steps, starts = np.concatenate([page.layout.steps for page in pages]), np.cumsum([0, *sizes])
     owners = np.repeat(np.arange(count), [len(page.layout.steps) for page in pages])
     paths, of_steps, has_path = _by_page(steps["path"], owners, count)
     within = sums[:, steps["stop"] + starts[owners]] - sums[:, steps["first"] + starts[owners]]
-    size, scores, fixed, content = (
-        np.bincount(of_steps * count + owners, each, has_path.size).reshape(-1, count) for each in within
-    )
-    present = has_path.sum(axis=1)
-    means = [(each / np.maximum(size, 1)).sum(axis=1) / present for each in (scores, fixed)]
-    fitness = (2 * content / (size + np.diff(sums[3, starts]) + 1e-9)).mean(axis=1)
-    facts = np.rint(255 * np.column_stack([present / count, *means, fitness])).astype(np.uint8)
+    # By what is summed, by path and by page.
+    totals = np.array([np.bincount(of_steps * count + owners, each, has_path.size) for each in within])
+    totals, present = totals.reshape(len(sums), -1, count), has_path.sum(axis=1)
+    means = (totals[1:3] / np.maximum(totals[0], 1)).sum(axis=2) / present
+    fits = (2 * totals[3:] / (totals[0] + np.diff(sums[3:, starts])[:, None] + 1e-9)).mean(axis=2)
+    facts = np.rint(255 * np.column_stack([present / count, *means, *fits])).astype(np.uint8)
     common, repeated = _commonest(present), _commonest(repeats)
     best = int(facts[common, FITNESS].argmax())
     return Evidence(

@@ -8,6 +8,8 @@ from typing import Self
 import numpy as np
 
 from pagekin.engine.document.tree import Document
+from pagekin.engine.extraction.scorer.choosing import expected_f1, pool_chances
+from pagekin.engine.extraction.scorer.conventions import apply_conventions
 from pagekin.engine.extraction.scorer.evidence import Evidence, Scored, clues_of
 from pagekin.engine.extraction.scorer.lanes import LANES
 from pagekin.engine.extraction.scorer.layout import Layout, layout_of
@@ -17,26 +19,32 @@ from pagekin.kernels.arrays import Array, Int32s
 
 SHIPPED = Path(__file__).with_name("model.npz")
 LEAST_FAMILIARITY = 0.3
+SURE = 0.92  # The first network decides alone if it expects this F1, as it does on four pages in five.
 
 
 class Model:
     def __init__(self, arrays: Mapping[str, Array]) -> None:
-        """`tokens` names the rows of `embeddings`. `run_network` and `correct` describe the rest."""
-        self.arrays = arrays
-        embeddings = np.concatenate([np.zeros((1, LANES)), arrays["embeddings"]])
-        layers = arrays["entries"], arrays["matrices"], arrays["biases"]
-        self._weights = _vocabulary(arrays["tokens"]), embeddings.astype(np.float32), *layers
+        """`tokens` names the rows of `embeddings`, and `weighing` is the layer of `correct`.
+
+        The rest has the weights of several networks, as `run_network` takes them.
+        """
+        self.arrays, vocabulary = arrays, _vocabulary(arrays["tokens"])
+        embeddings = np.pad(arrays["embeddings"].astype(np.float32), ((0, 0), (1, 0), (0, 0)))
+        self._members = [
+            (vocabulary, own, arrays["entries"][member], arrays["matrices"][member], arrays["biases"][member])
+            for member, own in enumerate(embeddings)
+        ]
 
     @classmethod
     def load(cls, path: Path) -> Self:
         with np.load(path) as arrays:
             return cls(dict(arrays))
 
-    def logits(self, layout: Layout, blocks: int) -> Array:
-        """The log-odds that each block is main text."""
+    def logits(self, layout: Layout, blocks: int, member: int) -> Array:
+        """One network's log-odds that each block is main text."""
         units = len(layout.units)
         logits = np.empty(units, np.float32)
-        run_network(*layout[:3], *self._weights, np.empty((3, units, LANES), np.float32), logits)
+        run_network(*layout[:3], *self._members[member], np.empty((3, units, LANES), np.float32), logits)
         return logits[:blocks]
 
     def score(self, document: Document) -> Scored | None:
@@ -44,7 +52,12 @@ class Model:
         if not len(blocks := document.blocks):
             return None
         layout = layout_of(document, blocks)
-        return Scored(blocks, layout, self.logits(layout, len(blocks)))
+        logits = self.logits(layout, len(blocks), 0)
+        if expected_f1(blocks, logits) < SURE:
+            others = (self.logits(layout, len(blocks), member) for member in range(1, len(self._members)))
+            pool_chances(np.array([logits, *others]), logits)
+        apply_conventions(blocks, layout.units, layout.tokens, logits)
+        return Scored(blocks, layout, logits)
 
     def weighed(self, page: Scored, evidence: Evidence) -> Array | None:
         """The log-odds in the light of the template's other pages. None if it is laid out unlike them."""

@@ -4,6 +4,8 @@ A unit is a block or a group, and the blocks come first. A group is an element t
 together with the wrappers that hold the same ones. The first group is the whole page.
 """
 
+from functools import reduce
+
 import numpy as np
 
 from pagekin.engine.document.nodes import FORMULA, HEAD, UNSEEN, Record
@@ -51,14 +53,24 @@ _IMG, _INPUT, _SELECT, _TEXTAREA, _BUTTON, _H1 = (
     TAG[name] for name in ("img", "input", "select", "textarea", "button", "h1")
 )
 _DIV, _HASH = TAG["div"], ord("#")
+_WORD_FACTOR, _TOKEN_BITS = 131, 0x7FFFFFFC
 _WITHIN, _ROLE_SALT = 0x51, 0x7700  # An element that holds only a part of a block has tokens of its own.
 
 
 @inline
 def add_token(tokens: Int32s, count: int, unit: int, key: int, sort: int) -> int:
     """A row of `tokens` is a unit and a token. The last row takes what there is no room for."""
-    tokens[count, 0], tokens[count, 1] = unit, mix(key + 1, MULTIPLIER) & 0x7FFFFFFC | sort
+    tokens[count, 0], tokens[count, 1] = unit, mix(key + 1, MULTIPLIER) & _TOKEN_BITS | sort
     return min(count + 1, len(tokens) - 1)
+
+
+def tokens_of(words: str) -> tuple[int, ...]:
+    """What `_add_words` gives for these words in a class, an id or a role."""
+    keys = [reduce(lambda key, byte: key * _WORD_FACTOR + byte, word, 0) for word in words.encode().split()]
+    places = ((0, NAME), (_ROLE_SALT, STRUCTURE))
+    return tuple(
+        mix(key + salt + 1, MULTIPLIER) & _TOKEN_BITS | sort for key in keys for salt, sort in places
+    )
 
 
 @loop
@@ -78,7 +90,7 @@ def _add_words(
                 path = path * 31 + key if is_first else path
             key = length = ORIGIN
         if is_part:
-            key, length = key * 131 + (byte | CASE_BIT), length + 1
+            key, length = key * _WORD_FACTOR + (byte | CASE_BIT), length + 1
         is_first &= byte > SPACE or not path
         was_small, at = is_small, at + 1
     return count, path

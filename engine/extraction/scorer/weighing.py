@@ -17,18 +17,19 @@ from pagekin.kernels.arrays import Array, Bytes, Int32s
 from pagekin.kernels.compiling import inline, loop, loop_kernel
 
 # What is known of a path, each from 0 to 255: the share of pages that have it, the mean score of the text in
-# it, the share of that text that other pages repeat, and the F1 that taking all of it and no more would get.
-PRESENCE, SCORE, FIXED, FITNESS = range(4)
-FACTS = 4
+# it, and the share of that text that other pages repeat. Then the F1 that taking all of it and no more would
+# get: of the text that the network chose, and of all that varies outside links. The last needs no model.
+PRESENCE, SCORE, FIXED, FITNESS, COVERAGE = range(5)
+FACTS = 5
 LARGEST_LOGIT = 6.0
 # What is noted of a step besides: whether its path is known, and what it has of the steps above it.
-_KNOWN, _BEST_ABOVE, _IN_BEST, _FIXED_ABOVE = range(4, 8)
-NOTES = 8
+_KNOWN, _BEST_ABOVE, _COVERAGE_ABOVE, _IN_BEST, _FIXED_ABOVE, _BELOW_BEST = range(5, 11)
+NOTES = 11
 # A block's clues are the notes of its step, then these of itself, and then these of its page.
-_SCORE_ABOVE, _PRESENCE_ABOVE, _KNOWN_ABOVE, _LOGIT, _RECURS, _REPEATS = range(8, 14)
-_IS_TITLE, _IS_HEADING = range(14, 16)
-_FITTEST, _FEWNESS, _CONTENT_IN_BEST, _BEST_IS_CONTENT, _HAS_BEST = range(16, 21)
-FAMILIARITY = 21  # The share of the page's likely text that is on a known path, or inside the best.
+_SCORE_ABOVE, _PRESENCE_ABOVE, _KNOWN_ABOVE, _LOGIT, _RECURS, _REPEATS = range(11, 17)
+_IS_TITLE, _IS_HEADING, _BEFORE, _AFTER = range(17, 21)
+_FITTEST, _FEWNESS, _CONTENT_IN_BEST, _BEST_IS_CONTENT, _HAS_BEST = range(21, 26)
+FAMILIARITY = 26  # The share of the page's likely text that is on a known path, or inside the best.
 _INPUTS = (
     SIZE,
     LANES + LINKED,
@@ -52,6 +53,11 @@ def _find(keys: Int32s, key: int) -> int:
     return low if count and keys[low] == wanted else -1
 
 
+@inline
+def _bounded(logit: float) -> float:
+    return min(1.0, max(-1.0, logit / LARGEST_LOGIT))
+
+
 @loop
 def _note_steps(steps: Array, paths: Int32s, facts: Bytes, best: int, notes: Array) -> None:
     """A step that the template's pages lack takes the facts of the one above it."""
@@ -61,6 +67,8 @@ def _note_steps(steps: Array, paths: Int32s, facts: Bytes, best: int, notes: Arr
             own[fact] = facts[row, fact] / 255 if row >= 0 else above[fact]
         own[_KNOWN] = row >= 0
         own[_BEST_ABOVE] = max(own[FITNESS], above[_BEST_ABOVE])
+        own[_COVERAGE_ABOVE] = max(own[COVERAGE], above[_COVERAGE_ABOVE])
+        own[_BELOW_BEST] = 1.0 if row == best else 0.6 * above[_BELOW_BEST]
         own[_IN_BEST] = max(above[_IN_BEST], row == best)
         own[_FIXED_ABOVE] = above[FIXED]
 
@@ -95,19 +103,25 @@ def gather_clues(
             in_best + expected * note[_IN_BEST],
             known + expected * max(note[_KNOWN], note[_IN_BEST]),
         )
-    fittest = facts[best, FITNESS] / 255 + 1e-3
+    fittest, fullest = facts[best, FITNESS] / 255 + 1e-3, 1e-3
+    for row in range(len(facts)):
+        fullest = max(fullest, facts[row, COVERAGE] / 255)
     for number in range(len(blocks)):
         step, own, row = units[number]["step"], clues[number], _find(texts, blocks[number]["key"])
         note, above = notes[step], notes[steps[step]["parent"]]
         for place in range(NOTES):
             own[place] = note[place]
         own[FITNESS], own[_BEST_ABOVE] = note[FITNESS] / fittest, note[_BEST_ABOVE] / fittest
+        own[COVERAGE], own[_COVERAGE_ABOVE] = note[COVERAGE] / fullest, (note[_COVERAGE_ABOVE] / fullest) ** 4
+        own[_BEST_ABOVE] **= 4  # Only those near the best matter.
+        own[_BEFORE] = _bounded(logits[max(number - 1, 0)])
+        own[_AFTER] = _bounded(logits[min(number + 1, len(blocks) - 1)])
         own[_SCORE_ABOVE], own[_PRESENCE_ABOVE], own[_KNOWN_ABOVE] = (
             above[SCORE],
             above[PRESENCE],
             above[_KNOWN],
         )
-        own[_LOGIT] = min(1.0, max(-1.0, logits[number] / LARGEST_LOGIT))
+        own[_LOGIT] = _bounded(logits[number])
         own[_RECURS], own[_REPEATS] = row >= 0, (repeats[row] - 1) / (pages - 1) if row >= 0 else 0.0
         for place in range(len(_INPUTS)):
             own[FAMILIARITY + 1 + place] = inputs[number, _INPUTS[place]]

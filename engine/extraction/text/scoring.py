@@ -7,11 +7,14 @@ import numpy as np
 from pagekin.engine.document.tree import Document
 from pagekin.engine.extraction.scorer.choosing import choose, find_spans
 from pagekin.engine.extraction.scorer.evidence import Evidence, Scored
+from pagekin.engine.extraction.scorer.measures import HOLDS_TITLE
 from pagekin.engine.extraction.scorer.model import shipped_model
 from pagekin.kernels.arrays import Array, Bools, Int32s
 
 # Other pages cannot take nearly all of what a page plainly shows: it may be unlike them, or a copy of one.
 PLAIN_LOGIT, LEAST_PLAIN_SHARE, LEAST_PLAIN_LETTERS = 3.0, 0.25, 200
+MOST_IN_A_NOTICE = 3  # Blocks. A page of so few, with no link, has no frame to leave out.
+LEAST_OWN_BLOCKS = 3  # One or two may be a counter or a clock in the frame.
 
 
 class Choice(NamedTuple):
@@ -29,16 +32,30 @@ def choice_of(document: Document, page: Scored | None, evidence: Evidence | None
         return Choice(np.zeros(0, np.bool_), 0)
     if evidence and (logits := shipped_model().weighed(page, evidence)) is not None:
         kept, letters = _chosen(document, page, logits)
+        if not letters or page.logits.max() < 0:
+            kept |= _own_blocks(page, evidence)
+            letters = int(page.blocks["letters"] @ kept)
         plain = page.blocks["letters"] * (page.logits > PLAIN_LOGIT)
         at_stake = plain.sum()
         if letters and (at_stake < LEAST_PLAIN_LETTERS or plain @ kept >= LEAST_PLAIN_SHARE * at_stake):
             return Choice(kept, letters, True)
-    return Choice(*_chosen(document, page, page.logits))
+    kept, letters = _chosen(document, page, page.logits)
+    if not letters and len(kept) <= MOST_IN_A_NOTICE and not page.blocks["linked"].any():
+        return Choice(~kept, int(page.blocks["letters"].sum()))
+    return Choice(kept, letters)
 
 
 def _chosen(document: Document, page: Scored, logits: Array) -> tuple[Bools, int]:
     kept = np.empty(len(logits), np.bool_)
     return kept, choose(document.nodes, page.blocks, page.layout.units, logits, np.empty_like(logits), kept)
+
+
+def _own_blocks(page: Scored, evidence: Evidence) -> Bools:
+    """What no other page has, but for the title. On an index of nothing but links, that is the content."""
+    is_title = page.layout.inputs[: len(page.blocks), HOLDS_TITLE] > 0
+    kept: Bools = ~np.isin(page.blocks["key"] >> 32, evidence.texts) & ~is_title
+    kept &= np.count_nonzero(kept) >= LEAST_OWN_BLOCKS
+    return kept
 
 
 def spans_of(document: Document, kept: Bools) -> Int32s:
