@@ -2,9 +2,10 @@
 
 import argparse
 import multiprocessing
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -13,16 +14,30 @@ from bench.text_model.answers import FOLDS, SOURCES, SOURCES_LEFT_OUT, fold_of, 
 from bench.text_model.examples import Example, all_examples, thinned
 from bench.text_model.gradient import Weights
 from bench.text_model.training import Settings, train
-from bench.text_model.weighing import fit_layer, lessons_of, templates_among
+from bench.text_model.weighing import Lesson, fit_layer, lessons_of, templates_among
+from pagekin.engine.extraction.scorer.lanes import LANES
 from pagekin.engine.extraction.scorer.model import SHIPPED, Model
 
-MEMBERS = 3
+MEMBERS, LAYERS = 3, 4
+_lessons: list[Lesson] = []
 
 
 def save(path: Path, arrays: dict[str, np.ndarray]) -> None:
     path.parent.mkdir(exist_ok=True)
     np.savez_compressed(path, **arrays | {"embeddings": arrays["embeddings"].astype(np.float16)})
     print(f"Wrote {path.name}", flush=True)
+
+
+def _on_all_cores(work: Callable[[Any], Any], tasks: list[Any]) -> list[Any]:
+    with multiprocessing.get_context("fork").Pool() as pool:  # Forked, so that they share the examples.
+        return pool.map(work, tasks, 1)
+
+
+def _layer(task: tuple[int | None, int]) -> np.ndarray:
+    left_out, seed = task
+    return fit_layer(
+        [each for each in _lessons if fold_of(each.site) != left_out], _settings._replace(seed=seed)
+    )
 
 
 def _member(task: tuple[int | str | None, int]) -> Weights:
@@ -33,8 +48,7 @@ def _member(task: tuple[int | str | None, int]) -> Weights:
 
 def trained(left_outs: Sequence[int | str | None]) -> list[Weights]:
     """For each fold or source, the networks that have not seen its sites. They differ only in their seeds."""
-    with multiprocessing.get_context("fork").Pool() as pool:  # Forked, so that they share the examples.
-        members = pool.map(_member, list(product(left_outs, range(MEMBERS))), 1)
+    members = _on_all_cores(_member, list(product(left_outs, range(MEMBERS))))
     teams = (members[at : at + MEMBERS] for at in range(0, len(members), MEMBERS))
     return [
         {name: np.stack([each[name] for each in team]) for name in team[0]} | {"tokens": team[0]["tokens"]}
@@ -44,16 +58,16 @@ def trained(left_outs: Sequence[int | str | None]) -> list[Weights]:
 
 def train_all(every: list[Example]) -> None:
     *folds, whole = trained([*range(FOLDS), None])
-    models, lessons, random = list(map(Model, folds)), [], np.random.default_rng(0)
+    models, random = list(map(Model, folds)), np.random.default_rng(0)
     for numbers in templates_among(every):
         some = [every[each] for each in numbers]
-        lessons += lessons_of(
-            some, [models[fold_of(each.site)].score(each.document) for each in some], random
-        )
-    for fold, arrays in enumerate(folds):
-        layer = fit_layer([each for each in lessons if fold_of(each.site) != fold], _settings)
-        save(model_path(fold), arrays | {"weighing": layer})
-    save(SHIPPED, whole | {"weighing": fit_layer(lessons, _settings)})
+        scored = [models[fold_of(each.site)].score(each.document) for each in some]
+        _lessons.extend(lessons_of(some, scored, random))
+    tasks = list(product([*range(FOLDS), None], range(LAYERS)))
+    layers = np.array(_on_all_cores(_layer, tasks)).reshape(FOLDS + 1, LAYERS, -1, LANES)
+    paths = [*map(model_path, range(FOLDS)), SHIPPED]
+    for path, arrays, own in zip(paths, [*folds, whole], layers, strict=True):
+        save(path, arrays | {"weighing": own})
 
 
 if __name__ == "__main__":

@@ -15,8 +15,8 @@ from pagekin.engine.extraction.scorer.lanes import LANES
 from pagekin.engine.extraction.scorer.weighing import CLUES, LARGEST_LOGIT
 
 SAMPLES = (2, 3, 6, 16, 16)  # How many pages the evidence is from, for a template that has them.
-PAGES_OF_A_SAMPLE, MADE_WEIGHT = 10, 0.25
-STEPS, BATCH, RATE, DECAY = 1500, 16, 0.02, 0.03
+PAGES_OF_A_SAMPLE, MADE_WEIGHT = 10, 0.35
+STEPS, BATCH, RATE, DECAY = 1200, 16, 0.02, 0.03
 
 
 class Lesson(NamedTuple):

@@ -145,10 +145,14 @@ def test_evidence_is_what_counting_gives(sample):
         assert facts[[PRESENCE, FIXED, FITNESS]] == pytest.approx(wanted, abs=0.51)
 
 
-def test_the_correction_is_one_hidden_layer(sample):
-    evidence, layer = learn_evidence(sample), shipped_model().arrays["weighing"]
-    hidden = np.maximum(clues_of(sample[0], evidence) @ layer[:CLUES] + layer[CLUES], 0)
-    wanted = sample[0].logits.clip(-LARGEST_LOGIT, LARGEST_LOGIT) + hidden @ layer[-1]
+def test_the_correction_is_the_mean_of_hidden_layers(sample):
+    evidence, layers = learn_evidence(sample), shipped_model().arrays["weighing"]
+    clues = clues_of(sample[0], evidence)
+    changes = [np.maximum(clues @ layer[:CLUES] + layer[CLUES], 0) @ layer[-1] for layer in layers]
+    blocks, change = sample[0].blocks, np.mean(changes, axis=0)
+    is_short_link = (blocks["linked"] == blocks["letters"]) & (blocks["letters"] + 4 * blocks["words"] < 30)
+    change[is_short_link] = change[is_short_link].clip(max=0)
+    wanted = sample[0].logits.clip(-LARGEST_LOGIT, LARGEST_LOGIT) + change
     assert shipped_model().weighed(sample[0], evidence) == pytest.approx(wanted, abs=1e-3)
 
 

@@ -24,7 +24,7 @@ SURE = 0.92  # The first network decides alone if it expects this F1, as it does
 
 class Model:
     def __init__(self, arrays: Mapping[str, Array]) -> None:
-        """`tokens` names the rows of `embeddings`, and `weighing` is the layer of `correct`.
+        """`tokens` names the rows of `embeddings`, and `weighing` has the layers of `correct`.
 
         The rest has the weights of several networks, as `run_network` takes them.
         """

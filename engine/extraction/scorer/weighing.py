@@ -3,7 +3,7 @@
 import numpy as np
 
 from pagekin.engine.encoding.scanner.intrinsics import ORIGIN
-from pagekin.engine.extraction.scorer.lanes import LANES, greater, load, store, times, times_plus
+from pagekin.engine.extraction.scorer.lanes import LANES, filled, greater, load, store, times_plus
 from pagekin.engine.extraction.scorer.measures import (
     DIGITS,
     IS_LISTING,
@@ -39,6 +39,8 @@ _INPUTS = (
     OPENS_LIKE_KIN,
     IS_LISTING,
 )  # Come last.
+_SIZE, _LINKED = FAMILIARITY + 1, FAMILIARITY + 2
+_SHORT = 0.5  # The input of size for about three words.
 CLUES = FAMILIARITY + 1 + len(_INPUTS)
 
 
@@ -132,15 +134,24 @@ def gather_clues(
 
 
 @loop_kernel
-def correct(clues: Array, layer: Array, hidden: Array, logits: Array) -> None:
-    """Adds the output of one hidden layer to `logits`. After a row for each clue, `layer` has its bias, then
-    the output's weights."""
+def correct(clues: Array, layers: Array, hidden: Array, logits: Array) -> None:
+    """Adds to `logits` the mean output of several hidden layers, as one alone depends much on its seed.
+
+    After a row for each clue, a layer has its bias, and then the output's weights.
+    """
     for number in range(len(clues)):
-        sums = load(layer, CLUES)
-        for place in range(CLUES):
-            sums = times_plus(clues[number, place], load(layer, place), sums)
-        store(hidden, ORIGIN, times(greater(sums, 0.0), load(layer, CLUES + 1)))
-        logit = min(LARGEST_LOGIT, max(-LARGEST_LOGIT, logits[number]))
+        outputs = filled(0.0)
+        for layer in layers:
+            sums = load(layer, CLUES)
+            for place in range(CLUES):
+                sums = times_plus(clues[number, place], load(layer, place), sums)
+            outputs = times_plus(greater(sums, 0.0), load(layer, CLUES + 1), outputs)
+        store(hidden, ORIGIN, outputs)
+        change = np.float32(0)
         for lane in range(LANES):
-            logit += hidden[lane]
-        logits[number] = logit
+            change += hidden[lane]
+        if clues[number, _SIZE] < _SHORT and clues[number, _LINKED] > 0.99:
+            change = min(
+                change, np.float32(0)
+            )  # A linked name varies and stands among the text, yet is none.
+        logits[number] = LARGEST_LOGIT * _bounded(logits[number]) + change / len(layers)
