@@ -36,7 +36,8 @@ def _on_all_cores(work: Callable[[Any], Any], tasks: list[Any]) -> list[Any]:
 def _layer(task: tuple[int | None, int]) -> np.ndarray:
     left_out, seed = task
     return fit_layer(
-        [each for each in _lessons if fold_of(each.site) != left_out], _settings._replace(seed=seed)
+        [each for each in _lessons if fold_of(each.site) != left_out],
+        _settings._replace(seed=seed, within=0.05),
     )
 
 

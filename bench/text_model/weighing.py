@@ -15,8 +15,9 @@ from pagekin.engine.extraction.scorer.lanes import LANES
 from pagekin.engine.extraction.scorer.weighing import CLUES, LARGEST_LOGIT
 
 SAMPLES = (2, 3, 6, 16, 16)  # How many pages the evidence is from, for a template that has them.
-PAGES_OF_A_SAMPLE, MADE_WEIGHT = 10, 0.35
-STEPS, BATCH, RATE, DECAY = 1200, 16, 0.02, 0.03
+PAGES_OF_A_SAMPLE = 10
+WEIGHTS = {"made": 0.1, "templates": 2}  # Beside the few pages of a site that the public sets have.
+STEPS, BATCH, RATE, DECAY = 900, 16, 0.02, 0.03
 
 
 class Lesson(NamedTuple):
@@ -54,7 +55,7 @@ def lessons_of(examples: Sequence[Example], pages: Sequence[Scored], random: Any
             )
             shown = random.permutation(len(pages))[:PAGES_OF_A_SAMPLE] if size > 3 else shown
             weight = min(len(pages), 16) ** 0.5 / len(sizes) / len(shown)
-            weight *= MADE_WEIGHT if examples[0].source == "made" else 1
+            weight *= WEIGHTS.get(examples[0].source, 1)
             for page, example in ((pages[each], examples[each]) for each in shown):
                 logits = page.logits.clip(-LARGEST_LOGIT, LARGEST_LOGIT)
                 yield Lesson(

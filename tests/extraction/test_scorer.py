@@ -145,7 +145,8 @@ def test_evidence_is_what_counting_gives(sample):
         assert facts[[PRESENCE, FIXED, FITNESS]] == pytest.approx(wanted, abs=0.51)
 
 
-def test_the_correction_is_the_mean_of_hidden_layers(sample):
+def test_the_correction_is_the_mean_of_hidden_layers(sample, monkeypatch):
+    monkeypatch.setattr("pagekin.engine.extraction.scorer.model.apply_conventions", lambda *_: None)
     evidence, layers = learn_evidence(sample), shipped_model().arrays["weighing"]
     clues = clues_of(sample[0], evidence)
     changes = [np.maximum(clues @ layer[:CLUES] + layer[CLUES], 0) @ layer[-1] for layer in layers]

@@ -112,12 +112,13 @@ def test_a_page_with_no_template_is_read_alone():
     assert (table["title"][8], table["text"][8]) == ("Alone", f"## Part\n\n{sites.prose(0, 200)}")
 
 
-def test_an_index_of_nothing_but_links_gives_them():
+@pytest.mark.parametrize("line", ["", "<p>Well done! There are 45 posts in all, so keep on posting.</p>"])
+def test_an_index_of_nothing_but_links_gives_them(line):
     rows = [[f"{number}0{each} {sites.prose((number, each), 1)}" for each in range(9)] for number in range(5)]
     tables = ("".join(f"<tr><td><a href=/x>{row}</a>" for row in own) for own in rows)
-    texts = pagekin.extract([sites.framed("Codes", f"<table class=j2>{each}</table>") for each in tables])[
-        "text"
-    ]
+    texts = pagekin.extract(
+        [sites.framed("Codes", f"{line}<table class=j2>{each}</table>") for each in tables]
+    )["text"]
     assert all(row in text for own, text in zip(rows, texts, strict=True) for row in own)
 
 

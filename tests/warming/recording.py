@@ -46,7 +46,7 @@ def described(kind, table):
     element = str(kind.dtype)
     if isinstance(kind.dtype, types.Record):
         dtype, element = kind.dtype.dtype, ",".join(kind.dtype.dtype.names)
-        formats = [dtype[name].name for name in dtype.names]
+        formats = [f"{dtype[name].shape or ''}{dtype[name].base.name}" for name in dtype.names]
         table[element] = {"names": list(dtype.names), "formats": formats, "aligned": dtype.isalignedstruct}
     return f"{element} {kind.ndim}d" + " readonly" * (not kind.mutable)
 

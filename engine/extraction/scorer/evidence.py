@@ -12,7 +12,7 @@ from pagekin.kernels.arrays import Array, Bools, Bytes, Int32s
 MOST_KEYS = 2048  # Of paths, and of texts.
 # A page is a copy of another if they share this much of their likely main text: with one title, and with two.
 SHARED_WITH_ONE_TITLE, SHARED_WITH_TWO = 0.5, 0.9
-SHARED_OF_ALL = 0.97  # Of a page with no likely text, all counts, its frame too.
+LEAST_TEXT, SHARED_OF_ALL = 100, 0.97  # Of a page with fewer likely letters, all counts, its frame too.
 
 
 class Scored(NamedTuple):
@@ -45,7 +45,7 @@ def different_pages(pages: Sequence[Scored], titles: Sequence[str]) -> list[int]
     rows = np.repeat(np.arange(len(pages)), [len(page.blocks) for page in pages])
     held, likely = np.zeros((2, len(pages), len(keys)), np.float32)
     held[rows, columns] = 1
-    has_text = [bool(page.logits.max() > 0) for page in pages]
+    has_text = [bool(page.blocks["letters"] @ (page.logits > 0) >= LEAST_TEXT) for page in pages]
     weights = (chances_of(page.logits) if has else 1 for page, has in zip(pages, has_text, strict=True))
     likely[rows, columns] = np.concatenate(
         [page.blocks["letters"] * own for page, own in zip(pages, weights, strict=True)]

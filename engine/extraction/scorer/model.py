@@ -65,6 +65,7 @@ class Model:
         if clues[0, FAMILIARITY] < LEAST_FAMILIARITY:
             return None
         correct(clues, self.arrays["weighing"], np.empty(LANES, np.float32), logits)
+        apply_conventions(page.blocks, page.layout.units, page.layout.tokens, logits)
         return logits
 
 

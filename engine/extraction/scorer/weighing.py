@@ -39,7 +39,9 @@ _INPUTS = (
     OPENS_LIKE_KIN,
     IS_LISTING,
 )  # Come last.
-_SIZE, _LINKED = FAMILIARITY + 1, FAMILIARITY + 2
+_SIZE, _LINKED, _OPENS_LIKE_KIN = (
+    FAMILIARITY + 1 + _INPUTS.index(each) for each in (SIZE, LANES + LINKED, OPENS_LIKE_KIN)
+)
 _SHORT = 0.5  # The input of size for about three words.
 CLUES = FAMILIARITY + 1 + len(_INPUTS)
 
@@ -150,8 +152,8 @@ def correct(clues: Array, layers: Array, hidden: Array, logits: Array) -> None:
         change = np.float32(0)
         for lane in range(LANES):
             change += hidden[lane]
-        if clues[number, _SIZE] < _SHORT and clues[number, _LINKED] > 0.99:
-            change = min(
-                change, np.float32(0)
-            )  # A linked name varies and stands among the text, yet is none.
+        # A linked name, or a label such as "Posts: 12", varies and stands among the text, yet is none of it.
+        is_label = clues[number, _LINKED] > 0.99 or clues[number, _OPENS_LIKE_KIN] >= 0.5
+        if is_label and clues[number, _SIZE] < _SHORT:
+            change = min(change, np.float32(0))
         logits[number] = LARGEST_LOGIT * _bounded(logits[number]) + change / len(layers)

@@ -6,7 +6,7 @@ import numpy as np
 
 from pagekin.engine.document.tree import Document
 from pagekin.engine.extraction.scorer.choosing import choose, find_spans
-from pagekin.engine.extraction.scorer.evidence import Evidence, Scored
+from pagekin.engine.extraction.scorer.evidence import LEAST_TEXT, Evidence, Scored
 from pagekin.engine.extraction.scorer.measures import HOLDS_TITLE
 from pagekin.engine.extraction.scorer.model import shipped_model
 from pagekin.kernels.arrays import Array, Bools, Int32s
@@ -32,8 +32,8 @@ def choice_of(document: Document, page: Scored | None, evidence: Evidence | None
         return Choice(np.zeros(0, np.bool_), 0)
     if evidence and (logits := shipped_model().weighed(page, evidence)) is not None:
         kept, letters = _chosen(document, page, logits)
-        if not letters or page.logits.max() < 0:
-            kept |= _own_blocks(page, evidence)
+        if letters < LEAST_TEXT or page.logits.max() < 0:
+            kept = _with_own_blocks(page, evidence, kept)
             letters = int(page.blocks["letters"] @ kept)
         plain = page.blocks["letters"] * (page.logits > PLAIN_LOGIT)
         at_stake = plain.sum()
@@ -50,12 +50,12 @@ def _chosen(document: Document, page: Scored, logits: Array) -> tuple[Bools, int
     return kept, choose(document.nodes, page.blocks, page.layout.units, logits, np.empty_like(logits), kept)
 
 
-def _own_blocks(page: Scored, evidence: Evidence) -> Bools:
-    """What no other page has, but for the title. On an index of nothing but links, that is the content."""
+def _with_own_blocks(page: Scored, evidence: Evidence, kept: Bools) -> Bools:
+    """An index may have nothing but links, and a line that all its pages have. What is its own is its text."""
     is_title = page.layout.inputs[: len(page.blocks), HOLDS_TITLE] > 0
-    kept: Bools = ~np.isin(page.blocks["key"] >> 32, evidence.texts) & ~is_title
-    kept &= np.count_nonzero(kept) >= LEAST_OWN_BLOCKS
-    return kept
+    is_own: Bools = ~np.isin(page.blocks["key"] >> 32, evidence.texts) & ~is_title
+    has_text = (is_own & kept & (page.logits > 0)).any()
+    return kept if has_text or np.count_nonzero(is_own) < LEAST_OWN_BLOCKS else kept | is_own
 
 
 def spans_of(document: Document, kept: Bools) -> Int32s:
