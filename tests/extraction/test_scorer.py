@@ -151,8 +151,10 @@ def test_the_correction_is_the_mean_of_hidden_layers(sample, monkeypatch):
     clues = clues_of(sample[0], evidence)
     changes = [np.maximum(clues @ layer[:CLUES] + layer[CLUES], 0) @ layer[-1] for layer in layers]
     blocks, change = sample[0].blocks, np.mean(changes, axis=0)
-    is_short_link = (blocks["linked"] == blocks["letters"]) & (blocks["letters"] + 4 * blocks["words"] < 30)
-    change[is_short_link] = change[is_short_link].clip(max=0)
+    is_echo = sample[0].layout.inputs[: len(blocks), measures.OPENS_LIKE_KIN] > 0
+    is_short = blocks["letters"] + 4 * blocks["words"] < 30
+    is_label = is_short & (is_echo | (blocks["linked"] == blocks["letters"]))
+    change[is_label] = change[is_label].clip(max=0)
     wanted = sample[0].logits.clip(-LARGEST_LOGIT, LARGEST_LOGIT) + change
     assert shipped_model().weighed(sample[0], evidence) == pytest.approx(wanted, abs=1e-3)
 

@@ -153,7 +153,7 @@ def correct(clues: Array, layers: Array, hidden: Array, logits: Array) -> None:
         for lane in range(LANES):
             change += hidden[lane]
         # A linked name, or a label such as "Posts: 12", varies and stands among the text, yet is none of it.
-        is_label = clues[number, _LINKED] > 0.99 or clues[number, _OPENS_LIKE_KIN] >= 0.5
+        is_label = clues[number, _LINKED] > 0.99 or clues[number, _OPENS_LIKE_KIN] > 0
         if is_label and clues[number, _SIZE] < _SHORT:
             change = min(change, np.float32(0))
         logits[number] = LARGEST_LOGIT * _bounded(logits[number]) + change / len(layers)
