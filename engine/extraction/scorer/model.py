@@ -19,7 +19,7 @@ from pagekin.kernels.arrays import Array, Int32s
 
 SHIPPED = Path(__file__).with_name("model.npz")
 LEAST_FAMILIARITY = 0.3
-SURE = 0.92  # The first network decides alone if it expects this F1, as it does on four pages in five.
+SURE = 0.92  # The first network decides alone if it expects this F1.
 
 
 class Model:
