@@ -6,6 +6,7 @@ from pagekin.engine.backends.choose import choose_backend
 from pagekin.engine.clustering.labels import label_pages
 from pagekin.engine.measures.distinct import Distinct, make_scorer
 from pagekin.engine.pages.corpus import Corpus
+from pagekin.engine.pages.signs import SHELL
 from pagekin.engine.settings.options import Options
 from pagekin.kernels.arrays import Int32s
 
@@ -20,7 +21,10 @@ def neighbourhoods(corpus: Corpus, distinct: Distinct, rows: Int32s, options: Op
     partition = distinct.partition[distinct.page_of[rows]]
     scorer, places = make_scorer(corpus, rows, options, backend), np.arange(len(rows), dtype=np.int32)
     pages = Distinct(scorer, rows, np.ones(len(rows), np.int64), partition, places)
-    return label_pages(pages, options, backend)[0]
+    labels = label_pages(pages, options, backend)[0]
+    # The shells of different applications are alike in all that the model reads.
+    labels[corpus.array("signs")[rows, 0] & SHELL > 0] = -1
+    return labels
 
 
 def joined_families(count: int, left: Int32s, right: Int32s) -> Int32s:
