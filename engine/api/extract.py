@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Generator, Iterator, Mapping
 from contextlib import ExitStack, closing
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -23,6 +23,7 @@ from pagekin.engine.extraction.fields.given import Given, read_examples
 from pagekin.engine.extraction.learning import learn_rules, rows_by_template, with_selectors
 from pagekin.engine.extraction.rules import Rule
 from pagekin.engine.extraction.saving import parse_rules, rules_json
+from pagekin.engine.extraction.showing import ShownRule, shown_rules
 from pagekin.engine.extraction.tables import (
     AUTO,
     FIELDS,
@@ -37,7 +38,7 @@ from pagekin.engine.extraction.tables import (
 )
 from pagekin.engine.extraction.unique import Part, texts_of, without, without_own_copies
 from pagekin.engine.extraction.upkeep import mended, with_examples
-from pagekin.engine.extraction.watching import Trial, broken, trial
+from pagekin.engine.extraction.watching import broken, trial
 from pagekin.engine.files.output import PathLike
 from pagekin.engine.guard.outputs import guard_output
 from pagekin.engine.measures.distinct import features_of
@@ -60,7 +61,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 OPTIONS = (*READING, *SCORING, *CLUSTERING)
-VALUES_SHOWN, LONGEST_SHOWN = 3, 300
 _log = logging.getLogger("pagekin")
 
 
@@ -111,19 +111,6 @@ def extract(
         **options,
     ) as extraction:
         return extraction.table
-
-
-class ShownRule(NamedTuple):
-    cluster: int
-    field: str
-    selectors: list[str]  #: A page takes the first that gives a value.
-    patterns: list[str | None]  #: For each selector, what cuts the value out of its text.
-    records: str | None  #: The repeated elements that the selectors start from.
-    drop: list[str]  #: What is left out of the main text.
-    found: float  #: The share of a sample of the template's pages that have a value.
-    values: list[str]  #: A few of those. A long one is cut after a word, and ends in `…`.
-    pages: list[str]  #: For each value, the URL of its page, or else the id.
-    is_summary: bool  #: The selectors only sum up what a model keeps, as nobody has edited them.
 
 
 class Extraction:
@@ -302,9 +289,6 @@ class Extraction:
                 "--with alone still gives %s; for these rules, add %s", changed.default, flag_for(self.kind)
             )
 
-    def _trial(self, rule_id: int) -> Trial:
-        return trial(self._rules[rule_id], self._crawl, self._members[rule_id])
-
     def _template_of(self, rule_id: int) -> int:
         return int(self.labels[self._members[rule_id][0]])
 
@@ -395,19 +379,13 @@ class Extraction:
     @cached_property
     def rules(self) -> list[ShownRule]:
         """Each field of each template that has pages here, with a few of the values that it gives."""
-        shown = []
-        for each in sorted(self._rules.keys() & self._members.keys()):
-            template, tried = self._template_of(each), self._trial(each)
-            rule = with_selectors(self._rules[each], self._crawl, self._members[each])
-            for name, values in tried.values.items():
-                some = list({value: row for row, value in values.items()}.values())
-                spread = some[:: max(1, len(some) // VALUES_SHOWN)][:VALUES_SHOWN]
-                texts = [_excerpt(values[row]) for row in spread]
-                pages = [url or page_id for page_id, url in map(self._crawl.corpus.rows.cited, spread)]
-                is_summary = name == TEXT and rule.text is not None and not rule.text.is_obeyed
-                selectors, share = _selectors(rule, name), tried.shares[name]
-                shown.append(ShownRule(template, name, *selectors, share, texts, pages, is_summary))
-        return shown
+        return [
+            shown
+            for each in sorted(self._rules.keys() & self._members.keys())
+            for shown in shown_rules(
+                self._template_of(each), self._rules[each], self._crawl, self._members[each]
+            )
+        ]
 
     def close(self) -> None:
         self._crawl.close()
@@ -417,19 +395,3 @@ class Extraction:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
-
-
-def _excerpt(text: str) -> str:
-    """Text with no spaces near the cut, as in Chinese, is cut anywhere."""
-    if len(text) <= LONGEST_SHOWN:
-        return text
-    start = text[: LONGEST_SHOWN - 1]
-    return start[: max(start.rfind(" "), LONGEST_SHOWN - 40)].rstrip() + "…"
-
-
-def _selectors(rule: Rule, name: str) -> tuple[list[str], list[str | None], str | None, list[str]]:
-    if rule.text:
-        selectors = list(rule.text.content) if name == TEXT else [*filter(None, [rule.text.title])]
-        return selectors, [None] * len(selectors), None, list(rule.text.drop) * (name == TEXT)
-    own = [field for field in rule.fields if field.key == name]
-    return [field.selector for field in own], [field.pattern for field in own], own[0].records, []

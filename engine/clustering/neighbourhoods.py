@@ -23,7 +23,8 @@ def neighbourhoods(corpus: Corpus, distinct: Distinct, rows: Int32s, options: Op
     pages = Distinct(scorer, rows, np.ones(len(rows), np.int64), partition, places)
     labels = label_pages(pages, options, backend)[0]
     # The shells of different applications are alike in all that the model reads.
-    labels[corpus.array("signs")[rows, 0] & SHELL > 0] = -1
+    if "signs" in corpus.features:
+        labels[corpus.array("signs")[rows, 0] & SHELL > 0] = -1
     return labels
 
 

@@ -131,6 +131,21 @@ def test_a_page_that_was_crawled_twice_keeps_its_article():
     assert pagekin.extract(sites.records(twice))["text"].tolist() == [ARTICLES[0]["text"]] * 2
 
 
+@pytest.mark.parametrize(("url", "lines"), [(None, 1), ("https://a.example/", 5)])
+def test_a_thin_page_that_was_crawled_twice_does_not_become_what_differs(url, lines):
+    thin = {
+        "html": sites.framed(
+            "Hours",
+            "<h1>Hours</h1><p>We open at nine on weekdays, and close at five. On Sundays the shop is shut.</p>",
+        )
+    }
+    boxes = ("<p>".join(sites.prose((number, line), 3) for line in range(lines)) for number in range(2))
+    pages = [capture(thin, box)["html"] for box in boxes]
+    texts = pagekin.extract([{"url": url, "html": page} for page in pages])["text"].tolist()
+    assert texts == [pagekin.extract_page(page)["text"] for page in pages]
+    assert all("We open at nine" in text for text in texts)
+
+
 def test_many_captures_of_one_page_do_not_decide_for_its_template():
     pages = ARTICLES + [capture(ARTICLES[0], sites.prose(number, 5 + number)) for number in range(60)]
     texts = pagekin.extract(sites.records(pages))["text"]

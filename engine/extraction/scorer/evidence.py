@@ -12,6 +12,7 @@ from pagekin.kernels.arrays import Array, Bools, Bytes, Int32s
 MOST_KEYS = 2048  # Of paths, and of texts.
 # A page is a copy of another if they share this much of their likely main text: with one title, and with two.
 SHARED_WITH_ONE_TITLE, SHARED_WITH_TWO = 0.5, 0.9
+LEAST_OWN_BLOCKS = 3  # One or two may be a counter or a clock in the frame.
 LEAST_TEXT, SHARED_OF_ALL = 100, 0.97  # Of a page with fewer likely letters, all counts, its frame too.
 
 
@@ -53,7 +54,11 @@ def different_pages(pages: Sequence[Scored], titles: Sequence[str]) -> list[int]
     shared = likely @ held.T / (likely.sum(axis=1, keepdims=True) + 1e-9)
     shared, chosen = np.minimum(shared, shared.T).tolist(), list[int]()
 
+    own_blocks = (held @ (1 - held.T)).tolist()
+
     def is_copy(page: int, other: int) -> bool:
+        if not has_text[page] and own_blocks[page][other] < LEAST_OWN_BLOCKS:
+            return True
         least = SHARED_WITH_ONE_TITLE if titles[page] == titles[other] else SHARED_WITH_TWO
         return bool(shared[page][other] >= (least if has_text[page] else SHARED_OF_ALL))
 

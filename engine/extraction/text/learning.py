@@ -14,7 +14,8 @@ from pagekin.engine.extraction.text.scoring import choice_of, main_blocks
 def learn_text(sample: Sequence[Document]) -> TextRule | None:
     """None if the sample has no two different pages. The rule has no selectors until it is `summarised`."""
     model = shipped_model()
-    scored = [(document, page) for document in sample if (page := model.score(document))]
+    by_address = {document.url or number: document for number, document in enumerate(sample)}
+    scored = [(document, page) for document in by_address.values() if (page := model.score(document))]
     if len(scored) > 1:
         titles = [page_title(document) for document, _ in scored]
         scored = [scored[each] for each in different_pages([page for _, page in scored], titles)]

@@ -6,7 +6,7 @@ import numpy as np
 
 from pagekin.engine.document.tree import Document
 from pagekin.engine.extraction.scorer.choosing import choose, find_spans
-from pagekin.engine.extraction.scorer.evidence import LEAST_TEXT, Evidence, Scored
+from pagekin.engine.extraction.scorer.evidence import LEAST_OWN_BLOCKS, LEAST_TEXT, Evidence, Scored
 from pagekin.engine.extraction.scorer.measures import HOLDS_TITLE
 from pagekin.engine.extraction.scorer.model import shipped_model
 from pagekin.kernels.arrays import Array, Bools, Int32s
@@ -14,7 +14,6 @@ from pagekin.kernels.arrays import Array, Bools, Int32s
 # Other pages cannot take nearly all of what a page plainly shows: it may be unlike them, or a copy of one.
 PLAIN_LOGIT, LEAST_PLAIN_SHARE, LEAST_PLAIN_LETTERS = 3.0, 0.25, 200
 MOST_IN_A_NOTICE = 3  # Blocks. A page of so few, with no link, has no frame to leave out.
-LEAST_OWN_BLOCKS = 3  # One or two may be a counter or a clock in the frame.
 
 
 class Choice(NamedTuple):
