@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-BENCHES := $(filter-out __init__ crawls harness manuals minhash_peers peers release served_sites type_cases type_model gpu gpu_ceilings gpu_pages gpu_parts gpu_rows made_%,$(basename $(notdir $(wildcard bench/*.py))))
+BENCHES := $(filter-out __init__ crawls harness manuals minhash_peers peers release served_sites text_peers type_cases type_model gpu gpu_ceilings gpu_pages gpu_parts gpu_rows made_%,$(basename $(notdir $(wildcard bench/*.py))))
 
 .PHONY: demo test lint lock upgrade bench bench-quick
 

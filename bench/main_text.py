@@ -1,6 +1,6 @@
 """How right the main text is, beside trafilatura, rs-trafilatura and Resiliparse on the same pages.
 
-Each page is scored by a model that has not seen its site, which `python -m bench.text_model` makes.
+Each page is scored by a model that has not seen its site, which is trained first if it is missing.
 """
 
 import hashlib
@@ -19,7 +19,7 @@ from unittest import mock
 
 import pagekin
 from bench import text_peers
-from bench.harness import DATA, RESULTS, Report, parser, read_pages
+from bench.harness import DATA, RESULTS, ROOT, Report, parser, read_pages
 from bench.text_model import answers
 from bench.text_model.answers import Answered, f1, fold_of, model_path, without_digits, words_of
 from pagekin.engine.extraction.scorer import model
@@ -40,7 +40,8 @@ _HEADLINE = re.compile(r"<h1\b[^>]*>(.*?)</h1", re.IGNORECASE | re.DOTALL)
 @contextmanager
 def model_without(left_out: int | str) -> Iterator[None]:
     if not model_path(left_out).exists():
-        raise SystemExit(f"{model_path(left_out)} is missing; python -m bench.text_model makes it")
+        command = [sys.executable, "-m", "bench.text_model", "--output", RESULTS / "text-model.npz"]
+        subprocess.run(command, check=True, cwd=ROOT)
     with mock.patch.object(model, "SHIPPED", model_path(left_out)):
         model.shipped_model.cache_clear()
         yield

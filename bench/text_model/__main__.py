@@ -57,7 +57,7 @@ def trained(left_outs: Sequence[int | str | None]) -> list[Weights]:
     ]
 
 
-def train_all(every: list[Example]) -> None:
+def train_all(every: list[Example], output: Path) -> None:
     *folds, whole = trained([*range(FOLDS), None])
     models, random = list(map(Model, folds)), np.random.default_rng(0)
     for numbers in templates_among(every):
@@ -66,7 +66,7 @@ def train_all(every: list[Example]) -> None:
         _lessons.extend(lessons_of(some, scored, random))
     tasks = list(product([*range(FOLDS), None], range(LAYERS)))
     layers = np.array(_on_all_cores(_layer, tasks)).reshape(FOLDS + 1, LAYERS, -1, LANES)
-    paths = [*map(model_path, range(FOLDS)), SHIPPED]
+    paths = [*map(model_path, range(FOLDS)), output]
     for path, arrays, own in zip(paths, [*folds, whole], layers, strict=True):
         save(path, arrays | {"weighing": own})
 
@@ -75,6 +75,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--steps", type=int, default=Settings().steps)
     parser.add_argument("--without-sets", action="store_true", help="only train with each source left out")
+    parser.add_argument("--output", type=Path, default=SHIPPED, help="for the model that has seen all sites")
     arguments = parser.parse_args()
     with threadpool_limits(1):  # The matrices are small, and the order of sums then never changes.
         _settings, _examples = Settings(steps=arguments.steps), thinned(every := all_examples())
@@ -82,4 +83,4 @@ if __name__ == "__main__":
             for source, arrays in zip(SOURCES_LEFT_OUT, trained(SOURCES_LEFT_OUT), strict=True):
                 save(model_path(source), arrays)
         else:
-            train_all(every)
+            train_all(every, arguments.output)
