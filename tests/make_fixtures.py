@@ -14,6 +14,7 @@ import pagekin
 from pagekin.engine.encoding.table import ENCODERS
 from pagekin.engine.encoding.versions import VERSIONS
 from pagekin.engine.extraction.saving import FORMAT as RULES
+from pagekin.engine.extraction.text import knowledge
 from pagekin.engine.hubs.model import FORMAT as HUB_MODEL
 from pagekin.engine.hubs.model import SHIPPED
 from pagekin.engine.store.manifest import EXTRA_FEATURES, FORMAT
@@ -58,6 +59,10 @@ def make_rules(folder):
     pagekin.templates.merge(folder, 0, 1)
 
 
+def make_evidence(folder):
+    pagekin.extract(sites.records(EXTRACTIONS["text"][0]), save=folder)
+
+
 def make_merged_templates(folder):
     pagekin.cluster(sites.records(EXTRACTIONS["text"][0])).save(folder)
     for cluster, name in enumerate(("article", "thread")):
@@ -73,6 +78,7 @@ MAKERS = {
     f"store/version_{FORMAT.version}_layout_{VERSIONS['layout']}": make_corpus,
     f"templates/version_{TEMPLATES.version}_merged": make_merged_templates,
     f"extraction/version_{RULES.version}": make_rules,
+    f"extraction/evidence_{knowledge.VERSION}": make_evidence,
     f"hubs/model-v{HUB_MODEL.version}.npz": lambda path: shutil.copy(SHIPPED, path),
     f"urls/linear-{URL_MODEL.version}.model": make_url_model,
     f"urls/ngram-{URL_MODEL.version}.model": make_url_model,

@@ -78,6 +78,13 @@ def test_rules_of_version_2():
     assert [(record["caption"], record["cost"]) for record in records] == listing["items"]
 
 
+def test_evidence_of_version_1_is_still_known_by_the_pages_of_its_templates():
+    templates = pagekin.load(HERE / "extraction" / "evidence_1")
+    for page in (sites.article(20), sites.thread(21)):
+        found = templates.extract(page["html"])
+        assert (found["method"], found["text"]) == ("template", page["text"])
+
+
 @pytest.mark.parametrize(("version", "hub", "alone"), [(2, 0.997527, 0.929098), (3, 0.995344, 0.794053)])
 def test_a_hub_model_of_a_later_version(version, hub, alone):
     model = HERE / "hubs" / f"model-v{version}.npz"

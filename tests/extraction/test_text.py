@@ -115,6 +115,7 @@ def test_a_page_with_no_template_is_read_alone():
 @pytest.mark.parametrize("line", ["", "<p>Well done! There are 45 posts in all, so keep on posting.</p>"])
 def test_an_index_of_nothing_but_links_gives_them(line):
     rows = [[f"{number}0{each} {sites.prose((number, each), 1)}" for each in range(9)] for number in range(5)]
+    rows.append(rows[0][:2] + rows[1][:2])  # As a month's archive lists what its year's does.
     tables = ("".join(f"<tr><td><a href=/x>{row}</a>" for row in own) for own in rows)
     texts = pagekin.extract(
         [sites.framed("Codes", f"{line}<table class=j2>{each}</table>") for each in tables]

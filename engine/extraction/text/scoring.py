@@ -52,7 +52,8 @@ def _chosen(document: Document, page: Scored, logits: Array) -> tuple[Bools, int
 def _with_own_blocks(page: Scored, evidence: Evidence, kept: Bools) -> Bools:
     """An index may have only links, and a line that all its pages have. What is its own is its text."""
     is_title = page.layout.inputs[: len(page.blocks), HOLDS_TITLE] > 0
-    is_own: Bools = ~np.isin(page.blocks["key"] >> 32, evidence.texts) & ~is_title
+    frame = evidence.texts[evidence.repeats > evidence.pages // 2]  # A few indexes may list the same item.
+    is_own: Bools = ~np.isin(page.blocks["key"] >> 32, frame) & ~is_title
     has_text = (is_own & kept & (page.logits > 0)).any()
     return kept if has_text or np.count_nonzero(is_own) < LEAST_OWN_BLOCKS else kept | is_own
 
