@@ -137,7 +137,7 @@ def test_a_thin_page_that_was_crawled_twice_does_not_become_what_differs(url, li
     thin = {
         "html": sites.framed(
             "Hours",
-            "<h1>Hours</h1><p>We open at nine on weekdays, and close at five. On Sundays the shop is shut.</p>",
+            "<h1>Hours</h1><p>We open at nine on weekdays, and close at five. On Sundays we are shut.</p>",
         )
     }
     boxes = ("<p>".join(sites.prose((number, line), 3) for line in range(lines)) for number in range(2))
