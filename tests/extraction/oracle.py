@@ -1,8 +1,6 @@
-"""lxml's own tree, and tag soup to compare on."""
+"""Seeded tag soup."""
 
 import random
-
-from lxml import etree
 
 TAGS = """a address b big body br caption center col colgroup dd dir div dl dt embed fieldset font foo form
     frameset h1 h2 head hr html i legend li listing menu meta ol optgroup option p pre s script small span
@@ -34,12 +32,3 @@ def soup(seed, count, longest=30):
         for own in (chance.sample(tags, 7) for _ in range(count))
     )
     return ["".join(page).encode() for page in pages]
-
-
-def elements(markup):
-    root = etree.fromstring(markup, etree.HTMLParser(encoding="utf-8", huge_tree=True))
-    return [] if root is None else [each for top in (root, *root.itersiblings("*")) for each in top.iter("*")]
-
-
-def shape(markup):
-    return [(each.tag, len(list(each.iterancestors()))) for each in elements(markup)]

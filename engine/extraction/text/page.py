@@ -44,7 +44,8 @@ def read_page(
     http_status: int | None = None,
 ) -> PageText:
     """`rule` is one to obey. Where it gives no text, the scorer does."""
-    choice = main_blocks(document, None if rule and rule.is_obeyed else known.evidence)
+    is_obeyed = rule is not None and rule.is_obeyed
+    choice = main_blocks(document, None if is_obeyed else known.evidence)
     facts = read_metadata(document, choice.kept, known.slots)
     title = facts.title
     note, text, method = note_of(document, choice.kept, http_status), "", BY_TEMPLATE
@@ -52,7 +53,7 @@ def read_page(
         from pagekin.engine.extraction.text.obeying import obeyed_text, obeyed_title
 
         title = obeyed_title(document, rule) or title
-        text = obeyed_text(document, rule, style) if rule.is_obeyed else ""
+        text = obeyed_text(document, rule, style) if is_obeyed else ""
     if not text and (text := _declared_text(document, choice, style)):
         method = DECLARED
     elif not text and choice.letters and note != "shell":
