@@ -1,7 +1,10 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-BENCHES := $(filter-out __init__ crawls harness manuals minhash_peers peers release served_sites text_peers type_cases type_model gpu gpu_ceilings gpu_pages gpu_parts gpu_rows made_%,$(basename $(notdir $(wildcard bench/*.py))))
+# The other modules in bench/ are helpers, train a model, or need a GPU.
+BENCHES ?= default_job command text_speed main_text metadata page_types extraction typed duplicates dense all_pairs \
+	hubs templates site_survey quality search reading encoding document pagetovec store report sites urls tree ncd \
+	gpu_code gpu_host dask_groups scale limits gpu_work
 
 .PHONY: demo test lint lock upgrade bench bench-quick
 
@@ -28,7 +31,10 @@ lock upgrade: | $(BIN)/uv
 
 bench: $(VENV)/.dev
 	$(BIN)/uv pip install -q --python $(BIN)/python -c constraints.txt --group bench
-	set -e; for name in $(BENCHES); do $(BIN)/python -m bench.$$name $(BENCH_FLAGS); done
+	@for name in $(BENCHES); do \
+		started=$$(date +%s); $(BIN)/python -m bench.$$name $(BENCH_FLAGS) || failed="$$failed $$name"; \
+		echo "bench.$$name took $$(($$(date +%s) - started)) s"; \
+	done; test -z "$$failed" || { echo "These failed:$$failed"; exit 1; }
 
 bench-quick:
 	$(MAKE) bench BENCH_FLAGS=--quick

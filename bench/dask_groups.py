@@ -47,8 +47,11 @@ def main() -> None:
     options = parser(__doc__)
     options.add_argument("--inputs", type=Path, nargs="+", help="crawl files (default: generated ones)")
     options.add_argument("--command", choices=("cluster", "extract"), default="cluster")
+    options.add_argument("--pages", type=int, default=200_000, help="of the generated crawl")
     given = options.parse_args()
-    paths = given.inputs or crawls.write_crawl(RESULTS / "crawls", "zipf", 50_000 if given.quick else 500_000)
+    paths = given.inputs or crawls.write_crawl(
+        RESULTS / "crawls", "zipf", 50_000 if given.quick else given.pages
+    )
     report, job = (
         Report(f"dask_{given.command}"),
         [*PAGEKIN, given.command, *paths, "--group-by", "host", "--backend", "cpu"],

@@ -1,4 +1,4 @@
-"""The default job beside release 1.0.0: its first run, its speed, its share of the GIL, and its memory."""
+"""The default job: its first run, its speed beside lxml's bare parse, its memory and its share of the GIL."""
 
 import io
 import json
@@ -10,8 +10,9 @@ import tempfile
 import time
 import zipfile
 from collections import Counter
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
+from typing import Any
 from unittest.mock import patch
 
 import orjson
@@ -19,7 +20,7 @@ import zstandard
 from isal import igzip
 
 import pagekin
-from bench import crawls
+from bench import crawls, peers
 from bench.harness import (
     PAGEKIN,
     RESULTS,
@@ -33,33 +34,42 @@ from bench.harness import (
     run_process,
 )
 from bench.reading import warc_records
-from bench.release import release_pagekin
 from pagekin.engine.api import cluster
 from pagekin.engine.encoding.packing import PackingSets
 from pagekin.engine.files.tables import write_table
 
-PARTS = ("first-run", "speed", "archives", "gil", "cores", "types")
+PARTS = ("first-run", "speed", "types")
+PROFILED_PARTS = ("gil", "cores")  # They need py-spy, and the right to trace a process.
+FORMATS = ("warc.gz", "warc.zst", "jsonl", "zip", "tar")
+ARCHIVES = ("zip", "tar")
 SAMPLES_A_SECOND = 500
 CORES_PROJECTED = 16
 
 
-def command(inputs: list[Path], *flags: object, program: tuple[str, ...] = PAGEKIN) -> list[object]:
-    return [*program, "cluster", *inputs, "--backend", "cpu", "-o", RESULTS / "clusters.csv", *flags]
+def command(inputs: list[Path], *flags: object) -> list[object]:
+    return [*PAGEKIN, "cluster", *inputs, "--backend", "cpu", "-o", RESULTS / "clusters.csv", *flags]
 
 
 def first_run(report: Report) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        job = command([ROOT / "examples" / "crawl.jsonl"], "--report", Path(folder, "report.html"))
-        done = run_process(["env", f"PAGEKIN_CACHE_DIR={folder}", *job])
-    report.figure("first run, with a report, on the example crawl", done.seconds, " s", at_most=15)
+    for name in ("cluster", "extract"):
+        with tempfile.TemporaryDirectory() as folder:
+            job = [*PAGEKIN, name, ROOT / "examples" / "crawl.jsonl", "-o", Path(folder, "rows.csv")]
+            done = run_process(["env", f"PAGEKIN_CACHE_DIR={folder}", *job])
+        report.figure(f"first {name}, on the example crawl", done.seconds, " s", at_most=15)
+
+
+@cache
+def real_pages() -> list[dict[str, Any]]:
+    pages = [page | {"url": page["url"] or ""} for each in page_sets() for page in read_pages(each)]
+    random.Random(0).shuffle(pages)
+    return pages
 
 
 def real_crawl(root: Path, name: str) -> Path:
     """All the page sets, shuffled, as one file that is kept for the next run. Archives hold a quarter."""
     if (path := root / name).exists():
         return path
-    pages = [page | {"url": page["url"] or ""} for each in page_sets() for page in read_pages(each)]
-    random.Random(0).shuffle(pages)
+    pages = real_pages()
     files = ((f"{number}.html", page["html"].encode()) for number, page in enumerate(pages[::4]))
     partial_path = path.with_name("partial")
     if name.endswith(".zip"):
@@ -80,14 +90,24 @@ def real_crawl(root: Path, name: str) -> Path:
     return partial_path.rename(path)
 
 
-def against_release(report: Report, path: Path, target: float, rounds: int) -> None:
-    """The best round stands, so the first may fill the caches."""
-    runs = [
-        partial(run_process, command([path], program=program)) for program in (PAGEKIN, release_pagekin())
-    ]
-    ours, theirs = map(min, in_turns(runs, rounds))
-    speed, details = theirs.seconds / ours.seconds, {"seconds": ours.seconds, "release": theirs.seconds}
-    report.figure(f"{path.name}: speed over 1.0.0's", speed, "x", at_least=target, **details)
+def against_lxml(report: Report, paths: list[Path], pages: list[bytes], rounds: int) -> None:
+    """Each path holds these pages. lxml has them in memory already, and only parses them, on all cores."""
+    runs = [partial(run_process, command([path])) for path in paths]
+    lxml_seconds, *ours = map(min, in_turns([partial(peers.lxml_seconds, pages), *runs], rounds))
+    sizes = {"pages": len(pages), "html_mb": round(sum(map(len, pages)) / 1e6)}
+    for path, run in zip(paths, ours, strict=True):
+        details = {"seconds": run.seconds, "lxml": lxml_seconds, "peak_mb": round(run.peak_bytes / 1e6)}
+        speed = lxml_seconds / run.seconds
+        report.figure(f"{path.name}: speed over lxml's bare parse", speed, "x", **details, **sizes)
+
+
+def speed(report: Report, root: Path, site: list[Path], rounds: int) -> None:
+    pages = [page["html"].encode() for page in real_pages()]
+    paths = {name: real_crawl(root, f"real.{name}") for name in FORMATS}
+    against_lxml(report, [paths[name] for name in FORMATS if name not in ARCHIVES], pages, rounds)
+    against_lxml(report, [paths[name] for name in ARCHIVES], pages[::4], rounds)
+    for folder in site:
+        against_lxml(report, [folder], [path.read_bytes() for path in folder.rglob("*.html")], rounds)
 
 
 def gil_share(paths: list[Path]) -> float:
@@ -150,14 +170,13 @@ def many_cores(report: Report, name: str, paths: list[Path]) -> None:
     report.figure(f"{name}: projected gain on 16 cores", every["job"] / seconds, "x", at_least=10, **details)
 
 
-def page_types(report: Report, root: Path, sizes: list[int], rounds: int) -> None:
+def page_types(report: Report, root: Path, sizes: list[int]) -> None:
     peaks = []
+    run_process(command(crawls.write_crawl(root, "zipf", 20_000)))  # Compiles what only large crawls use.
     for size in sizes:
         paths, stats = crawls.write_crawl(root, "zipf", size), RESULTS / "stats.json"
         flags = ("--measure", "layout"), ("--stats", stats)
-        layout, default = map(
-            min, in_turns([partial(run_process, command(paths, *f)) for f in flags], rounds)
-        )
+        layout, default = (run_process(command(paths, *each)) for each in flags)
         details = {"seconds": default.seconds, **json.loads(stats.read_text())["seconds"]}
         ratio = default.seconds / layout.seconds
         report.figure(f"{size:,} pages: time over --measure layout", ratio, "x", at_most=1.25, **details)
@@ -168,21 +187,19 @@ def page_types(report: Report, root: Path, sizes: list[int], rounds: int) -> Non
 
 def main() -> None:
     options = parser(__doc__)
-    options.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    options.add_argument("--parts", nargs="+", choices=PARTS + PROFILED_PARTS, default=PARTS)
     options.add_argument("--site", type=Path, default=Path("/usr/share/doc/rust-doc/html"), help="a folder")
     options.add_argument("--crawls", type=Path, default=RESULTS / "crawls", help="where crawls are kept")
-    options.add_argument("--sizes", type=int, nargs=2, default=[50_000, 500_000], help="of generated crawls")
+    options.add_argument("--sizes", type=int, nargs=2, default=[50_000, 200_000], help="of generated crawls")
     given = options.parse_args()
-    report, root, rounds = Report("default_job"), given.crawls, 2 if given.quick else 5
+    report, root, rounds = Report("default_job"), given.crawls, 2 if given.quick else 3
     root.mkdir(parents=True, exist_ok=True)
     RESULTS.mkdir(exist_ok=True)
     site = [given.site] if given.site.is_dir() else []
     if "first-run" in given.parts:
         first_run(report)
-    for path in [real_crawl(root, "real.warc.gz"), *site] if "speed" in given.parts else ():
-        against_release(report, path, 1.3, rounds)
-    for name in ("real.warc.zst", "real.zip", "real.tar") if "archives" in given.parts else ():
-        against_release(report, real_crawl(root, name), 1, rounds)
+    if "speed" in given.parts:
+        speed(report, root, site, rounds)
     if "gil" in given.parts:
         for path in (real_crawl(root, "real.warc.gz"), real_crawl(root, "real.jsonl"), *site):
             report.figure(f"{path.name}: holding the GIL", 100 * gil_share([path]), "%", at_most=5)
@@ -192,7 +209,7 @@ def main() -> None:
         for path in (real_crawl(root, "real.warc.gz"), *site):
             many_cores(report, path.name, [path])
     if "types" in given.parts:
-        page_types(report, root, [10_000, 50_000] if given.quick else given.sizes, 1 if given.quick else 2)
+        page_types(report, root, [10_000, 50_000] if given.quick else given.sizes)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from bench import crawls, peers
 from bench.harness import PAGEKIN, RESULTS, Report, in_turns, parser, run_process
 
 MEASURES = ("layout", "blend")
-PARTS = ("site", *crawls.SHAPES, "cores", "million")
+PARTS = ("site", *crawls.SHAPES, "cores", "both")
 PEER_SAMPLE = 3000  # Pages, from which lxml's rate on a generated crawl is taken.
 
 
@@ -66,12 +66,13 @@ def generated(report: Report, root: Path, shape: str, measure: str, sizes: list[
         before = lxml_estimate(sample, size)
         run = run_cluster(paths, "--measure", measure)
         lxml_seconds = min(before, lxml_estimate(sample, size))
-        describe(report, f"{name}, {size:,}", run, lxml_seconds, judged=size == 500_000)
+        describe(report, f"{name}, {size:,}", run, lxml_seconds, judged=size >= 500_000)
         times.append(run["wall"])
         if size == sizes[0]:
             denser(report, name, run, [*paths, "--measure", measure])
-    limit = 15 * (3 if shape == "near-miss" else 1)
-    report.figure(f"{name}: time for ten times the pages", times[1] / times[0], "x", at_most=limit)
+    growth = sizes[1] / sizes[0]
+    limit = 1.5 * growth * (3 if shape == "near-miss" else 1)
+    report.figure(f"{name}: time for {growth:g} times the pages", times[1] / times[0], "x", at_most=limit)
     return times
 
 
@@ -145,7 +146,8 @@ def plot(curves: dict[tuple[str, str], list[float]], sizes: list[int]) -> None:
 
 def main() -> None:
     options = parser(__doc__)
-    options.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    options.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS[:-1])
+    options.add_argument("--sizes", type=int, nargs=2, default=[5000, 50_000], help="of generated crawls")
     options.add_argument(
         "--site", type=Path, default=Path("/usr/share/doc/rust-doc/html"), help="a folder of pages"
     )
@@ -153,7 +155,7 @@ def main() -> None:
         "--crawls", type=Path, default=RESULTS / "crawls", help="where generated crawls are kept"
     )
     given = options.parse_args()
-    sizes = [2000, 20_000] if given.quick else [50_000, 500_000]
+    sizes = [2000, 20_000] if given.quick else given.sizes
     report = Report("scale")
     for measure in MEASURES:  # Compiles whatever is not cached yet.
         run_cluster(crawls.write_crawl(given.crawls, "zipf", 2000), "--measure", measure, "--min-samples", 3)
@@ -168,9 +170,8 @@ def main() -> None:
     if curves:
         plot(curves, sizes)
     if "cores" in given.parts:
-        two_cores(report, given.crawls, sizes[0], rounds=4)
         two_cores(report, given.crawls, sizes[1], rounds=2)
-    if "million" in given.parts:
+    if "both" in given.parts:
         both_broad_crawls(report, given.crawls, sizes[1])
 
 

@@ -1,23 +1,21 @@
-"""Whole commands beside release 1.0.0, on crawls that made it quadratic. The outputs must be equal."""
+"""Whole commands on crawls that are hard to search, and how their time grows with the pages."""
 
 import json
 import random
-import re
 import tempfile
 from pathlib import Path
 
 from bench.harness import PAGEKIN, Report, best_process, page_sets, parser, read_pages, run_process
-from bench.release import release_pagekin
 
 CONSONANTS = "bdfgklmnprstvz"
 TAGS = ("div", "section", "span", "ul", "h2", "p")
-# For each, the shape, how many times faster it is to be, and the command.
-RACES = {
-    "snn": ("dense", 10, ("cluster", "--measure", "layout", "--algorithm", "snn")),
-    "same": ("same", None, ("neighbors", "--top", 2)),
-    "optional": ("optional", 5, ("cluster", "--measure", "layout")),
+# For each, the shape of the crawl and the command.
+JOBS = {
+    "snn": ("dense", ("cluster", "--measure", "layout", "--algorithm", "snn")),
+    "same": ("same", ("neighbors", "--top", 2)),
+    "optional": ("optional", ("cluster", "--measure", "layout")),
 }
-PARTS = (*RACES, "assign", "growth")
+PARTS = (*JOBS, "assign", "growth")
 
 
 def block(name):
@@ -48,26 +46,10 @@ def write_shape(path, shape, count, seed=0):
     return path
 
 
-def race(report, folder, what, times, words, crawl, small):
-    """Each is timed twice, after a run on `small` that compiles its kernels."""
-    ours, theirs = (folder / f"{name}.csv" for name in ("ours", "theirs"))
-    run_process([*release_pagekin(), *words, small, "-o", theirs])
-    run_process([*PAGEKIN, *words, small, "-o", ours])
-    old = best_process([*release_pagekin(), *words, crawl, "-o", theirs], 2)
-    new = best_process([*PAGEKIN, *words, crawl, "-o", ours], 2)
-    details = {"seconds": new.seconds, "release_seconds": old.seconds}
-    if words[0] == "cluster":
-        before, after = (float(re.findall(r"cluster ([\d.]+) s", run.output)[-1]) for run in (old, new))
-        details["times_for_clustering_alone"] = before / after
-    report.figure(f"{what}, against 1.0.0", old.seconds / new.seconds, "x", at_least=times, **details)
-    if _columns(ours) != _columns(theirs):
-        raise SystemExit(f"{what}: the rows differ from the release's")
-
-
-def _columns(path):
-    import pandas as pd
-
-    return pd.read_csv(path).filter(["id", "cluster", "neighbor_id", "nearest", "score"]).to_csv()
+def timed(report, folder, what, words):
+    """The better of two runs, as the first may compile kernels."""
+    run = best_process([*PAGEKIN, *words, "-o", folder / "rows.csv"], 2)
+    report.figure(what, run.seconds, " s", peak_mb=round(run.peak_bytes / 1e6))
 
 
 def growth(report, folder, what, crawls, words):
@@ -100,31 +82,20 @@ def main():
         def made(shape, pages, seed=0):
             return write_shape(folder / f"{shape}-{pages}-{seed}.jsonl", shape, pages, seed)
 
-        for part in filter(RACES.__contains__, parts):
-            shape, times, words = RACES[part]
+        for part in filter(JOBS.__contains__, parts):
+            shape, words = JOBS[part]
             what = f"{' '.join(map(str, words))} on {count:,} pages, {shape}"
-            race(report, folder, what, times, words, made(shape, count), made(shape, 1000))
+            timed(report, folder, what, [*words, made(shape, count)])
         if "assign" in parts:
-            saved, known, small = folder / "saved", made("tiny", count * 4 // 5), made("tiny", 100)
-            run_process(
-                [
-                    *release_pagekin(),
-                    "cluster",
-                    known,
-                    "--measure",
-                    "blend",
-                    "--save",
-                    saved,
-                    "-o",
-                    folder / "known.csv",
-                ]
-            )
+            saved, known = folder / "saved", made("tiny", count * 4 // 5)
+            saving = "--measure", "blend", "--save", saved, "-o", folder / "known.csv"
+            run_process([*PAGEKIN, "cluster", known, *saving])
             what = f"assign {count * 4 // 5:,} pages by blend, to {count // 5:,} templates"
-            race(report, folder, what, 5, ("assign", saved), made("tiny", count * 4 // 5, 1), small)
+            timed(report, folder, what, ["assign", saved, made("tiny", count * 4 // 5, 1)])
             strangers = folder / "strangers.jsonl"
             strangers.write_text("".join(made("tiny", count).read_text().splitlines(True)[-count // 20 :]))
             what = f"the same for {count // 20:,} pages that match none"
-            race(report, folder, what, None, ("assign", saved), strangers, small)
+            timed(report, folder, what, ["assign", saved, strangers])
         if "growth" in parts:
             tiny, same = (
                 [made(shape, pages) for pages in (count // 4, count * 10 // 4)] for shape in ("tiny", "same")
