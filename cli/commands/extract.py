@@ -72,26 +72,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from pagekin.engine.api.extract import Extraction
+    from pagekin.engine.api.extract_arguments import Request
     from pagekin.engine.files.output import check_output
     from pagekin.engine.files.tables import write_chunks
 
-    own = {
-        name: getattr(arguments, name)
-        for name in (
-            "format",
-            "links",
-            "images",
-            "examples",
-            "fields",
-            "type",
-            "kind",
-            "wide",
-            "unique",
-            "save",
-            "report",
-            "replace",
-        )
-    }
+    own = {name: getattr(arguments, name) for name in Request._fields if name != "templates"}
     if arguments.scheduler:
         return _run_on_workers(arguments, own)
     check_output(arguments.output)

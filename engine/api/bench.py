@@ -202,7 +202,7 @@ def scoring_tasks(corpus: Corpus, options: Options) -> list[Task]:
         return lambda count: make_scorer(corpus, rows[:count], options.replace(measure=measure), backend)
 
     def clustering(_: int) -> tuple[float, Array]:
-        where = {"backend": options.backend, "devices": options.devices, "jobs": options.jobs}
+        where: dict[str, Any] = {"backend": options.backend, "devices": options.devices, "jobs": options.jobs}
         return len(rows), cluster(corpus, describe=False, **where).labels
 
     return [

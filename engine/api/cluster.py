@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, Unpack
 
 from pagekin.engine.api.frames import input_index
 from pagekin.engine.api.result import DESCRIBING_FEATURES, Clustering
@@ -14,27 +14,29 @@ from pagekin.engine.distributed.workers import Workers, connected
 from pagekin.engine.measures.distinct import distinct_pages, features_of
 from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.settings.errors import UsageError
-from pagekin.engine.settings.options import CLUSTERING, READING, SCORING, Options
+from pagekin.engine.settings.keywords import ClusterOptions, names_of
+from pagekin.engine.settings.options import Options
 from pagekin.engine.settings.progress import stage, timed_stages
+from pagekin.engine.settings.signatures import with_options
 from pagekin.engine.store.inputs import listed
 from pagekin.engine.store.loading import Inputs, load_corpus, open_inputs
 from pagekin.engine.templates.grouping import Grouping, group_pages, method_features
 
-OPTIONS = (*READING, *SCORING, *CLUSTERING, "scheduler")
+OPTIONS = names_of(ClusterOptions)
 
 
-def cluster(inputs: Any, *, describe: bool = True, **options: Any) -> Clustering:
+@with_options
+def cluster(inputs: Any, *, describe: bool = True, **options: Unpack[ClusterOptions]) -> Clustering:
     """Group pages by template.
 
-    `inputs` is a path, a string of markup, a record, a DataFrame, a corpus, or a list of those. The options
-    are the command line's, such as `measure`, `threshold`, `min_samples`, `group_by`, `keep` and `backend`.
-    With no `measure`, `threshold` or `algorithm`, the clusters are page types: see docs/page-types.md.
+    With no `measure`, `threshold` or `algorithm`, the clusters are page types. With any of them, they are
+    exactly the clusters of that method. The result's `pages` has a row for each input page, and its
+    `templates` a row for each cluster.
 
-    The result's `pages` has a row for each input page, and its `templates` one for each cluster. With
-    `describe=False` only what the measure reads is encoded, which saves time and memory on a large crawl
-    but leaves `templates` and `report` without the classes and tags that they describe.
-
-    `scheduler` is a Dask scheduler's address or a `Client`, whose workers then encode and cluster.
+    Args:
+        inputs: The pages: a path, markup, records, a table, a stored corpus, or a list of those.
+        describe: False encodes only what the measure reads. That saves time and memory on a large crawl, but
+            leaves `templates` and `report` without the classes and tags that they describe.
     """
     settings = Options.of(options, OPTIONS)
     with timed_stages() as seconds, connected(settings.scheduler) as workers:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, Unpack
 
 import numpy as np
 
@@ -35,8 +35,10 @@ from pagekin.engine.measures.distinct import distinct_pages, features_of
 from pagekin.engine.pages.batch import OK
 from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.settings.errors import UsageError
+from pagekin.engine.settings.keywords import ClusterOptions
 from pagekin.engine.settings.options import Options
 from pagekin.engine.settings.progress import stage, timed_stages
+from pagekin.engine.settings.signatures import with_options
 from pagekin.engine.settings.tally import Tally, count_elsewhere
 from pagekin.engine.store.folder import Folder
 from pagekin.engine.store.inputs import listed
@@ -76,14 +78,19 @@ class GroupClustering:
         return f"<GroupClustering: {len(self.labels):,} pages, {len(self.sizes):,} templates>"
 
 
+@with_options
 def cluster_groups(
-    inputs: Any, output: PathLike, *, replace: bool = False, **options: Any
+    inputs: Any, output: PathLike, *, replace: bool = False, **options: Unpack[ClusterOptions]
 ) -> GroupClustering:
     """Cluster each group on one Dask worker, and write the rows of `cluster(...).pages` to `output`.
 
-    It takes the options of `cluster`, and needs `group_by` and `scheduler`. No process holds the whole crawl.
-    If `output` is a folder, the workers write a Parquet dataset; if it names a table, this process writes
-    that. Either way the workers must be able to write in the folder that holds it. See docs/dask.md.
+    No process holds the whole crawl. It needs `group_by` and `scheduler`.
+
+    Args:
+        inputs: The pages: a path, markup, records, a table, a stored corpus, or a list of those.
+        output: A table's file, which this process writes, or a folder, in which the workers write a Parquet
+            dataset. Either way the workers must be able to write beside it.
+        replace: Allows `output` to replace an input, or another file that holds pages.
     """
     settings, output = Options.of(options, OPTIONS), as_path(output)
     if settings.group_by is None or settings.scheduler is None:

@@ -1,9 +1,9 @@
 """`pagekin.compare`."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
@@ -16,11 +16,13 @@ from pagekin.engine.pages.batch import OK, PageBatch, Rows
 from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.readers.pipeline import read_inputs
 from pagekin.engine.settings.errors import PagekinError, UsageError
+from pagekin.engine.settings.keywords import CompareOptions, names_of
 from pagekin.engine.settings.measures import MEASURES
-from pagekin.engine.settings.options import READERS, SCORING, Options
+from pagekin.engine.settings.options import READERS, Options
+from pagekin.engine.settings.signatures import with_options
 from pagekin.kernels.arrays import Array, offsets_of
 
-OPTIONS = ("html_field", "url_field", "id_field", "max_page_size", "jobs", *SCORING[1:])
+OPTIONS = names_of(CompareOptions)
 PARTS = ("layout", "classes", "tags")
 
 
@@ -58,8 +60,17 @@ class Comparison:
         return f"<Comparison: {', '.join(f'{name} {score:.3f}' for name, score in self.scores.items())}>"
 
 
-def compare(a: Any, b: Any, *, measure: str | Sequence[str] | None = None, **options: Any) -> Comparison:
-    """Score two pages, each a path or markup, by every measure or by those named."""
+@with_options
+def compare(
+    a: Any, b: Any, *, measure: str | Sequence[str] | None = None, **options: Unpack[CompareOptions]
+) -> Comparison:
+    """Score two pages, and list what they share and what they do not.
+
+    Args:
+        a: A page, as a path or markup.
+        b: The other page.
+        measure: The measure, or the measures, to score by. By default it is all of them.
+    """
     names = list(MEASURES) if measure is None else [measure] if isinstance(measure, str) else list(measure)
     settings = _settings_for(names, options)
     both = _as_one_batch([_single_page(page, next(iter(settings.values()))) for page in (a, b)])
@@ -95,7 +106,7 @@ def compare(a: Any, b: Any, *, measure: str | Sequence[str] | None = None, **opt
     )
 
 
-def _settings_for(names: list[str], options: dict[str, Any]) -> dict[str, Options]:
+def _settings_for(names: list[str], options: Mapping[str, Any]) -> dict[str, Options]:
     """An option of one measure goes to that measure alone, and is refused if none of `names` takes it."""
     if not names:
         raise UsageError("name at least one measure")

@@ -4,7 +4,7 @@ import importlib.util
 import platform
 from collections.abc import Callable, Iterator
 from importlib import metadata
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 import numpy as np
 
@@ -12,7 +12,9 @@ from pagekin.engine.api.cluster import cluster
 from pagekin.engine.backends.base import Backend, GpuBackend
 from pagekin.engine.backends.choose import HOW_TO_INSTALL, NoGpuError, open_gpu
 from pagekin.engine.settings.errors import PagekinError
+from pagekin.engine.settings.keywords import DevicesOption, names_of
 from pagekin.engine.settings.options import Options
+from pagekin.engine.settings.signatures import with_options
 from pagekin.engine.settings.version import __version__
 
 if TYPE_CHECKING:
@@ -34,14 +36,18 @@ class Check(NamedTuple):
     detail: str
 
 
-def doctor(**options: Any) -> "pd.DataFrame":
-    """Run each back end on a few pages. The table has a row for `cpu`, `cuda` and `cuml`.
+@with_options
+def doctor(**options: Unpack[DevicesOption]) -> "pd.DataFrame":
+    """Run each back end on a few pages.
 
-    Its columns are `part`, `works` and `detail`. The one option is `devices`, the GPUs to try.
+    The table has a row for `cpu`, `cuda` and `cuml`, and the columns `part`, `works` and `detail`.
+
+    Args:
+        devices: The numbers of the GPUs to try. The default is 0.
     """
     import pandas as pd
 
-    return pd.DataFrame(run_checks(Options.of(options, ("devices",))))
+    return pd.DataFrame(run_checks(Options.of(options, names_of(DevicesOption))))
 
 
 def run_checks(options: Options) -> Iterator[Check]:

@@ -1,7 +1,8 @@
 """`pagekin.duplicates`."""
 
 import logging
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
@@ -15,7 +16,9 @@ from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.readers.pipeline import read_inputs
 from pagekin.engine.readers.statuses import NO_TEXT, TOO_LARGE
 from pagekin.engine.settings.errors import UsageError
-from pagekin.engine.settings.options import READING, Options, as_share
+from pagekin.engine.settings.keywords import RunningOptions, names_of
+from pagekin.engine.settings.options import Options, as_share
+from pagekin.engine.settings.signatures import with_options
 from pagekin.engine.store.inputs import split_inputs
 from pagekin.engine.store.loading import require_pages
 from pagekin.engine.templates.page_table import kept_columns
@@ -23,26 +26,30 @@ from pagekin.engine.templates.page_table import kept_columns
 if TYPE_CHECKING:
     import pandas as pd
 
-RUNNING = ("backend", "devices", "memory")
 _log = logging.getLogger("pagekin")
 
 
+@with_options
 def duplicates(
     inputs: Any,
     *,
     threshold: float = THRESHOLD,
     text_field: str | None = None,
     templates: Any = None,
-    **options: Any,
+    **options: Unpack[RunningOptions],
 ) -> "pd.DataFrame":
-    """Which pages are copies of one another, with the columns `id,url,group,duplicate_of,score,status`.
+    """Find the pages whose main text is a copy of another's.
 
-    Two pages are copies if the Jaccard of their main texts' five-word runs reaches `threshold`. Each
-    connected group keeps its fullest text. The others name that page in `duplicate_of`, and `score` is their
-    Jaccard with it. `group` is -1 for a page with no copy.
-    `text_field` names a field that holds text which is already extracted. Without it the text is that of
-    `extract`, by the saved `templates` if those are given.
-    The options are those for reading, and `backend`, `devices` and `memory`.
+    Two pages are copies if the Jaccard of their texts' five-word runs reaches `threshold`. The columns are
+    `id,url,group,duplicate_of,score,status`. Each connected group keeps its fullest text. The others name
+    that page in `duplicate_of`, and `score` is their Jaccard with it. `group` is -1 for a page with no copy.
+
+    Args:
+        inputs: The pages: a path, markup, records, a table, a stored corpus, or a list of those.
+        threshold: The least Jaccard, from 0 to 1, at which two texts are copies.
+        text_field: A field that holds text which is already extracted. Without it the text is that of
+            `extract`.
+        templates: Saved templates, whose rules then give the main text.
     """
     found = Duplicates(inputs, threshold, text_field, templates, options)
     table = page_frame(found.columns, input_index(inputs, len(found.copies.groups), found.options))
@@ -51,10 +58,10 @@ def duplicates(
 
 class Duplicates:
     def __init__(
-        self, inputs: Any, threshold: Any, text_field: Any, templates: Any, given: dict[str, Any]
+        self, inputs: Any, threshold: Any, text_field: Any, templates: Any, given: Mapping[str, Any]
     ) -> None:
         threshold = as_share("threshold", THRESHOLD if threshold is None else threshold)
-        self.options = options = Options.of(given, (*READING, *RUNNING))
+        self.options = options = Options.of(given, names_of(RunningOptions))
         if text_field is not None:
             if not isinstance(text_field, str) or not text_field:
                 raise UsageError(f"text_field takes a field's name, not {text_field!r}")
@@ -101,7 +108,7 @@ def _read(inputs: Any, options: Options) -> tuple[Rows, list[Block]]:
     return rows, blocks
 
 
-def _extracted(inputs: Any, templates: Any, given: dict[str, Any]) -> tuple[Rows, list[Block]]:
+def _extracted(inputs: Any, templates: Any, given: Mapping[str, Any]) -> tuple[Rows, list[Block]]:
     from pagekin.engine.api.extract import Extraction
 
     kind = None if templates is None else "text"

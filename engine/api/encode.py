@@ -5,19 +5,21 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Unpack
 
 from pagekin.engine.distributed.encoding import store_parts
 from pagekin.engine.distributed.workers import connected
 from pagekin.engine.files.output import PathLike
 from pagekin.engine.settings.errors import UsageError
-from pagekin.engine.settings.options import READING, Options
+from pagekin.engine.settings.keywords import EncodeOptions, names_of
+from pagekin.engine.settings.options import Options
+from pagekin.engine.settings.signatures import with_options
 from pagekin.engine.settings.tally import count_rows
 from pagekin.engine.store.folder import folder_at
 from pagekin.engine.store.manifest import EXTRA_FEATURES, USUAL_FEATURES
 from pagekin.engine.store.updating import Crew, Update, count_reasons
 
-OPTIONS = (*READING, "boilerplate", "scheduler")
+OPTIONS = names_of(EncodeOptions)
 
 
 @dataclass(frozen=True)
@@ -38,24 +40,32 @@ class StoredCorpus:
         return self.path
 
 
+@with_options
 def encode(
     inputs: Any,
     output: PathLike,
     *,
     features: str | Iterable[str] = (),
     replace: bool = False,
-    **options: Any,
+    **options: Unpack[EncodeOptions],
 ) -> StoredCorpus:
-    """Store pages, encoded, in the folder or fsspec URL `output`, which is then an input like any other.
+    """Store pages, encoded, in a folder that is then an input like any other.
 
-    Tags, classes and layout are always stored; `features` adds any of `vectors`, `trees`, `html` and `text`,
-    and `keep` adds fields. Calling it again resumes, adds what is new and encodes what has changed. The
-    corpus keeps its pages, features and fields unless `replace` is true, even if their files are gone.
+    Calling it again resumes, adds what is new and encodes what has changed.
+
+    Args:
+        inputs: The pages: a path, markup, records, a table, or a list of those.
+        output: The folder, or an fsspec URL.
+        features: What to store besides tags, classes and layout: any of "vectors", "trees", "html" and
+            "text".
+        replace: Start afresh. Otherwise the corpus keeps its pages, features and fields, even if their files
+            are gone.
+        keep: Fields of the input to store with the pages.
     """
     settings, wanted = Options.of(options, OPTIONS), _features(features)
     if not isinstance(output, str | os.PathLike) or os.fspath(output) in ("", "-"):
         raise UsageError(f"output must name a folder, not {output!r}")
-    given = {name: getattr(settings, name) for name in options if options[name] is not None}
+    given = {name: getattr(settings, name) for name, value in options.items() if value is not None}
     given.pop("scheduler", None)
     update = Update(folder_at(os.fspath(output)), wanted, given, replace)
     with connected(settings.scheduler) as workers:

@@ -12,19 +12,22 @@ from pagekin.engine.api.cluster import OPTIONS, cluster
 from pagekin.engine.api.frames import rows_read
 from pagekin.engine.api.load import Templates, saved_in
 from pagekin.engine.settings.errors import UsageError
+from pagekin.engine.settings.keywords import ClusterOptions
 from pagekin.engine.settings.options import NAMING_A_METHOD, READING, Options
+from pagekin.engine.settings.signatures import explaining
 from pagekin.engine.templates.assigning import COMPUTING, Assigner
 from pagekin.engine.templates.saved.making import check_savable
 from pagekin.kernels.arrays import Int32s
 
 
 class TemplateClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
-    """`pagekin.cluster` as a scikit-learn estimator. The parameters are that function's options.
+    """`pagekin.cluster` as a scikit-learn estimator.
 
     After `fit`, `labels_` has each page's cluster, or -1, and `result_` the whole `Clustering`.
     A pickle keeps `labels_` and what `predict` needs.
     """
 
+    @explaining(ClusterOptions)
     def __init__(
         self,
         *,
@@ -53,6 +56,11 @@ class TemplateClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         max_page_size: int | str = Options.max_page_size,
         strict: bool = Options.strict,
     ) -> None:
+        """The parameters are the options of `pagekin.cluster`.
+
+        Args:
+            jobs: The number of threads. As in scikit-learn, -1 is one for each core.
+        """
         self.measure = measure
         self.threshold = threshold
         self.weight = weight
@@ -79,7 +87,12 @@ class TemplateClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         self.strict = strict
 
     def fit(self, X: Any, y: object = None) -> "TemplateClusterer":
-        """`X` is anything that `pagekin.cluster` takes, or a single column. `y` is ignored."""
+        """Cluster the pages.
+
+        Args:
+            X: The pages: anything that `pagekin.cluster` takes, or a single column.
+            y: Ignored.
+        """
         pages = _as_pages(X)
         self.result_ = cluster(pages, **self._given())
         self.labels_ = self._by_row(pages, self.result_.labels)
@@ -87,7 +100,11 @@ class TemplateClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def predict(self, X: Any) -> Int32s:
-        """Each page's cluster among those that were fitted, or -1, as `pagekin.assign` gives it."""
+        """Each page's cluster among those that were fitted, or -1, as `pagekin.assign` gives it.
+
+        Args:
+            X: The pages: anything that `pagekin.cluster` takes, or a single column.
+        """
         check_is_fitted(self)
         if hasattr(self, "result_"):
             self._templates = self.result_.matcher() if self._templates is None else self._templates

@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Generator, Iterator, Mapping
 from contextlib import ExitStack, closing
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 import numpy as np
 
 from pagekin.engine.api.cluster import cluster_here
-from pagekin.engine.api.extract_arguments import check_replaceable, holding, kind_to_learn
+from pagekin.engine.api.extract_arguments import check_replaceable, holding, split_request
 from pagekin.engine.api.frames import input_index, page_frame
 from pagekin.engine.api.load import contents_of
 from pagekin.engine.api.result import DESCRIBING_FEATURES, Clustering, templates_of
@@ -32,20 +32,20 @@ from pagekin.engine.extraction.tables import (
     Pages,
     check_wide,
     flag_for,
-    kind_asked,
     style_of,
     type_of,
 )
 from pagekin.engine.extraction.unique import Part, texts_of, without, without_own_copies
 from pagekin.engine.extraction.upkeep import mended, with_examples
 from pagekin.engine.extraction.watching import broken, trial
-from pagekin.engine.files.output import PathLike
 from pagekin.engine.guard.outputs import guard_output
 from pagekin.engine.measures.distinct import features_of
 from pagekin.engine.report.page import check_report, write_report
 from pagekin.engine.report.subject import Subject
-from pagekin.engine.settings.options import CLUSTERING, READING, SCORING, Options
+from pagekin.engine.settings.keywords import ClusteringOptions, ExtractOptions, names_of
+from pagekin.engine.settings.options import Options
 from pagekin.engine.settings.progress import Advance, stage, timed_stages
+from pagekin.engine.settings.signatures import with_options
 from pagekin.engine.settings.tally import counted
 from pagekin.engine.store.inputs import listed
 from pagekin.engine.store.loading import open_inputs
@@ -60,61 +60,29 @@ from pagekin.kernels.threads import Job, run_in_order
 if TYPE_CHECKING:
     import pandas as pd
 
-OPTIONS = (*READING, *SCORING, *CLUSTERING)
+OPTIONS = names_of(ClusteringOptions)
 _log = logging.getLogger("pagekin")
 
 
-def extract(
-    inputs: Any,
-    *,
-    format: str = "text",
-    links: bool = True,
-    images: bool = False,
-    examples: Any = None,
-    fields: str | None = None,
-    type: str | None = None,
-    templates: Any = None,
-    kind: str | None = None,
-    wide: bool = False,
-    unique: bool = False,
-    save: PathLike | None = None,
-    report: PathLike | None = None,
-    replace: bool = False,
-    **options: Any,
-) -> "pd.DataFrame":
-    """Each page's main text and metadata, judged by the page and by the other pages of its template.
+@with_options
+def extract(inputs: Any, **options: Unpack[ExtractOptions]) -> "pd.DataFrame":
+    """Extract each page's main text and metadata, or its fields, as a table.
 
-    `format` may be markdown or html, in which `links=False` keeps only the links' text, and `images=True`
-    keeps images with their captions.
-    With `examples`, a table with an `id` or `url` column and a few pages' values, it gives those fields
-    instead. With `fields="auto"` it finds fields by itself, and gives a row for each value; `wide` makes
-    that a row for each page or record, and a column for each field.
-    With `type`, a row is one `product`, one `post`, or one thing of a type from schema.org, such as `Recipe`.
-    `unique` leaves out the pages that `duplicates` would give a `duplicate_of`.
-    `save` stores the templates and the rules in a folder, and `templates` applies such a folder,
-    or what `load` gives. Where that holds several kinds of rules, `kind` picks `text`, `fields` or `auto`.
-    `report` writes an HTML file that shows each rule with a few of its values.
-    The options are those of `cluster`, or with `templates`, of `assign`.
+    By default there is a row for each page, in input order, with its main text. That is judged by the page
+    itself and by the other pages of its template. `examples`, `fields` or `type` asks for fields instead.
+
+    The pages are clustered as by `cluster`. With `templates` they are assigned as by `assign`, and only
+    that function's options apply.
+
+    Args:
+        inputs: The pages: a path, markup, records, a table, a stored corpus, or a list of those.
     """
-    given = {"examples": examples, "fields": fields, "templates": templates, "save": save, "report": report}
-    with Extraction(
-        inputs,
-        format=format,
-        links=links,
-        images=images,
-        kind=kind,
-        type=type,
-        wide=wide,
-        unique=unique,
-        replace=replace,
-        **given,
-        **options,
-    ) as extraction:
+    with Extraction(inputs, **options) as extraction:
         return extraction.table
 
 
 class Extraction:
-    """What `extract` does, with its arguments, for a crawl whose output need not fit in memory.
+    """What `extract` does, for a crawl whose output need not fit in memory.
 
     It holds the pages in a temporary file until `close`, or the end of a `with` block.
     """
@@ -127,47 +95,35 @@ class Extraction:
         None  #: With `unique`, the input pages that `chunks` leaves out, once it has begun.
     )
 
-    def __init__(
-        self,
-        inputs: Any,
-        *,
-        format: str = "text",
-        links: bool = True,
-        images: bool = False,
-        examples: Any = None,
-        fields: str | None = None,
-        type: str | None = None,
-        templates: Any = None,
-        kind: str | None = None,
-        wide: bool = False,
-        unique: bool = False,
-        save: PathLike | None = None,
-        report: PathLike | None = None,
-        replace: bool = False,
-        describe: bool = False,
-        **options: Any,
-    ) -> None:
-        """With `describe`, `clustering` has all that its `templates` and `report` read."""
+    @with_options
+    def __init__(self, inputs: Any, *, describe: bool = False, **options: Unpack[ExtractOptions]) -> None:
+        """Read and cluster the pages, and learn the rules. `chunks` or `table` then gives the rows.
+
+        Args:
+            inputs: The pages: a path, markup, records, a table, a stored corpus, or a list of those.
+            describe: Also encode what `clustering.templates` and `clustering.report` need.
+        """
         refuse_templates(inputs)
-        kind = kind_asked(kind, type)
-        new_kind, self.counts = kind_to_learn(examples, fields, kind), Counter()
+        asked, others = split_request(options)
+        templates, save, report, replace = asked.templates, asked.save, asked.report, asked.replace
+        (kind, new_kind), self.counts = asked.kinds(), Counter()
         with ExitStack() as on_error:
             with holding(save, templates, replace) as edit:
                 contents, folder = (edit, save) if edit or templates is None else contents_of(templates)
                 self._saved = contents.saved if contents else None
-                assigner = Assigner(self._saved, for_saved(options)) if self._saved else None
+                assigner = Assigner(self._saved, for_saved(others)) if self._saved else None
                 book = parse_rules(contents.rules, folder) if contents and (edit or not new_kind) else None
-                self.kind = new_kind or (book or NO_RULES).kind_for(kind, format)
-                self._style = style_of(format, self.kind, links, images)
-                check_wide(wide, self.kind)
-                self._wide, self._unique = wide, unique
-                self._options = assigner.options if assigner else Options.of(options, OPTIONS)
+                self.kind = new_kind or (book or NO_RULES).kind_for(kind, asked.format)
+                self._style = style_of(asked.format, self.kind, asked.links, asked.images)
+                check_wide(asked.wide, self.kind)
+                self._wide, self._unique = asked.wide, asked.unique
+                self._options = assigner.options if assigner else Options.of(others, OPTIONS)
                 if edit and not assigner:
                     check_savable(self._options)
                 if report is not None:
                     check_report(report)
-                    guard_output(report, inputs, examples, replace=replace)
-                given = [] if examples is None else read_examples(examples)
+                    guard_output(report, inputs, asked.examples, replace=replace)
+                given = [] if asked.examples is None else read_examples(asked.examples)
                 self._names = list(given[0].values) if given else None
                 if book and new_kind and not replace:
                     check_replaceable(book, new_kind, self._names)
@@ -388,6 +344,7 @@ class Extraction:
         ]
 
     def close(self) -> None:
+        """Delete the temporary file of pages. No more rows can then be read."""
         self._crawl.close()
 
     def __enter__(self) -> Self:

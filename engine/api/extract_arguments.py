@@ -1,18 +1,47 @@
 """What a call of `extract` asks to learn and to save, checked before any page is read."""
 
 import os
+from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any
+from typing import Any, NamedTuple
 
 from pagekin.engine.extraction.book import RuleBook
-from pagekin.engine.extraction.tables import AUTO, FIELDS, check_kind, flag_for
+from pagekin.engine.extraction.tables import AUTO, FIELDS, check_kind, flag_for, kind_asked
 from pagekin.engine.files.output import PathLike, as_path
 from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.templates.saved.folder import EXTRACTORS, Contents, editing, replacing
 
 
-def kind_to_learn(examples: Any, fields: str | None, kind: str | None) -> str | None:
-    """The kind of rules that the call learns anew, whatever is saved."""
+class Request(NamedTuple):
+    """The keywords that `ExtractOptions` adds to those of clustering, with their defaults."""
+
+    format: str = "text"
+    links: bool = True
+    images: bool = False
+    examples: Any = None
+    fields: str | None = None
+    type: str | None = None
+    templates: Any = None
+    kind: str | None = None
+    wide: bool = False
+    unique: bool = False
+    save: PathLike | None = None
+    report: PathLike | None = None
+    replace: bool = False
+
+    def kinds(self) -> tuple[str | None, str | None]:
+        """The kind of rules that is asked for, and the kind that is learned anew, whatever is saved."""
+        kind = kind_asked(self.kind, self.type)
+        return kind, _kind_to_learn(self.examples, self.fields, kind)
+
+
+def split_request(keywords: Mapping[str, Any]) -> tuple[Request, dict[str, Any]]:
+    """A call's own keywords, and the rest, which are for clustering or assigning."""
+    own = {name: keywords[name] for name in Request._fields if keywords.get(name) is not None}
+    return Request(**own), {name: value for name, value in keywords.items() if name not in Request._fields}
+
+
+def _kind_to_learn(examples: Any, fields: str | None, kind: str | None) -> str | None:
     if fields is not None and (not isinstance(fields, str) or fields != AUTO):
         raise UsageError(
             f"fields can only be 'auto', not {fields!r}; to choose fields, give examples (--examples CSV)"

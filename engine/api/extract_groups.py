@@ -8,13 +8,13 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
 from pagekin.engine.api.cluster_groups import count_buckets, shuffle_pages, workplace
 from pagekin.engine.api.extract import OPTIONS
-from pagekin.engine.api.extract_arguments import kind_to_learn
+from pagekin.engine.api.extract_arguments import split_request
 from pagekin.engine.api.extract_buckets import Answer, Lesson, Plan, extract_bucket, teach_groups
 from pagekin.engine.api.load import Templates, load
 from pagekin.engine.distributed.answers import Columns, Share, gathered, starts_of
@@ -27,7 +27,7 @@ from pagekin.engine.extraction.choosing import extractor_for
 from pagekin.engine.extraction.fields.given import Given, places_of_examples, read_examples, rows_of
 from pagekin.engine.extraction.rules import Rule
 from pagekin.engine.extraction.saving import parse_rules
-from pagekin.engine.extraction.tables import FIELDS, NO_RULE, Pages, check_wide, kind_asked, style_of
+from pagekin.engine.extraction.tables import FIELDS, NO_RULE, Pages, check_wide, style_of
 from pagekin.engine.extraction.typed.table import Tally, columns_for, has_own_columns, properties_in
 from pagekin.engine.files.output import PathLike, as_path
 from pagekin.engine.files.tables import arrow_table, common_schema, with_schema, write_chunks
@@ -35,8 +35,10 @@ from pagekin.engine.measures.distinct import features_of, group_names
 from pagekin.engine.pages.batch import OK, Rows
 from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.settings.errors import UsageError
+from pagekin.engine.settings.keywords import TableOptions
 from pagekin.engine.settings.options import READING, Options
 from pagekin.engine.settings.progress import stage
+from pagekin.engine.settings.signatures import with_options
 from pagekin.engine.store.inputs import listed
 from pagekin.engine.store.loading import Inputs
 from pagekin.engine.templates.assigning import Assigner, for_saved, refuse_templates
@@ -49,53 +51,43 @@ from pagekin.kernels.arrays import Int32s, offsets_of
 class GroupExtraction:
     """What is known of an extraction whose rows are in the output."""
 
-    pages: int
+    pages: int  #: How many were read.
     kind: str  #: As that of `Extraction`.
     counts: Counter[str]  #: How many rows had each method, note and status.
 
 
+@with_options
 def extract_groups(
-    inputs: Any,
-    output: PathLike,
-    *,
-    scheduler: Any,
-    format: str = "text",
-    links: bool = True,
-    images: bool = False,
-    examples: Any = None,
-    fields: str | None = None,
-    type: str | None = None,
-    templates: Any = None,
-    kind: str | None = None,
-    wide: bool = False,
-    replace: bool = False,
-    **options: Any,
+    inputs: Any, output: PathLike, *, scheduler: Any, **options: Unpack[TableOptions]
 ) -> GroupExtraction:
-    """Extract on the workers of a Dask `scheduler`, and write the rows of `extract` to `output`.
+    """Extract on Dask workers, and write the rows that `extract` would give to `output`.
 
-    It takes the arguments of `extract` but for `save`, `report` and `unique`, and needs either `group_by` or
-    `templates`. No process holds the whole crawl. `output` is as for `cluster_groups`. See docs/dask.md.
+    No process holds the whole crawl. It needs either `group_by` or `templates`.
+
+    Args:
+        inputs: The pages: a path, markup, records, a table, a stored corpus, or a list of those.
+        output: A table's file, or a folder for a Parquet dataset. The workers also write beside it.
+        scheduler: A Dask scheduler's address, or a `Client`.
     """
     refuse_templates(inputs)
-    kind = kind_asked(kind, type)
-    new_kind, output = kind_to_learn(examples, fields, kind), as_path(output)
-    is_saved, loaded = templates is not None, None if templates is None else load(templates)
+    asked, others = split_request(options)
+    (kind, new_kind), examples, wide, output = asked.kinds(), asked.examples, asked.wide, as_path(output)
+    loaded = None if asked.templates is None else load(asked.templates)
+    is_saved = loaded is not None
     settings = (
-        Assigner(loaded._saved, for_saved(options)).options
+        Assigner(loaded._saved, for_saved(others)).options
         if loaded is not None
-        else Options.of(options, OPTIONS)
+        else Options.of(others, OPTIONS)
     )
     _check(scheduler, settings, loaded, examples)
     book = (
         parse_rules(loaded._rules, loaded._folder) if loaded is not None and not new_kind else None
     ) or NO_RULES
-    own_kind = new_kind or book.kind_for(kind, format)
-    style, given = (
-        style_of(format, own_kind, links, images),
-        [] if examples is None else read_examples(examples),
-    )
+    own_kind = new_kind or book.kind_for(kind, asked.format)
+    style = style_of(asked.format, own_kind, asked.links, asked.images)
+    given = [] if examples is None else read_examples(examples)
     check_wide(wide, own_kind)
-    place = workplace(output, inputs, examples, replace=replace)
+    place = workplace(output, inputs, examples, replace=asked.replace)
     with connected(scheduler) as workers, place as folder:
         assert workers
         pages, crew = listed(inputs), choose_crew(workers, settings)
@@ -103,7 +95,7 @@ def extract_groups(
         shuffle = Shuffle(folder, settings.group_by, count_buckets(pages, workers), has_markup=True)
         shuffle.check_shared(workers, output)
         keys = (
-            partial(_keys, loaded, options, book, own_kind)
+            partial(_keys, loaded, others, book, own_kind)
             if loaded is not None and not settings.group_by
             else None
         )
@@ -111,9 +103,9 @@ def extract_groups(
         sheets, notes = shuffle_pages(
             workers, shuffle, pages, features, settings, partial(_note, given, own_kind, settings), keys
         )
-        keywords = {name: value for name, value in options.items() if name not in READING}
+        keywords = {name: value for name, value in others.items() if name not in READING}
         keywords |= {"backend": crew.options.backend, "jobs": settings.jobs, "templates": loaded}
-        keywords |= style._asdict() | {"fields": fields, "kind": kind, "wide": wide}
+        keywords |= style._asdict() | {"fields": asked.fields, "kind": kind, "wide": wide}
         keywords["examples"] = _as_table(given) if given else None
         tallies = (note.properties for note in notes)
         typed = columns_for(tallies, book.of(own_kind).values()) if has_own_columns(own_kind) else None

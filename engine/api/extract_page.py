@@ -20,14 +20,17 @@ def extract_page(
     links: bool = True,
     images: bool = False,
 ) -> dict[str, str]:
-    """One page's main text and metadata, with no crawl and no folder. Any thread or process may call it.
-
-    `html` is always markup, and never a path; bytes are decoded as a browser would. Links are resolved
-    against `url`. `format` is `text`, `markdown` or `html`. In the last two, `links=False` keeps only the
-    links' text, and `images=True` keeps images with their captions.
+    """Extract one page's main text and metadata, with no crawl. Any thread or process may call it.
 
     The result has the columns of `extract`: `title`, `text`, `method`, `status`, `author`, `date`,
     `language`, `canonical_url` and `note`. What is unknown is empty.
+
+    Args:
+        html: The markup, and never a path. Bytes are decoded as a browser would decode them.
+        url: The page's address, against which its links are resolved.
+        format: The form of the main text: "text", "markdown" or "html".
+        links: False keeps only the text of links, in Markdown and HTML.
+        images: True keeps images and their captions, in Markdown and HTML.
     """
     style = style_of(format, TEXT, links, images)
     if not isinstance(html, str | bytes | bytearray | memoryview):

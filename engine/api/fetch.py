@@ -47,19 +47,26 @@ def fetch(
     user_agent: str = Limits.user_agent,
     replace: bool = False,
 ) -> "pd.DataFrame":
-    """Save up to `pages` pages of each site in `output` (`.warc` or `.warc.gz`).
+    """Save a few pages of each site as WARC.
 
-    Pages come breadth first, ten by default. With `per_template` they are chosen for variety, from sitemaps
-    and links, until each template has so many; `pages` is then 100 by default. An address may be a sitemap.
+    robots.txt is obeyed, and no page outside a site is asked for. Returns a row for each address: `site`,
+    `url`, `pages`, `status` and `notes`. Raises `PagekinError`, and writes nothing, if no site gave a page.
 
-    `sites` holds addresses or the paths of lists of them, or is a table; `url_field` names its column.
-    Requests to a host are `delay` seconds apart, and each may take `timeout` seconds. `parallel` hosts are
-    crawled at once. robots.txt is obeyed, and no page outside a site is asked for.
-
-    A file that `fetch` wrote is added to, unless `replace` is true. Its pages are not fetched again.
-
-    Returns a row for each address: `site`, `url`, `pages`, `status` and `notes`. Raises `PagekinError`,
-    and writes nothing, if no site gave a page.
+    Args:
+        sites: Addresses of sites or of sitemaps, the paths of lists of them, or a table.
+        output: A `.warc` or `.warc.gz` file. One that `fetch` wrote is added to, and its pages are not
+            fetched again.
+        pages: The most pages of one address. The default is 10, or 100 with `per_template`.
+        per_template: Choose pages for variety, from sitemaps and links, until each template has so many. By
+            default pages come breadth first.
+        url_field: The column of a table that holds the addresses. By default it is found by its name.
+        delay: The least pause between two requests to a host, in seconds.
+        timeout: The limit for one whole request, in seconds.
+        site_timeout: The limit for one address, in seconds. Its pages so far are kept.
+        max_page_size: A larger page is not saved. It is bytes, or a size such as "64M".
+        parallel: How many hosts are crawled at once.
+        user_agent: The `User-Agent` header, and the name for which robots.txt is read.
+        replace: Start afresh, in place of adding to `output`.
     """
     size = parse_size("max_page_size", max_page_size) if isinstance(max_page_size, str) else max_page_size
     usual = Limits.pages if per_template is None else PAGES_FOR_VARIETY

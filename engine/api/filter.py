@@ -2,11 +2,11 @@
 
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 import numpy as np
 
@@ -22,7 +22,9 @@ from pagekin.engine.filtering.writing import crawl_suffix, write_crawl
 from pagekin.engine.guard.outputs import guard_output, refuse_rereading
 from pagekin.engine.pages.batch import Rows
 from pagekin.engine.pages.corpus import Corpus
-from pagekin.engine.settings.options import CLUSTERING, READING, SCORING, Options, check_count
+from pagekin.engine.settings.keywords import ClusteringOptions, names_of
+from pagekin.engine.settings.options import Options, check_count
+from pagekin.engine.settings.signatures import with_options
 from pagekin.engine.settings.tally import tallied
 from pagekin.engine.templates.assigning import Assigner, assigned_columns, for_saved, joined, refuse_templates
 from pagekin.engine.templates.notes import NOTES
@@ -48,6 +50,7 @@ class Filtered:
         return page_frame(self._columns, self._index)
 
 
+@with_options
 def filter(
     inputs: Any,
     output: PathLike,
@@ -57,14 +60,23 @@ def filter(
     drop: Any = None,
     templates: Any = None,
     replace: bool = False,
-    **options: Any,
+    **options: Unpack[ClusteringOptions],
 ) -> Filtered:
-    """Write the pages that are worth keeping to `output`, a WARC, JSON Lines or Parquet file, in input order.
+    """Write the pages that are worth keeping to a new crawl, in input order.
 
-    `max_per_template` keeps so many varied pages of each template, and every unclustered page. `only` and
-    `drop` take templates' ids, names and notes, and "unclustered". `drop` also takes "duplicates": the pages
-    whose main text is a copy of another's that is kept. The pages are clustered, with the options of
-    `cluster`, unless `templates` gives saved ones; the options are then those of `assign`.
+    The pages are clustered as by `cluster`. With `templates` they are assigned as by `assign`, and only that
+    function's options apply.
+
+    Args:
+        inputs: The pages: a path, markup, records, a table, or a list of those.
+        output: A WARC, JSON Lines or Parquet file.
+        max_per_template: Keep so many varied pages of each template, and every unclustered page.
+        only: The templates to keep, by id, name or note. "unclustered" stands for the pages in none.
+        drop: The templates to leave out, named likewise. "duplicates" stands for the pages whose main text is
+            a copy of another's that is kept.
+        templates: Saved templates: their folder, what `load` gives, or a `Clustering`. They take the place of
+            clustering.
+        replace: Allows `output` to replace an input, or another file that holds pages.
     """
     check_count("max_per_template", max_per_template)
     only, drop = words_of("only", only), words_of("drop", drop)
@@ -74,7 +86,7 @@ def filter(
     refuse_rereading(output, inputs)
     with tempfile.TemporaryDirectory(prefix="pagekin-") as scratch:
         assigner = None if templates is None else Assigner(saved_in(templates), for_saved(options))
-        settings = assigner.options if assigner else Options.of(options, (*READING, *SCORING, *CLUSTERING))
+        settings = assigner.options if assigner else Options.of(options, names_of(ClusteringOptions))
         drop, drops_copies = without_duplicates(drop, assigner.saved.names if assigner else {})
         reads_notes = any(note in str(word) for word in (*(only or ()), *(drop or ())) for note in NOTES)
         asked, read = _Asked(only, drop, max_per_template, reads_notes), repeatable(inputs, Path(scratch))
@@ -101,7 +113,7 @@ class _Asked(NamedTuple):
 
 
 def _without_copies(
-    inputs: Any, asked: _Asked, templates: Any, assigner: Assigner | None, options: dict[str, Any]
+    inputs: Any, asked: _Asked, templates: Any, assigner: Assigner | None, options: Mapping[str, Any]
 ) -> tuple[dict[str, Any], Array]:
     """Only pages that are otherwise kept are compared, so that no text loses its last page."""
     from pagekin.engine.api.extract import Extraction

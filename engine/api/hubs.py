@@ -1,7 +1,7 @@
 """The functions of `pagekin.hubs`."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
@@ -17,8 +17,10 @@ from pagekin.engine.hubs.settings import DETECTING, LEARNING, THRESHOLD
 from pagekin.engine.hubs.surroundings import load_pages, site_names
 from pagekin.engine.readers.lists.reading import ListSource
 from pagekin.engine.settings.errors import UsageError
+from pagekin.engine.settings.keywords import HubsDetectOptions, HubsOptions
 from pagekin.engine.settings.options import Options, as_seed, as_share, check_count
 from pagekin.engine.settings.progress import stage
+from pagekin.engine.settings.signatures import with_options
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
 _COLUMNS = ("id", "url", "kind", "score", "status")
 
 
+@with_options
 def detect(
     inputs: Any,
     *,
@@ -34,14 +37,20 @@ def detect(
     seeds: PathLike | None = None,
     seeds_per_host: int | None = None,
     replace: bool = False,
-    **options: Any,
+    **options: Unpack[HubsDetectOptions],
 ) -> "pd.DataFrame":
-    """A row for each page, in input order: `id`, `url`, `kind`, `score`, `status`, then any kept fields.
+    """Tell hubs from content. Returns a row for each page: `id`, `url`, `kind`, `score` and `status`.
 
     `kind` is `other` for logins, carts, forms, errors and shells; else `hub` when `score` reaches
     `threshold`; else `content`. An unusable page has none. Pages of one site inform one another.
-    `model` is a path or the result of `train`; by default it is the one that comes with pagekin. `seeds`
-    names a file for the hubs' URLs, one a line, best first, and `seeds_per_host` caps each site's.
+
+    Args:
+        inputs: The pages: a path, markup, records, a table, a stored corpus, or a list of those.
+        model: A model's file, or what `train` returns. By default it is the one that comes with pagekin.
+        threshold: The least score of a hub, from 0 to 1.
+        seeds: A file to write the hubs' URLs to, one a line, best first.
+        seeds_per_host: The most seeds of one site.
+        replace: Allows `seeds` to replace an input, or another file that holds pages.
     """
     threshold = _checked_threshold(threshold)
     check_output(seeds, None)
@@ -80,6 +89,7 @@ def detect(
     return frame
 
 
+@with_options
 def train(
     inputs: Any,
     *,
@@ -89,9 +99,21 @@ def train(
     label_field: str | None = None,
     hub_label: str | Sequence[str] | None = None,
     seed: int | None = None,
-    **options: Any,
+    **options: Unpack[HubsOptions],
 ) -> Model:
-    """A new model, which is saved if `output` is given. This needs the extra `pagekin[train]`."""
+    """Train a model on labelled pages. This needs the extra `pagekin[train]`.
+
+    Args:
+        inputs: The pages: a path, markup, records, a table, a stored corpus, or a list of those.
+        output: A file to save the model in.
+        replace: Allows `output` to replace an input, or another file that holds pages.
+        label_file: A table, or its file, with a column of ids or URLs and a column of labels. By default the
+            pages hold their own labels.
+        label_field: The field or column that holds the labels. The default is "kind". Pages with no label are
+            left out.
+        hub_label: The labels that mean a hub. By default a label is "hub" or "content".
+        seed: The random seed. The default is 0.
+    """
     settings = Options.of(options, LEARNING)
     seed = as_seed(seed)
     check_model_output(output)
@@ -106,6 +128,7 @@ def train(
     return model
 
 
+@with_options
 def evaluate(
     inputs: Any,
     *,
@@ -117,14 +140,26 @@ def evaluate(
     label_field: str | None = None,
     hub_label: str | Sequence[str] | None = None,
     seed: int | None = None,
-    **options: Any,
+    **options: Unpack[HubsOptions],
 ) -> "pd.DataFrame":
-    """How well `model` finds the labelled hubs or, with `folds`, how well training does on unseen sites.
+    """Measure how well a model finds the labelled hubs, or how well training does on unseen sites.
 
-    There is a row for the network, for the vector alone, and for the verdict with templates;
-    cross-validation adds link density and a random forest. The columns are `method`, `pages`, `hubs`,
-    `macro_f1`, the `precision` and `recall` of hubs, and `accuracy`.
-    With `by`, each value of that field has its rows, named in `part`.
+    There is a row for the network, for the vector alone, and for the verdict with templates; cross-validation
+    adds link density and a random forest. The columns are `method`, `pages`, `hubs`, `macro_f1`, the
+    `precision` and `recall` of hubs, and `accuracy`.
+
+    Args:
+        inputs: The pages: a path, markup, records, a table, a stored corpus, or a list of those.
+        model: A model's file, or what `train` returns. By default it is the one that comes with pagekin.
+        folds: Cross-validate in so many folds of sites, in place of scoring `model`.
+        by: A field. Each of its values gets its own rows, and is named in the column `part`.
+        threshold: The least score of a hub, from 0 to 1.
+        label_file: A table, or its file, with a column of ids or URLs and a column of labels. By default the
+            pages hold their own labels.
+        label_field: The field or column that holds the labels. The default is "kind". Pages with no label are
+            left out.
+        hub_label: The labels that mean a hub. By default a label is "hub" or "content".
+        seed: The random seed of cross-validation. The default is 0.
     """
     threshold = _checked_threshold(threshold)
     if folds is None:
@@ -148,7 +183,7 @@ def evaluate(
     return table if by else table.drop(columns="part")
 
 
-def _settings(options: dict[str, Any], allowed: Sequence[str], model: Model) -> Options:
+def _settings(options: Mapping[str, Any], allowed: Sequence[str], model: Model) -> Options:
     settings = Options.of(options, allowed)
     return settings.replace(boilerplate=model.boilerplate) if settings.boilerplate is None else settings
 

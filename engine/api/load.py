@@ -47,9 +47,12 @@ class Templates:
         return field
 
     def match(self, html: str | bytes, url: str | None = None, *, group: object = None) -> Match:
-        """The template that `assign` would give a page. `html` is always markup, and never a path.
+        """The template that `assign` would give a page.
 
-        Templates that are grouped by `host` or `site` need `url`. For any other field, `group` is its value.
+        Args:
+            html: The markup, and never a path.
+            url: The page's address. Templates that are grouped by `host` or `site` need it.
+            group: The page's value of the field by which the templates are grouped, if that is any other.
         """
         return self._matcher.match(html, url, group)[0]
 
@@ -65,13 +68,20 @@ class Templates:
         links: bool = True,
         images: bool = False,
     ) -> dict[str, Any]:
-        """What the saved rules give for a page, under the names of the columns of `extract --with`.
+        """What the saved rules give for a page, under the names of the columns of `pagekin.extract`.
 
-        `format`, `links` and `images` are as for `extract_page`.
-        `kind` picks the rules where the folder holds several kinds: `text`, `fields` or `auto`.
-        `type` asks for a typed table. That, and examples that taught records, add
-        `records`, a list of dicts. Rules from `--fields auto` give `fields`,
-        a dict; `lists`, the records of each list by its name; and `records`, those of all lists.
+        `type`, and examples that taught records, add `records`, a list of dicts. Automatic fields give
+        `fields`, a dict; `lists`, the records of each list by its name; and `records`, those of all lists.
+
+        Args:
+            html: The markup, and never a path.
+            url: The page's address. Templates that are grouped by `host` or `site` need it.
+            group: The page's value of the field by which the templates are grouped, if that is any other.
+            format: The form of the main text: "text", "markdown" or "html".
+            links: False keeps only the text of links, in Markdown and HTML.
+            images: True keeps images and their captions, in Markdown and HTML.
+            kind: Which rules to apply, where the folder holds several kinds: "text", "fields" or "auto".
+            type: Asks for typed records: "product", "post", or a schema.org type such as "Recipe".
         """
         extractor, ((cluster, name, _, status), variant) = (
             self._extractor,
@@ -114,7 +124,11 @@ class HasMatcher(Protocol):
 
 
 def load(templates: "PathLike | HasMatcher | Templates") -> Templates:
-    """Open a folder of saved templates, to match pages one at a time. A `Clustering` will do too."""
+    """Open saved templates, to match or extract pages one at a time.
+
+    Args:
+        templates: Their folder, or a `Clustering`.
+    """
     if isinstance(templates, Templates):
         return templates
     if isinstance(templates, str | os.PathLike) or not _is_in_memory(templates):

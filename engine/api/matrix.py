@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
@@ -13,21 +13,30 @@ from pagekin.engine.files.output import PathLike, atomic
 from pagekin.engine.files.tables import write_grid
 from pagekin.engine.measures.distinct import features_of, make_scorer
 from pagekin.engine.settings.errors import PagekinError, UsageError
-from pagekin.engine.settings.options import READING, SCORING, Options, format_size
+from pagekin.engine.settings.keywords import MatrixOptions, names_of
+from pagekin.engine.settings.options import Options, format_size
 from pagekin.engine.settings.progress import stage
 from pagekin.engine.settings.redaction import redacted
+from pagekin.engine.settings.signatures import with_options
 from pagekin.engine.store.loading import load_corpus
 from pagekin.kernels.arrays import Floats
 
 if TYPE_CHECKING:
     import pandas as pd
 
-OPTIONS = tuple(name for name in (*READING, *SCORING) if name != "keep")
+OPTIONS = names_of(MatrixOptions)
 SUFFIXES = (".npy", ".csv", ".tsv")
 
 
-def matrix(inputs: Any, **options: Any) -> "pd.DataFrame":
-    """The score of every pair, with the pages' ids as index and columns. An unusable page has NaN."""
+@with_options
+def matrix(inputs: Any, **options: Unpack[MatrixOptions]) -> "pd.DataFrame":
+    """Score every pair of pages.
+
+    The pages' ids are the table's index and its columns. An unusable page has NaN.
+
+    Args:
+        inputs: The pages: a path, markup, records, a table, a stored corpus, or a list of those.
+    """
     scores = Matrix(inputs, Options.of(options, OPTIONS))
     ids = scores.corpus.rows.ids
     return data_frame(scores.whole(), index=ids, columns=list(map(redacted, ids)), copy=False)

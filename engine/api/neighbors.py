@@ -1,7 +1,7 @@
 """`pagekin.neighbors`."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
@@ -13,25 +13,34 @@ from pagekin.engine.files.frames import data_frame
 from pagekin.engine.measures.distinct import distinct_pages, features_of, make_scorer
 from pagekin.engine.search.scores import Edges
 from pagekin.engine.settings.errors import PagekinError, UsageError
-from pagekin.engine.settings.options import READING, SCORING, Options, check_count
+from pagekin.engine.settings.keywords import NeighborsOptions, names_of
+from pagekin.engine.settings.options import Options, check_count
 from pagekin.engine.settings.progress import stage
+from pagekin.engine.settings.signatures import with_options
 from pagekin.engine.store.loading import load_corpus, open_inputs
 from pagekin.kernels.arrays import Floats, Int32s, Int64s, offsets_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
-OPTIONS = (*READING, *SCORING, "threshold")
+OPTIONS = names_of(NeighborsOptions)
 TOP_FOR_A_QUERY = 10
 ROWS_A_PART, LEAST_PAIRS_A_PART = 1 << 14, 1 << 16
 
 
-def neighbors(inputs: Any, *, query: Any = None, top: int | None = None, **options: Any) -> "pd.DataFrame":
-    """Similar pairs, with the columns `id,url,neighbor_id,neighbor_url,score`.
+@with_options
+def neighbors(
+    inputs: Any, *, query: Any = None, top: int | None = None, **options: Unpack[NeighborsOptions]
+) -> "pd.DataFrame":
+    """Find similar pairs of pages, with the columns `id,url,neighbor_id,neighbor_url,score`.
 
-    By default, each pair that reaches the threshold, once. With `top`, each page's nearest others, whatever
-    their score unless `threshold` is given. With `query`, which is any input, the same for its pages against
-    those of `inputs`; `top` is then 10 unless it or `threshold` is given.
+    By default it gives each pair that reaches the threshold, once.
+
+    Args:
+        inputs: The pages: a path, markup, records, a table, a stored corpus, or a list of those.
+        query: Other pages, in any form of input, whose neighbours are sought among `inputs`. `top` is then
+            10, unless it or `threshold` is given.
+        top: Give each page's nearest so many others, whatever their score unless `threshold` is given.
     """
     chunks = list(Neighbors(inputs, query, top, Options.of(options, OPTIONS)).chunks())
     return data_frame(

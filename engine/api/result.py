@@ -118,14 +118,23 @@ class Clustering:
         return data_frame(self._description.columns())
 
     def sample(self, n: int) -> "pd.DataFrame":
-        """The rows of `pages` for `n` varied pages of each template, its representative first."""
+        """The rows of `pages` for a few varied pages of each template, its representative first.
+
+        Args:
+            n: How many pages to take of each template.
+        """
         if n is None:
             raise UsageError("sample needs a number of pages")
         check_count("sample", n)
         return self.pages.iloc[self._grouping.varied_rows(int(n))]
 
     def save(self, path: PathLike, *, replace: bool = False) -> None:
-        """Store the templates in a folder. To save over names, updates or extractors takes `replace`."""
+        """Store the templates, for `assign`, `update` and `load`.
+
+        Args:
+            path: The folder.
+            replace: Allows saving over templates that have names, updates or rules of extraction.
+        """
         from pagekin.engine.templates.saved.folder import save_templates
 
         save_templates(self._saved, path, replace)
@@ -144,7 +153,12 @@ class Clustering:
             return saved_from(self._grouping)
 
     def report(self, path: PathLike, *, replace: bool = False) -> None:
-        """Write one HTML file, which needs no network, that shows the templates."""
+        """Write one HTML file, which needs no network, that shows the templates.
+
+        Args:
+            path: The HTML file to write.
+            replace: Allows it to replace an input, or another file that holds pages.
+        """
         from pagekin.engine.report.page import write_report
         from pagekin.engine.report.subject import Subject
 

@@ -1,7 +1,8 @@
 """The functions of `pagekin.sites`."""
 
 import logging
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
@@ -12,7 +13,9 @@ from pagekin.engine.files.output import PathLike, check_output
 from pagekin.engine.guard.outputs import guard_output
 from pagekin.engine.pages.batch import OK
 from pagekin.engine.settings.errors import PagekinError, UsageError
+from pagekin.engine.settings.keywords import SitesClusterOptions, SitesOptions, SitesScreenOptions, names_of
 from pagekin.engine.settings.options import Options, check_count
+from pagekin.engine.settings.signatures import with_options
 from pagekin.engine.sites import hierarchy, pictures, screening
 from pagekin.engine.sites.check import check_compressor
 from pagekin.engine.sites.depth import depth_series
@@ -27,10 +30,15 @@ if TYPE_CHECKING:
 _log = logging.getLogger("pagekin")
 
 
-def matrix(inputs: Any, *, pages: int = PAGES, **options: Any) -> "pd.DataFrame":
+@with_options
+def matrix(inputs: Any, *, pages: int = PAGES, **options: Unpack[SitesOptions]) -> "pd.DataFrame":
     """The distance between each two sites, with their names as index and columns.
 
     `attrs["unusable"]` maps each site that is left out to the reason.
+
+    Args:
+        inputs: The pages: a path, markup, records, a table, a stored corpus, or a list of those.
+        pages: How many pages stand for each site.
     """
     settings = SiteOptions.of(options, COMPARING)
     distances = measure_sites(inputs, _checked(pages, PAGES), settings)
@@ -39,21 +47,28 @@ def matrix(inputs: Any, *, pages: int = PAGES, **options: Any) -> "pd.DataFrame"
     return table
 
 
+@with_options
 def cluster(
     inputs: Any,
     *,
     pages: int | None = None,
     plot: PathLike | None = None,
     replace: bool = False,
-    **options: Any,
+    **options: Unpack[SitesClusterOptions],
 ) -> "pd.DataFrame":
-    """Cluster sites hierarchically by `linkage`, from their pages or from a matrix or its file.
+    """Cluster sites hierarchically.
 
-    The tree is cut into `clusters`, or where the score `1 - distance` falls under `threshold`, or else at
-    its widest gap. `plot` names a file for the dendrogram. The columns are `site`, `cluster`,
+    Without `clusters` or `threshold`, the tree is cut at its widest gap. The columns are `site`, `cluster`,
     `cluster_size`, `status`, and the `nearest` other site with the `distance` to it.
+
+    Args:
+        inputs: The pages of the sites, or a matrix of distances from `matrix`, or its file.
+        pages: How many pages stand for each site. The default is 10.
+        plot: A file for a picture of the tree.
+        replace: Allows `plot` to replace an input, or another file that holds pages.
+        threshold: Cut the tree where the score, which is 1 - distance, falls under this.
     """
-    settings = SiteOptions.of(options, (*COMPARING, "linkage", "clusters", "threshold"))
+    settings = SiteOptions.of(options, names_of(SitesClusterOptions))
     _check_plot(plot)
     guard_output(plot, inputs, replace=replace)
     distances = _distances(inputs, pages, options, settings)
@@ -87,12 +102,16 @@ def cluster(
     return _table(rows, ("site", "cluster", "cluster_size", "status", "nearest", "distance"))
 
 
-def clones(inputs: Any, *, pages: int = PAGES, **options: Any) -> "pd.DataFrame":
-    """Pairs of sites that are a `copy` of one another, or have the `same_theme`; copies first.
+@with_options
+def clones(inputs: Any, *, pages: int = PAGES, **options: Unpack[SitesOptions]) -> "pd.DataFrame":
+    """Find the pairs of sites that are a `copy` of one another, or have the `same_theme`. Copies come first.
 
-    The columns are `site`, `other_site`, `verdict`, `shared_templates`, `shared_text` and `ncd`. Templates
-    and text come from all of a site's pages, and the NCD from its first `pages`. `attrs` has the numbers of
-    `sites` and of pairs `compared`, and the reason for each `unusable` site.
+    The columns are `site`, `other_site`, `verdict`, `shared_templates`, `shared_text` and `ncd`. `attrs` has
+    the numbers of `sites` and of pairs `compared`, and the reason for each `unusable` site.
+
+    Args:
+        inputs: The pages: a path, markup, records, a table, a stored corpus, or a list of those.
+        pages: How many pages of each site give the NCD. Templates and text come from all of them.
     """
     from pagekin.engine.sites.clones import COLUMNS, find_clones
 
@@ -102,15 +121,22 @@ def clones(inputs: Any, *, pages: int = PAGES, **options: Any) -> "pd.DataFrame"
     return table
 
 
+@with_options
 def screen(
-    inputs: Any, *, target: Any, unlike: Any, pages: int | None = None, **options: Any
+    inputs: Any, *, target: Any, unlike: Any, pages: int | None = None, **options: Unpack[SitesScreenOptions]
 ) -> "pd.DataFrame":
-    """Judge every other site `similar` or `dissimilar` to the `target` sites, given clearly `unlike` ones.
+    """Judge every other site `similar` or `dissimilar` to some target sites.
 
-    `inputs` is pages, or a matrix or its file. `target` and `unlike` hold names, URLs or paths of lists.
-    Each row has the verdict and the distances behind it. `attrs["clusters"]` is the K that parts the groups.
+    Each row has the verdict and the distances behind it. `attrs["clusters"]` is the number of clusters that
+    parts the two groups.
+
+    Args:
+        inputs: The pages of the sites, or a matrix of distances from `matrix`, or its file.
+        target: Sites of the kind that is sought: names, URLs or the paths of lists.
+        unlike: Sites that are clearly not of that kind, given likewise.
+        pages: How many pages stand for each site. The default is 10.
     """
-    settings = SiteOptions.of(options, (*COMPARING, "linkage"))
+    settings = SiteOptions.of(options, names_of(SitesScreenOptions))
     distances = _distances(inputs, pages, options, settings)
     targets = screening.find_sites(target, "target", distances)
     others = screening.find_sites(unlike, "unlike", distances)
@@ -122,19 +148,26 @@ def screen(
     return table
 
 
+@with_options
 def depth(
     inputs: Any,
     *,
     pages: int = DEPTH_PAGES,
     plot: PathLike | None = None,
     replace: bool = False,
-    **options: Any,
+    **options: Unpack[SitesOptions],
 ) -> "pd.DataFrame":
     """The series `NCD(site(M), site(M + 1))` of each site, and a check of the compressor on these sites.
 
-    The columns are `site`, `pages` (M), `added` (page M + 1), `distance`, `novelty` and `spike`. `plot` names
-    a file for the picture. `attrs["check"]` has a dict for each property of the compressor, and
-    `attrs["unusable"]` the reason for each site that is left out.
+    The columns are `site`, `pages` (M), `added` (page M + 1), `distance`, `novelty` and `spike`.
+    `attrs["check"]` has a dict for each property of the compressor, and `attrs["unusable"]` the reason for
+    each site that is left out.
+
+    Args:
+        inputs: The pages: a path, markup, records, a table, a stored corpus, or a list of those.
+        pages: The most pages of each site to go through.
+        plot: A file for a picture of the series.
+        replace: Allows `plot` to replace an input, or another file that holds pages.
     """
     settings = SiteOptions.of(options, COMPARING)
     if (pages := _checked(pages, DEPTH_PAGES)) < 2:
@@ -173,7 +206,7 @@ def _check_plot(plot: PathLike | None) -> None:
     check_output(plot, pictures.SUFFIXES)
 
 
-def _distances(inputs: Any, pages: int | None, given: dict[str, Any], settings: Options) -> SiteDistances:
+def _distances(inputs: Any, pages: int | None, given: Mapping[str, Any], settings: Options) -> SiteDistances:
     count = _checked(pages, PAGES)
     if (saved := saved_distances(inputs)) is None:
         return measure_sites(inputs, count, settings)

@@ -1,35 +1,43 @@
 """`pagekin.sweep`."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from pagekin.engine.backends.choose import choose_backend
 from pagekin.engine.clustering.thresholds import Sweep
 from pagekin.engine.measures.distinct import distinct_pages, features_of
 from pagekin.engine.settings.errors import UsageError
-from pagekin.engine.settings.options import CLUSTERING, READING, SCORING, Options, as_share
+from pagekin.engine.settings.keywords import SweepOptions, names_of
+from pagekin.engine.settings.options import Options, as_share
+from pagekin.engine.settings.signatures import with_options
 from pagekin.engine.store.loading import load_corpus
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_OPTIONS = [
-    name for name in (*READING, *SCORING, *CLUSTERING) if name not in ("threshold", "clusters", "keep")
-]
 
-
+@with_options
 def sweep(
-    inputs: Any, *, thresholds: Iterable[float] | None = None, label_field: str | None = None, **options: Any
+    inputs: Any,
+    *,
+    thresholds: Iterable[float] | None = None,
+    label_field: str | None = None,
+    **options: Unpack[SweepOptions],
 ) -> "pd.DataFrame":
     """Cluster the pages at several thresholds, from one encoding, and suggest one.
 
-    Returns a row a threshold: `threshold`, `clusters`, `unclustered`, `largest`, `silhouette`, `suggested`.
-    `thresholds` defaults to steps of 0.05 around the measure's own. `label_field` holds known labels,
-    and adds `ari`, `homogeneity` and `completeness`; the suggestion never reads them.
+    Returns a row for each threshold: `threshold`, `clusters`, `unclustered`, `largest`, `silhouette` and
+    `suggested`.
+
+    Args:
+        inputs: The pages: a path, markup, records, a table, a stored corpus, or a list of those.
+        thresholds: The thresholds to try. By default they are steps of 0.05 around the measure's own.
+        label_field: A field that holds known labels. It adds the columns `ari`, `homogeneity` and
+            `completeness`; the suggestion never reads it.
     """
     import pandas as pd
 
-    chosen, values = Options.of(options, _OPTIONS), _checked(thresholds)
+    chosen, values = Options.of(options, names_of(SweepOptions)), _checked(thresholds)
     if label_field is not None and not isinstance(label_field, str):
         raise UsageError("label_field must be the name of a field")
     backend = choose_backend(chosen)

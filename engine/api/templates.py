@@ -3,7 +3,8 @@
 import builtins
 import logging
 from collections import Counter
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Unpack
 
 from pagekin.engine.api.frames import input_index, page_frame
 from pagekin.engine.api.load import saved_in
@@ -17,9 +18,11 @@ from pagekin.engine.files.output import PathLike
 from pagekin.engine.pages.batch import OK
 from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.settings.errors import UsageError
-from pagekin.engine.settings.options import READING, SCORING, Options, check_count
+from pagekin.engine.settings.keywords import RunningOptions, TeachOptions, names_of
+from pagekin.engine.settings.options import Options, check_count
+from pagekin.engine.settings.signatures import with_options
 from pagekin.engine.settings.tally import counted
-from pagekin.engine.templates.assigning import COMPUTING, assigned_columns, options_for
+from pagekin.engine.templates.assigning import assigned_columns, options_for
 from pagekin.engine.templates.describe import LISTED
 from pagekin.engine.templates.editing import corrections, splitting
 from pagekin.engine.templates.editing.changes import census_of
@@ -40,7 +43,11 @@ _log = logging.getLogger("pagekin")
 
 
 def list(templates: Any) -> "pd.DataFrame":
-    """A row for each saved template: its id, name and note, its pages, and where they were."""
+    """A row for each saved template: its id, name and note, its pages, and where they were.
+
+    Args:
+        templates: Saved templates: their folder, what `load` gives, or a `Clustering`.
+    """
     return data_frame(template_columns(saved_in(templates))).astype({"previous": "Int64"})
 
 
@@ -67,13 +74,24 @@ def template_columns(saved: Saved) -> dict[str, Any]:
 
 
 def name(templates: PathLike, template: int | str, name: str | None) -> None:
-    """Name a template, given by its id or its present name. None takes the name away."""
+    """Name a template.
+
+    Args:
+        templates: The folder of saved templates.
+        template: The template's id, or its present name.
+        name: The new name. None takes the name away.
+    """
     with editing(templates) as edit:
         edit.saved = corrections.named(edit.saved, template, name)
 
 
 def merge(templates: PathLike, *which: Any) -> int:
-    """Make one template of several, given by ids or names. Returns the first's id, which it keeps."""
+    """Make one template of several. Returns the first one's id, which the new template keeps.
+
+    Args:
+        templates: The folder of saved templates.
+        *which: The ids or names of the templates to merge, or one list of them.
+    """
     words = (
         which[0]
         if len(which) == 1 and hasattr(which[0], "__len__") and not isinstance(which[0], str)
@@ -85,16 +103,28 @@ def merge(templates: PathLike, *which: Any) -> int:
     return ids[0]
 
 
+@with_options
 def split(
-    templates: PathLike, template: int | str, inputs: Any = None, *, into: int | None = None, **options: Any
+    templates: PathLike,
+    template: int | str,
+    inputs: Any = None,
+    *,
+    into: int | None = None,
+    **options: Unpack[RunningOptions],
 ) -> builtins.list[int]:
-    """Split a template `into` so many parts, by default two, and return their ids. The largest keeps its id.
+    """Split a template, and return the ids of its parts. The largest part keeps the old id.
 
-    Its pages among `inputs` decide the split, or else its saved exemplars. With neither `inputs` nor `into`,
-    a merge is undone, and each part has its name again. Pages keep the rules that they had.
+    With neither `inputs` nor `into`, a merge is undone, and each part has its name again. Pages keep the
+    rules that they had.
+
+    Args:
+        templates: The folder of saved templates.
+        template: The template's id or name.
+        inputs: Pages, of which those of the template decide the split. By default its saved exemplars do.
+        into: The number of parts. The default is two.
     """
     check_count("into", into, 2)
-    asked = Options.of(options, (*READING, *COMPUTING))
+    asked = Options.of(options, names_of(RunningOptions))
     with editing(templates) as edit:
         cluster, settings = corrections.one_id(edit.saved, template), options_for(edit.saved, asked)
         book, backend, pages = parse_rules(edit.rules, templates), choose_backend(settings), None
@@ -113,14 +143,23 @@ def _set_with_rules(edit: Contents, saved: Saved, book: RuleBook | None, parents
     edit.saved = saved
 
 
-def teach(templates: PathLike, inputs: Any, *, label_field: str, **options: Any) -> "pd.DataFrame":
-    """Make or extend the templates in a folder from pages whose `label_field` holds their template's name.
+@with_options
+def teach(
+    templates: PathLike, inputs: Any, *, label_field: str, **options: Unpack[TeachOptions]
+) -> "pd.DataFrame":
+    """Make or extend saved templates from labelled pages.
 
-    Returns the pages as `assign` labels them. `measure`, `threshold` and `group_by` are for a new folder.
+    Returns the pages as `assign` then labels them. A folder that exists keeps its measure, its threshold and
+    its grouping.
+
+    Args:
+        templates: The folder of saved templates, which is made if there is none.
+        inputs: The pages: a path, markup, records, a table, a stored corpus, or a list of those.
+        label_field: The field that holds the name of each page's template.
     """
     if not isinstance(label_field, str) or not label_field:
         raise UsageError(f"label_field names the field that holds each page's template, not {label_field!r}")
-    settings = Options.of(options, (*READING, *SCORING, "threshold", "group_by"))
+    settings = Options.of(options, names_of(TeachOptions))
     with editing(templates, create=True) as edit:
         if edit.saved:
             _check_same_method(edit.saved, settings, options)
@@ -144,7 +183,7 @@ def teach(templates: PathLike, inputs: Any, *, label_field: str, **options: Any)
     return page_frame(columns, input_index(inputs, len(corpus), settings))
 
 
-def _check_same_method(saved: Saved, asked: Options, given: dict[str, Any]) -> None:
+def _check_same_method(saved: Saved, asked: Options, given: Mapping[str, Any]) -> None:
     stored = Options(**saved.options)
     for option in SCORING_OPTIONS:
         if given.get(option) is not None and getattr(asked, option) != getattr(stored, option):

@@ -2,10 +2,10 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, nullcontext
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from pagekin.engine.api.frames import input_index, page_frame
 from pagekin.engine.api.load import Templates
@@ -15,10 +15,12 @@ from pagekin.engine.extraction.saving import parse_rules, rules_json
 from pagekin.engine.files.frames import data_frame
 from pagekin.engine.files.output import PathLike
 from pagekin.engine.pages.corpus import Corpus
-from pagekin.engine.settings.options import READING, Options
+from pagekin.engine.settings.keywords import UpdateOptions, names_of
+from pagekin.engine.settings.options import Options
 from pagekin.engine.settings.progress import stage
+from pagekin.engine.settings.signatures import with_options
 from pagekin.engine.store.loading import open_inputs
-from pagekin.engine.templates.assigning import COMPUTING, assigned_columns, options_for
+from pagekin.engine.templates.assigning import assigned_columns, options_for
 from pagekin.engine.templates.editing.reading import example_features, load_examples
 from pagekin.engine.templates.editing.updating import CHANGED, GONE, NEW, SAME, Change, Updated, Updater
 from pagekin.engine.templates.saved.folder import editing, open_folder
@@ -29,7 +31,7 @@ if TYPE_CHECKING:
     from pagekin.engine.extraction.crawl import Crawl
     from pagekin.engine.extraction.watching import BrokenRule
 
-OPTIONS = (*READING, *COMPUTING, "min_samples")
+OPTIONS = names_of(UpdateOptions)
 _log = logging.getLogger("pagekin")
 
 
@@ -91,7 +93,12 @@ class Update:
         return {name: [row[place] for row in self.rows] for place, name in enumerate(Change._fields)}
 
     def report(self, path: PathLike, *, replace: bool = False) -> None:
-        """Write one HTML file that shows the crawl's templates, and those that are new, changed and gone."""
+        """Write one HTML file that shows the crawl's templates, and those that are new, changed and gone.
+
+        Args:
+            path: The HTML file to write.
+            replace: Allows it to replace an input, or another file that holds pages.
+        """
         from pagekin.engine.report.page import write_report
         from pagekin.engine.report.subject import Subject
 
@@ -104,18 +111,27 @@ class Update:
         return f"<Update: {', '.join(f'{count:,} {change}' for change, count in self.counts.items())}>"
 
 
-def update(templates: PathLike, inputs: Any, *, dry_run: bool = False, **options: Any) -> Update:
-    """Assign a new crawl to the templates in a folder, find new ones among the rest, and save both.
+@with_options
+def update(
+    templates: PathLike, inputs: Any, *, dry_run: bool = False, **options: Unpack[UpdateOptions]
+) -> Update:
+    """Assign a new crawl to saved templates, find new templates among the other pages, and save both.
 
-    No id is changed or used again. `dry_run` saves nothing. The options are those of reading, the back end,
-    and `min_samples` for new templates; the method is the saved one.
+    No id is changed or used again. The method is the one that was saved.
+
+    Args:
+        templates: The folder of saved templates.
+        inputs: The pages: a path, markup, records, a table, a stored corpus, or a list of those.
+        dry_run: Report what would change, and save nothing.
+        min_samples: How many neighbours, itself included, make a page the core of a new template. The default
+            is the saved number.
     """
     with updating(templates, inputs, dry_run, options) as result:
         return result
 
 
 @contextmanager
-def updating(folder: PathLike, inputs: Any, dry_run: bool, given: dict[str, Any]) -> Iterator[Update]:
+def updating(folder: PathLike, inputs: Any, dry_run: bool, given: Mapping[str, Any]) -> Iterator[Update]:
     """The update is saved when the block ends well, so a change that could not be reported is found again."""
     asked = Options.of(given, OPTIONS)
     with nullcontext(open_folder(folder)) if dry_run else editing(folder) as edit:

@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from pagekin.engine.api.frames import list_index, page_frame
 from pagekin.engine.files.frames import data_frame
@@ -13,8 +13,10 @@ from pagekin.engine.guard.contents import holds_pages
 from pagekin.engine.guard.outputs import guard_output
 from pagekin.engine.readers.lists.reading import ListSource
 from pagekin.engine.settings.errors import UsageError
+from pagekin.engine.settings.keywords import OpeningOptions
 from pagekin.engine.settings.options import Options, as_seed, check_count
 from pagekin.engine.settings.progress import stage
+from pagekin.engine.settings.signatures import with_options
 from pagekin.engine.urls.evaluation import Evaluation, cross_validate, score_model, score_taxonomy
 from pagekin.engine.urls.examples import read_examples
 from pagekin.engine.urls.labelling import labelled_chunks, open_model
@@ -40,7 +42,18 @@ def train(
     url_field: str | None = None,
     label_field: str | None = None,
 ) -> "UrlClassifier":
-    """Fit a model to a list of labelled URLs, and save it if `output` is given."""
+    """Fit a model to a list of labelled URLs.
+
+    Args:
+        inputs: The labelled URLs: a path, a table, or an iterable of `(url, label)` pairs or dicts.
+        output: A file to save the model in.
+        replace: Allows `output` to replace an input, or another file that holds pages.
+        method: "linear", the default, or "ngram".
+        n: The length of the n-grams of `ngram`. The default is 4.
+        path_weight: How many times `ngram` counts an n-gram of a URL's path. The default is 1.5.
+        url_field: The column that holds the URLs. By default it is found by its name.
+        label_field: The column that holds the labels. By default it is found by its name.
+    """
     from pagekin.engine.urls.calibration import fit_calibrated
     from pagekin.engine.urls.estimator import UrlClassifier
 
@@ -66,11 +79,19 @@ def classify(
     keep: str | Sequence[str] | None = None,
     jobs: int | None = None,
 ) -> "pd.DataFrame | None":
-    """A row for each row of the list: `url, label, score, status`, then any kept columns.
+    """Label URLs. Returns a row for each row of the list: `url`, `label`, `score` and `status`.
 
-    A URL unlike any that the model learned has the status `unknown`.
-    A taxonomy adds `path` and `out_of_scope`. With `output`, rows stream to that file in bounded memory,
-    and nothing is returned.
+    A URL unlike any that the model learned has the status `unknown`. A category table adds `path` and
+    `out_of_scope`.
+
+    Args:
+        model: A fitted `UrlClassifier`, its file, or a category table from `taxonomy`.
+        inputs: The URLs: a path, a table or an iterable.
+        output: A file to which the rows stream, in bounded memory. Nothing is then returned.
+        replace: Allows `output` to replace an input, or another file that holds pages.
+        url_field: The column that holds the URLs. By default it is found by its name.
+        keep: Columns of the list to copy to the result.
+        jobs: The number of threads. By default there is one for each core.
     """
     options = Options.of({"keep": keep, "jobs": jobs}, ("keep", "jobs"))
     check_output(output)
@@ -102,9 +123,20 @@ def evaluate(
     url_field: str | None = None,
     label_field: str | None = None,
 ) -> Evaluation:
-    """Score a method by cross-validation (4 folds by default), or a given `model` on the whole list.
+    """Score a method by cross-validation, or score a given model.
 
-    With `group_by`, a column or "host", each group is held out whole.
+    Args:
+        inputs: The labelled URLs: a path, a table, or an iterable of `(url, label)` pairs or dicts.
+        model: A fitted `UrlClassifier`, its file, or a category table from `taxonomy`. It is scored on the
+            whole list, with no training.
+        folds: The number of folds. The default is 4.
+        group_by: A column, or "host" or "site". Each group is held out whole.
+        seed: The random seed. The default is 0.
+        method: "linear", the default, or "ngram".
+        n: The length of the n-grams of `ngram`. The default is 4.
+        path_weight: How many times `ngram` counts an n-gram of a URL's path. The default is 1.5.
+        url_field: The column that holds the URLs. By default it is found by its name.
+        label_field: The column that holds the labels. By default it is found by its name.
     """
     if model is not None:
         training = {"folds": folds, "group_by": group_by, "seed": seed, "method": method, "n": n}
@@ -123,6 +155,7 @@ def evaluate(
     return cross_validate(read_examples(inputs, url_field, label_field, group_by), settings, folds, seed)
 
 
+@with_options
 def taxonomy(
     sites: ListSource | None = None,
     crawl: Any = None,
@@ -130,13 +163,20 @@ def taxonomy(
     output: PathLike | None = None,
     replace: bool = False,
     strict: bool = False,
-    **options: Any,
+    **options: Unpack[OpeningOptions],
 ) -> "pd.DataFrame":
-    """The category table `id, pid, url, host, keywords, label` of the listed sites' navigation pages.
+    """Make the category table `id, pid, url, host, keywords, label` from sites' menus.
 
-    A page that is neither saved nor in `crawl` is downloaded. A site that fails is a warning, or with
-    `strict` an error. A `crawl` adds the column `kind`, and a row for each page that breadcrumbs or a
-    category's page put under a category. `sites` may then be a category table, or left out.
+    A navigation page that is neither saved nor in `crawl` is downloaded. A `crawl` adds the column `kind`,
+    and a row for each page that breadcrumbs or a category's page put under a category.
+
+    Args:
+        sites: A list of sites, with a selector for each one's menu. With `crawl` it may be a category table,
+            or be left out.
+        crawl: Pages of the sites, in any form of input.
+        output: A file to write the table to.
+        replace: Allows `output` to replace an input, or another file that holds pages.
+        strict: Raise `PagekinError` for a site that gives no category. By default that is a warning.
     """
     import pandas as pd
 

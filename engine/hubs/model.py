@@ -36,6 +36,12 @@ class Model:
         return f"<Hub model: {', '.join(f'{name} {number:,}' for name, number in self.trained_on.items())}>"
 
     def save(self, path: PathLike, *, replace: bool = False) -> None:
+        """Store the model, for the `model` of `hubs.detect` and `hubs.evaluate`.
+
+        Args:
+            path: The file to write.
+            replace: Allows it to replace an input, or another file that holds pages.
+        """
         check_model_output(as_path(path))
         guard_output(path, replace=replace)
         FORMAT._replace(version=self.version).save(

@@ -1,7 +1,7 @@
 """What the command line needs to know of hub detection, without loading it."""
 
-from pagekin.engine.settings.options import READING
+from pagekin.engine.settings.keywords import HubsDetectOptions, HubsOptions, names_of
 
 THRESHOLD = 0.5
-DETECTING = (*READING, "boilerplate", "group_by")
-LEARNING = tuple(name for name in DETECTING if name != "keep")
+DETECTING = names_of(HubsDetectOptions)
+LEARNING = names_of(HubsOptions)

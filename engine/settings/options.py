@@ -1,39 +1,35 @@
 """The options that the Python API and the command line share."""
 
 import dataclasses
-import difflib
 import numbers
 import os
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, get_args
 
+from pagekin.engine.settings import keywords
 from pagekin.engine.settings.errors import UsageError
+from pagekin.engine.settings.keywords import names_of
 from pagekin.engine.settings.measures import DEFAULT_MEASURE, MEASURES
+from pagekin.engine.settings.signatures import refuse_unknown
 
 CHOICES = {
     "measure": tuple(MEASURES),
-    "algorithm": ("dbscan", "snn", "hierarchical"),
-    "solver": ("auto", "stream", "matrix"),
-    "backend": ("auto", "cpu", "cuda"),
-    "linkage": ("average", "single", "complete"),
-    "compressor": ("zstd", "lzma", "bzip2", "zlib"),
-    "content": ("html", "text"),
+    "algorithm": get_args(keywords.Algorithm),
+    "solver": get_args(keywords.Solver),
+    "backend": get_args(keywords.Backend),
+    "linkage": get_args(keywords.Linkage),
+    "compressor": get_args(keywords.Compressor),
+    "content": get_args(keywords.Content),
 }
 SNN_THRESHOLD = 0.7
 
-READING = ("html_field", "url_field", "id_field", "keep", "max_page_size", "strict", "jobs")
-SCORING = ("measure", "weight", "compressor", "content", "boilerplate", "backend", "devices", "memory")
-CLUSTERING = ("threshold", "min_samples", "algorithm", "shared", "linkage", "clusters", "solver", "group_by")
+READING = names_of(keywords.ReadingOptions)
+SCORING = names_of(keywords.ScoringOptions)
+CLUSTERING = names_of(keywords.MethodOptions)
 # A call that gives one of these gets the clusters that it names. Any other gets page types.
 NAMING_A_METHOD = ("measure", "threshold", "algorithm")
-# Flags that are no keywords where a function returns its result.
-_OF_THE_RESULT = {
-    "output": "write the table that is returned, as with its to_csv(path)",
-    "save": "pagekin.cluster(...).save(path) saves templates",
-    "report": "the results of cluster and update have report(path)",
-}
 
 # The options that only some measures or algorithms read.
 READERS = {
@@ -88,13 +84,8 @@ class Options:
 
     @classmethod
     def of(cls, given: Mapping[str, Any], allowed: Collection[str]) -> "Options":
-        """Options from a function's keywords, of which it takes only `allowed`, and none in vain."""
-        for name in given:
-            if name not in allowed:
-                close = difflib.get_close_matches(name, list(allowed), n=1)
-                hint = f"did you mean {close[0]!r}?" if close else f"the options are {', '.join(allowed)}"
-                hint = _OF_THE_RESULT.get(name, hint)
-                raise UsageError(f"unknown option {name!r}; {hint}")
+        """Rejects an option that is not among `allowed`, or that would have no effect."""
+        refuse_unknown(given, allowed)
         chosen = {name: value for name, value in given.items() if value is not None}
         options = cls(**chosen, page_types=chosen.keys().isdisjoint(NAMING_A_METHOD))
         # With no measure to choose, the keywords go straight to PageToVec.

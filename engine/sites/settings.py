@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
-from pagekin.engine.settings.options import READING, Options
+from pagekin.engine.settings.keywords import SitesOptions, names_of
+from pagekin.engine.settings.options import Options
 
 PAGES = 10
 DEPTH_PAGES = 20
-COMPARING = ("content", "compressor", "group_by", "memory", *(name for name in READING if name != "keep"))
+COMPARING = names_of(SitesOptions)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -11,14 +11,15 @@ from pagekin.engine.encoding.merge import merge_corpora
 from pagekin.engine.measures.distinct import features_of
 from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.settings.errors import UsageError
-from pagekin.engine.settings.options import CLUSTERING, READING, SCORING, Options
+from pagekin.engine.settings.keywords import AssignOptions, ComputingOptions, names_of
+from pagekin.engine.settings.options import CLUSTERING, SCORING, Options
 from pagekin.engine.store.loading import Inputs, no_pages
 from pagekin.engine.templates.finding import Finder, Found
 from pagekin.engine.templates.page_table import page_columns
 from pagekin.engine.templates.saved.contents import Saved
 from pagekin.engine.templates.saved.folder import holds_templates
 
-COMPUTING = ("backend", "devices", "memory")
+COMPUTING = names_of(ComputingOptions)
 ASSIGNING = ("threshold", *COMPUTING)
 # Pages that share the cost of building a scorer; fewer where a page's feature is its whole content.
 LEAST_SHARD, LEAST_NCD_SHARD = 4096, 256
@@ -29,7 +30,7 @@ def options_for(saved: Saved, asked: Options) -> Options:
     return asked.replace(**saved.options, page_types=saved.types is not None)
 
 
-def for_saved(options: dict[str, Any]) -> dict[str, Any]:
+def for_saved(options: Mapping[str, Any]) -> Mapping[str, Any]:
     for name in (*SCORING, *CLUSTERING):
         if options.get(name) is not None and name not in ASSIGNING:
             raise UsageError(f"{name} is for clustering, and saved templates have their own; leave it out")
@@ -52,8 +53,8 @@ def assigned_columns(saved: Saved, pages: Corpus, found: Found, keep: Collection
 
 
 class Assigner:
-    def __init__(self, saved: Saved, given: dict[str, Any]) -> None:
-        asked = Options.of(given, (*READING, *ASSIGNING))
+    def __init__(self, saved: Saved, given: Mapping[str, Any]) -> None:
+        asked = Options.of(given, names_of(AssignOptions))
         threshold = None if asked.threshold is None else asked.cut
         self.saved, self.options = saved, options_for(saved, asked)
         if threshold is not None:

@@ -24,19 +24,30 @@ from pagekin.kernels.threads import usable_cores
 class UrlClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Predicts a page's class from its URL.
 
-    `method` is `linear` or `ngram`; `n` (4) and `path_weight` (1.5) belong to `ngram`. `X` is a sequence of
-    URLs, or a table with a column of them. An entry that is no URL is an error here, where
-    `pagekin.urls.classify` would give it a status.
+    An entry that is no URL is an error here, where `pagekin.urls.classify` would give it a status.
     """
 
     def __init__(
         self, method: str = DEFAULT_METHOD, *, n: int | None = None, path_weight: float | None = None
     ):
+        """Choose the method.
+
+        Args:
+            method: "linear", the default, or "ngram".
+            n: The length of the n-grams of `ngram`. The default is 4.
+            path_weight: How many times `ngram` counts an n-gram of a URL's path. The default is 1.5.
+        """
         self.method = method
         self.n = n
         self.path_weight = path_weight
 
     def fit(self, X: Iterable[Any], y: Iterable[Any]) -> Self:
+        """Train on labelled URLs.
+
+        Args:
+            X: URLs, or a table with a column of them.
+            y: The label of each: all text, or all numbers.
+        """
         settings = Settings.of(self.method, self.n, self.path_weight)
         urls, labels = _texts(X), [label.item() if isinstance(label, np.generic) else label for label in y]
         if len(urls) != len(labels):
@@ -49,19 +60,37 @@ class UrlClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self._holding(fit_calibrated(urls, labels, settings))
 
     def predict(self, X: Iterable[Any]) -> Array:
-        """Always one of `classes_`, as scikit-learn expects; `is_unknown` says which not to trust."""
+        """Always one of `classes_`, as scikit-learn expects; `is_unknown` says which not to trust.
+
+        Args:
+            X: URLs, or a table with a column of them.
+        """
         winners = self._judge(X).winners
         return np.asarray(self.classes_[winners])
 
     def predict_proba(self, X: Iterable[Any]) -> Floats:
-        """A row for each URL, and a column for each of `classes_`."""
+        """A row for each URL, and a column for each of `classes_`.
+
+        Args:
+            X: URLs, or a table with a column of them.
+        """
         return self._judge(X).chances
 
     def is_unknown(self, X: Iterable[Any]) -> Bools:
-        """Whether each URL is unlike any that the model learned."""
+        """Whether each URL is unlike any that the model learned.
+
+        Args:
+            X: URLs, or a table with a column of them.
+        """
         return self._judge(X).unknown
 
     def save(self, path: PathLike, *, replace: bool = False) -> None:
+        """Store the model as plain arrays, with no pickle.
+
+        Args:
+            path: The file to write.
+            replace: Allows it to replace an input, or another file that holds pages.
+        """
         check_is_fitted(self)
         check_model_output(as_path(path))
         guard_output(path, replace=replace)
@@ -69,6 +98,11 @@ class UrlClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
+        """Open a model that `save` or `urls.train` stored.
+
+        Args:
+            path: The model's file.
+        """
         return cls._of(load_model(path))
 
     @classmethod

@@ -4,10 +4,11 @@ import numbers
 from dataclasses import dataclass
 
 from pagekin.engine.settings.errors import UsageError
+from pagekin.engine.settings.keywords import OpeningOptions, names_of
 from pagekin.engine.settings.options import check_count
 
 METHODS = ("linear", "ngram")
-CRAWL_OPTIONS = ("html_field", "url_field", "max_page_size", "jobs")
+CRAWL_OPTIONS = names_of(OpeningOptions)
 DEFAULT_METHOD = "linear"
 DEFAULT_N, DEFAULT_PATH_WEIGHT, DEFAULT_FOLDS = 4, 1.5, 4
 _LONGEST_N, _HEAVIEST_PATH = 64, 1000

@@ -21,10 +21,7 @@ _FACTS = ("title", "author", "date", "language", "canonical_url", "note")
 
 
 class TemplateFilter(BaseFilter):  # type: ignore[misc]
-    """Reads markup, so it goes before any extractor. Sets the metadata `template` and `template_name`.
-
-    `only` and `drop` are as for `pagekin.filter`. `max_per_template` keeps the first so many in each task.
-    """
+    """Reads markup, so it goes before any extractor. Sets the metadata `template` and `template_name`."""
 
     name = "pagekin templates"
 
@@ -37,6 +34,16 @@ class TemplateFilter(BaseFilter):  # type: ignore[misc]
         drop: Any = None,
         exclusion_writer: Any = None,
     ) -> None:
+        """Choose the pages to keep.
+
+        Args:
+            templates: Saved templates: their folder, what `load` gives, or a `Clustering`.
+            max_per_template: Keep the first so many pages of each template in each task. A dict gives each
+                template its own number.
+            only: The templates to keep, by id, name or note. "unclustered" stands for the pages in none.
+            drop: The templates to leave out, named likewise.
+            exclusion_writer: A datatrove writer for the documents that are left out.
+        """
         super().__init__(exclusion_writer)
         self._templates = loaded = load(templates)
         self._choice = Choice(only, drop, loaded.names, loaded.notes)
@@ -56,13 +63,7 @@ class TemplateFilter(BaseFilter):  # type: ignore[misc]
 
 
 class TextExtractor(BaseExtractor):  # type: ignore[misc]
-    """Replaces each document's markup with its main text, and drops a document that has none.
-
-    With `templates`, a folder from `extract --save`, a page that matches one is read with its help, and the
-    metadata gains `template` and `template_name`. `format`, `links` and `images` are as for `extract_page`.
-    With `metadata`, it gains `page_title`, `page_author`, `page_date`, `page_language`, `page_canonical_url`
-    and `page_note`, which are empty where unknown.
-    """
+    """Replaces each document's markup with its main text, and drops a document that has none."""
 
     name = "pagekin text"
 
@@ -75,6 +76,17 @@ class TextExtractor(BaseExtractor):  # type: ignore[misc]
         images: bool = False,
         metadata: bool = False,
     ) -> None:
+        """Choose the form of the text.
+
+        Args:
+            templates: A folder from `extract --save`. A page that matches a template is read with its help,
+                and the metadata gains `template` and `template_name`.
+            format: The form of the main text: "text", "markdown" or "html".
+            links: False keeps only the text of links, in Markdown and HTML.
+            images: True keeps images and their captions, in Markdown and HTML.
+            metadata: Add `page_title`, `page_author`, `page_date`, `page_language`, `page_canonical_url` and
+                `page_note` to the metadata. They are empty where unknown.
+        """
         super().__init__()
         self._style: dict[str, Any] = style_of(format, TEXT, links, images)._asdict()
         self._templates = None if templates is None else load(templates)
