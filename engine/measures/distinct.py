@@ -7,6 +7,7 @@ import numpy as np
 
 from pagekin.engine.backends.base import Backend
 from pagekin.engine.encoding.table import SETS
+from pagekin.engine.pages.addresses import group_name
 from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.pages.features import Feature
 from pagekin.engine.search.scorer import Scorer
@@ -61,9 +62,11 @@ def partition_of(corpus: Corpus, field: str | None) -> Int32s:
     return np.array([numbers.setdefault(name, len(numbers)) for name in group_names(corpus, field)], np.int32)
 
 
-def group_names(corpus: Corpus, field: str) -> list[str]:
+def group_names(corpus: Corpus, field: str | None) -> list[str]:
     """Values are compared as text, as formats differ in their types. Rows without one are a group too."""
-    return ["" if value is None else str(value) for value in corpus.field(field)]
+    if not field:
+        return [""] * len(corpus)
+    return ["" if value is None else group_name(str(value)) for value in corpus.field(field)]
 
 
 def _first_equal(corpus: Corpus, partition: Int32s, options: Options) -> Int64s:

@@ -5,6 +5,7 @@ Ada reads the host. It would refuse the slips around it, and rewrite a path such
 
 import re
 import unicodedata
+from hashlib import blake2b
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
@@ -67,6 +68,18 @@ def without_credentials(url: str) -> str:
     """The URL without its user name and password, and otherwise as it is. Any other text is unchanged."""
     found = _CREDENTIALS.match(url) if "@" in url else None
     return (found[1] or "") + url[found.end() :] if found else url
+
+
+def group_name(value: str) -> str:
+    """A value of `group_by`, as it is compared and shown. Two users of one URL are two groups.
+
+    The password plays no part, since it could be guessed from any digest of it.
+    """
+    if "@" not in value or not (found := _CREDENTIALS.match(value)):
+        return value
+    user = value[len(found[1] or "") : found.end() - 1].partition(":")[0]
+    digest = blake2b(user.encode(errors="replace"), digest_size=6).hexdigest()
+    return f"{without_credentials(value)} (user {digest})"
 
 
 def is_url(text: object) -> bool:

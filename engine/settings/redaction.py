@@ -4,8 +4,8 @@ import logging
 import re
 
 # What follows a URL's `//`, up to its host. The second branch is a password with a raw `/`, `?` or `#`,
-# which shows as a port that is no number. `{0}` stands for other characters that end a URL.
-USER_INFO = r"(?:[^/?#{0}]*@|[^/?#:\[{0}]*+:(?![0-9]*+(?:[/?#{0}]|$))[^@{0}]{{0,256}}+@(?:[^/?#{0}]*@)?)"
+# which shows as a port that is no number; `::` chains two URLs. `{0}` is other characters that end a URL.
+USER_INFO = r"(?:[^/?#{0}]*@|[^/?#:\[{0}]*+:(?!:|[0-9]*+(?:[/?#{0}]|$))[^@{0}]{{0,256}}+@(?:[^/?#{0}]*@)?)"
 _IN_TEXT = re.compile("(?<=://)" + USER_INFO.format(r"\s"))
 
 

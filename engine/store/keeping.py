@@ -13,7 +13,15 @@ from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.options import Options
 from pagekin.engine.store.folder import Folder
 from pagekin.engine.store.manifest import Manifest, Part, Recipe
-from pagekin.engine.store.origins import Origin, origins_of, place_of, places_of, spelling
+from pagekin.engine.store.origins import (
+    Origin,
+    as_stored,
+    lacks_password,
+    origins_of,
+    place_of,
+    places_of,
+    spelling,
+)
 from pagekin.engine.store.planning import PART_BYTES, plan_parts
 from pagekin.engine.store.writing import is_intact
 
@@ -73,9 +81,12 @@ class Keeper:
                 if not is_whole and part.usable:
                     readable = {file for file, _ in here}
                     gone = next((file.place for file, _ in now if file not in readable), part.first)
-                    raise refusal(
-                        f"the stored pages of {gone} would be lost: it is gone or unreadable, and {obstacle}"
+                    why = (
+                        "must be named again with its password"
+                        if lacks_password(gone)
+                        else "is gone or unreadable"
                     )
+                    raise refusal(f"the stored pages of {gone} would be lost: it {why}, and {obstacle}")
             self.live.append(part)
             before.update(source.path for _, source in here)
             if changed:
@@ -89,7 +100,7 @@ class Keeper:
         parts: list[tuple[Part, list[Origin] | None]] = []
         start = 0
         for part, origins, after in self.held:
-            end = max([start, *(ends.get(path, 0) for path in after)])
+            end = max([start, *(ends.get(as_stored(path), 0) for path in after)])
             parts += [*encoded[start:end], (part, origins)]
             start = end
         return [*parts, *encoded[start:]]
@@ -110,8 +121,12 @@ class Keeper:
 
     def _add_earlier_inputs(self, names: list[str]) -> None:
         """Inputs that were named before stay, and keep their order, unless the new ones take them in."""
+        in_full = {as_stored(name): name for name in names}
         earlier = [
-            (name, place_of(name) if place and self._came_along(place, place_of(name)) else place)
+            (
+                in_full.get(name, name),
+                place_of(name) if place and self._came_along(place, place_of(name)) else place,
+            )
             for name, place in zip(self._former.inputs or (), self._former.places, strict=True)
         ]
         named = list(dict.fromkeys(self._new_input(name, earlier) for name in names))
@@ -124,7 +139,7 @@ class Keeper:
         idle = []  # Folders that add nothing now, but may gain files.
         for entry in dict.fromkeys([*earlier, *named]):
             try:
-                files = _by_place(list_sources([spelling(*entry)]))
+                files = _by_place(_files_in(spelling(*entry)))
             except UsageError:  # It is gone, and its parts are held.
                 self.inputs.append(entry)
                 continue
@@ -187,7 +202,7 @@ class Keeper:
         if None not in self._stored:
             return
         known = self._by_place.keys() | self._moved.values()
-        free = {source.path: source for place, source in at_place.items() if place not in known}
+        free = {as_stored(source.path): source for place, source in at_place.items() if place not in known}
         for files in self._unrecorded_runs(free):
             for part, run in plan_parts(files, self._former.recipe, parts, PART_BYTES):
                 if part in parts and self._stored[parts.index(part)] is None:
@@ -217,9 +232,15 @@ def _by_place(sources: list[Source]) -> dict[str, Source]:
     return dict(zip(places_of(sources), sources, strict=True))
 
 
+def _files_in(name: str) -> list[Source]:
+    if lacks_password(name):  # The server must not see a wrong one.
+        raise UsageError(f"{name} needs its password")
+    return list_sources([name])
+
+
 def _can_list(name: str) -> bool:
     with suppress(UsageError):
-        return bool(list_sources([name]))
+        return bool(_files_in(name))
     return False
 
 

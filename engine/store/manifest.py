@@ -1,6 +1,7 @@
 """What a stored corpus says of itself: how it was encoded, from what, and into which shards."""
 
 import os
+import secrets
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, fields, is_dataclass, replace
 from functools import cached_property
@@ -10,7 +11,7 @@ from typing import Any, get_args, get_origin
 from pagekin.engine.files.container import DamageError, Format, as_damage
 from pagekin.engine.readers.sources import CORPUS_MANIFEST
 from pagekin.engine.store.folder import Folder
-from pagekin.engine.store.origins import Origin, spelling, unpack_origins
+from pagekin.engine.store.origins import Origin, as_stored, pack_origins, spelling, unpack_origins
 from pagekin.engine.store.shard import Shard
 
 FORMAT = Format("corpus", 1, checksummed=True)
@@ -101,7 +102,24 @@ def read_manifest(folder: Folder) -> Manifest:
             raise ValueError("a value is missing, or of another type")
         _check_paths([*(inputs or ()), *places, manifest.home, *(shard.file for shard in manifest.shards)])
         _check_paths(name for part in parts for name in (part.first, part.digest))
+        _forget_passwords(manifest)
     return manifest
+
+
+def _forget_passwords(manifest: Manifest) -> None:
+    """Releases up to 2.0.0 stored them. They leave the folder when its manifest is next written."""
+    manifest.home = manifest.home and as_stored(manifest.home)
+    if (inputs := manifest.inputs) is None or inputs == list(map(as_stored, inputs)):
+        return
+    manifest.inputs = list(map(as_stored, inputs))
+    manifest.places = [place and as_stored(place) for place in manifest.places]
+    for number, (part, packed) in enumerate(zip(manifest.parts, manifest.origins, strict=True)):
+        files = unpack_origins(packed) if packed else []
+        clean = [file._replace(path=as_stored(file.path), place=as_stored(file.place)) for file in files]
+        if clean != files or part.first != as_stored(part.first):
+            # The digest goes too, as the password went into it.
+            part.first, part.digest = as_stored(part.first), secrets.token_hex(16)
+            manifest.origins[number] = pack_origins(clean) if clean else None
 
 
 def _check_paths(paths: Iterable[str | None]) -> None:

@@ -3,6 +3,7 @@
 import base64
 import json
 import os
+import re
 from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -10,12 +11,17 @@ from typing import NamedTuple
 from isal import isal_zlib as zlib
 
 from pagekin.engine.readers.sources import Source, is_remote
+from pagekin.engine.settings.redaction import USER_INFO
+
+# In `github://owner:repository@commit/`, and after `git://`, there is no login.
+_LOGIN = re.compile("(?<=://)(?<!github://)(?<!git://)" + USER_INFO.format(""))
+_NO_PASSWORD = ":***@"
 
 
 class Origin(NamedTuple):
     """A file as it was when it was encoded."""
 
-    path: str  # As it was typed, or found.
+    path: str  # As it was typed or found, but for a password.
     place: str  # Its real path.
     size: int
     mtime: int
@@ -25,9 +31,24 @@ class Origin(NamedTuple):
         return bool(would_show) and (self.size, self.mtime) == (source.size, source.mtime)
 
 
+def as_stored(name: str) -> str:
+    """An input's name with a mark for its password. The user stays, as each may see other files."""
+    return _LOGIN.sub(_masked, name) if "@" in name and is_remote(name) else name
+
+
+def _masked(login: re.Match[str]) -> str:
+    user, has_password, _ = login[0].partition(":")
+    return user + _NO_PASSWORD if has_password else login[0]
+
+
+def lacks_password(name: str) -> bool:
+    """Such an input cannot be read until it is named again."""
+    return _NO_PASSWORD in name and is_remote(name)
+
+
 def place_of(name: str) -> str:
     if is_remote(name):
-        return name
+        return as_stored(name)
     return os.path.realpath(name if os.path.lexists(name) else os.path.expanduser(name))
 
 
@@ -46,7 +67,7 @@ def places_of(sources: Iterable[Source]) -> list[str]:
 
 def origins_of(sources: Sequence[Source]) -> list[Origin]:
     pairs = zip(sources, places_of(sources), strict=True)
-    return [Origin(source.path, place, source.size, source.mtime) for source, place in pairs]
+    return [Origin(as_stored(source.path), place, source.size, source.mtime) for source, place in pairs]
 
 
 def spelling(name: str, place: str | None) -> str:

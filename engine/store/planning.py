@@ -10,6 +10,7 @@ from typing import Any
 
 from pagekin.engine.readers.sources import UNKNOWN_SIZE, Source, expand_inputs, is_remote
 from pagekin.engine.store.manifest import Part, Recipe
+from pagekin.engine.store.origins import as_stored
 
 # Small files share a part up to these limits. A change to one file costs the encoding of its part.
 PART_BYTES = 256 << 20
@@ -57,11 +58,14 @@ def plan_parts(
         starting_with[part.first].append(part)
 
     def new(files: list[Source]) -> Iterator[tuple[Part, list[Source]]]:
-        return ((Part(run[0].path, len(run), _digest(run, recipe)), run) for run in divide(files, most_bytes))
+        return (
+            (Part(as_stored(run[0].path), len(run), _digest(run, recipe)), run)
+            for run in divide(files, most_bytes)
+        )
 
     start = at = 0
     while at < len(sources):
-        for part in starting_with.get(sources[at].path, ()):
+        for part in starting_with.get(as_stored(sources[at].path), ()):
             if part.digest == _digest(run := sources[at : at + part.files], recipe):
                 yield from new(sources[start:at])
                 yield part, run
@@ -75,6 +79,6 @@ def plan_parts(
 def _digest(sources: list[Source], recipe: Recipe) -> str:
     if any(is_remote(source.path) and not source.mtime for source in sources):  # A change would not show.
         return secrets.token_hex(16)
-    files = [(source.path, source.prefix, source.size, source.mtime, source.named) for source in sources]
+    files = [(as_stored(each.path), each.prefix, each.size, each.mtime, each.named) for each in sources]
     text = json.dumps([asdict(recipe), files], sort_keys=True)
     return hashlib.blake2b(text.encode(), digest_size=16).hexdigest()

@@ -17,7 +17,7 @@ from pagekin.engine.settings.options import Options
 from pagekin.engine.settings.progress import stage
 from pagekin.engine.store.folder import Folder
 from pagekin.engine.store.manifest import EXTRA_FEATURES, READING_OPTIONS, read_manifest
-from pagekin.engine.store.origins import origins_of, unpack_origins
+from pagekin.engine.store.origins import lacks_password, origins_of, unpack_origins
 from pagekin.engine.store.planning import files_of
 from pagekin.engine.store.shard import Shard, block_lengths, check_sizes, read_shard
 
@@ -125,7 +125,9 @@ class Store:
             return "pagekin encode INPUT... " + shlex.join(["-o", self.name, "--replace", *flags])
         # One input is enough, as the corpus remembers the others.
         first = next(filter(os.path.exists, self.manifest.sources), self.manifest.sources[0])
-        return shlex.join(["pagekin", "encode", first, "-o", self.name, *flags])
+        locked = list(filter(lacks_password, self.manifest.sources))
+        command = shlex.join(["pagekin", "encode", *(locked or [first]), "-o", self.name, *flags])
+        return command + " (with each input's user name and password)" * bool(locked)
 
     @contextmanager
     def _reporting(self, cure: str) -> Iterator[None]:

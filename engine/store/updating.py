@@ -39,7 +39,7 @@ from pagekin.engine.store.manifest import (
     read_receipt,
     write_manifest,
 )
-from pagekin.engine.store.origins import Origin, origins_of, pack_origins, place_of, unpack_origins
+from pagekin.engine.store.origins import Origin, as_stored, origins_of, pack_origins, place_of, unpack_origins
 from pagekin.engine.store.shard import check_sizes
 from pagekin.engine.store.writing import encode_part, is_sound
 from pagekin.kernels.threads import run_each, stop_if_asked
@@ -111,7 +111,7 @@ class Update:
             keeper.check_kept(parts)
         manifest = Manifest(
             recipe,
-            None if names is None else [name for name, _ in named],
+            None if names is None else [as_stored(name) for name, _ in named],
             parts,
             place_of(folder.name),
             [place for _, place in named],

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pagekin.engine.pages.addresses import without_credentials
+from pagekin.engine.pages.addresses import group_name, without_credentials
 from pagekin.engine.pages.features import Tokens
 from pagekin.engine.pages.hosts import host_of
 from pagekin.engine.pages.subset import take_tokens
@@ -17,7 +17,6 @@ from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.progress import stage
 from pagekin.engine.templates.grouping import Grouping
 from pagekin.engine.templates.notes import spaced, title_of
-from pagekin.engine.templates.saved.contents import saved_group
 from pagekin.engine.templates.url_patterns import commonest_host, pattern_of_each, url_patterns
 from pagekin.engine.templates.url_rules.fitting import UrlRegexes
 from pagekin.kernels.arrays import Floats, Int32s
@@ -221,7 +220,7 @@ class Description:
         field = self.grouping.options.group_by
         values = self.grouping.corpus.field(field) if field else []
         own = [values[row] for row in self.grouping.representative_rows.tolist()] if field else []
-        return [saved_group(value) if isinstance(value, str) else value for value in own]
+        return [group_name(value) if isinstance(value, str) else value for value in own]
 
     def columns(self) -> dict[str, Any]:
         grouping = self.grouping

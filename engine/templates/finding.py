@@ -9,13 +9,13 @@ from pagekin.engine.clustering.profiles import TypeIndex, page_parts
 from pagekin.engine.encoding.merge import merge_corpora
 from pagekin.engine.encoding.summaries import summarise
 from pagekin.engine.encoding.table import SUMMARIES, with_summaries
-from pagekin.engine.measures.distinct import features_of, make_scorer
+from pagekin.engine.measures.distinct import features_of, group_names, make_scorer
 from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.pages.features import Tokens
 from pagekin.engine.pages.packed import PackedSets
 from pagekin.engine.search.set_index import SET_OF_MEASURE, SetIndex
 from pagekin.engine.settings.options import Options
-from pagekin.engine.templates.saved.contents import Saved, group_names
+from pagekin.engine.templates.saved.contents import Saved
 from pagekin.kernels.arrays import Array, Floats, Int32s, Int64s
 from pagekin.kernels.pages import TOLERANCE
 

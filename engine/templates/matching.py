@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pagekin.engine.encoding.run import encode_batch
 from pagekin.engine.encoding.scanner.single import PageScanner
-from pagekin.engine.measures.distinct import features_of
+from pagekin.engine.measures.distinct import features_of, group_names
 from pagekin.engine.pages.batch import OK, PageBatch, Rows
 from pagekin.engine.pages.corpus import DERIVED_FIELDS, Corpus
 from pagekin.engine.pages.features import Tokens
@@ -19,7 +19,7 @@ from pagekin.engine.settings.errors import UsageError
 from pagekin.engine.settings.options import Options
 from pagekin.engine.templates.assigning import options_for
 from pagekin.engine.templates.finding import Finder
-from pagekin.engine.templates.saved.contents import Saved, group_names
+from pagekin.engine.templates.saved.contents import Saved
 
 NO_URL, NO_GROUP = "no_url", "no_group"
 

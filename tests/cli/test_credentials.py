@@ -7,7 +7,7 @@ import pytest
 
 import pagekin
 from pagekin.cli.main import main
-from pagekin.engine.templates.saved import contents
+from pagekin.engine.measures import distinct
 from tests.templates.crawls import example_pages
 
 SECRET = "me:SECRET@"
@@ -65,12 +65,14 @@ def test_groups_lose_them_and_stay_apart(tmp_path, monkeypatch, is_from_2_0_0):
 
     with monkeypatch.context() as patch:
         if is_from_2_0_0:
-            patch.setattr(contents, "saved_group", str)
-        result = pagekin.cluster(pages := of(SECRET) + of("me:SECRET2@") + of(""), group_by="portal")
+            patch.setattr(distinct, "group_name", str)
+        result = pagekin.cluster(pages := of(SECRET) + of("you:SECRET@") + of(""), group_by="portal")
         result.save(saved := tmp_path / "saved")
     assert ("SECRET" in (saved / "templates.json").read_text()) == is_from_2_0_0
     assert pagekin.assign(saved, pages).cluster.tolist() == result.labels.tolist()
-    assert set(pagekin.assign(saved, of("me:other@")).cluster) == {-1}
+    assert set(pagekin.assign(saved, of("other:SECRET@")).cluster) == {-1}
+    # So nothing that is saved depends on the password, and nothing can confirm a guess at it.
+    assert pagekin.assign(saved, of("me:changed@")).cluster.tolist() == result.labels[:100].tolist()
     assert result.templates.group.nunique() == 3
     pagekin.templates.name(saved, 0, "first")
     result.report(report := tmp_path / "report.html")

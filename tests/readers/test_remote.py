@@ -1,10 +1,14 @@
 """Folders on a file system whose names lack the host, as FTP's, SFTP's and HDFS's do."""
 
+import json
+
 import fsspec
 import pytest
 from fsspec.implementations.memory import MemoryFileSystem
 from fsspec.utils import infer_storage_options
 
+import pagekin
+from pagekin.engine.store import origins
 from tests.readers.crawls import json_lines, read, save, zipped
 
 PAGE, ROOT = "<p>One</p>", "hosted://me:SECRET@crawl:21"
@@ -66,3 +70,50 @@ def test_a_chain_of_file_systems_finds_the_files_beside_one(tmp_path, inside):
     assert [(row.url, row.html) for row in read(f"zip://{inside}::{path.as_uri()}")] == [
         ("https://a.test/", PAGE)
     ]
+
+
+def all_that_is_stored(folder):
+    """With the names of the files, which the manifest holds compressed."""
+    manifest = json.loads((folder / "pagekin-corpus.json").read_text())
+    names = [origins.unpack_origins(packed) for packed in manifest["origins"]]
+    return repr(names) + "".join(path.read_text("latin-1") for path in folder.iterdir())
+
+
+@pytest.mark.parametrize("is_from_2_0_0", [False, True])
+def test_a_stored_corpus_keeps_no_password(tmp_path, monkeypatch, is_from_2_0_0):
+    corpus, crawl = tmp_path / "corpus", f"{ROOT}/crawl"
+    with monkeypatch.context() as patch:
+        if is_from_2_0_0:
+            patch.setattr(origins, "_masked", lambda login: login[0])
+        pagekin.encode(crawl, corpus, keep="file")
+    assert ("SECRET" in all_that_is_stored(corpus)) == is_from_2_0_0
+    digest = json.loads((corpus / "pagekin-corpus.json").read_text())["parts"][0]["digest"]
+    ids = pagekin.cluster(corpus).pages.id.tolist()
+
+    (local := tmp_path / "page.html").write_text(PAGE)
+    assert pagekin.encode(local, corpus).reused == 2
+    assert "SECRET" not in (stored := all_that_is_stored(corpus))
+    assert (digest in stored) != is_from_2_0_0
+    with pytest.raises(pagekin.UsageError, match="named again with its password"):
+        pagekin.encode(local, corpus, features="html")
+    with pytest.raises(pagekin.UsageError, match=r"'hosted://crawl:21/crawl' .*user name and password"):
+        pagekin.extract(corpus)
+
+    pagekin.encode(crawl, corpus, features="html")
+    assert pagekin.encode(crawl, corpus).reused == 3
+    assert pagekin.extract(corpus).id.tolist() == [*ids, str(local)]
+    assert "SECRET" not in all_that_is_stored(corpus)
+
+
+@pytest.mark.parametrize(
+    ("name", "stored"),
+    [
+        ("sftp://me:a/b#c@host:22/x@y", "sftp://me:***@host:22/x@y"),
+        ("zip://a.html::ftp://me:p@ss@host/a.zip", "zip://a.html::ftp://me:***@host/a.zip"),
+        ("abfs://container@account.example/x", "abfs://container@account.example/x"),
+        ("github://owner:repository@main/x", "github://owner:repository@main/x"),
+        ("me:local@file", "me:local@file"),
+    ],
+)
+def test_only_the_password_is_left_out_of_a_stored_name(name, stored):
+    assert origins.as_stored(name) == origins.as_stored(stored) == stored

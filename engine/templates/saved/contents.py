@@ -6,14 +6,12 @@ id. Variants and templates draw on one series of ids, and a template's first var
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
-from hashlib import pbkdf2_hmac
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from pagekin.engine.clustering.profiles import take_profiles
-from pagekin.engine.pages.addresses import without_credentials
 from pagekin.engine.pages.batch import OK, Rows
 from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.pages.features import Feature
@@ -168,26 +166,3 @@ class Saved:
 
 def nameless(features: Mapping[str, Feature], pages: int) -> Corpus:
     return Corpus(Rows([""] * pages, [None] * pages, [OK] * pages), features)
-
-
-def group_names(corpus: Corpus, field: str | None) -> list[str]:
-    """As text, which is how clustering compares them."""
-    if not field:
-        return [""] * len(corpus)
-    return ["" if value is None else saved_group(str(value)) for value in corpus.field(field)]
-
-
-def saved_group(name: str) -> str:
-    """A URL's credentials give way to a digest, as groups that differ only in them are still two groups."""
-    bare = without_credentials(name)
-    if bare == name:
-        return name
-    # All up to the last `@` that was taken out, so that the pages of one login share the digest's cost.
-    login = name.rsplit("@", bare.count("@") + 1)[0]
-    return f"{bare} (login {_digest(login)})"
-
-
-@lru_cache(maxsize=1 << 12)
-def _digest(login: str) -> str:
-    """Slow and short, so that it is of little use for guessing a password."""
-    return pbkdf2_hmac("sha256", login.encode(errors="replace"), b"pagekin group", 20_000, 4).hex()

@@ -7,7 +7,7 @@ from pagekin.engine.clustering.members import Members
 from pagekin.engine.clustering.page_types import FIRST_SAMPLE
 from pagekin.engine.clustering.profiles import join_profiles, page_parts, profiles_of
 from pagekin.engine.encoding.merge import merge_corpora
-from pagekin.engine.measures.distinct import features_of, make_scorer
+from pagekin.engine.measures.distinct import features_of, group_names, make_scorer
 from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.pages.subset import take_feature
 from pagekin.engine.settings.errors import UsageError
@@ -24,7 +24,6 @@ from pagekin.engine.templates.saved.contents import (
     Template,
     Types,
     Variant,
-    group_names,
     nameless,
 )
 from pagekin.engine.templates.spread import exemplars

@@ -13,6 +13,7 @@ from pagekin.engine.encoding.forms import are_runs, check_feature, check_trees
 from pagekin.engine.encoding.versions import VERSIONS, versions_of
 from pagekin.engine.files.container import Format, unpack_arrays
 from pagekin.engine.measures.distinct import features_of
+from pagekin.engine.pages.addresses import group_name
 from pagekin.engine.pages.features import Feature, Ragged, Tokens
 from pagekin.engine.settings.errors import PagekinError, UsageError
 from pagekin.engine.settings.options import Options, check_share
@@ -26,7 +27,6 @@ from pagekin.engine.templates.saved.contents import (
     Types,
     Variant,
     nameless,
-    saved_group,
 )
 from pagekin.engine.templates.saved.migration import from_version_1, from_version_2, with_fitted_exemplars
 from pagekin.kernels.arrays import Array, Int32s, Int64s, offsets_of
@@ -152,7 +152,7 @@ def _template(fields: dict[str, Any], census: bytes) -> Template:
     variants = tuple([Variant(**_with_name(each)) for each in fields["variants"]])
     facts: dict[str, Any] = _with_name(fields) | {"variants": variants}
     if isinstance(facts["group"], str):  # Releases up to 2.0.0 stored a URL whole.
-        facts["group"] = saved_group(facts["group"])
+        facts["group"] = group_name(facts["group"])
     return Template(**facts, census=census)
 
 
