@@ -8,6 +8,7 @@ from pagekin.engine.encoding.summaries import summarise
 from pagekin.engine.encoding.table import ENCODERS, SCANNER, SUMMARIES
 from pagekin.engine.pages.batch import PageBatch
 from pagekin.engine.pages.corpus import Corpus
+from pagekin.engine.readers.batching import Batch
 from pagekin.engine.readers.pipeline import read_inputs
 from pagekin.engine.settings.options import Options
 
@@ -42,10 +43,11 @@ def encode_inputs(
     fields: tuple[str, ...],
     work: Callable[[Corpus], T],
     whole: bool,
+    encode: Callable[[Batch, tuple[str, ...], Options], Corpus] = encode_batch,
 ) -> Iterator[T]:
     """`whole` says that there are no other inputs, so a field that none of these has is a mistake."""
 
-    def encode(batch: PageBatch) -> T:
-        return work(encode_batch(batch, features, options))
+    def work_on(batch: Batch) -> T:
+        return work(encode(batch, features, options))
 
-    return read_inputs(inputs, options, encode, fields, require_fields=whole)
+    return read_inputs(inputs, options, work_on, fields, require_fields=whole)

@@ -1,16 +1,22 @@
-"""A crawl that is read once, as a pipe must be, and whose markup then waits in a temporary file."""
+"""A crawl whose pages can be had again after they were clustered.
+
+A temporary file has each page, or only a reference to it if a plain file has it too.
+"""
 
 import tempfile
 import threading
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import zstandard
 
 from pagekin.engine.document.tree import Document
 from pagekin.engine.encoding.merge import merge_corpora
+from pagekin.engine.encoding.run import encode_batch
+from pagekin.engine.pages.batch import OK
 from pagekin.engine.pages.corpus import Corpus
+from pagekin.engine.readers.batching import Batch
+from pagekin.engine.readers.origins import Origin, read_again, reference_to
 from pagekin.engine.settings.errors import PagekinError
 from pagekin.engine.settings.options import Options
 from pagekin.engine.store.loading import Inputs
@@ -19,7 +25,10 @@ from pagekin.kernels.arrays import Array, Int64s, offsets_of
 UNCOMPRESSED_BYTES = 1 << 30  # Compressing takes longer than extracting, so only a large crawl pays for it.
 BATCH_BYTES, BATCH_PAGES = 2 << 20, 256
 SAMPLE_BYTES, LEAST_SAMPLE = 16 << 20, 4
-_PLACES = "spooled"  # A feature: for each page, its offset in the file, its size there, and its own size.
+# A feature: for each page, its offset in the file, its size there, its own size, and how it is stored.
+_PLACES = "spooled"
+_AS_IT_IS, _COMPRESSED, _REFERRED_TO = range(3)
+_RESTORE = {_AS_IT_IS: bytes, _COMPRESSED: zstandard.decompress, _REFERRED_TO: read_again}
 
 
 def has_markup(inputs: Corpus | Inputs) -> bool:
@@ -35,54 +44,70 @@ class Crawl:
         self._features = tuple(features)
         try:
             if isinstance(inputs, Corpus):
-                whole = self._spool(inputs)
+                whole = self._without_markup(inputs)
             else:
-                whole = merge_corpora(inputs.each_shard((*self._features, "html"), options, (), self._spool))
+                inputs, wanted = inputs.encoded_by(self._encode), (*self._features, "html")
+                whole = merge_corpora(inputs.each_shard(wanted, options, (), self._without_markup))
         except BaseException:
             self.close()
             raise
         features = dict(whole.features)
-        self._places = np.asarray(features.pop(_PLACES, np.zeros((0, 3), np.int64)))
+        self._places = np.asarray(features.pop(_PLACES, np.zeros((0, 4), np.int64)))
         self.corpus, self.sizes = Corpus(whole.rows, features), self._places[:, 2]
 
     def close(self) -> None:
         self._file.close()
 
-    def _spool(self, shard: Corpus) -> Corpus:
+    def _encode(self, batch: Batch, features: Iterable[str], options: Options) -> Corpus:
+        shard = encode_batch(batch, (name for name in features if name in self._features), options)
+        ends = np.where([status == OK for status in batch.rows.statuses], batch.ends, batch.starts)
+        pages = [batch.data.data[start:end] for start, end in zip(batch.starts, ends, strict=True)]
+        places = self._spool(pages, list(map(batch.origin, range(len(pages)))))
+        return Corpus(shard.rows, {**shard.features, _PLACES: places})
+
+    def _without_markup(self, shard: Corpus) -> Corpus:
+        if _PLACES in shard.features:
+            return shard
         markup = shard.ragged("html")
-        sizes = stored_sizes = np.diff(markup.offsets)
-        stored: Any = markup.values[markup.offsets[0] : markup.offsets[-1]]
-        if self._length > UNCOMPRESSED_BYTES:
-            compress = zstandard.ZstdCompressor(level=1).compress
-            # A page whose stored size is its own is read back as it is.
-            pages = [
-                min(page, compress(page), key=len)
-                for page in (markup.row(i).tobytes() for i in range(len(shard)))
-            ]
-            stored, stored_sizes = b"".join(pages), np.array(list(map(len, pages)), np.int64)
+        places = self._spool([markup.row(row).data for row in range(len(shard))], [None] * len(shard))
+        kept = {
+            name: each for name, each in shard.features.items() if name != "html" or name in self._features
+        }
+        return Corpus(shard.rows, {**kept, _PLACES: places})
+
+    def _spool(self, pages: Sequence[memoryview], origins: Sequence[Origin | None]) -> Int64s:
+        compressor = zstandard.ZstdCompressor(level=1) if self._length > UNCOMPRESSED_BYTES else None
+        stored: list[bytes | memoryview] = []
+        places = np.zeros((len(pages), 4), np.int64)
+        for place, page, origin in zip(places, pages, origins, strict=True):
+            if origin and page:
+                way = _REFERRED_TO
+                stored.append(reference_to(origin, page))
+            else:
+                way = _COMPRESSED if compressor else _AS_IT_IS
+                stored.append(compressor.compress(page) if compressor else page)
+            place[1:] = len(stored[-1]), len(page), way
+        offsets = offsets_of(places[:, 1])
         with self._lock:
-            start, self._length = self._length, self._length + len(stored)
+            places[:, 0] = self._length + offsets[:-1]
+            self._length += int(offsets[-1])
             try:
-                self._file.write(stored)
+                self._file.writelines(stored)
                 self._file.flush()
             except OSError as error:
                 raise PagekinError(
                     f"cannot keep the pages in {tempfile.gettempdir()}: {error.strerror}; "
                     "set TMPDIR to a folder with more room"
                 ) from error
-        places = np.column_stack([start + offsets_of(stored_sizes)[:-1], stored_sizes, sizes])
-        kept = {
-            name: each for name, each in shard.features.items() if name != "html" or name in self._features
-        }
-        return Corpus(shard.rows, {**kept, _PLACES: places})
+        return places
 
     def pages(self, rows: Array) -> list[bytes]:
         pages = []
-        for start, stored_size, size in self._places[rows].tolist():
+        for start, stored_size, _, way in self._places[rows].tolist():
             with self._lock:
                 self._file.seek(start)
                 stored = self._file.read(stored_size)
-            pages.append(stored if stored_size == size else zstandard.decompress(stored))
+            pages.append(_RESTORE[way](stored))
         return pages
 
     def documents(self, rows: Array) -> list[Document]:

@@ -15,6 +15,7 @@ from pagekin.engine.pages.batch import OK, PageBatch, Rows
 from pagekin.engine.readers.buffers import BufferPool
 from pagekin.engine.readers.decoding.charsets import allows_utf8, encode_text, to_utf8
 from pagekin.engine.readers.decoding.streams import Contents, Fault, Stream, no_contents
+from pagekin.engine.readers.origins import Origin
 from pagekin.engine.readers.statuses import NOT_HTML, NOT_MODIFIED, REDIRECT, TOO_LARGE
 from pagekin.engine.settings.options import Options, format_size
 from pagekin.kernels.arrays import Bytes, Int64s
@@ -26,6 +27,8 @@ HEAD_BYTES = 8192
 _PARTITION = re.compile(r"(?:^|/)(\w+)=([^/]*)(?=/)")
 
 Body: TypeAlias = str | bytes | tuple[int, int] | Fault  # A tuple is a span of the builder's buffer.
+# From a page's position and span, where a plain file has it, if it is there as it is in the buffer.
+Locator: TypeAlias = Callable[[Any, int, int], Origin | None]
 
 
 @dataclass
@@ -38,6 +41,11 @@ class Batch(PageBatch):
     notes: list[str] = field(default_factory=list)  # Warnings that belong to no row.
     lacks_markup: bool = False  # None of its records has a field for markup.
     workspace: BufferPool | None = None  # For an encoder's working memory.
+    locate: Locator | None = None
+
+    def origin(self, page: int) -> Origin | None:
+        start, end = self.starts.item(page), self.ends.item(page)
+        return self.locate(self.positions[page], start, end) if self.locate and start < end else None
 
     def place(self, page: int) -> str:
         position = f"{self.unit} {self.positions[page]}" if self.unit else str(self.positions[page])
@@ -102,6 +110,7 @@ class Opened:
     codec: str | None = None  # The compression between those bytes and `stream`.
     root: int = 0  # As `Source.root`.
     beside: Contents = no_contents  # The other files in its folder.
+    path: str | None = None  # Of the local file that it is, or that it was unpacked from.
 
     def seekable(self) -> Callable[[], Any] | Fault:
         """A way to open it afresh. One that comes through a pipe or a decompressor is held in memory."""
@@ -142,6 +151,7 @@ class BatchBuilder:
         self.request, self.source, self.unit = request, source, unit
         self.buffer = np.empty(0, np.uint8) if buffer is None else buffer
         self.limit = request.options.max_page_size
+        self.locate: Locator | None = None
         self.constants: dict[str, Any] = {"file": source or None}  # Fields that every row of the file has.
         if request.fields and "=" in source:
             self.constants |= _partitions(source)
@@ -266,7 +276,7 @@ class BatchBuilder:
         data = self._transcode(self._joined(), starts, ends)
         batch = Batch(self.rows, data, starts, ends, self.source, self.positions, self.unit, self.details)
         batch.fields_found, batch.notes, batch.lacks_markup = self.fields_found, self.notes, self.lacks_markup
-        batch.workspace = self.request.workspace
+        batch.workspace, batch.locate = self.request.workspace, self.locate
         self._reset()
         yield batch
 

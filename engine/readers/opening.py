@@ -70,9 +70,9 @@ def read_source(source: Source, request: Request) -> Generator[Task, None, None]
             )
             return
         reopen = None if source.size == UNKNOWN_SIZE else partial(open_path, source.path)
-        yield from read_opened(
-            replace(file, stream=Stream(raw), reopen=reopen, beside=files_beside(source.path, request))
-        )
+        path = None if not reopen or is_remote(source.path) else source.path
+        beside = files_beside(source.path, request)
+        yield from read_opened(replace(file, stream=Stream(raw), reopen=reopen, beside=beside, path=path))
 
 
 def gives_pages(path: str) -> bool:

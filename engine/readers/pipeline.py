@@ -9,7 +9,7 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any, TypeVar
 
-from pagekin.engine.pages.batch import OK, PageBatch
+from pagekin.engine.pages.batch import OK
 from pagekin.engine.readers.batching import BATCH_BYTES, BATCH_PAGES, Batch, Request, Task
 from pagekin.engine.readers.format_table import may_hold_warc, names_container
 from pagekin.engine.readers.formats.pages import read_small_files
@@ -37,7 +37,7 @@ _log = logging.getLogger("pagekin")
 def read_inputs(
     inputs: Any,
     options: Options,
-    work: Callable[[PageBatch], T],
+    work: Callable[[Batch], T],
     fields: Sequence[str] = (),
     *,
     require_fields: bool = True,
@@ -78,7 +78,7 @@ def _read_archives(inputs: Any, request: Request) -> Iterator[Batch]:
 def _read(
     items: Iterable[Source | InMemory],
     request: Request,
-    work: Callable[[PageBatch], T],
+    work: Callable[[Batch], T],
     review: "_Review",
     require_fields: bool,
 ) -> Iterator[T]:
@@ -159,7 +159,7 @@ class _Findings:
     lacks_markup: bool
 
 
-def _run(work: Callable[[PageBatch], T], advance: Advance, task: Task) -> Iterator[tuple[_Findings, T]]:
+def _run(work: Callable[[Batch], T], advance: Advance, task: Task) -> Iterator[tuple[_Findings, T]]:
     for batch in task():
         result = work(batch)
         advance(len(batch.rows))

@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
+from copy import copy
+from functools import partial
 from itertools import chain
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from pagekin.engine.encoding.merge import merge_corpora
 from pagekin.engine.encoding.run import encode_inputs, fields_to_read
@@ -48,6 +50,12 @@ class Inputs:
     ) -> None:
         self._runs, self.stores = split_inputs(inputs)
         self._encode, self._open_store = encode, open_store
+
+    def encoded_by(self, encode: Callable[..., Corpus]) -> Self:
+        """The same inputs, with `encode` in place of `encode_batch` for the raw ones."""
+        changed = copy(self)
+        changed._encode = partial(encode_inputs, encode=encode)
+        return changed
 
     def with_stored_rules(self, options: Options) -> Options:
         """Unless the options name a version of layout, they get the oldest that the stored corpora hold."""

@@ -12,11 +12,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pagekin.engine.readers.batching import HEAD_BYTES, Batch, BatchBuilder, Body, Opened, Request, Task
+from pagekin.engine.readers.batching import (
+    HEAD_BYTES,
+    Batch,
+    BatchBuilder,
+    Body,
+    Locator,
+    Opened,
+    Request,
+    Task,
+)
 from pagekin.engine.readers.decoding.compression import codec_of
 from pagekin.engine.readers.decoding.streams import Contents, Fault, Stream, no_contents, within
 from pagekin.engine.readers.format_table import PAGE, foreign_kind, format_of, suffix_of
 from pagekin.engine.readers.opening import SCRAPY_BODY, files_beside, read_opened, read_source
+from pagekin.engine.readers.origins import Origin
 from pagekin.engine.readers.payloads import unpack
 from pagekin.engine.readers.sources import Source
 from pagekin.engine.readers.statuses import NOT_HTML, REDIRECT, UNKNOWN_FORMAT
@@ -137,7 +147,12 @@ def read_small_files(sources: Sequence[Source], request: Request) -> Iterator[Ba
         member = Member(source.path, source.prefix, content, None, source.root, beside)
         return _add_member(builder, member, source.named, 0, span)
 
-    return _read_loaded(request, Loaded(buffer, offsets, whole, paths, prefixes, roots), add_other)
+    def locate(position: str, start: int, end: int) -> Origin | None:
+        index = min(int(offsets.searchsorted(start, "right")), len(paths)) - 1
+        is_inside = end <= offsets.item(index + 1)
+        return Origin(paths[index], start - offsets.item(index), end - start) if is_inside else None
+
+    return _read_loaded(request, Loaded(buffer, offsets, whole, paths, prefixes, roots), add_other, locate)
 
 
 def read_members(
@@ -169,9 +184,11 @@ def _read_loaded(
     request: Request,
     files: Loaded,
     add_other: Callable[[BatchBuilder, int, tuple[int, int]], Iterator[Batch]],
+    locate: Locator | None = None,
 ) -> Iterator[Batch]:
     """Adds the usual pages in bulk, and leaves each other file to `add_other`."""
     builder, names = BatchBuilder(request, "", buffer=files.buffer), files.names
+    builder.locate = locate
     usual = files.whole & (np.diff(files.offsets) <= builder.limit) & (len(names) >= _MANY_FILES)
     usual &= not request.options.holds_text
     if usual.any():

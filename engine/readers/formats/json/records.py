@@ -3,7 +3,8 @@
 import json
 import re
 from collections.abc import Iterator
-from itertools import chain
+from functools import partial
+from itertools import chain, pairwise
 from operator import itemgetter
 from typing import Any
 
@@ -13,6 +14,7 @@ import orjson
 from pagekin.engine.readers.batching import DECODED, Batch, Opened
 from pagekin.engine.readers.decoding.charsets import decode_text
 from pagekin.engine.readers.decoding.streams import Fault
+from pagekin.engine.readers.origins import Origin
 from pagekin.engine.readers.records.fields import Paths, as_http_status
 from pagekin.engine.readers.records.reader import NOT_WRAPPED, OPENS_WITH_TAG, RecordReader
 from pagekin.engine.readers.records.responses import Content
@@ -38,6 +40,9 @@ class LineReader(RecordReader):
         """Reads lines that start at `line` and `offset`. `fault` is why the file ended early after them."""
         reader = cls(file, data, newlines)
         builder, starts = reader.builder, reader.line_starts
+        if file.path and file.reopen and not file.codec:
+            lines = {line + at: offset + start for at, start in enumerate(starts)}
+            builder.locate = partial(_origin, file.path, lines, set(pairwise(reader.spans)))
         wants_extent = "offset" in file.request.fields or "length" in file.request.fields
         added = 0 if wants_extent else reader.add_alike(line)
         for index in range(added, len(starts) - 1):
@@ -178,6 +183,13 @@ class LineReader(RecordReader):
         if isinstance(value, dict):
             return {key: self.restore(item, depth + 1) for key, item in value.items()}
         return [self.restore(item, depth + 1) for item in value] if isinstance(value, list) else value
+
+
+def _origin(
+    path: str, lines: dict[int, int], strings: set[tuple[int, int]], line: int, start: int, end: int
+) -> Origin | None:
+    """`lines` has the offset of each line in the file, and `strings` the spans of those that were lifted."""
+    return Origin(path, lines[line], lines[line + 1] - lines[line], True) if (start, end) in strings else None
 
 
 def _loaded(line: bytes) -> Any:
