@@ -13,7 +13,7 @@ import pagekin
 from bench.harness import DATA, PAGEKIN, RESULTS, Process, Report, in_turns, parser, run_process
 from bench.made_texts import KINDS, numbered_texts, write_texts
 from pagekin.kernels.arrays import Array, offsets_of
-from tests.duplicates.oracle import runs_of
+from tests.duplicates.oracle import runs_of_page
 
 FOLDER = RESULTS / "texts"
 PEERS = ("rensa", "datasketch")
@@ -66,7 +66,8 @@ def misplaced(groups: Array, pairs: Array) -> int:
 
 def real_pages(report: Report, count: int) -> None:
     paths = [DATA / f"{name}.jsonl.zst" for name in REAL_SETS[: 1 if count < 100_000 else None]]
-    sets, numbers = list(map(runs_of, pagekin.extract(paths)["text"])), {}
+    table, numbers = pagekin.extract(paths), {}
+    sets = list(map(runs_of_page, table["text"], table["title"]))
     runs = np.array([numbers.setdefault(run, len(numbers)) for own in sets for run in own])
     pairs = true_pairs(runs, offsets_of(np.array(list(map(len, sets)))))
     wrong = misplaced(pagekin.duplicates(paths)["group"].to_numpy(), pairs)

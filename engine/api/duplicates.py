@@ -44,6 +44,8 @@ def duplicates(
     `id,url,group,duplicate_of,score,status`. Each connected group keeps its fullest text. The others name
     that page in `duplicate_of`, and `score` is their Jaccard with it. `group` is -1 for a page with no copy.
 
+    Unless `text_field` is given, pages with under 50 words of text are copies only if their titles are equal.
+
     Args:
         inputs: The pages: a path, markup, records, a table, a stored corpus, or a list of those.
         threshold: The least Jaccard, from 0 to 1, at which two texts are copies.

@@ -35,7 +35,7 @@ from pagekin.engine.extraction.tables import (
     style_of,
     type_of,
 )
-from pagekin.engine.extraction.unique import Part, texts_of, without, without_own_copies
+from pagekin.engine.extraction.unique import Part, Texts, texts_of, without, without_own_copies
 from pagekin.engine.extraction.upkeep import mended, with_examples
 from pagekin.engine.extraction.watching import broken, trial
 from pagekin.engine.guard.outputs import guard_output
@@ -262,7 +262,7 @@ class Extraction:
     def _without_copies(self, parts: Iterator[Part]) -> Iterator[Part]:
         from pagekin.engine.duplicates.groups import copies_among
 
-        def copies_in(texts: Iterator[str]) -> Bools:
+        def copies_in(texts: Texts) -> Bools:
             self.is_copy = copies_among(texts, self._options)
             return self.is_copy
 
@@ -270,7 +270,7 @@ class Extraction:
             return without_own_copies(parts, copies_in)
         return without(parts, copies_in(self._plain_texts()))
 
-    def _plain_texts(self) -> Iterator[str]:
+    def _plain_texts(self) -> Texts:
         rules = self._rules
         if self.kind != TEXT:
             rules = learn_rules(self._crawl, self._members, self._members, TEXT, self._options.threads)

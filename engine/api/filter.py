@@ -121,7 +121,7 @@ def _without_copies(
 
     def mark_copies(reasons: Array) -> None:
         pages = zip(extraction._plain_texts(), reasons.tolist(), strict=True)
-        texts = (text if reason == KEPT else "" for text, reason in pages)
+        texts = (page if reason == KEPT else ("", "") for page, reason in pages)
         reasons[copies_among(texts, extraction._options)] = DUPLICATE
 
     asked, kind = asked._replace(mark_copies=mark_copies), "text" if assigner else None

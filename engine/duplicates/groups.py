@@ -56,9 +56,9 @@ def find_copies(blocks: list[Block], threshold: float, backend: Backend, jobs: i
         return found
 
 
-def copies_among(texts: Iterable[str], options: Options) -> Bools:
-    """Which texts are not kept, at the usual threshold. Of `options`, only where to run counts."""
+def copies_among(pages: Iterable[tuple[str, str]], options: Options) -> Bools:
+    """Which pages, each a text and a title, are not kept. Of `options`, only where to run counts."""
     where = Options(
         backend=options.backend, devices=options.devices, memory=options.memory, jobs=options.jobs
     )
-    return find_copies(list(blocks_of(texts)), THRESHOLD, choose_backend(where), where.threads).is_copy
+    return find_copies(list(blocks_of(pages)), THRESHOLD, choose_backend(where), where.threads).is_copy

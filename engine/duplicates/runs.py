@@ -20,6 +20,8 @@ from pagekin.kernels.threads import run_each
 
 MOST_RUNS = (1 << LENGTH_BITS) - 1  # Of one text.
 MOST_SHARED = (1 << 31) - 2
+# Words. Fewer are often a notice that many pages show in place of their own text, as behind a password.
+SHORT_TEXT = 50
 
 
 class Block(NamedTuple):
@@ -43,21 +45,28 @@ def blocks_in(data: Bytes, starts: Int64s, ends: Int64s) -> list[Block]:
     return [_block(data, starts[piece], ends[piece]) for piece in pieces]
 
 
-def blocks_of(texts: Iterable[str]) -> Iterator[Block]:
-    remaining = map(encode_text, texts)
+def blocks_of(pages: Iterable[tuple[str, str]]) -> Iterator[Block]:
+    """Each page is its main text and its title."""
+    remaining = ((encode_text(text), hash(title.casefold())) for text, title in pages)
     while some := list(islice(remaining, BLOCK_TEXTS // 4)):
-        offsets = offsets_of(np.array(list(map(len, some))))
-        yield _block(np.frombuffer(b"".join(some), np.uint8), offsets[:-1], offsets[1:])
+        texts, titles = zip(*some, strict=True)
+        offsets, data = offsets_of(np.array(list(map(len, texts)))), np.frombuffer(b"".join(texts), np.uint8)
+        yield _block(data, offsets[:-1], offsets[1:], np.array(titles, np.int64))
 
 
-def _block(data: Bytes, starts: Int64s, ends: Int64s) -> Block:
+def _block(data: Bytes, starts: Int64s, ends: Int64s, titles: Int64s | None = None) -> Block:
+    """A short text's runs are mixed with the hash of its title, so that only that title's texts share any."""
     runs = np.empty(int((ends - starts).sum()) // 2 + (RUN + 1) * len(starts), np.uint64)
     counts, bounds = np.empty(len(starts), np.int64), np.zeros(PARTS + 1, np.int64)
     hash_runs(data, starts, ends, character_table(), runs, counts)
     if (is_long := counts > MOST_RUNS).any():
-        block = _block(data, starts, np.where(is_long, starts, ends))
+        block = _block(data, starts, np.where(is_long, starts, ends), titles)
         return block._replace(too_long=np.flatnonzero(is_long).tolist())
     entries = np.empty(counts.sum(), np.int64)
+    if titles is not None:
+        is_short = counts + RUN - 1 < SHORT_TEXT
+        salts = np.repeat(titles[is_short].view(np.uint64), counts[is_short])
+        runs[: len(entries)][np.repeat(is_short, counts)] ^= salts
     sharing.sort_into_parts(runs[: len(entries)], counts, entries, bounds)
     return Block(entries, bounds, [], len(starts))
 

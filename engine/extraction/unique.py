@@ -10,6 +10,8 @@ import numpy as np
 
 from pagekin.kernels.arrays import Bools, Int64s
 
+Texts = Iterator[tuple[str, str]]  # Each page's main text, and its title.
+
 
 class Part(NamedTuple):
     """Some rows of a table."""
@@ -18,8 +20,8 @@ class Part(NamedTuple):
     columns: dict[str, Any]
 
 
-def texts_of(parts: Iterable[Part]) -> Iterator[str]:
-    return (text for part in parts for text in part.columns["text"])
+def texts_of(parts: Iterable[Part]) -> Texts:
+    return (page for _, columns in parts for page in zip(columns["text"], columns["title"], strict=True))
 
 
 def without(parts: Iterable[Part], is_copy: Bools) -> Iterator[Part]:
@@ -32,7 +34,7 @@ def without(parts: Iterable[Part], is_copy: Bools) -> Iterator[Part]:
             yield Part(pages[kept], rest)
 
 
-def without_own_copies(parts: Iterable[Part], copies_in: Callable[[Iterator[str]], Bools]) -> Iterator[Part]:
+def without_own_copies(parts: Iterable[Part], copies_in: Callable[[Texts], Bools]) -> Iterator[Part]:
     """For a table of plain text, which waits in a temporary file so as not to be extracted twice."""
     with tempfile.TemporaryFile(prefix="pagekin-") as file:
 

@@ -31,6 +31,10 @@ def runs_of(text):
     return {tuple(words[at : at + 5]) for at in range(max(len(words) - 4, min(len(words), 1)))}
 
 
+def runs_of_page(text, title):
+    return {(title.casefold(), run) for run in runs_of(text)} if len(words_of(text)) < 50 else runs_of(text)
+
+
 def jaccard(a, b):
     common = len(a & b)
     return common / (len(a) + len(b) - common)

@@ -5,7 +5,7 @@ import pytest
 
 import pagekin
 from pagekin.cli.main import main
-from tests.duplicates.articles import DUPLICATE_OF, crawl
+from tests.duplicates.articles import DUPLICATE_OF, article, crawl, framed
 
 
 @pytest.mark.parametrize("asked", [{}, {"format": "markdown"}, {"fields": "auto"}])
@@ -38,3 +38,13 @@ def test_a_text_keeps_a_page_when_its_fullest_is_dropped_for_another_reason(is_s
     assert result.pages.query("kept")["id"].tolist() == [f"coast-{n}" for n in range(6)]
     result = pagekin.filter(crawl(), tmp_path / "b.jsonl", drop=drop, templates=templates, max_per_template=4)
     assert result.dropped == {"dropped": 7, "duplicate": 1, "over_limit": 2}
+
+
+def test_a_short_notice_makes_copies_only_of_pages_with_one_title(tmp_path):
+    notice = [article(0)[0].partition(". ")[0] + ". Enter the password to read the rest of this report."]
+    pages = [framed("coast", number, notice) for number in (20, 21, 22)]
+    pages.append(pages[1] | {"id": "again", "url": "https://coast.example/news/21?from=mail"})
+    assert pagekin.extract(pages)["text"].tolist() == notice * 4
+    assert pagekin.duplicates(pages)["group"].tolist() == [-1, 0, -1, 0]
+    assert pagekin.extract(pages, unique=True)["id"].tolist() == ["coast-20", "coast-21", "coast-22"]
+    assert pagekin.filter(pages, tmp_path / "kept.jsonl", drop="duplicates").dropped == {"duplicate": 1}
