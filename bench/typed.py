@@ -11,6 +11,8 @@ import pagekin
 from bench.extraction import LISTINGS
 from bench.harness import DATA, PAGEKIN, Report, best_process, parser, read_pages
 from bench.metadata import Page, words
+from bench.product_model import cases_of, document_of, fits_by_fold, fold_of, product_pages
+from pagekin.engine.extraction.typed.products import read_products
 
 Row = dict[str, Any]
 SAME_TEXT = 0.8  # The F1 of a post's words at which it is the labelled one.
@@ -78,6 +80,21 @@ def report_products(report: Report) -> None:
         report.figure(f"zyte-products: F1 of {name}", field_f1(name, pages, ours))
 
 
+def report_left_out(report: Report) -> None:
+    """A page's weights are fitted without its site. WCXB's answers are its declarations."""
+    pages = product_pages()
+    fits = fits_by_fold(cases_of(pages))
+    for name, declaring in (("zyte", True), ("zyte", False), ("wcxb", False)):
+        own = [page for page in pages if page["set"] == name and page["prices"] is not None]
+        rows = [
+            (read_products(document_of(page, declaring), {}, fits[fold_of(page["site"])]) or [{}])[0]
+            for page in own
+        ]
+        score = field_f1("price", [{"fields": {"price": page["prices"]}} for page in own], rows)
+        what = f"{name}, sites left out{'' if declaring else ', declarations removed'}: F1 of prices"
+        report.figure(what, score, at_least=0.85 if declaring else None, pages=len(own))
+
+
 def labelled_cards(page: Page) -> set[tuple[str, float]]:
     from parsel import Selector
     from price_parser import Price
@@ -135,6 +152,7 @@ def report_speed(report: Report, repeats: int) -> None:
 def main() -> None:
     options, report = parser(__doc__).parse_args(), Report("typed")
     report_products(report)
+    report_left_out(report)
     report_listings(report)
     report_posts(report)
     report_speed(report, 1 if options.quick else 3)

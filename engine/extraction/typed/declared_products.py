@@ -1,5 +1,6 @@
 """The products that a page declares, in JSON-LD, microdata or Open Graph."""
 
+import re
 from typing import Any, TypeAlias
 
 from pagekin.engine.document.declared import (
@@ -21,21 +22,29 @@ from pagekin.engine.extraction.typed.things import plain_text
 Row: TypeAlias = dict[str, Any]  # By column. A value that is unknown is missing.
 
 _PRODUCTS = frozenset(("Product", "ProductGroup", "ProductModel", "IndividualProduct", "Vehicle", "Car"))
-_WORDS = type_words([*_PRODUCTS - {"Car"}, '"Car"', "/Car", "Book"])
+_SOMETIMES_SOLD = frozenset(("Book", "VideoGame", "MusicAlbum", "Movie", "Course", "Drug", "Motorcycle"))
+_WORDS = type_words([*_PRODUCTS - {"Car"}, '"Car"', "/Car", "Offer"])
+_PLACEHOLDER = re.compile(r"\$[A-Za-z{]\S*$|\{\{|%\w+%$|(?i:null|none|undefined|n/a|unknown)$")
 _HOLDERS, _LISTS = ("@graph", "mainEntity", "mainContentOfPage", "item", "itemOffered"), ("itemListElement",)
 _AVAILABILITY = """BackOrder Discontinued InStock InStoreOnly LimitedAvailability MadeToOrder OnlineOnly
     OutOfStock PreOrder PreSale Reserved SoldOut"""
 _BY_LETTERS = {name.lower(): name for name in _AVAILABILITY.split()} | {"oos": "OutOfStock"}
 _FORMER_PRICES = ("ListPrice", "StrikethroughPrice", "MSRP", "SRP")
 _META = {
-    "price": ("product:sale_price:amount", "product:price:amount", "og:price:amount"),
-    "currency": ("product:price:currency", "og:price:currency"),
+    "price": (
+        "product:sale_price:amount",
+        "product:price:amount",
+        "og:price:amount",
+        "og:product:price:amount",
+    ),
+    "currency": ("product:price:currency", "og:price:currency", "og:product:price:currency", "pricecurrency"),
     "old_price": ("product:original_price:amount", "og:price:standard_amount"),
     "availability": ("product:availability", "og:availability"),
     "sku": ("product:retailer_item_id", "product:retailer_part_no"),
     "brand": ("product:brand", "og:brand"),
 }
 IS_RANGE = "is_range"  # Not a column: the price is the lowest of many offers.
+OFFERS = "offers"  # Nor is this: the row of each offer that has a price.
 
 
 def declared_products(document: Document) -> tuple[list[Row], list[Row]]:
@@ -52,6 +61,11 @@ def declared_products(document: Document) -> tuple[list[Row], list[Row]]:
         elif isinstance(value, dict):
             if _is_product(value):
                 found[in_list].append(_row(document, value))
+            elif "Offer" in types_of(value) and isinstance(sold := value.get("itemOffered", {}), dict):
+                if not sold or _is_product(sold):
+                    found[in_list].append(
+                        _row(document, {"offers": value, NODE_KEY: value.get(NODE_KEY)} | sold)
+                    )
             else:
                 pending += [
                     (value[key], in_list or key in _LISTS) for key in (*_HOLDERS, *_LISTS) if key in value
@@ -61,7 +75,8 @@ def declared_products(document: Document) -> tuple[list[Row], list[Row]]:
 
 def _is_product(thing: Thing) -> bool:
     types = types_of(thing)
-    return not _PRODUCTS.isdisjoint(types) or "product" in types or ("Book" in types and "offers" in thing)
+    is_sold = "offers" in thing and not _SOMETIMES_SOLD.isdisjoint(types)
+    return is_sold or not _PRODUCTS.isdisjoint(types) or "product" in types
 
 
 def _row(document: Document, product: Thing) -> Row:
@@ -71,6 +86,9 @@ def _row(document: Document, product: Thing) -> Row:
         each for each in listed(product.get("offers") or product.get("Offers")) if isinstance(each, dict)
     ]
     inner = [each for offer in offers for each in listed(offer.get("offers")) if isinstance(each, dict)]
+    inner += [
+        each for other in variants[1:] for each in listed(other.get("offers")) if isinstance(each, dict)
+    ]
     read = [_offer(each) for each in (*offers, *inner, product)]
     priced = [each for each in read if "price" in each]
     # A shop shows the first variant that it has.
@@ -86,8 +104,16 @@ def _row(document: Document, product: Thing) -> Row:
         "link": link and absolute(document, link),
         "description": plain_text(product.get("description")),
         NODE_KEY: product.get(NODE_KEY),
+        OFFERS: priced,
     }
-    return read[0] | offer | {name: value for name, value in row.items() if value}
+    return (
+        read[0] | offer | {name: value for name, value in row.items() if value and not _is_placeholder(value)}
+    )
+
+
+def _is_placeholder(value: object) -> bool:
+    """Whether a template left a variable's name where the value should be."""
+    return isinstance(value, str) and _PLACEHOLDER.match(value) is not None
 
 
 def _offer(offer: Thing) -> Row:

@@ -14,6 +14,10 @@ from pagekin.engine.extraction.metadata.dates import country_of
 
 # `lines.py` puts these in a line: before an old price, before what follows one, and before raised cents.
 OLD, CURRENT, CENTS = "\1", "\2", "\3"
+PRICE_WORDS = (
+    r"\b(?:prices?|preise?|prix|precios?|pre[cç]os?|prezz[oi]|prij[sz]e?n?|pris|hinta|cen[ay]|pre[tț]|fiyat[ıi]?"
+    r"|harga|giá|цен[аы]|прайс|ціна|стоимость|τιμή|מחיר|السعر)\b|ราคา|[价價][格钱錢]|[售特现現单單][价價]|価格|가격|판매가"
+)
 LONGEST = 15  # Digits and separators.
 _TABLES: Any = orjson.loads(Path(__file__).with_name("currencies.json").read_bytes())
 _CODES = frozenset(_TABLES["countries"].values())
@@ -41,12 +45,26 @@ _SIGNS: dict[str, list[str]] = _TABLES["signs"] | {
     "￥": ["CNY", "JPY"],
     "Rs": ["INR", "LKR", "MUR", "NPR", "PKR", "SCR"],
     "Kr": ["DKK", "NOK", "SEK"],
+    "Lei": ["RON"],
+    "рублей": ["RUB"],
+    "Руб": ["RUB"],
+    "тг": ["KZT"],
+    "дин": ["RSD"],
+    "บาท": ["THB"],
+    "VNĐ": ["VND"],
+    'ש"ח': ["ILS"],
+    "Tk": ["BDT"],
+    "KSh": ["KES"],
+    "SFr": ["CHF"],
+    "euros": ["EUR"],
+    "zl": ["PLN"],
+    "₨": ["PKR", "INR", "LKR", "MUR", "NPR"],
 }
 _PLAIN_SIGNS = frozenset(
     re.findall(
         r"\w+",
         "AED AUD BRL CAD CHF CNY CZK DKK EUR GBP HUF INR JPY MXN NOK NZD PLN RMB RUB SAR SEK SGD "
-        "USD ZAR Euro Fr Ft kr Kr lei RM Rp Rs TL",
+        "USD ZAR Euro Fr Ft kr Kr lei Lei RM Rp Rs TL Tk KSh Ksh zl",
     )
 )
 _RARE_CHARACTERS = frozenset(
@@ -54,13 +72,21 @@ _RARE_CHARACTERS = frozenset(
     for sign in _SIGNS
     if not (sign.isascii() and sign.isalpha())
 ) - {" ", "."} | {"$"}
+# After a number, these make it a sum in the news, and no price.
+_MULTIPLIER = r"[MmKkB]n?\b|bn\b| ?(?i:[mb]illi[oóa]|trillion|mio\b|mrd\b|млн|млрд)|[万萬亿億]"
+
 _LATIN_WORD = re.compile("[A-Za-z]+")
 _USUAL = {"$": "USD", "£": "GBP", "元": "CNY"}  # Where a page shows no other country; for `$`, in English.
 _OF_LANGUAGE = {"zh": "cn", "ja": "jp", "sv": "se", "da": "dk", "nb": "no", "hi": "in", "ko": "kr"}
 _STATED = re.compile(rb"""urrency(?:_?[cC]ode)?["']?\s*[:=]\s*(?:\{"active":)?["']([A-Z]{3})["']""")
 _PLAIN_NUMBER = re.compile(r"\d{1,12}(?:\.\d+)?", re.ASCII)
-_FRACTION = rf"(?:[.,]?{CENTS}\d\d|[.,]\d\d?(?!\d)|[.,][-–]+)?"
+_FRACTION = rf"(?:[.,]?{CENTS}\d\d(?! ?%)|[.,]\d\d?(?!\d)|[.,][-–]+)?"
 _NUMBER = re.compile(rf"\d+(?:(?:[.,'’ \u202f]|,\d\d,)\d{{3}}(?!\d))*{_FRACTION}")
+_LAST_NUMBER = re.compile(rf"[ {OLD}{CURRENT}]+(\d{{1,9}}[.,]\d\d)\W*$")
+_BARE = re.compile(
+    rf"(?:(?i:{PRICE_WORDS})\W*)?[ {OLD}{CURRENT}]*(?:(?P<sign>[A-Z]) ?)?"
+    rf"(?P<number>{_NUMBER.pattern})[ {CURRENT}*]*"
+)
 
 
 class Price(NamedTuple):
@@ -82,10 +108,20 @@ def _price() -> re.Pattern[str]:
     sign = "|".join([*map(re.escape, sorted(signs, key=len, reverse=True)), "[A-Z]{3}"])
     return re.compile(
         rf"(?P<before>(?<![A-Za-zа-я])(?:{sign})|[$€£¥￥])\.?[ {OLD}{CURRENT}]{{0,2}}"
-        rf"(?P<number>\d+(?:(?:[.,'’]|,\d\d,)\d{{3}}(?!\d))*(?: \d{{3}}(?=[.,]\d))?{_FRACTION})(?!\d| ?%)"
+        rf"(?P<number>(?>\d+(?:(?:[.,'’\u202f]|,\d\d,)\d{{3}}(?!\d))*"
+        rf"(?:(?: \d{{3}})+(?=[.,][-–\d]|{CENTS}|\W*$| ?[{OLD}{CURRENT}]))?{_FRACTION}))(?! ?%|{_MULTIPLIER})"
         rf"|(?<![\d.,])(?P<first>{_NUMBER.pattern})[ {OLD}{CURRENT}]{{0,2}}(?P<after>{sign})"
-        r"(?:(?<=€)(?P<cents>\d\d)(?![\d.,])|(?![A-Za-zа-я\d]))"
+        rf"(?:(?<=€){CENTS}?(?P<cents>\d\d)(?![\d.,%])|(?![A-Za-zа-я\d]))"
     )
+
+
+def is_sign(text: str) -> bool:
+    return text in _SIGNS or text in _PLAIN_SIGNS
+
+
+def sign_in(label: str) -> str:
+    """The currency in a label such as `Price, EUR`, or nothing."""
+    return next(filter(is_sign, re.findall(r"[^\s,.()\[\]/]+", label)), "")
 
 
 def has_sign(line: str) -> bool:
@@ -103,6 +139,8 @@ def prices_in(line: str) -> tuple[Price, ...]:
         is_price = amount is not None and (sign in _SIGNS or sign in _CODES)
         found += [Price(amount, sign, *match.span())] if is_price and amount is not None else []
         at = match.end() if is_price else match.start() + len(match["before"] or number)
+        if is_price and match["after"] and (last := _LAST_NUMBER.match(line, at)):  # They share the sign.
+            found.append(Price(amount_of(last[1]) or 0, sign, *last.span(1)))
     return tuple(found)
 
 
@@ -115,9 +153,12 @@ def amount_of(text: str) -> float | None:
     return None if amount is None else float(f"{int(amount)}.{cents}" if cents else amount)
 
 
-def bare_amount(line: str) -> float | None:
-    """The amount of a line that is one number."""
-    return amount_of(line) if _NUMBER.fullmatch(line.strip(f" {OLD}{CURRENT}*")) else None
+def bare_price(line: str) -> Price | None:
+    """The price of a line that is one number, or one after a label or a letter, as in `R 199`."""
+    if not (found := _BARE.fullmatch(line)) or not (amount := amount_of(found["number"])):
+        return None
+    sign = found["sign"] if found["sign"] in _SIGNS else ""
+    return Price(amount, sign, found.start("sign" if sign else "number"), found.end("number"))
 
 
 def declared_amount(text: str) -> float | None:

@@ -19,7 +19,7 @@ from pagekin.engine.extraction.rules import RECORDS, FieldRule
 from pagekin.engine.extraction.tables import POST, PRODUCT, type_of
 from pagekin.engine.extraction.typed import posts
 from pagekin.engine.extraction.typed.offers import availability_shown
-from pagekin.engine.extraction.typed.products import Shop
+from pagekin.engine.extraction.typed.shop import Shop
 from pagekin.engine.extraction.typed.things import Type, read_things
 from pagekin.kernels.arrays import Int64s
 
@@ -70,11 +70,11 @@ def _product_values(document: Document) -> Values:
     shop = Shop(document)
     own, lines = shop.own_declared(), shop.lines
     values = {name: own[name] for name in _TAUGHT if name in own}
-    for offer in shop.own_offers():
+    for offer in shop.offers:
         if offer.amount == own.get("price") and not offer.is_struck:
             price = next(each for each in lines.prices[offer.block] if each.amount == offer.amount)
             values.setdefault("price", lines.texts[offer.block][price.start : price.stop])
-    for text in map(lines.text, shop.near_blocks()) if "availability" in own else ():
+    for text in map(lines.text, shop.near_blocks) if "availability" in own else ():
         if availability_shown([text]) == own["availability"]:
             values.setdefault("availability", text)
     return values
