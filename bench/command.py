@@ -1,4 +1,4 @@
-"""The whole `cluster` command on the real page sets, beside today's libraries; and start-up."""
+"""The whole `cluster` command on real pages, beside the usual libraries; and start-up."""
 
 import sys
 import tempfile
@@ -9,7 +9,17 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import adjusted_rand_score
 
-from bench.harness import PAGEKIN, ROOT, Report, best_process, in_turns, page_sets, parser, run_process
+from bench.harness import (
+    PAGEKIN,
+    ROOT,
+    TEMPLATE_SETS,
+    Report,
+    best_process,
+    in_turns,
+    page_sets,
+    parser,
+    run_process,
+)
 
 
 def start_up(report: Report) -> None:
@@ -26,16 +36,15 @@ def start_up(report: Report) -> None:
 
 def main() -> None:
     quick = parser(__doc__).parse_args().quick
-    report, paths = Report("command"), page_sets()
-    if quick:
-        paths = [path for path in paths if path.name.startswith(("blogs", "stackoverflow"))]
+    report, names = Report("command"), ("blogs", "stackoverflow") if quick else TEMPLATE_SETS
+    paths = [path for path in page_sets() if path.name.removesuffix(".jsonl.zst") in names]
     start_up(report)
     with tempfile.TemporaryDirectory() as folder:
         ours_path, theirs_path = Path(folder, "ours.csv"), Path(folder, "theirs.npy")
         command = [*PAGEKIN, "cluster", *paths, "-o", ours_path]
         runs = [partial(run_process, words) for words in (command, [*command, "--measure", "blend"])]
-        peer = partial(run_process, [sys.executable, "-m", "bench.peers", theirs_path, *paths])
-        default, ours, theirs = map(min, in_turns([*runs, peer], 3))
+        default, ours = map(min, in_turns(runs, 3))
+        theirs = run_process([sys.executable, "-m", "bench.peers", theirs_path, *paths])  # It takes a minute.
         labels = [pd.read_csv(ours_path)["cluster"].to_numpy(), np.load(theirs_path)]
     apart = [np.where(each < 0, -1 - np.arange(len(each)), each) for each in labels]
     report.figure(

@@ -92,8 +92,8 @@ def real_crawl(root: Path, name: str) -> Path:
 
 def against_lxml(report: Report, paths: list[Path], pages: list[bytes], rounds: int) -> None:
     """Each path holds these pages. lxml has them in memory already, and only parses them, on all cores."""
-    runs = [partial(run_process, command([path])) for path in paths]
-    lxml_seconds, *ours = map(min, in_turns([partial(peers.lxml_seconds, pages), *runs], rounds))
+    lxml_seconds = peers.lxml_seconds(pages)  # Once, as it takes longer than all our rounds.
+    ours = map(min, in_turns([partial(run_process, command([path])) for path in paths], rounds))
     sizes = {"pages": len(pages), "html_mb": round(sum(map(len, pages)) / 1e6)}
     for path, run in zip(paths, ours, strict=True):
         details = {"seconds": run.seconds, "lxml": lxml_seconds, "peak_mb": round(run.peak_bytes / 1e6)}
