@@ -34,7 +34,7 @@ _FLAGS: dict[str, dict[str, Any]] = {
     },
     "max_page_size": {
         "metavar": "SIZE",
-        "help": "a larger page gets a status and is not read (default: 64M)",
+        "help": "the largest page to read; others get the status too_large (default: 64M)",
     },
     "strict": {"action": "store_true", "default": None, "help": "fail on the first unusable page"},
     "jobs": {"type": int, "metavar": "N", "help": "cores to use (default: all)"},
@@ -51,29 +51,32 @@ _FLAGS: dict[str, dict[str, Any]] = {
         "metavar": "WORD,...",
         "help": "the ids and classes that PageToVec skips, in place of the built-in list",
     },
-    "backend": {"help": "where kernels run (default: auto, a GPU for the stages that gain by it)"},
+    "backend": {"help": "where pages are compared (default: auto, a GPU when it is faster)"},
     "devices": {"type": devices, "metavar": "N,...", "help": "the GPUs to use (default: 0)"},
     "memory": {"metavar": "SIZE", "help": "working memory, such as 2G (default: most of what is free)"},
     "threshold": {
         "type": threshold,
         "metavar": "T",
-        "help": "the least score of neighbours (default: the measure's own)",
+        "help": "the lowest score at which pages are neighbours (default: the measure's own)",
     },
     "min_samples": {
         "type": int,
         "metavar": "N",
-        "help": "the neighbours, itself included, that make a page a core in dbscan (default: 2)",
+        "help": "the neighbours that a core page of dbscan needs, counting itself (default: 2)",
     },
     "algorithm": {"help": "how pages are clustered (default: dbscan)"},
     "shared": {
         "type": float,
         "metavar": "S",
-        "help": "the overlap of neighbourhoods at which snn merges (default: 0.8)",
+        "help": "the share of neighbours that pages must have in common for snn (default: 0.8)",
     },
     "linkage": {"help": "the linkage of hierarchical clustering (default: average)"},
     "clusters": {"type": int, "metavar": "K", "help": "cut the hierarchy into this many clusters"},
     "solver": {"help": "how dbscan runs; the labels are the same (default: auto)"},
-    "group_by": {"metavar": "FIELD", "help": "cluster each value of this field apart, such as 'site'"},
+    "group_by": {
+        "metavar": "FIELD",
+        "help": "cluster separately for each value of this field, such as 'site'",
+    },
     "scheduler": {"metavar": "ADDRESS", "help": "run on the workers of this Dask scheduler"},
 }
 BY_MEASURE_ALONE = "cluster by this measure alone (default: page types, within families found by layout)"

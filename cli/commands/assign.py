@@ -14,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("saved", metavar="DIR", help="templates from 'pagekin cluster --save DIR'")
     add_inputs(parser)
     add_output(parser)
-    least = "the least score to join a template (default: as saved)"
+    least = "the lowest score at which a page gets a template (default: as saved)"
     add_options(parser, "scoring", ("threshold", "backend", "devices", "memory"), threshold=least)
     add_options(parser, "reading", READING)
 

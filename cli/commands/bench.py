@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "-o", "--output", metavar="FILE", help="also write the figures and the hardware, as .json"
     )
     parser.add_argument(
-        "--pages", type=int, default=10_000, metavar="N", help="use about the first N (default: 10000)"
+        "--pages", type=int, default=10_000, metavar="N", help="use about the first N pages (default: 10000)"
     )
     parser.add_argument(
         "--seconds", type=float, default=40, metavar="S", help="the time to spend measuring (default: 40)"

@@ -40,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--save", metavar="DIR", help="also save the templates, to name them and use them again"
     )
     parser.add_argument("--stats", metavar="FILE", help="also write times and counts of work, as .json")
-    auto = "the least score of neighbours, or auto for what sweep suggests (default: the measure's own)"
+    auto = "the lowest score at which pages are neighbours, or auto to choose it (default: the measure's own)"
     add_options(parser, "clustering", CLUSTERING, threshold=auto)
     add_options(parser, "scoring", (*SCORING, "scheduler"), measure=BY_MEASURE_ALONE)
     add_options(parser, "reading", READING)

@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--format",
         choices=("text", "markdown", "html"),
         default="text",
-        help="of the main text (default: text)",
+        help="the format of the main text (default: text)",
     )
     parser.add_argument(
         "--images", action="store_true", help="keep images and their captions, in Markdown and HTML"

@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="SITE",
         help="an address, a sitemap, or a text, CSV or Excel list; - for stdin",
     )
-    add("--replace", action="store_true", help="start afresh, and let an output replace a file of pages")
+    add("--replace", action="store_true", help="overwrite the output, instead of adding to it")
     add("-o", "--output", required=True, metavar="FILE", help=".warc or .warc.gz; an earlier one is added to")
     add(
         "--pages",
@@ -39,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--per-template",
         type=int,
         metavar="N",
-        help="seek N pages of each page type, with the site's sitemaps (default: breadth first)",
+        help="look for N pages of each page type, using the site's sitemaps (default: breadth first)",
     )
     add("--url-field", metavar="FIELD", help="the list's column of addresses (default: found by name)")
     add(

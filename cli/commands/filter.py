@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--with", metavar="DIR", help="use these saved templates, and do not cluster")
     add_options(parser, "clustering", CLUSTERING)
     add_options(parser, "scoring", SCORING, measure=BY_MEASURE_ALONE)
-    add_options(parser, "reading", READING, keep="add this field to pages that are not records of fields")
+    add_options(parser, "reading", READING, keep="also write this field, if it would not be copied")
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -46,7 +46,7 @@ def run(arguments: argparse.Namespace) -> None:
         **given_options(arguments),
     )
     wording = {
-        "over_limit": f"over {arguments.max_per_template} a template",
+        "over_limit": f"past the limit of {arguments.max_per_template} per template",
         "dropped": "named by --drop",
         "not_chosen": "not named by --only",
         "duplicate": "with a copy of another's text",

@@ -28,10 +28,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         add_output(action)
         add = action.add_argument
         pages = DEPTH_PAGES if name == "depth" else PAGES
-        add("--pages", type=int, metavar="N", help=f"the pages that stand for a site (default: {pages})")
+        add("--pages", type=int, metavar="N", help=f"how many pages represent a site (default: {pages})")
         if name == "cluster":
             add("--plot", metavar="FILE", help=f"draw the dendrogram as {_PICTURE}")
-            least = "or merge while 1 - distance is at least this (default: auto, cut at the widest gap)"
+            least = "cut the tree where 1 - distance falls below this (default: auto, the widest gap)"
             add_options(action, "the tree", ("linkage", "clusters", "threshold"), threshold=least)
         elif name == "screen":
             several: dict[str, Any] = {"nargs": "+", "action": "extend", "required": True, "metavar": "SITE"}

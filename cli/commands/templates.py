@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     command.add_argument("template", metavar="TEMPLATE", help=_WHICH)
     command.add_argument("inputs", nargs="*", metavar="INPUT", help="a crawl (default: the saved exemplars)")
     command.add_argument(
-        "--into", type=int, metavar="K", help="the number of parts (default: 2, or as merged)"
+        "--into", type=int, metavar="K", help="the number of parts (default: undo a merge, or else 2)"
     )
     add_options(command, "reading", [name for name in READING if name != "keep"])
 

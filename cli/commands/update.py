@@ -20,9 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("saved", metavar="DIR", help="templates from 'pagekin cluster --save DIR'")
     add_inputs(parser)
     add_output(parser)
-    parser.add_argument(
-        "--changes", metavar="FILE", help="also write a table of what became of each template"
-    )
+    parser.add_argument("--changes", metavar="FILE", help="also write a table of how each template changed")
     parser.add_argument("--report", metavar="FILE", help="also write a report, as one offline .html file")
     parser.add_argument("--dry-run", action="store_true", help="leave the saved templates as they are")
     parser.add_argument(
@@ -30,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help=f"exit with status {CHANGE_FOUND} if a template is new, changed or newly gone, or a rule broke",
     )
-    least = "the pages that make a new template (default: as saved)"
+    least = "the fewest pages that can form a new template (default: as saved)"
     add_options(parser, "clustering", ("min_samples", "backend", "devices", "memory"), min_samples=least)
     add_options(parser, "reading", READING)
 

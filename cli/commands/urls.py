@@ -52,9 +52,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--folds", type=int, metavar="K", help=f"the number of folds (default: {DEFAULT_FOLDS})"
     )
     folds.add_argument(
-        "--group-by", metavar="FIELD", help="hold out each value of this field whole, such as 'site'"
+        "--group-by", metavar="FIELD", help="hold out whole groups by this field, such as 'site'"
     )
-    folds.add_argument("--seed", type=int, metavar="N", help="picks the shuffle (default: 0)")
+    folds.add_argument("--seed", type=int, metavar="N", help="the random seed (default: 0)")
     _add_training(evaluate)
 
     taxonomy.add_argument(
@@ -77,7 +77,7 @@ def _add_training(parser: argparse.ArgumentParser) -> None:
     method = parser.add_argument_group("method")
     method.add_argument("--method", choices=METHODS, help=f"the kind of model (default: {DEFAULT_METHOD})")
     method.add_argument("--n", type=int, metavar="N", help=f"ngram's gram length (default: {DEFAULT_N})")
-    weight = f"what ngram counts a gram of the path as (default: {DEFAULT_PATH_WEIGHT})"
+    weight = f"for ngram, the weight of the path against the host (default: {DEFAULT_PATH_WEIGHT})"
     method.add_argument("--path-weight", type=float, metavar="WEIGHT", help=weight)
     add_options(parser, "reading", ("url_field",))
     parser.add_argument("--label-field", metavar="FIELD", help="the labels' field (default: found by name)")

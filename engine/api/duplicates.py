@@ -100,7 +100,7 @@ def _read(inputs: Any, options: Options) -> tuple[Rows, list[Block]]:
 
     runs, stores = split_inputs(inputs)
     if stores or isinstance(inputs, Corpus):
-        raise UsageError("text_field is for tables, and a stored corpus is none")
+        raise UsageError("text_field needs a table, and cannot be used with a stored corpus")
     rows, blocks = Rows(), []
     for some_rows, some_blocks in read_inputs(runs[0], options, work, fields_to_read(options)):
         rows.extend(some_rows)

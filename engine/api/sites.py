@@ -142,7 +142,7 @@ def screen(
     others = screening.find_sites(unlike, "unlike", distances)
     clusters, rows = screening.screen_sites(distances, targets, others, settings.linkage)
     if not rows:
-        _log.warning("there is no candidate: every site is a target or unlike")
+        _log.warning("there is no candidate to judge, as every site is named as a target or as unlike")
     table = _table(rows, screening.COLUMNS).astype({"clusters": "Int64"})
     table.attrs["clusters"] = clusters
     return table

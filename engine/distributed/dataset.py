@@ -38,7 +38,7 @@ def check_dataset(output: str) -> None:
         raise UsageError(f"cannot write {output}: it is a file, and a dataset is a folder")
     for path in folder.path.iterdir() if folder.path.exists() else ():
         if not path.is_file() or not (path.name == FINISHED or _is_part(path)):
-            raise UsageError(f"cannot write {output}: it holds {path.name}, which is no part of a result")
+            raise UsageError(f"cannot write {output}: it holds {path.name}, which pagekin did not write")
 
 
 def _is_part(path: Path) -> bool:

@@ -101,7 +101,7 @@ def _refuse_repeats(pairs: list[tuple[str, Any]]) -> None:
     seen = set()
     for key, _ in pairs:
         if key in seen:
-            raise ValueError(f"the key {key!r} stands twice in one object; keep one")
+            raise ValueError(f"the key {key!r} appears twice in one object; keep one")
         seen.add(key)
 
 

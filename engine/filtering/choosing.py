@@ -33,7 +33,7 @@ def words_of(option: str, given: Any) -> list[int | str] | None:
         if isinstance(word, bool) or not isinstance(word, str | Integral):
             raise UsageError(f"{option} takes templates' ids, names and notes, not {word!r}")
     if not words and option == "only":
-        raise UsageError("only names no template, so nothing would be kept")
+        raise UsageError("only is empty, so nothing would be kept")
     return [word if isinstance(word, str) else int(word) for word in words]
 
 

@@ -162,7 +162,7 @@ def _checked(matrix: Floats, names: list[str], source: str) -> Floats:
     if np.all(diagonal == 1) and np.any(matrix < 1):
         raise PagekinError(f"{source} holds similarities, as its diagonal is 1; sites need distances")
     if np.median(diagonal) > 0.5:
-        _log.warning("%s: sites are far from themselves; was the compressor's window too short?", source)
+        _log.warning("%s: the diagonal is not near 0; was the compressor's window too short?", source)
     if (gap := np.abs(matrix - matrix.T).max()) > _ROUNDING:
         _log.warning("%s: the two orders of a pair differ by up to %.3f, and are averaged", source, gap)
     return (matrix + matrix.T) / 2

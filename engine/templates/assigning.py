@@ -33,7 +33,7 @@ def options_for(saved: Saved, asked: Options) -> Options:
 def for_saved(options: Mapping[str, Any]) -> Mapping[str, Any]:
     for name in (*SCORING, *CLUSTERING):
         if options.get(name) is not None and name not in ASSIGNING:
-            raise UsageError(f"{name} is for clustering, and saved templates have their own; leave it out")
+            raise UsageError(f"{name} is fixed when templates are saved; leave it out")
     return options
 
 

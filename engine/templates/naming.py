@@ -13,10 +13,10 @@ _ID = re.compile(r"\s*#?(\d{1,18})\s*", re.ASCII)
 
 def as_name(name: object) -> str:
     if not isinstance(name, str) or not name.strip():
-        raise UsageError(f"a template's name is text that is not empty, not {name!r}")
+        raise UsageError(f"a template's name must be text that is not empty, not {name!r}")
     if len(name) > LONGEST_NAME or re.search(r"[\0-\x1f\x7f-\x9f\ud800-\udfff]", name):
         raise UsageError(
-            f"a template's name is one line of up to {LONGEST_NAME} characters, not {name[:60]!r}"
+            f"a template's name must be one line of up to {LONGEST_NAME} characters, not {name[:60]!r}"
         )
     return name.strip()
 
@@ -26,7 +26,7 @@ def templates_called(word: object, names: Mapping[int, str | None]) -> list[int]
     if isinstance(word, Integral) and not isinstance(word, bool):
         return [int(word)] if int(word) in names else []
     if not isinstance(word, str):
-        raise UsageError(f"a template is called by its id or its name, not {word!r}")
+        raise UsageError(f"give a template's id or its name, not {word!r}")
     named = [cluster for cluster, name in names.items() if name == word.strip()]
     number = _ID.fullmatch(word)
     numbered = [int(number[1])] if number and int(number[1]) in names else []

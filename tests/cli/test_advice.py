@@ -27,7 +27,7 @@ def folder(tmp_path_factory):
         ("update CRAWL saved", "it is a file; give the folder"),
         ("assign saved CRAWL --only 1", "'pagekin assign --help'"),
         ("templates list saved --only 1", "'pagekin templates list --help'"),
-        ("extract CRAWL --with saved --measure blend", "saved templates have their own"),
+        ("extract CRAWL --with saved --measure blend", "is fixed when templates are saved"),
         ("extract CRAWL --fields name,price", "--examples CSV"),
         ("filter CRAWL -o out.jsonl --only product", "Names need --with"),
         ("filter corpus -o out.jsonl", "give the crawl that it was made from"),

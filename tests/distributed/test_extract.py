@@ -105,7 +105,7 @@ def test_saved_templates_with_rules_and_without(client, crawl, capsys, grouping)
         ("--group-by site", "-o must name"),
         ("-o out --group-by site --unique", "--unique needs all pages"),
         ("-o out --group-by site --wide", "wide is for automatic fields"),
-        ("-o crawl --group-by site", "no part of a result"),
+        ("-o crawl --group-by site", "pagekin did not write"),
         ("-o out --group-by site --examples wrong.csv", "the example nowhere is not in the input"),
     ],
 )

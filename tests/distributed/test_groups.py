@@ -95,7 +95,7 @@ def test_only_an_earlier_dataset_is_replaced(client, crawl):
     assert sorted(os.listdir()) == ["crawl", "out"]
     pd.DataFrame(records(1, 3)).to_parquet("out/part-000000.parquet")
     for folder in ("out", crawl):
-        with pytest.raises(UsageError, match="no part of a result"):
+        with pytest.raises(UsageError, match="pagekin did not write"):
             pagekin.cluster_groups(crawl, folder, replace=True, **options)
 
 

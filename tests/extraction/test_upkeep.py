@@ -299,7 +299,7 @@ def test_an_edit_after_a_writer_died_is_set_aside(saved, monkeypatch, caplog):
 def test_a_repeated_key_is_refused_as_a_save_would_lose_one(saved):
     path = saved / "extractors.json"
     path.write_text(path.read_text().replace('"1": {', '"0": {'))
-    with pytest.raises(UsageError, match="'0' stands twice"):
+    with pytest.raises(UsageError, match="'0' appears twice"):
         pagekin.extract(CRAWL, templates=saved)
 
 

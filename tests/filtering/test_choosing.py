@@ -69,7 +69,7 @@ def test_wrong_calls(kept, tmp_path):
         ({"drop": 99}, "no template 99"),
         ({"only": []}, "nothing would be kept"),
         ({"max_per_template": 0}, "at least 1"),
-        ({"templates": tmp_path / "saved", "measure": "tree"}, "have their own"),
+        ({"templates": tmp_path / "saved", "measure": "tree"}, "is fixed when"),
     ):
         with pytest.raises(UsageError, match=reason):
             kept(**options)
@@ -81,7 +81,8 @@ def test_the_summaries_count_what_is_left_out(tmp_path, capsys):
     words = ["filter", str(CRAWL), str(empty), "-o", str(tmp_path / "o.warc.gz"), "--max-per-template", "2"]
     assert main([*words, "--drop", "0"]) == 0
     said = capsys.readouterr().err
-    assert "Kept 14 of 101 pages; dropped 87: 60 over 2 a template, 26 named by --drop, 1 unusable" in said
+    dropped = "60 past the limit of 2 per template, 26 named by --drop, 1 unusable"
+    assert f"Kept 14 of 101 pages; dropped 87: {dropped}" in said
     assert said.count("empty.html") == 1
     assert (main(words), main([*words, "--replace"])) == (2, 0)
     assert main(["cluster", str(CRAWL), "--sample", "2"]) == 0

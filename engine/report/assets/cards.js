@@ -55,7 +55,7 @@ function countedList({ id, size }, heading, all, count, noun, isMatch) {
 }
 
 function regexSection([regex, precision, recall]) {
-  const fit = `Precision ${percent(precision, 1)} and recall ${percent(recall, 1)}, on pages that it was not made from`;
+  const fit = `Precision ${percent(precision, 1)} and recall ${percent(recall, 1)}, by cross-validation`;
   return section(
     "URL regular expression",
     html("p", { class: "value" }, html("code", {}, regex), copyButton(regex, "regular expression")),

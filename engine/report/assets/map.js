@@ -68,11 +68,11 @@ function drawMap() {
     shown.map(axis("top")),
     shown.map((row, down) => [axis("left")(row), cells[down]]),
   );
-  const which = shown.length < crawled.length ? `The ${shown.length} largest, like` : "Like";
+  const which = shown.length < crawled.length ? `The ${shown.length} largest, with similar ones` : "Similar templates are";
   const scale = html("span", { class: "scale" }, "0", html("i", {}), highest.toFixed(2));
   rest();
   byId("map").replaceChildren(
-    html("p", { class: "key" }, html("span", {}, `${which} beside like`), scale),
+    html("p", { class: "key" }, html("span", {}, `${which} side by side`), scale),
     grid,
     readout,
   );
