@@ -44,7 +44,7 @@ def main() -> None:
         command = [*PAGEKIN, "cluster", *paths, "-o", ours_path]
         runs = [partial(run_process, words) for words in (command, [*command, "--measure", "blend"])]
         default, ours = map(min, in_turns(runs, 3))
-        theirs = run_process([sys.executable, "-m", "bench.peers", theirs_path, *paths])  # It takes a minute.
+        theirs = run_process([sys.executable, "-m", "bench.peers", theirs_path, *paths])  # Once: it is slow.
         labels = [pd.read_csv(ours_path)["cluster"].to_numpy(), np.load(theirs_path)]
     apart = [np.where(each < 0, -1 - np.arange(len(each)), each) for each in labels]
     report.figure(
