@@ -38,7 +38,7 @@ NO_PARENT = -1
 ROOT, HEAD = 0, 1  # Every page has `html`, then `head`; `body` is the head's `end`.
 
 # The flags of a node.
-BLANK = 1 << 0  # Text that is all white space in the source.
+BLANK = 1 << 0  # Text that is all white space.
 RAW = 1 << 1  # Text in which `&` is no reference, as in a script.
 UNSEEN = 1 << 2  # A reader does not see it. All that is inside such a node has the flag too.
 FORMULA = 1 << 3  # It is written as a whole, so all that is inside it is unseen.

@@ -22,11 +22,13 @@ from pagekin.engine.encoding.scanner.nesting import (
     open_element,
     stays_open,
 )
+from pagekin.engine.encoding.scanner.references import AMPERSAND, HASH, read_reference
 from pagekin.engine.encoding.scanner.tokenizer import (
     GREATER,
     SLASH,
     SPACES,
     is_letter,
+    is_space,
     next_attribute,
     seek_less,
     seek_tag_name_end,
@@ -34,7 +36,7 @@ from pagekin.engine.encoding.scanner.tokenizer import (
     skip_raw_text,
 )
 from pagekin.kernels.arrays import Array, Bytes, Int64s
-from pagekin.kernels.compiling import inline, loop_kernel
+from pagekin.kernels.compiling import inline, loop, loop_kernel
 
 NO_ROOM = -1
 _MOST_FOR_A_TAG = 5  # Nodes that one turn of the loop and the page's end may add.
@@ -45,6 +47,19 @@ _SVG, _MATH, _TABLE, _TEMPLATE = (elements.KIND[name] for name in ("svg", "math"
 _RT, _RP, (_RB,) = TAG["rt"], TAG["rp"], keys_of("rb")
 _NESTING = elements.TRAITS
 skip_spaces = other_seeker(SPACES)
+
+
+@loop
+def skip_blanks(page: Bytes, at: int) -> int:
+    """The index after white space in text, which may be spelled as in `&#13;`."""
+    while True:
+        at = skip_spaces(page, at)
+        if byte_at(page, at) != AMPERSAND or byte_at(page, at + 1) != HASH:
+            return at
+        after, code, _ = read_reference(page, at, False)
+        if code >= 0x80 or not is_space(code):
+            return at
+        at = after
 
 
 @inline
@@ -94,7 +109,10 @@ def parse(page: Bytes, nodes: Array, attributes: Array, stack: Array, innermost:
             if at == less + 1:
                 continue
         if text < less:
-            is_blank = skip_spaces(page, text) >= less
+            filled = skip_spaces(page, text)
+            if byte_at(page, filled) == AMPERSAND and not text_flags & RAW:
+                filled = skip_blanks(page, filled)
+            is_blank = filled >= less
             if not body and not depth and not is_blank:
                 inner = body = count
                 count = _start_body(nodes, count)

@@ -83,10 +83,33 @@ def test_every_candidate_reaches_its_node_and_gives_what_parsel_gives(seed):
 
 
 @pytest.mark.parametrize(
-    "spelling", ["p.a.b", "li + li", "ul>li", "h1, h2", "//td[@class]", "(//p)[1]", "//p[2]", "/p"]
+    "spelling",
+    [
+        "p.a.b",
+        "li + li",
+        "ul>li",
+        "h1, h2",
+        "//td[@class]",
+        "(//p)[1]",
+        "//p[2]",
+        "/p",
+        "p > *:nth-of-type(2)",
+    ],
 )
 def test_other_selectors_are_left_to_lxml(spelling):
     assert parsed(spelling) is None
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    ["p.b", "p.é", "p#é", "//p/text()[normalize-space()][1]", "//i[normalize-space(text())='Net weight']"],
+)
+def test_references_in_names_and_in_white_space_count_as_what_they_spell(spelling):
+    document = Document(
+        b'<p class="a&#13;\n&#9;b&#32;&eacute;" id="&#233;">&#13;\n<i>&#32;Net&#13;\n weight&#xD;</i>3 kg</p>'
+    )
+    found = Matcher([parsed(spelling)]).matches(document)
+    assert len(found) == 1 and is_same_in_lxml(document, spelling, found)
 
 
 def test_lxml_notices_where_it_nests_otherwise():

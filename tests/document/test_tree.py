@@ -48,6 +48,7 @@ def assert_as_a_browser(markup):
     [
         "",
         "text",
+        "<head>&#13;\n<title>a</title>&#32;<meta a=1></head><body>&#32;b",
         "<title>a &amp; b</title><meta a=1 A=2><p>x<p>y</p></p></br>",
         "<html lang=en><script>a &amp;<b></script>x<body class='late'>y</body></html><i>z</i>",
         "<a href='?a=1&copy=2&amp;b'>x<a>y",

@@ -20,12 +20,14 @@ from pagekin.engine.templates.saved.census import Census
 from pagekin.engine.templates.saved.contents import Template
 from tests.fuzz import (
     crawl_files,
+    document,
     examples,
     file_kernels,
     lists,
     models,
     rules,
     saved_templates,
+    selectors,
     site_files,
     stored_corpus,
     writers,
@@ -36,6 +38,7 @@ from tests.fuzz import (
     ("target", "start"),
     [
         (crawl_files, b"\x08"),
+        (document, random.Random(1).randbytes(90)),
         (examples, b"id,title\n1,Lamp 1\n"),
         (examples, b"<p>By: #</p>"),
         (file_kernels, b"\0"),
@@ -43,6 +46,7 @@ from tests.fuzz import (
         (models, b"\2"),
         (rules, b"\0\0"),
         (saved_templates, b"\0\1"),
+        (selectors, random.Random(1).randbytes(90)),
         (site_files, site_files.SEEDS[0]),
         (site_files, site_files.SEEDS[3]),
         (stored_corpus, b"\1\2"),

@@ -4,7 +4,7 @@ import numpy as np
 
 from pagekin.engine.document.characters import next_character
 from pagekin.engine.document.nodes import BLANK, NO_PARENT, ROOT, Record, attribute_of
-from pagekin.engine.document.parsing import NO_ROOM, skip_spaces
+from pagekin.engine.document.parsing import NO_ROOM, skip_blanks
 from pagekin.engine.document.selectors.steps import (
     ATTRIBUTE,
     CHILD,
@@ -20,6 +20,7 @@ from pagekin.engine.document.selectors.steps import (
 from pagekin.engine.document.tags import NAMES, OTHER, TEXT, keys_of
 from pagekin.engine.encoding.scanner.intrinsics import ORIGIN, byte_at
 from pagekin.engine.encoding.scanner.keys import name_key
+from pagekin.engine.encoding.scanner.references import seek_ampersand
 from pagekin.engine.encoding.scanner.tokenizer import SPACE, is_space, seek_space, seek_tag_name_end
 from pagekin.kernels.arrays import Array, Bytes, Int32s, Int64s
 from pagekin.kernels.compiling import inline, loop, loop_kernel
@@ -65,6 +66,8 @@ def _word_bits(page: Bytes, node: Record, attributes: Array) -> int:
     for place in range(node["attributes"], node["attributes_stop"]):
         if attributes[place]["key"] == _CLASS or attributes[place]["key"] == _ID:
             start, end = attributes[place]["start"] + ORIGIN, attributes[place]["stop"] + ORIGIN
+            if seek_ampersand(page, start, end) < end:  # Its bytes do not show which words it spells.
+                return ORIGIN - 1
             while start < end:
                 stop = seek_space(page, start, end)
                 size = stop - start
@@ -84,7 +87,7 @@ def _past_value(page: Bytes, at: int, stop: int, step: Record, codes: Int32s) ->
             return -1
         code, at = next_character(page, at)
         if step["test"] >= SAYS and code < 0x80 and is_space(code):
-            code, at = SPACE, skip_spaces(page, at)
+            code, at = SPACE, skip_blanks(page, at)
         if code != codes[place]:
             return -1
     return at
@@ -100,6 +103,15 @@ def _has_tag(page: Bytes, node: Record, step: Record) -> bool:
     return bool(name_key(page, start, seek_tag_name_end(page, start)) == step["key"])
 
 
+@inline
+def _word_end(page: Bytes, at: int, end: int) -> int:
+    stop = seek_space(page, at, end)
+    at = seek_ampersand(page, at, stop)
+    while at < stop and skip_blanks(page, at) == at:
+        at = seek_ampersand(page, at + 1, stop)
+    return min(at, stop)
+
+
 @loop
 def _passes(page: Bytes, nodes: Array, attributes: Array, node: int, step: Record, codes: Int32s) -> bool:
     test = step["test"]
@@ -109,17 +121,17 @@ def _passes(page: Bytes, nodes: Array, attributes: Array, node: int, step: Recor
             text = nodes[text]["end"] + ORIGIN
         if text >= end:
             return False
-        start, end = skip_spaces(page, nodes[text]["start"] + ORIGIN), nodes[text]["stop"] + ORIGIN
+        start, end = skip_blanks(page, nodes[text]["start"] + ORIGIN), nodes[text]["stop"] + ORIGIN
     else:
         start, end = attribute_of(nodes[node], attributes, step["attribute"])
     while start < end:
-        stop = seek_space(page, start, end) if test == HAS_WORD else end
+        stop = _word_end(page, start, end) if test == HAS_WORD else end
         past = _past_value(page, start, stop, step, codes)
         if past >= 0 and (past == stop or test == STARTS_WITH or test == OPENS_WITH):  # noqa: SIM109
             return True
         if past >= 0 and test != EQUALS and test != HAS_WORD:
-            return skip_spaces(page, past) >= stop
-        start = stop + 1
+            return skip_blanks(page, past) >= stop
+        start = max(skip_blanks(page, stop), stop + 1)
     return False
 
 

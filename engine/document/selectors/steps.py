@@ -130,6 +130,8 @@ def parsed(spelling: str, is_relative: bool = False) -> Selector | None:
         steps = tuple(map(_css_step, _CSS_STEP.finditer(f" {spelling}")))
     selector = Selector(steps, is_relative)
     is_whole = str(selector) == spelling and all(map(_is_matchable, steps))
+    # lxml and parsel refuse `*:nth-of-type`.
+    is_whole &= not (selector.is_css and any(step.tag == ANY and step.position for step in steps))
     return selector if is_whole and (is_relative or (steps and steps[0].axis == DESCENDANT)) else None
 
 
