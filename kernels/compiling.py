@@ -20,6 +20,11 @@ def loop_kernel(function: F) -> F:
     return _compiled(Kernel, function, nogil=True, _nrt=False)
 
 
+def brief_kernel(function: F) -> F:
+    """A `loop_kernel` that keeps the GIL, as it takes less time than handing that to another thread does."""
+    return _compiled(Kernel, function, nogil=False, _nrt=False)
+
+
 def step(function: F) -> F:
     """A part of a kernel, which only compiled code calls."""
     return _compiled(Step, function)

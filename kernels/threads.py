@@ -27,6 +27,9 @@ RESULTS_WAITING = 4  # Of the first job, for a slow consumer.
 RESULTS_AHEAD = 64  # Of all jobs, while the next result is not ready.
 
 _ending: contextvars.ContextVar[threading.Event | None] = contextvars.ContextVar("ending", default=None)
+# Held through a stretch of Python with many small NumPy calls. Two threads in such stretches would hand the
+# GIL to and fro at each call, which takes longer than the calls do.
+PYTHON_TURN = threading.RLock()
 
 
 def usable_cores() -> int:

@@ -21,8 +21,10 @@ LAZY_ATTRIBUTES = (
 )
 _SETS = ("data-srcset", "data-lazy-srcset", "srcset")
 _CANDIDATE = re.compile(r"([^\s,]\S*)(?:(?<=,)|\s+([0-9]{1,9}(?:\.[0-9]+)?)?[^,]*)?")
-_PLACEHOLDER = re.compile(
-    r"\s*(?:data:|about:|blob:|#|$)|.*\b(?:blank|spacer|placeholder|transparent|1x1)\.(?:gif|png|svg)", re.I
+_NO_ADDRESS = re.compile(r"\s*(?:data:|about:|blob:|#|$)", re.IGNORECASE)
+_STAND_IN = re.compile(
+    r"\.(?:gif|png|svg)(?:(?<=\bblank....)|(?<=\bspacer....)|(?<=\bplaceholder....)"
+    r"|(?<=\btransparent....)|(?<=\b1x1....))"
 )
 _IGNORED = re.compile("[\t\n\r]")
 _EDGES = "".join(map(chr, range(33)))
@@ -54,17 +56,17 @@ def image_address(document: Document, node: int) -> str:
 
 def is_placeholder(address: str) -> bool:
     """Whether an image's address is blank, or stands in for one that a script loads."""
-    return _PLACEHOLDER.match(address) is not None
+    return bool(_NO_ADDRESS.match(address) or _STAND_IN.search(address.lower()))
 
 
 def _own_address(given: dict[str, str]) -> str:
     addresses = [given.get(name, "") for name in (*LAZY_ATTRIBUTES, "src")]
-    return next((each for each in addresses if not _PLACEHOLDER.match(each)), "") or _largest(given)
+    return next((each for each in addresses if not is_placeholder(each)), "") or _largest(given)
 
 
 def _largest(given: dict[str, str]) -> str:
     for name in _SETS:
-        found = [each for each in _CANDIDATE.findall(given.get(name, "")) if not _PLACEHOLDER.match(each[0])]
+        found = [each for each in _CANDIDATE.findall(given.get(name, "")) if not is_placeholder(each[0])]
         if found:
             return str(max(found, key=lambda each: float(each[1] or 1))[0]).rstrip(",")
     return ""

@@ -14,7 +14,7 @@ from pagekin.engine.encoding.scanner.nesting import new_stack
 from pagekin.engine.encoding.scanner.references import decode, decoded_size
 from pagekin.engine.encoding.scanner.tokenizer import seek_tag_name_end
 from pagekin.kernels.arrays import Array, Bytes
-from pagekin.kernels.compiling import loop_kernel
+from pagekin.kernels.compiling import brief_kernel
 
 BYTES_A_NODE, LEAST_NODES, GROWTH = 16, 64, 3  # Nearly all real pages fit the first guess at the room needed.
 
@@ -88,6 +88,6 @@ class Document:
         return self.markup[start:stop].lower().decode(errors="replace")
 
 
-@loop_kernel
+@brief_kernel
 def _decode(text: Bytes, in_attribute: bool, out: Bytes) -> int:
     return decode(text, ORIGIN, len(text), in_attribute, out)

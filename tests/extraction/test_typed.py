@@ -235,7 +235,7 @@ def test_an_article_gives_its_comments_and_not_itself(count):
     comments = "".join(post(n, "comment") for n in range(count))
     body = f"""<article><h1>Jugs</h1><a rel=author>Ada King</a> May 5, 2019
         {f"<p>{STORY * 5}</p>" * 6}</article><section id=comments><h2>Comments</h2>{comments}</section>"""
-    assert [row["author"] for row in read_posts(Document(page("Jugs", body).encode()), [])] == list(
+    assert [row["author"] for row in read_posts(Document(page("Jugs", body).encode()))] == list(
         COLOURS[:count]
     )
 

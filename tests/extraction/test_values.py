@@ -10,7 +10,7 @@ import pytest
 import pagekin
 from pagekin.engine.document.links import absolute
 from pagekin.engine.document.tree import Document
-from pagekin.engine.document.writing.writer import one_line
+from pagekin.engine.document.writing.writer import one_line, one_lines
 from pagekin.engine.extraction.fields.applying import FieldReader
 from pagekin.engine.extraction.fields.page import texts_of
 from pagekin.engine.extraction.rules import FieldRule
@@ -45,6 +45,8 @@ PIECES = [
         "<q>",
         "<p>",
         "<pre>",
+        "<table><td>",
+        "\t",
         "<i hidden>",
         "</i>",
     ),
@@ -58,6 +60,12 @@ PIECES = [
 ]
 
 
+def test_a_long_value_is_whole():
+    for count in (1600, 1700, 5000):
+        document = Document(b"<body><div>" + b"<b>word</b> " * count + b"end!</div>")
+        assert one_line(document, document.body) == "word " * count + "end!"
+
+
 def test_values_read_together_are_those_of_the_writer():
     chance = random.Random(0)
     for _ in range(300):
@@ -65,9 +73,9 @@ def test_values_read_together_are_those_of_the_writer():
         document = Document(markup.encode(), "https://a.example/b/c")
         nodes = range(document.body, len(document.nodes))
         matches = np.array([(0, 0, node, -1) for node in nodes], np.int32)
-        assert texts_of(document, matches) == [
-            " ".join(one_line(document, node).split()) for node in nodes
-        ], markup
+        written = one_lines(document, nodes)
+        assert written == [" ".join(one_line(document, node).split()) for node in nodes], markup
+        assert written == [one_line(document, node) for node in nodes] == texts_of(document, matches), markup
         matches = np.array([(0, 0, 0, place) for place in range(len(document.attributes))], np.int32).reshape(
             -1, 4
         )

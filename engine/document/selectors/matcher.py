@@ -26,18 +26,10 @@ from pagekin.engine.document.selectors.matching import (
 from pagekin.engine.document.selectors.steps import ANY, EQUALS, HAS_WORD, TEXT, Selector, Step
 from pagekin.engine.document.tree import GROWTH, Document
 from pagekin.engine.encoding.scanner.keys import key_of
-from pagekin.kernels.arrays import Bools, Int32s
+from pagekin.kernels.arrays import Int32s
 
 _key_of = lru_cache(1 << 12)(key_of)
 _TAGS = {**tags.TAG, ANY: ANY_TAG, TEXT: tags.TEXT}
-
-
-def are_first(matches: Int32s) -> Bools:
-    """Which are the first of their selector from their origin."""
-    pairs = np.ascontiguousarray(matches).view(np.int64)[:, 0]
-    is_first = np.ones(len(matches), np.bool_)
-    is_first[1:] = pairs[1:] != pairs[:-1]
-    return is_first
 
 
 class Matcher:

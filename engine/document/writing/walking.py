@@ -7,7 +7,7 @@ from pagekin.engine.document.writing.flow import LETTERS, MARKED, ONE_LINE, SHOW
 from pagekin.engine.document.writing.stream import LI, SPACE, TR
 from pagekin.engine.encoding.scanner.intrinsics import ORIGIN
 from pagekin.kernels.arrays import Array, Bytes
-from pagekin.kernels.compiling import inline, loop_kernel
+from pagekin.kernels.compiling import inline, loop, loop_kernel
 
 _IMG = TAG["img"]
 
@@ -52,7 +52,38 @@ def _is_all_chosen(nodes: Array, node: int, first: int, stop: int) -> bool:
 
 
 @loop_kernel
-def make_stream(
+def make_streams(
+    page: Bytes,
+    nodes: Array,
+    attributes: Array,
+    spans: Array,
+    roots: Array,
+    options: int,
+    inserts: Bytes,
+    insert_places: Array,
+    posts: Array,
+    flows: Array,
+    boxes: Array,
+    out: Bytes,
+) -> int:
+    """A stream for each root, one after another. Gives their length, and each one's is in its flow.
+
+    With `ONE_LINE`, each root has the span in its own row, and one that is unseen is written too.
+    """
+    length = ORIGIN
+    for number in range(len(roots)):
+        root, is_line = roots[number] + ORIGIN, options & ONE_LINE
+        own = options | SHOWS_UNSEEN * (is_line and nodes[root]["flags"] & UNSEEN != 0)
+        chosen, rest = spans[number : number + 1 if is_line else len(spans)], out[min(length, len(out)) :]
+        flow = flows[number:]
+        length += _make_stream(
+            page, nodes, attributes, chosen, root, own, inserts, insert_places, posts, flow, boxes, rest
+        )
+    return length
+
+
+@loop
+def _make_stream(
     page: Bytes,
     nodes: Array,
     attributes: Array,

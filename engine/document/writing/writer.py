@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from pagekin.engine.document.nodes import ROOT, UNSEEN
+from pagekin.engine.document.nodes import ROOT
+from pagekin.engine.document.tags import TAG, TEXT
 from pagekin.engine.document.tree import Document
 from pagekin.engine.document.writing import plain, stream
 from pagekin.engine.document.writing.flow import (
@@ -15,19 +17,20 @@ from pagekin.engine.document.writing.flow import (
     MARKED,
     MOST_BOXES,
     ONE_LINE,
-    SHOWS_UNSEEN,
     SPELLED,
 )
 from pagekin.engine.document.writing.images import with_images
 from pagekin.engine.document.writing.inserts import NO_INSERTS, Inserts, find_inserts, tidy
 from pagekin.engine.document.writing.stream import event
-from pagekin.engine.document.writing.walking import make_stream
+from pagekin.engine.document.writing.walking import make_streams
 from pagekin.kernels.arrays import Array, Bytes
 
 Post = tuple[int, str | None, str | None]  # Its first node, its author and its date.
 _OPTIONS = {"text": SPELLED, "markdown": SPELLED | MARKED, "html": MARKED}
+_WHOLE_PAGE = np.array([ROOT], np.int32)
 _NO_POSTS = np.zeros((0, 2), np.int64)
-_SPARE_ROOM = 1024
+_SPARE_ROOM, _LINE_ROOM = 1024, 256
+_QUOTE = TAG["q"]
 
 
 class Style(NamedTuple):
@@ -55,7 +58,7 @@ def write(document: Document, spans: Array, style: Style, posts: Sequence[Post] 
     if posts:
         posts = sorted(posts, key=lambda post: post[0])
         starts = np.array([(post[0], -1) for post in posts], np.int64)
-    events = _stream(document, spans, ROOT, options, inserts, starts, len(document.markup))
+    events, _ = _streams(document, spans, _WHOLE_PAGE, options, inserts, starts, len(document.markup))
     if posts and is_marked:
         events = _with_bylines(events, posts, starts[:, 1].tolist())
     kernel, pen = _writer(style.format)
@@ -67,39 +70,38 @@ def write(document: Document, spans: Array, style: Style, posts: Sequence[Post] 
 
 def one_line(document: Document, node: int) -> str:
     """The value of an element or a text node, as a field. One that a reader does not see has a value too."""
+    start, stop, _, end, _, _, tag, flags = document.nodes.item(node)
+    if end == node + 2 and tag != _QUOTE and not flags:
+        start, stop, _, _, _, _, tag, flags = document.nodes.item(node + 1)
+    if tag == TEXT and not flags and b"&" not in (text := document.markup[start:stop]):
+        line = b" ".join(text.split()).decode(errors="replace")
+        if line.isprintable():  # Most values are one plain text, which takes less time than a kernel's call.
+            return line
     return one_lines(document, [node])[0]
 
 
 def one_lines(document: Document, nodes: Sequence[int]) -> list[str]:
-    """The `one_line` of each. They share the kernel's arrays, which take longer to make than a line does."""
-    arrays, lines = (document.page, document.nodes, document.attributes), []
-    flows, boxes, out = (
-        np.zeros((len(nodes), 1), FLOW),
-        np.zeros(MOST_BOXES, BOX),
-        np.empty(8 * _SPARE_ROOM, np.uint8),
-    )
-    spans = np.empty((1, 2), np.int32)
-    for node, flow in zip(nodes, flows, strict=True):
-        _, _, _, end, _, _, _, flags = document.nodes.item(node)
-        spans[0, 0], spans[0, 1] = node, end
-        options = ONE_LINE | SPELLED | SHOWS_UNSEEN * bool(flags & UNSEEN)
-        inserts = find_inserts(document, spans, False, False, []) if document.formula_count else NO_INSERTS
-        length = make_stream(*arrays, spans, node, options, *inserts, _NO_POSTS, flow, boxes, out)
-        if length > len(out):
-            out = _stream(document, spans, node, options, inserts, _NO_POSTS, length)
-        lines.append(str(out.data[:length], "utf-8", "replace"))
-    return lines
+    """The `one_line` of each, from one call of the kernel."""
+    if document.formula_count and len(nodes) > 1:  # Inserts are found for spans that do not overlap.
+        return [one_lines(document, [node])[0] for node in nodes]
+    roots, spans = np.array(nodes, np.int32), np.empty((len(nodes), 2), np.int32)
+    spans[:, 0], spans[:, 1] = roots, document.nodes["end"][roots]
+    inserts = find_inserts(document, spans, False, False, []) if document.formula_count else NO_INSERTS
+    size = _LINE_ROOM * (len(nodes) + 16)
+    out, flows = _streams(document, spans, roots, ONE_LINE | SPELLED, inserts, _NO_POSTS, size)
+    text, stops = out.tobytes(), accumulate(flows["length"].tolist(), initial=0)
+    return [text[start:stop].decode(errors="replace") for start, stop in pairwise(stops)]
 
 
-def _stream(
-    document: Document, spans: Array, root: int, options: int, inserts: Inserts, posts: Array, size: int
-) -> Bytes:
+def _streams(
+    document: Document, spans: Array, roots: Array, options: int, inserts: Inserts, posts: Array, size: int
+) -> tuple[Bytes, Array]:
     arrays, room = (document.page, document.nodes, document.attributes), size + size // 2 + _SPARE_ROOM
     while True:
-        flows, boxes, out = np.zeros(1, FLOW), np.zeros(MOST_BOXES, BOX), np.empty(room, np.uint8)
-        length = make_stream(*arrays, spans, root, options, *inserts, posts, flows, boxes, out)
+        flows, boxes, out = np.zeros(len(roots), FLOW), np.zeros(MOST_BOXES, BOX), np.empty(room, np.uint8)
+        length = make_streams(*arrays, spans, roots, options, *inserts, posts, flows, boxes, out)
         if length <= room:
-            return out[:length]
+            return out[:length], flows
         room = length + _SPARE_ROOM
 
 

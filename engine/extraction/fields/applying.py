@@ -11,12 +11,13 @@ import numpy as np
 
 from pagekin.engine.document.links import LAZY_ATTRIBUTES, is_placeholder
 from pagekin.engine.document.nodes import ROOT
-from pagekin.engine.document.selectors.matcher import Matcher, are_first
-from pagekin.engine.document.selectors.matching import NODE, ORIGIN_NODE, SELECTOR
+from pagekin.engine.document.selectors.matcher import Matcher
+from pagekin.engine.document.selectors.matching import ORIGIN_NODE, SELECTOR
 from pagekin.engine.document.selectors.queries import elements, lxml_root, markup_of, selected
 from pagekin.engine.document.selectors.steps import Selector, parsed
 from pagekin.engine.document.tree import Document
 from pagekin.engine.extraction.fields.cutting import cut
+from pagekin.engine.extraction.fields.lines import keep_wanted
 from pagekin.engine.extraction.fields.page import (
     address_in,
     flattened,
@@ -98,8 +99,7 @@ class FieldReader:
     def _found_here(self, document: Document) -> list[Found]:
         document = without_struck(document)
         matches = self._matcher.matches(document)
-        matches = matches[~(self._skips_unseen[matches[:, SELECTOR]] & is_unseen(document, matches[:, NODE]))]
-        matches = matches[self._reads_all[matches[:, SELECTOR]] | are_first(matches)]
+        matches = matches[: keep_wanted(document.nodes, matches, self._skips_unseen, self._reads_all)]
         texts = texts_of(document, matches, self._is_address[matches[:, SELECTOR]])
         origins = matches[:, ORIGIN_NODE].tolist()
         bounds = pairwise(matches[:, SELECTOR].searchsorted(np.arange(len(self._numbers) + 1)).tolist())

@@ -3,8 +3,8 @@
 import numpy as np
 
 from pagekin.engine.document.characters import next_character
-from pagekin.engine.document.nodes import BLANK, UNSEEN, Record
-from pagekin.engine.document.selectors.matching import NODE, PLACE
+from pagekin.engine.document.nodes import BLANK, STRUCK, UNSEEN, Record
+from pagekin.engine.document.selectors.matching import NODE, ORIGIN_NODE, PLACE, SELECTOR
 from pagekin.engine.document.tags import TAG, TEXT
 from pagekin.engine.document.writing.addresses import measure_base, put_tidy
 from pagekin.engine.document.writing.stream import NEWLINE, put
@@ -12,7 +12,7 @@ from pagekin.engine.encoding.scanner.intrinsics import ORIGIN, byte_at
 from pagekin.engine.encoding.scanner.references import AMPERSAND, read_reference
 from pagekin.engine.encoding.scanner.tokenizer import SPACE
 from pagekin.kernels.arrays import Array, Bools, Bytes, Int32s
-from pagekin.kernels.compiling import inline, loop_kernel
+from pagekin.kernels.compiling import brief_kernel, inline
 
 _PLAIN, _SPACE, _ODD = range(3)
 _SORTS = np.zeros(0x10000, np.uint8)
@@ -73,7 +73,31 @@ def _put_line(pen: Record, out: Bytes, page: Bytes, at: int, stop: int, in_attri
     return True
 
 
-@loop_kernel
+@brief_kernel
+def keep_wanted(nodes: Array, matches: Int32s, skips_unseen: Bools, reads_all: Bools) -> int:
+    """Moves to the front those that are read, and gives their number. The last two are by selector."""
+    count = ORIGIN
+    for row in range(len(matches)):
+        selector, origin = matches[row, SELECTOR], matches[row, ORIGIN_NODE]
+        last = matches[max(count - 1, 0)]
+        is_later = count > 0 and last[SELECTOR] == selector and last[ORIGIN_NODE] == origin
+        is_hidden = skips_unseen[selector] and nodes[matches[row, NODE]]["flags"] & UNSEEN != 0
+        if not is_hidden and (reads_all[selector] or not is_later):
+            for column in range(matches.shape[1]):
+                matches[count, column] = matches[row, column]
+            count += 1
+    return count
+
+
+@brief_kernel
+def has_struck(nodes: Array) -> bool:
+    found = False
+    for node in range(len(nodes)):
+        found |= nodes[node]["flags"] & (STRUCK | UNSEEN) == STRUCK
+    return found
+
+
+@brief_kernel
 def read_plain(
     page: Bytes,
     nodes: Array,

@@ -11,7 +11,7 @@ from pagekin.engine.document.tags import TEXT
 from pagekin.engine.document.tree import Document
 from pagekin.engine.document.writing.addresses import new_pen
 from pagekin.engine.document.writing.writer import one_line, one_lines
-from pagekin.engine.extraction.fields.lines import read_plain
+from pagekin.engine.extraction.fields.lines import has_struck, read_plain
 from pagekin.kernels.arrays import Array, Bools, Int32s
 
 ROOM_FOR_A_VALUE = 256
@@ -25,9 +25,9 @@ def flattened(text: str) -> str:
 
 def without_struck(document: Document) -> Document:
     """The same page, on which what is struck out is unseen, as is an element that holds nothing else."""
-    struck = np.flatnonzero(document.nodes["flags"] & (STRUCK | UNSEEN) == STRUCK)
-    if not len(struck):
+    if not has_struck(document.nodes):
         return document
+    struck = np.flatnonzero(document.nodes["flags"] & (STRUCK | UNSEEN) == STRUCK)
     document = copy(document)
     document.nodes = document.nodes.view(np.uint8).copy().view(document.nodes.dtype)  # Records copy slowly.
     flags, parents, ends = (document.nodes[name] for name in ("flags", "parent", "end"))
@@ -47,7 +47,7 @@ def is_unseen(document: Document, nodes: Array) -> Bools:
 
 def line_of(document: Document, node: int) -> str:
     """A node that is unseen has its text too, since a rule has asked for it."""
-    return " ".join(one_line(document, node).split())
+    return one_line(document, node)
 
 
 def address_in(document: Document, text: str) -> str:
@@ -69,7 +69,7 @@ def texts_of(document: Document, matches: Int32s, is_address: Bools | None = Non
     lines = iter(one_lines(document, [node for _, node, place in slow if place < 0]) if slow else ())
     for row, _, place in slow:
         if place < 0:
-            texts[row] = " ".join(next(lines).split())
+            texts[row] = next(lines)
         else:
             text = document.value_at(place)
             texts[row] = address_in(document, text.strip()) if is_address[row] else flattened(text)

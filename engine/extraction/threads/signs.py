@@ -10,7 +10,7 @@ from pagekin.engine.encoding.scanner.keys import pair_key, text_key
 from pagekin.engine.extraction.metadata import marks
 from pagekin.engine.extraction.metadata.marks import kind_of, marks_of, marks_of_line, numbers_in, place_of
 from pagekin.kernels.arrays import Array, Bools, Bytes, Int64s
-from pagekin.kernels.compiling import inline, loop, loop_kernel
+from pagekin.kernels.compiling import brief_kernel, inline, loop, loop_kernel
 
 SIGN = np.dtype(
     [
@@ -161,7 +161,7 @@ def find_signs(
     return count
 
 
-@loop_kernel
+@brief_kernel
 def find_starts(nodes: Array, anchors: Array, starts: Array) -> None:
     """For each of several nodes, the outermost element around it that does not hold the one before.
 
@@ -172,3 +172,26 @@ def find_starts(nodes: Array, anchors: Array, starts: Array) -> None:
         while not nodes[node]["parent"] <= other < nodes[nodes[node]["parent"]]["end"]:
             node = nodes[node]["parent"] + ORIGIN
         starts[number] = node
+
+
+@brief_kernel
+def find_best(signs: Array, ranges: Array, best: Array) -> None:
+    """`ranges` has a row of first nodes and one of stops. `best` gets the highest `as_date` and `as_name`."""
+    for number in range(ranges.shape[1]):
+        low, high = ORIGIN, len(signs)
+        while low < high:
+            middle = low + high >> 1
+            low, high = (middle + 1, high) if signs[middle]["node"] < ranges[0, number] else (low, middle)
+        while low < len(signs) and signs[low]["node"] < ranges[1, number]:
+            best[0, number] = max(best[0, number], signs[low]["as_date"])
+            best[1, number] = max(best[1, number], signs[low]["as_name"])
+            low += 1
+
+
+@brief_kernel
+def sum_before(blocks: Array, sizes: Int64s, sums: Int64s) -> None:
+    total = number = ORIGIN
+    for node in range(len(sums)):
+        if number < len(blocks) and blocks[number]["first"] < node:
+            total, number = total + sizes[number], number + 1
+        sums[node] = total

@@ -8,7 +8,14 @@ import numpy as np
 from pagekin.engine.document.tags import HEADING, KEYS, TAG, TRAITS
 from pagekin.engine.document.tree import Document
 from pagekin.engine.extraction.metadata import marks
-from pagekin.engine.extraction.threads.signs import MARKED_NAME, SIGN, find_signs, find_starts
+from pagekin.engine.extraction.threads.signs import (
+    MARKED_NAME,
+    SIGN,
+    find_best,
+    find_signs,
+    find_starts,
+    sum_before,
+)
 from pagekin.kernels.arrays import Array, Bools
 
 GROUPS_TRIED, LEVELS_ABOVE = 12, 3
@@ -28,25 +35,48 @@ class Sign(NamedTuple):
     as_name: int
 
 
+class Signs:
+    """The texts of a page that may be the date or the author of a post."""
+
+    def __init__(self, document: Document) -> None:
+        self.document, nodes = document, document.nodes
+        signs, facts = np.empty(len(nodes), SIGN), np.empty((3, len(nodes) + 1), np.int64)
+        count = find_signs(document.page, nodes, document.attributes, document.blocks, signs, facts)
+        self.marks, self.kinds, self.letters = facts
+        self.found = signs[:count]
+
+    def best(self, starts: Array, stops: Array) -> tuple[Array, Array]:
+        """For each range of nodes, how much its best signs look like a date, and like a name."""
+        best = np.zeros((2, len(starts)), np.int64)
+        find_best(self.found, np.array((starts, stops), np.int64), best)
+        return best[0], best[1]
+
+    def may_converse(self) -> bool:
+        """A quick test, which every page with a conversation passes."""
+        return bool(np.count_nonzero((self.found["as_name"] >= MARKED_NAME) | (self.found["as_date"] > 2)))
+
+    def comments(self) -> Array:
+        """The elements that are called comments, and have a date and a name."""
+        called = np.flatnonzero((self.marks[:-1] & marks.COMMENT != 0) & (self.kinds[:-1] != 0))
+        dated, named = self.best(called, self.document.nodes["end"][called])
+        return called[(dated > 1) & (named >= MARKED_NAME)]
+
+
 class Thread:
-    """A page's signs, and the division into posts that they bear out best.
+    """The division into posts that a page's signs bear out best.
 
     Post `i` is the nodes from `starts[i]` up to `stops[i]`. There may be none.
     """
 
-    def __init__(self, document: Document, kept: Bools, with_comments: bool = False) -> None:
+    def __init__(self, signs: Signs, kept: Bools, with_comments: bool = False) -> None:
         """`kept` marks the main text. Without `with_comments`, only that is the text of posts."""
-        self.document, nodes, blocks = document, document.nodes, document.blocks
-        signs, facts = np.empty(len(nodes), SIGN), np.empty((3, len(nodes) + 1), np.int64)
-        count = find_signs(document.page, nodes, document.attributes, blocks, signs, facts)
-        self.marks, self.kinds, self.letters = facts
-        self._signs = signs[:count]
-        self._nodes, self._dated, self._named = (
-            signs[name][:count] for name in ("node", "as_date", "as_name")
-        )
+        self.document, blocks = signs.document, signs.document.blocks
+        self.marks, self.kinds, self.letters = signs.marks, signs.kinds, signs.letters
+        self._signs, self._best_signs, self._comments = signs.found, signs.best, signs.comments
+        self._nodes, self._dated, self._named = (signs.found[name] for name in ("node", "as_date", "as_name"))
         self.starts = self.stops = np.empty(0, np.int64)
         sizes = blocks["letters"] - blocks["linked"]
-        sizes[signs["block"][:count][self._dated > 1]] = 0
+        sizes[signs.found["block"][self._dated > 1]] = 0
         self._kept = self._before(sizes * kept)
         if with_comments:  # A line that is repeated, such as a signature, counts once.
             is_first = np.zeros(len(blocks), np.bool_)
@@ -58,9 +88,9 @@ class Thread:
 
     def _before(self, sizes: Array) -> Array:
         """For each node, the sum of the sizes of the blocks that start before it."""
-        sums = np.zeros(len(self.document.nodes) + 1, np.int64)
-        sums[self.document.blocks["first"] + 1] = sizes
-        return np.cumsum(sums, out=sums)
+        sums = np.empty(len(self.document.nodes) + 1, np.int64)
+        sum_before(self.document.blocks, sizes.astype(np.int64), sums)
+        return sums
 
     def _choose(self) -> None:
         anchors = self._signs[(self._dated > 0) | (self._named >= MARKED_NAME)]
@@ -100,15 +130,6 @@ class Thread:
             ends = nodes["end"][parents].astype(np.int64)
         return starts, np.minimum(ends, following)
 
-    def _best_signs(self, starts: Array, stops: Array) -> tuple[Array, Array]:
-        """For each range of nodes, how much its best signs look like a date, and like a name."""
-        bounds = np.searchsorted(self._nodes, np.column_stack((starts, stops)).ravel())
-        has_any = bounds[1::2] > bounds[::2]
-        dated, named = (
-            np.maximum.reduceat(np.append(each, 0), bounds) for each in (self._dated, self._named)
-        )
-        return dated[::2] * has_any, named[::2] * has_any
-
     def _score(self, starts: Array, stops: Array) -> float:
         """About the number of posts that have text, a date and a name. Main text counts for more."""
         sizes = self._text[stops] - self._text[starts]
@@ -121,7 +142,10 @@ class Thread:
     def _add_alike(self) -> None:
         """Adds the elements of the posts' kind whose signs stand elsewhere, as in a reply within a reply."""
         nodes, kind = self.document.nodes, self.kinds[self.starts[len(self.starts) // 2]]
-        others = np.setdiff1d(np.flatnonzero(self.kinds[:-1] == kind), self.starts, assume_unique=True)
+        others = np.flatnonzero(self.kinds[:-1] == kind)
+        others = others[self.starts[np.searchsorted(self.starts, others, "right") - 1] != others]
+        if not len(others):
+            return
         if kind in KEYS:  # It has no class.
             others = others[nodes["parent"][others] == nodes["parent"][self.starts[0]]]
         post = np.searchsorted(self.starts, others) - 1
@@ -153,17 +177,11 @@ class Thread:
 
     def take_lone_comment(self) -> None:
         """One comment has nothing to be compared with, so its markup must say what it is."""
-        called = np.flatnonzero((self.marks[:-1] & marks.COMMENT != 0) & (self.kinds[:-1] != 0))
+        called = self._comments()
         ends = self.document.nodes["end"][called].astype(np.int64)
-        if len(called):
-            dated, named = self._best_signs(called, ends)
-            is_whole = (
-                (dated > 1)
-                & (named >= MARKED_NAME)
-                & (self._text[ends] - self._text[called] >= LEAST_OPENING)
-            )
-            is_whole &= self._kept[ends] - self._kept[called] < self._kept[-1] / 2
-            self.starts, self.stops = called[is_whole][-1:], ends[is_whole][-1:]
+        is_whole = self._text[ends] - self._text[called] >= LEAST_OPENING
+        is_whole &= self._kept[ends] - self._kept[called] < self._kept[-1] / 2
+        self.starts, self.stops = called[is_whole][-1:], ends[is_whole][-1:]
 
     def signs_by_post(self, starts: Array, stops: Array) -> list[list[Sign]]:
         firsts, lasts = (np.searchsorted(self._nodes, each).tolist() for each in (starts, stops))

@@ -2,6 +2,7 @@
 
 import re
 import string
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from pagekin.engine.document.declared import (
     type_words,
 )
 from pagekin.engine.document.links import absolute
-from pagekin.engine.document.tags import TAG
+from pagekin.engine.document.tags import TAG, keys_of
 from pagekin.engine.document.tree import Document
 from pagekin.engine.document.writing.writer import Style, write
 from pagekin.engine.extraction.metadata import marks
@@ -26,8 +27,9 @@ from pagekin.engine.extraction.metadata.titles import squeezed
 from pagekin.engine.extraction.text.scoring import main_blocks
 from pagekin.engine.extraction.threads.bylines import are_plausible, read_bylines
 from pagekin.engine.extraction.threads.signs import has_dates_alike
-from pagekin.engine.extraction.threads.splitting import Thread
+from pagekin.engine.extraction.threads.splitting import Signs, Thread
 from pagekin.engine.extraction.typed.things import plain_text
+from pagekin.kernels.threads import PYTHON_TURN
 
 COLUMNS = "author date text link"
 BODY, AUTHOR, DATE = "body_node", "author_node", "date_node"  # Not columns.
@@ -35,20 +37,20 @@ _TYPES = ("DiscussionForumPosting", "SocialMediaPosting", "Comment", "UserCommen
 _TYPE_WORDS = type_words(_TYPES)
 _WORDS = (b"Posting", b'Comment"', b'"QAPage"', b'Question"')
 _ONE_COMMENT = re.compile(rb"""omment(?:["'\s]|[-_]{1,2}(?:body|content|text|author))(?<![\s>][Cc]omment.)""")
+(_ID,) = keys_of("id")
 LEAST_TEXT = 10  # Letters.
 COMPARED = 40  # Letters at the start of a text, by which a declared post is known on the page.
 
 
-def read_posts(document: Document, taught: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """`taught` has what the template's rules give. They serve a page with too few posts to compare."""
+def read_posts(document: Document, taught: Callable[[], list[dict[str, Any]]] = list) -> list[dict[str, Any]]:
+    """`taught` gives the rows of the template's rules. They serve a page with too few posts to compare."""
     shown = shown_posts(document)
     declared = _declared_posts(document, bool(shown)) if may_declare(document.markup, _TYPE_WORDS) else []
     if len(declared) > len(shown) or not shown:
         reader = DateReader("", document.url, document.markup)
-        taught = [
-            row | {"date": reader.declared(row.get("date", "")) or row.get("date", "")} for row in taught
-        ]
-        return declared or [row for row in taught if row.keys() >= {"text", "author"} and row["date"]]
+        found = (row for row in taught() if "date" in row)
+        rows = (row | {"date": reader.declared(row["date"]) or row["date"]} for row in found)
+        return declared or [row for row in rows if row.keys() >= {"text", "author"}]
     known = {squeezed(row["text"][: 2 * COMPARED])[:COMPARED]: row for row in declared}
     for row in shown if known else ():
         same = known.get(squeezed(row["text"][: 2 * COMPARED])[:COMPARED], {})
@@ -60,9 +62,19 @@ def shown_posts(document: Document) -> list[dict[str, Any]]:
     blocks = document.blocks
     is_wordy = blocks["letters"] - blocks["linked"] >= LEAST_TEXT
     arrays = document.page, document.nodes, document.attributes, blocks
-    if not has_dates_alike(*arrays, is_wordy) and not _ONE_COMMENT.search(document.markup):
+    has_several = has_dates_alike(*arrays, is_wordy)
+    if not has_several and not _ONE_COMMENT.search(document.markup):
         return []
-    thread = Thread(document, main_blocks(document).kept, with_comments=True)
+    signs = Signs(document)
+    if not (signs.may_converse() if has_several else len(signs.comments())):
+        return []
+    kept = main_blocks(document).kept
+    with PYTHON_TURN:
+        return _posts_of(Thread(signs, kept, with_comments=True))
+
+
+def _posts_of(thread: Thread) -> list[dict[str, Any]]:
+    document = thread.document
     if not len(thread.starts):
         thread.take_lone_comment()
     if not thread.is_conversation():
@@ -95,7 +107,9 @@ def _text(thread: Thread, body: int) -> str:
 
 def _permalink(document: Document, start: int, body: int, date: int, links: list[int]) -> str:
     """A link outside the text that leads to the post itself, or else the page's URL with the post's id."""
-    name, body_end = document.attributes_of(start).get("id", ""), document.nodes["end"].item(body)
+    _, _, _, _, first, last, _, _ = document.nodes.item(start)
+    places = (place for place in range(first, last) if document.attributes["key"].item(place) == _ID)
+    name, body_end = next(map(document.value_at, places), ""), document.nodes["end"].item(body)
     number = name.lstrip(f"{string.ascii_letters}_-").encode()
     for link, (first, last, _, end, *_) in zip(links, document.nodes[links].tolist(), strict=True):
         is_named = len(number) > 2 and number in document.markup[first:last].partition(b"#")[2]

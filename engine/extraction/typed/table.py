@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from pagekin.engine.document.tree import Document
@@ -58,12 +58,15 @@ class TypedExtractor:
         if self._name not in _FIXED and not is_ruled and not self._type.is_declared_in(markup):
             return []
         document = Document(markup, url)
-        taught = self._reader(rule_id).read(document) if is_ruled else {}
-        own = taught.get("", [{}])[0]
+
+        def taught(name: str) -> list[dict[str, Any]]:
+            return self._reader(rule_id).read(document).get(name, []) if is_ruled else []
+
+        if self._name == POST:
+            return posts.read_posts(document, partial(taught, RECORDS))
+        own = next(iter(taught("")), {})
         if self._name == PRODUCT:
             return products.read_products(document, own)
-        if self._name == POST:
-            return posts.read_posts(document, taught.get(RECORDS, []))
         # A heading is on any page, so it alone is no sign of the thing.
         is_shown = is_ruled and 2 * len(own) > len({each.name for each in self._rules[rule_id].fields}) > 1
         return read_things(document, self._type) or [own] * is_shown

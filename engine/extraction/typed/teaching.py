@@ -110,10 +110,8 @@ def _post_rules(documents: list[Document], will_save: bool) -> tuple[FieldRule, 
     if sum(len(each) > 1 for each in found) < max(len(found) / 2, 2):
         return ()
     pages = [(Page(document), rows) for document, rows in zip(documents, found, strict=True) if len(rows) > 1]
-    taken = [(Scope(page, row[NODE_KEY]), row) for page, rows in pages[:TEACHERS] for row in rows[:2]]
-    if not (
-        records := records_selector([scope for scope, _ in taken], [page for page, _ in pages[:TEACHERS]])
-    ):
+    taken = [(Scope(page, row[NODE_KEY]), row) for page, rows in pages[-TEACHERS:] for row in rows[:2]]
+    if not (records := records_selector([scope for scope, _ in taken], [])):
         return ()
     rules = [
         FieldRule(name, str(selector), records=str(records), list=RECORDS)

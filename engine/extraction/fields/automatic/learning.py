@@ -9,7 +9,7 @@ from contextlib import closing
 import numpy as np
 
 from pagekin.engine.document.links import is_placeholder
-from pagekin.engine.document.selectors.matcher import Matcher, are_first
+from pagekin.engine.document.selectors.matcher import Matcher
 from pagekin.engine.document.selectors.matching import NODE, ORIGIN_NODE, SELECTOR
 from pagekin.engine.document.selectors.steps import EQUALS, HAS_WORD, Selector
 from pagekin.engine.document.tree import Document
@@ -22,9 +22,11 @@ from pagekin.engine.extraction.fields.automatic.overlay import is_common
 from pagekin.engine.extraction.fields.automatic.slots import IMAGE, LINK, VALUE, Slot, slots_of
 from pagekin.engine.extraction.fields.automatic.tree import SlotTree
 from pagekin.engine.extraction.fields.cutting import cut
+from pagekin.engine.extraction.fields.lines import keep_wanted
 from pagekin.engine.extraction.fields.page import is_unseen, texts_of, without_struck
 from pagekin.engine.extraction.fields.portable import made_portable
 from pagekin.engine.extraction.rules import RECORDS, FieldRule
+from pagekin.kernels.threads import PYTHON_TURN
 
 MOST_FIELDS, RECORDS_READ, PAGES_DECLARING, PAGES_CHECKED = 200, 12, 4, 4
 NEARLY_ALL, STEPS_TRIED, MOST_ICONS = 0.9, 4, 5
@@ -40,7 +42,7 @@ def learn_slots(sample: Sequence[Document], will_save: bool = False) -> tuple[Fi
     lxml takes far longer than all the rest, so it checks only rules that will be saved.
     """
     sample = [without_struck(document) for document in sample]
-    with closing(SlotTree(sample)) as tree:
+    with closing(SlotTree(sample)) as tree, PYTHON_TURN:
         rules = _rules(tree, sample)
     return made_portable(rules, sample, PAGES_CHECKED) if will_save else tuple(rules)
 
@@ -131,11 +133,10 @@ def _filled(slots: list[Slot], starts: dict[int, Selector], sample: Sequence[Doc
     owners = [column for column in columns for _ in column.slot.selectors]
     ways = [way for slot in slots for way in slot.selectors]
     matcher, useful = Matcher(ways, [starts.get(each.slot.records) for each in owners]), set()
-    may_be_unseen = np.array([not each.slot.number for each in owners], np.bool_)
+    skips_unseen = np.array([bool(each.slot.number) for each in owners], np.bool_)
     for page, document in enumerate(sample if owners else ()):
         found = matcher.matches(document)
-        found = found[may_be_unseen[found[:, SELECTOR]] | ~is_unseen(document, found[:, NODE])]
-        found = found[are_first(found)]
+        found = found[: keep_wanted(document.nodes, found, skips_unseen, np.zeros_like(skips_unseen))]
         found = found[
             np.arange(len(found)) - np.searchsorted(found[:, SELECTOR], found[:, SELECTOR]) < RECORDS_READ
         ]

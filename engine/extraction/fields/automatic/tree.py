@@ -43,7 +43,7 @@ class SlotTree:
             cache(self._step_of),
             cache(self._label),
         )
-        self.words = cache(self._words_of)
+        self.words, self.tag = cache(self._words_of), cache(self._tag_of)
         slots = self.slots
         in_list = slots["seen"] >= LEAST_RECORDS * slots["seen"][slots["scope"]] * (slots["scope"] != NONE)
         is_usual = (
@@ -65,7 +65,7 @@ class SlotTree:
         """Those that are usual, if its text varies."""
         return self._children.get(slot, [])
 
-    def tag(self, slot: int) -> str:
+    def _tag_of(self, slot: int) -> str:
         entry = self.entry(slot)
         return NAMES[entry.tag] if entry.tag > OTHER else self.pages[entry.page].tag(entry.node)
 
