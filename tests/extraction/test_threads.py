@@ -1,7 +1,10 @@
+import html
+import json
 import random
 
 import pytest
 
+import pagekin
 from pagekin.engine.document.tree import Document
 from pagekin.engine.extraction.text.posts import find_posts
 
@@ -11,6 +14,11 @@ SHAPES = {
         <dd>Joined: Jan 5, 2011</dl><p class=when>March {day}, 2020 10:15</p>
         <div class=text>{text}</div></div>""",
     "rows": """<tr><td><b>{name}</b> {day}.03.2020 10:15</td></tr><tr><td>{text}</td></tr>""",
+    "avatars": """<div class=a><div class=b><img src=x alt="{name}"><div class=c>{name}</div>
+        <div class=d>{day}.03.2020 10:15</div></div><div class=e>{text}</div></div>""",
+    "printed": """<div class=head>Title: <b>Pump {n}</b><br>Post by: <b>{name}</b>
+        on <b>March {day}, 2020 10:15</b></div>
+        <div class=words>{text}</div>""",
     "signed": """<div class=answer><div class=text>{text}</div>
         <div class=user-card><div>edited <span title="2021-01-01 10:00Z">later</span></div>
         <div><a href="/users/9">Editor {n}</a></div></div>
@@ -58,8 +66,32 @@ def test_replies_may_nest_and_a_vague_date_stays_as_shown():
         "<h2>Version 1.{n}.0</h2><p>March 1{n}, 2020</p><p>{text}</p>",
         '<div><h2><a href="/{n}">A story with number {n}</a></h2>'
         "<p><a rel=author>ada</a> May {n}, 2020<p>{text}</div>",
+        '<div class=row><div><a href="/t/{n}">Which seal fits pump {n}?</a></div>'
+        "<p><a class=username>ada{n}</a> May {n}, 2020 10:15<p>{text}</div>",
         "<p>{text}</p>",
     ],
 )
 def test_other_pages_have_no_posts(item):
     assert posts_of("".join(item.format(n=n, text=text(n)) for n in range(1, 6)))[1] == []
+
+
+@pytest.mark.parametrize(
+    "holder", ['<div hidden data-preloaded="{escaped}"></div>', "<script>{plain}</script>"]
+)
+def test_posts_that_are_only_preloaded_are_read(holder):
+    posts = [
+        {"user": {"name": name}, "created_at": f"2020-03-1{n}T10:00:00Z", "body_html": f"<p>{text(n)}</p>"}
+        for n, name in enumerate(NAMES)
+    ]
+    others = [each | {"title": "Another topic"} for each in posts * 2]
+    plain = json.dumps({"topic": json.dumps({"posts": posts, "suggested": others})})
+    pages = [
+        {"id": "a", "html": "<div id=app></div>" + holder.format(escaped=html.escape(plain), plain=plain)}
+    ]
+    assert pagekin.extract(pages, type="post")[["author", "date", "text"]].to_numpy().tolist() == [
+        [name, f"2020-03-1{n}", text(n).strip()] for n, name in enumerate(NAMES)
+    ]
+    assert pagekin.extract(pages)["text"][0] == "\n\n".join(text(n).strip() for n in range(len(NAMES)))
+    assert (
+        f"**Bo Li**, 2020-03-11\n\n{text(1).strip()}" in pagekin.extract(pages, format="markdown")["text"][0]
+    )

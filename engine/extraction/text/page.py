@@ -15,6 +15,7 @@ from pagekin.engine.extraction.tables import NO_TEXT
 from pagekin.engine.extraction.text.knowledge import NOTHING_KNOWN, Knowledge
 from pagekin.engine.extraction.text.posts import find_posts
 from pagekin.engine.extraction.text.scoring import Choice, main_blocks, spans_of
+from pagekin.engine.extraction.threads.preloaded import MOST_SHOWN, preloaded_posts
 from pagekin.engine.pages.batch import OK
 
 BY_TEMPLATE, BY_PAGE, DECLARED = "template", "page", "declared"  # The methods.
@@ -73,10 +74,13 @@ def _chosen_text(document: Document, choice: Choice, style: Style) -> str:
 
 
 def _declared_text(document: Document, choice: Choice, style: Style) -> str:
-    """The body in the page's JSON-LD, if the markup has only its opening or none of it."""
-    if (markup := declared_body(document, int(DECLARED_GAIN * choice.letters))) is None:
+    """The body in the page's JSON-LD, or its preloaded posts, if the markup has little or none of it."""
+    if (markup := declared_body(document, int(DECLARED_GAIN * choice.letters))) is not None:
+        body, posts = Document(markup, base_of(document) or None), list[tuple[int, str, str]]()
+    elif choice.letters < MOST_SHOWN and (thread := preloaded_posts(document)):
+        body, posts = thread
+    else:
         return ""
-    body = Document(markup, base_of(document) or None)
     if body.blocks["letters"].sum() <= DECLARED_GAIN * choice.letters:
         return ""
-    return write(body, np.array([[body.body, len(body.nodes)]], np.int32), style)
+    return write(body, np.array([[body.body, len(body.nodes)]], np.int32), style, posts * (len(posts) > 1))

@@ -10,6 +10,7 @@ from pagekin.engine.document.tags import TEXT
 from pagekin.engine.document.tree import Document
 from pagekin.engine.document.writing.writer import one_line
 from pagekin.engine.extraction.metadata.dates import DateReader, is_other_date
+from pagekin.engine.extraction.threads.signs import MARKED_NAME
 from pagekin.engine.extraction.threads.splitting import Sign, Thread
 
 LONGEST_SHOWN = 36
@@ -23,6 +24,7 @@ _NOT_NAME = re.compile(
     |like|follow|edit|\w+\ (?:author|starter)|(?:view|send|find|read|improve|show)\ .*)\W*$""",
     re.IGNORECASE | re.VERBOSE,
 )
+_OTHER_LABEL = re.compile(r"(?i)(?:\b(?:title|subject|topic|forum|titel|titre|tags?)\s*:|\b(?:in|under))\s*$")
 # What a date may be that names no day for certain: "3 weeks ago", "Today, 10:15", "March 27", "2y".
 _LOOSE_DATE = re.compile(r"(?:\S+ ){0,3}\S{0,4}\d\S{0,9}(?: \S+){0,5}|\w+(?: \w+){0,3}")
 _WHOLE = re.compile(r"\d\d?[-/]\d\d?[-/]\d\d|\d:\d\d ?[ap]m|\d \w+ ago", re.IGNORECASE)
@@ -80,11 +82,22 @@ def _authors(document: Document, posts: list[list[Sign]]) -> list[tuple[str, int
     for signs in posts:
         named = [sign for sign in signs if sign.as_name]
         ranked = sorted(
-            (0.3 * min(at, 8) - sign.as_name - worth[sign.place], sign.node) for at, sign in enumerate(named)
+            (0.3 * min(at, 8) - sign.as_name - worth[sign.place], sign.node, sign.as_name)
+            for at, sign in enumerate(named)
         )
-        names = ((_name(one_line(document, node)), node) for _, node in ranked[:4])
+        names = (
+            (_name(one_line(document, node)), node)
+            for _, node, as_name in ranked[:4]
+            if as_name >= MARKED_NAME or not _OTHER_LABEL.search(_before(document, node))
+        )
         authors.append(next((each for each in names if not _NOT_NAME.match(each[0])), ("", 0)))
     return authors
+
+
+def _before(document: Document, text: int) -> str:
+    """The text just before a text's element."""
+    start, stop, *_, tag, _ = document.nodes.item(text - 2)
+    return document.decoded(start, stop) if tag == TEXT and stop - start < LONGEST_SHOWN else ""
 
 
 @lru_cache(1024)

@@ -6,7 +6,7 @@ from pagekin.engine.document.nodes import BLANK, UNSEEN, Record, attribute_of
 from pagekin.engine.document.parsing import skip_spaces
 from pagekin.engine.document.tags import EMPHASIS, HEADING, TAG, TEXT, TRAITS, keys_of
 from pagekin.engine.encoding.scanner.intrinsics import ORIGIN, byte_at
-from pagekin.engine.encoding.scanner.keys import pair_key, text_key
+from pagekin.engine.encoding.scanner.keys import name_key, pair_key, text_key
 from pagekin.engine.extraction.metadata import marks
 from pagekin.engine.extraction.metadata.marks import kind_of, marks_of, marks_of_line, numbers_in, place_of
 from pagekin.kernels.arrays import Array, Bools, Bytes, Int64s
@@ -26,8 +26,8 @@ LONGEST_LINE, LONGEST_DATE, LONGEST_NAME = 300, 120, 48  # Letters, then bytes.
 MARKED_NAME = 4  # With so much, the markup says that a text is a name.
 HEADER = 15  # The blocks of a post that may come before its text.
 SMALL = 24  # Nodes. A larger element does not say what each of its texts is.
-_TIME, _ABBR, _A = TAG["time"], TAG["abbr"], TAG["a"]
-_DATETIME, _TOOLTIP = keys_of("datetime title")
+_TIME, _IMG, _A = TAG["time"], TAG["img"], TAG["a"]
+_DATETIME, _TOOLTIP, _ALT = keys_of("datetime title alt")
 _OF_PERSON = marks.AUTHOR | marks.PROFILE | marks.USER
 _COLON, _SPACE = b": "
 
@@ -119,6 +119,7 @@ def find_signs(
     outside links that come before it. Quotations hold no signs.
     """
     said, count, number, letters, quote_end = facts[0], 0, 0, 0, 0
+    portrayed = ORIGIN  # The key of the first text of a picture since the last text.
     for node in range(len(nodes)):
         record = nodes[node]
         while number < len(blocks) and blocks[number]["stop"] <= node:
@@ -132,15 +133,20 @@ def find_signs(
             said[node], facts[1, node] = marks_of(page, record, attributes), kind_of(page, record, attributes)
             if said[node] & marks.QUOTE and record["end"] - node < 20 * SMALL:
                 quote_end = max(quote_end, record["end"] + ORIGIN)
+            if record["tag"] == _IMG and not portrayed:
+                start, stop = attribute_of(record, attributes, _ALT)
+                portrayed = name_key(page, start, stop) * (0 < stop - start <= LONGEST_NAME)
             start, stop = _stamp_of(page, nodes, attributes, node + ORIGIN)
             if stop:
                 as_date = 5 + (record["tag"] == _TIME) - 4 * (said[node] & marks.UPDATED != 0)
             owner = node
         else:
             start, stop = _trimmed(page, record)
+            is_portrayed, portrayed = portrayed != 0 and portrayed == name_key(page, start, stop), ORIGIN
             if block["letters"] > LONGEST_LINE or stop - start > LONGEST_DATE:
                 continue
             as_name, around, owner = _as_name(nodes, said, node)
+            as_name += 2 * (is_portrayed and as_name == 0)  # An avatar names its owner.
             as_date = _as_date(page, start, stop)
             is_marked = around & (marks.DATE | marks.PUBLISHED) != 0 and block["digits"] > 0
             as_date += (as_date > 0 or stop - start < 20) * is_marked

@@ -1,5 +1,6 @@
 """Dividing a page into posts. In any language, each has a date or a name in the same markup."""
 
+import re
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from pagekin.engine.document.tags import HEADING, KEYS, TAG, TRAITS
 from pagekin.engine.document.tree import Document
+from pagekin.engine.document.writing.writer import one_lines
 from pagekin.engine.extraction.metadata import marks
 from pagekin.engine.extraction.threads.signs import (
     MARKED_NAME,
@@ -22,6 +24,8 @@ GROUPS_TRIED, LEVELS_ABOVE = 12, 3
 FULL_POST = 120  # Letters. A longer post is no more of a post.
 OTHER_TEXT, POST_COST = 0.4, 0.1  # In the score of a division, where a whole post of main text has 1.
 LEAST_OPENING = 20  # Letters.
+LEAST_TITLE, LEAD = 11, 60  # Letters: of a title that no markup calls one, and of text before it.
+_REPLY = re.compile(r"(?i)^(?:\w{1,8} ?[:：] ?)+")  # A reply may repeat the thread's title, after "Re:".
 MOST_OF_TEXT, SOMETIMES_TWICE = 0.75, 1.2
 _BARE_PARAGRAPH = KEYS[TAG["p"]]
 
@@ -212,20 +216,37 @@ class Thread:
         return bool(3 * np.count_nonzero(is_wordy) > len(sizes)) and not self._are_summaries()
 
     def _are_summaries(self) -> bool:
-        """Whether most have a linked heading of their own, as on a blog's front page."""
-        blocks, nodes = self.document.blocks, self.document.nodes
-        linked = blocks[(blocks["linked"] == blocks["letters"]) & (blocks["words"] > 2)]
-        holders = nodes["parent"][linked["element"]]
-        titles = linked[
-            (TRAITS[nodes["tag"][holders]] | TRAITS[nodes["tag"][linked["element"]]]) & HEADING != 0
-        ]
-        titles = titles[np.unique(titles["key"], return_index=True)[1]]
-        posts = np.searchsorted(self.starts, titles["first"], "right") - 1
-        is_inside = (posts >= 0) & (titles["first"] < self.stops[posts])
-        titled, sizes = len(set(posts[is_inside].tolist())), titles["letters"][is_inside]
-        # A reply may repeat the thread's title, after "Re:".
-        are_own = titled > 2 or (titled == 2 and np.ptp(sizes) > len("Re: "))
-        return bool(are_own and titled > len(self.starts) / 2)
+        """Whether most open with a linked title of their own, as in a blog's or a forum's index."""
+        document, blocks, nodes = self.document, self.document.blocks, self.document.nodes
+        is_title = (blocks["links"] == 1) & (5 * blocks["linked"] >= 4 * blocks["letters"])
+        is_title &= 2 * blocks["digits"] < blocks["letters"]
+        is_title[self._signs["block"][(self._dated > 1) | (self._named > MARKED_NAME)]] = False
+        titles = blocks[is_title]
+        elements, posts = titles["element"], np.searchsorted(self.starts, titles["first"], "right") - 1
+        holders = nodes["parent"][elements]
+        is_heading = (TRAITS[nodes["tag"][holders]] | TRAITS[nodes["tag"][elements]]) & HEADING != 0
+        is_marked = is_heading | ((self.marks[elements] | self.marks[holders]) & marks.TITLE != 0)
+        is_long = np.where(
+            is_marked,
+            titles["letters"] > LEAST_TITLE // 2,
+            (titles["words"] > 2) & (titles["letters"] >= LEAST_TITLE),
+        )
+        # A link in a signature comes after the post's text.
+        before = self._text[titles["first"]] - self._text[self.starts[posts]]
+        is_opening = is_heading | (
+            before <= np.minimum(self._text[self.stops[posts]] - self._text[titles["first"]], LEAD)
+        )
+        wanted = is_long & is_opening & (posts >= 0) & (titles["first"] < self.stops[posts])
+        if 2 * np.count_nonzero(wanted) <= len(self.starts):
+            return False
+        own: dict[int, dict[str, int]] = defaultdict(dict)  # By kind of element: each title's post.
+        lines = one_lines(document, elements[wanted].tolist())
+        for kind, post, line in zip(
+            self.kinds[holders[wanted]].tolist(), posts[wanted].tolist(), lines, strict=True
+        ):
+            own[kind].setdefault(_REPLY.sub("", line)[:LEAD], post)
+        titled = max(len(set(each.values())) for each in own.values())
+        return titled > max(len(self.starts) / 2, 1)
 
     def bodies(self, bylines: Array) -> list[int]:
         """The element that holds each post's text, or 0. It holds none of the sorted nodes `bylines`.

@@ -26,6 +26,7 @@ from pagekin.engine.extraction.metadata.dates import DateReader
 from pagekin.engine.extraction.metadata.titles import squeezed
 from pagekin.engine.extraction.text.scoring import main_blocks
 from pagekin.engine.extraction.threads.bylines import are_plausible, read_bylines
+from pagekin.engine.extraction.threads.preloaded import MOST_SHOWN, preloaded_posts
 from pagekin.engine.extraction.threads.signs import has_dates_alike
 from pagekin.engine.extraction.threads.splitting import Signs, Thread
 from pagekin.engine.extraction.typed.things import plain_text
@@ -50,12 +51,28 @@ def read_posts(document: Document, taught: Callable[[], list[dict[str, Any]]] = 
         reader = DateReader("", document.url, document.markup)
         found = (row for row in taught() if "date" in row)
         rows = (row | {"date": reader.declared(row["date"]) or row["date"]} for row in found)
+        declared = max(declared, [] if shown else _preloaded(document), key=len)
         return declared or [row for row in rows if row.keys() >= {"text", "author"}]
     known = {squeezed(row["text"][: 2 * COMPARED])[:COMPARED]: row for row in declared}
     for row in shown if known else ():
         same = known.get(squeezed(row["text"][: 2 * COMPARED])[:COMPARED], {})
         row |= {name: same[name] for name in ("author", "date", "link") if same.get(name)}
     return shown
+
+
+def _preloaded(document: Document) -> list[dict[str, Any]]:
+    blocks = document.blocks
+    if (blocks["letters"] - blocks["linked"]).sum() > 2 * MOST_SHOWN or not (
+        found := preloaded_posts(document)
+    ):
+        return []
+    stops = [*(start for start, _, _ in found.posts[1:]), len(found.document.nodes)]
+    texts = (
+        write(found.document, np.array([[post[0], stop]]), Style())
+        for post, stop in zip(found.posts, stops, strict=False)
+    )
+    rows = zip(found.posts, texts, strict=True)
+    return [{"author": author, "date": date, "text": text} for (_, author, date), text in rows if text]
 
 
 def shown_posts(document: Document) -> list[dict[str, Any]]:
@@ -90,7 +107,7 @@ def _posts_of(thread: Thread) -> list[dict[str, Any]]:
             link = _permalink(document, start, body, byline.date_node, own.tolist())
             rows.append({"author": byline.author, "date": byline.date, "text": text, "link": link})
             rows[-1] |= {NODE_KEY: start, BODY: body, AUTHOR: byline.author_node, DATE: byline.date_node}
-    return rows if are_plausible(thread, bylines) else []
+    return rows if 2 * len(rows) > len(bylines) and are_plausible(thread, bylines) else []
 
 
 def _text(thread: Thread, body: int) -> str:
