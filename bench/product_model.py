@@ -55,6 +55,7 @@ GUESSES: dict[str, Signs] = {
         "worth of the offer": 2,
         "offer is reduced": 1,
         "offer is in a sentence": -2,
+        "offer is in the headline": -2,
         "offer follows cards": -2,
         "button to buy": 2,
         "button by the offer": 1.5,
@@ -63,10 +64,12 @@ GUESSES: dict[str, Signs] = {
         "sold out": 1.5,
         "has a code": 1.5,
         "sorting or filters": -1.5,
+        "counts or sorts results": -2,
         "cards": -1.5,
         "cards follow the headline": -2,
         "stated to be a product": 3.5,
         "stated to be an article": -1,
+        "declares an article or a recipe": -1.5,
         "path of a product": 2,
         "path of a list": -2,
         "class of a product": 2,
@@ -119,7 +122,7 @@ def product_pages() -> list[Page]:
         | {"is_product": True, "prices": list(map(float, page["fields"].get("price", []))), "set": "zyte"}
         for page in read_pages(DATA / "zyte-products.jsonl.zst")
     ]
-    for name in ("wcxb", "page-types", "news"):
+    for name in ("wcxb", "page-types", "news", "recipes"):
         counts = Counter[tuple[str, str]]()
         for page in read_pages(DATA / f"{name}.jsonl.zst"):
             counts[key := (page["site"], page["label"])] += 1

@@ -2,9 +2,10 @@
 
 import re
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import Path
+from statistics import mean
 from typing import Any
 
 import pagekin
@@ -13,6 +14,7 @@ from bench.harness import DATA, PAGEKIN, Report, best_process, parser, read_page
 from bench.metadata import Page, words
 from bench.product_model import cases_of, document_of, fits_by_fold, fold_of, product_pages
 from pagekin.engine.extraction.typed.products import read_products
+from pagekin.engine.extraction.typed.weighing import Signs
 
 Row = dict[str, Any]
 SAME_TEXT = 0.8  # The F1 of a post's words at which it is the labelled one.
@@ -93,6 +95,21 @@ def report_left_out(report: Report) -> None:
         score = field_f1("price", [{"fields": {"price": page["prices"]}} for page in own], rows)
         what = f"{name}, sites left out{'' if declaring else ', declarations removed'}: F1 of prices"
         report.figure(what, score, at_least=0.85 if declaring else None, pages=len(own))
+    report_kinds(report, pages, fits)
+
+
+def report_kinds(report: Report, pages: list[Page], fits: list[dict[str, Signs]]) -> None:
+    """How many products each kind of WCXB's pages gives. Some of its shops' pages are empty shells."""
+    counts = defaultdict(list)
+    for page in pages:
+        if page["set"] == "wcxb":
+            counts[page["label"]].append(
+                len(read_products(document_of(page), {}, fits[fold_of(page["site"])]))
+            )
+    for wanted, label in enumerate(("article", "product", "collection")):
+        share = mean(min(count, 2) == wanted for count in counts[label])
+        what = f"wcxb, sites left out: {label} pages that give {('none', 'one', 'several')[wanted]}"
+        report.figure(what, share, pages=len(counts[label]))
 
 
 def labelled_cards(page: Page) -> set[tuple[str, float]]:

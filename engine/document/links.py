@@ -24,7 +24,7 @@ _CANDIDATE = re.compile(r"([^\s,]\S*)(?:(?<=,)|\s+([0-9]{1,9}(?:\.[0-9]+)?)?[^,]
 _NO_ADDRESS = re.compile(r"\s*(?:data:|about:|blob:|#|$)", re.IGNORECASE)
 _STAND_IN = re.compile(
     r"\.(?:gif|png|svg)(?:(?<=\bblank....)|(?<=\bspacer....)|(?<=\bplaceholder....)"
-    r"|(?<=\btransparent....)|(?<=\b1x1....))"
+    r"|(?<=\btransparent....)|(?<=\b1x1....)|(?<=/empty....))"
 )
 _IGNORED = re.compile("[\t\n\r]")
 _EDGES = "".join(map(chr, range(33)))

@@ -119,3 +119,44 @@ def test_bare_numbers_are_prices_only_where_the_page_shows_it(head, path, name, 
     rows = products(f"<table>{head}{''.join(lines)}</table>")
     wanted = [(f"{COLOURS[n]} {name}", n + 120, currency) for n in range(4) if currency is not None]
     assert [(row["name"], row["price"], row["currency"]) for row in rows] == wanted
+
+
+def test_a_filter_of_prices_does_not_make_a_listing_one_product():
+    filters = "<p>6 results<p>Price<p class=price>$0 - $50"
+    rows = products(f"<h1>Cups</h1>{filters}<ul>{''.join(map(card, range(6)))}</ul>")
+    assert [row["price"] for row in rows] == [n + 10.5 for n in range(6)]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f"<h1>The jug that sold for $499</h1><p>{STORY * 9}",
+        f"<h1>Jugs</h1><div><a href=/ad><img src=/a.jpg>Pay off $10,000 of debt</a></div><p>{STORY * 30}",
+    ],
+)
+def test_a_sum_in_the_news_is_no_product(body):
+    assert products(body) == []
+
+
+def test_a_card_has_its_own_picture_name_and_code_and_a_banner_is_none():
+    cards = "".join(
+        f"""<li class=item><a href=/p/{n}><img src=/icons/new.svg><img src=/{n}.jpg></a>
+        <p>{COLOURS[n]} cup SKU: C{n}<p>${n + 1}.50<h3><a href=/p/{n}>Check price at shop {n}</a></h3>"""
+        for n in range(5)
+    )
+    banner = "<li class=item><a href=/sale><img src=/sale.jpg></a><p>Spring sale<p>All week<h3>Hurry</h3>"
+    rows = products(f"<h1>Cups</h1><ul>{cards}{banner}</ul>")
+    assert [(row["name"], row["sku"], row["image"]) for row in rows] == [
+        (f"{COLOURS[n]} cup", f"C{n}", f"https://pots.example/{n}.jpg") for n in range(5)
+    ]
+
+
+def test_labels_are_no_part_of_a_name_or_a_description():
+    (row,) = products(
+        f"""<meta property=og:title content="Tall blue stoneware jug"><meta property=og:brand content=$brand>
+        <div itemscope itemtype=https://schema.org/Product>
+        <h1 itemprop=name><span>About </span>Tall blue stoneware jug</h1><p class=price>$14.00</p>{BUTTON}
+        <div class=description><h2>Product description</h2><p>{STORY}</div></div>"""
+    )
+    assert (row["name"], row["description"]) == ("Tall blue stoneware jug", STORY.strip())
+    assert "brand" not in row

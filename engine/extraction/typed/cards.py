@@ -24,7 +24,7 @@ from pagekin.engine.extraction.typed.offers import (
     without_lead,
 )
 from pagekin.engine.extraction.typed.prices import CURRENT, OLD
-from pagekin.kernels.arrays import Bools
+from pagekin.kernels.arrays import Array, Bools
 
 MOST_PRICES, MOST_LINES = 6, 40  # Of one card. A larger record is a row or a section.
 MOST_WORDS = 8  # Of a price's line. A headline may name a sum too.
@@ -35,6 +35,12 @@ _NO_LINK = ("#", "javascript:", "mailto:")
 _ACTIONS = ("add-to-cart", "/cart", "wishlist", "compare")
 _WORD = re.compile(r"[^\W_]{2,}")
 _COMMAND = re.compile(r"(?i)(?:shop|view|buy|check|see|quick|add|select|choose|read|learn|save)\b")
+_CALL = re.compile(
+    r"""(?ix)(?:check|see|view|get|shop|buy|learn|read)\ (?:\w+\ )?
+    (?:prices?|deals?|offers?|now|at|on|started|details|more)\b"""
+)
+_OWN_CODE = re.compile(r"(?i)[ ,|–-]+(?:sku|item ?#|art\.?-?nr\.?):? ?(\S*\d\S*)$")
+_ICON = re.compile(r"(?i)\.svg(?:$|\?)|[/_-](?:icons?|badges?|logo)[/_.-]")
 _OF_OTHERS = re.compile(
     r"""(?:you|customers|people|others)\b.*\b(?:also|like|interested)|(?:related|similar)\b|recently\ viewed
     |frequently\ bought|complete\ (?:the|your)\ look|pairs?\ well|ähnliche|zuletzt\ angesehen
@@ -98,10 +104,10 @@ class Cards:
         before = without_lead(before)
         return before if len(before) >= LEAST_NAME and not is_label(before) else ""
 
-    def lone_card(self, offers: list[Offer], headline: int) -> tuple[int, range] | None:
+    def lone_card(self, offers: list[Offer], headline: int, kept: Bools) -> tuple[int, range] | None:
         """The small element around the first price that has a linked picture, and not the page's headline."""
         block = offers[0].block if offers else 0
-        if not 0 <= headline < block < headline + MOST_LINES // 2:
+        if not 0 <= headline < block < headline + MOST_LINES // 2 or self._prose(kept).sum() > ARTICLE:
             return None
         for node in self._document.lineage(self._document.blocks["element"].item(block)):
             (blocks,) = self._lines.blocks_in(np.array([node]))
@@ -123,8 +129,7 @@ class Cards:
 
     def main(self, kept: Bools) -> list[tuple[int, range]]:
         """The cards that the page is for. In a slider or beside an article, they must be its main text."""
-        blocks, lists, sliders = self._document.blocks, [], []
-        prose = (blocks["letters"] - blocks["linked"]) * kept
+        prose, lists, sliders = self._prose(kept), [], []
         is_article = bool(self.lists) and prose.sum() - prose[list(self.blocks)].sum() > ARTICLE
         for cards in self.lists:
             bits, (first, last) = self._lines.said[cards[0][0]], (cards[0][1].start, cards[-1][1].stop)
@@ -141,6 +146,9 @@ class Cards:
         kinds = {self._kind(node) for node, _ in longest}
         lists = [each for each in lists if len(each) >= LEAST_LIST or self._kind(each[0][0]) in kinds]
         return sorted((card for each in lists for card in each), key=lambda card: card[0])
+
+    def _prose(self, kept: Bools) -> Array:
+        return (self._document.blocks["letters"] - self._document.blocks["linked"]) * kept  # type: ignore[no-any-return]
 
     def _kind(self, node: int) -> str:
         return self._document.attributes_of(node).get("class", "").partition(" ")[0]
@@ -169,6 +177,8 @@ class Cards:
         for block in blocks:
             bits, text = lines.marks[block], self._inline_name(block) or lines.texts[block]
             is_price = block in lines.prices and text is lines.texts[block]
+            if _CALL.match(text):
+                continue
             if len(text) > 1 and (not is_price or (bits & marks.IN_HEADING and len(text) > 20)):
                 words = _WORD.findall(text.lower())
                 score = (
@@ -213,16 +223,21 @@ class Cards:
         }
         for column, mark in (("brand", marks.BRAND), ("description", marks.DESCRIPTION)):
             row[column] = next((lines.text(block) for block in others if lines.marks[block] & mark), "")
-        images = sorted(
-            self._within(self._images, node), key=lambda each: document.nodes["flags"].item(each) & UNSEEN
-        )
-        for image in images:
+        row["image"], described = self._picture(node)
+        row["name"] = row["name"] or described
+        if code := _OWN_CODE.search(row["name"]):
+            row["name"], row["sku"] = row["name"][: code.start()], code[1]
+        row = {name: value for name, value in row.items() if value}
+        return row | priced(lines, offers, first_current(offers))
+
+    def _picture(self, card: int) -> tuple[str, str]:
+        """The address and the text of the first that is no icon, and is shown if any is."""
+        document, icon = self._document, ("", "")
+        images = self._within(self._images, card)
+        for image in sorted(images, key=lambda each: document.nodes["flags"].item(each) & UNSEEN):
             if address := image_address(document, image):
-                row["image"], row["name"] = (
-                    address,
-                    row["name"] or document.attributes_of(image).get("alt", ""),
-                )
-                break
-        return {name: value for name, value in row.items() if value} | priced(
-            lines, offers, first_current(offers)
-        )
+                found = address, " ".join(document.attributes_of(image).get("alt", "").split())
+                if not _ICON.search(address):
+                    return found
+                icon = icon if icon[0] else found
+        return icon

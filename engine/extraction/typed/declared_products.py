@@ -140,4 +140,4 @@ def open_graph_product(meta: dict[str, str]) -> Row:
     row: Row = {name: next((meta[key] for key in keys if key in meta), "") for name, keys in _META.items()}
     row["price"], row["old_price"] = declared_amount(row["price"]), declared_amount(row["old_price"])
     row["availability"] = availability_named(row["availability"])
-    return {name: value for name, value in row.items() if value}
+    return {name: value for name, value in row.items() if value and not _is_placeholder(value)}

@@ -38,7 +38,7 @@ _ROWS, _SLOTS = stem_table(
         FOOT: "footer",
         SLIDER: "swiper carousel slick slider splide featured",
         ASIDE: """related upsell up-sell rosssell oss-sell recommen similar viewed sidebar minicart ini-cart
-            ini_cart widget_ megamenu mega-men sponsor drawer""",
+            ini_cart enu-cart der-cart widget_ megamenu mega-men sponsor drawer""",
     }
 )
 LONGEST_LINE = 250  # Letters. A longer block has no text here.

@@ -32,6 +32,7 @@ _AFTER_OTHER = re.compile(
 )
 _LEAD = re.compile(rf"{PRICE_WORDS}|\b(?:from|at|as|only|now|sale|for|buy|to|ab|de|dès|desde|da|vanaf|от)$")
 _FROM = re.compile(r"(?i) (?:(?:starting )?(?:from|at)|ab|dès|desde|vanaf|от)$")
+_RANGE = re.compile(r"\d\W{0,4}(?:[-–—~]| to | bis )\W{0,4}\d")
 _DISCOUNT = re.compile(r"(\d\d?) ?%")
 _CONDITION = re.compile(
     r"(?i)\b(?:vat|tax|gst|mwst|ust|tva|iva|btw|moms|netto|ht|ндс|subscri\w+|members?|code)\b"
@@ -76,6 +77,8 @@ def offers_in(lines: Lines, blocks: Iterable[int]) -> list[Offer]:
         if block not in lines.prices or lines.marks[block] & (marks.EXTRA | marks.PRICE) == marks.EXTRA:
             continue
         text, at = lines.texts[block], 0
+        if not lines.prices[block][0].amount and _RANGE.search(text):  # A filter, as no price starts at 0.
+            continue
         for amount, sign, start, stop in lines.prices[block]:
             label, at = text[at:start].lower(), stop
             above = lines.texts[block - 1] if start <= 1 and block else ""
@@ -108,7 +111,7 @@ def priced(lines: Lines, offers: list[Offer], chosen: Offer | None) -> Row:
     if chosen is None:
         return {}
     near = [each for each in offers if abs(each.block - chosen.block) <= NEAR and each.sign == chosen.sign]
-    is_range = bool(re.search(r"\d\W{0,4}(?:[-–—~]| to | bis )\W{0,4}\d", lines.texts[chosen.block]))
+    is_range = bool(_RANGE.search(lines.texts[chosen.block]))
     around = " ".join(lines.texts[max(chosen.block - 2, 0) : chosen.block + 3])
     for percent in map(int, _DISCOUNT.findall(around)) if len(near) > 1 else ():
         for each in near:  # A discount that the page states shows which two prices belong together.
@@ -139,7 +142,7 @@ def labelled_values(lines: Lines, blocks: Iterable[int]) -> Row:
     """The `sku` and the `brand`, where a label names them."""
     row: Row = {}
     for found in _LABELLED.finditer("\n".join(lines.text(block) for block in sorted(blocks))):
-        value = found["value"].strip().rstrip("〉】]")
+        value = found["value"].strip(" \u200e\u200f").rstrip("〉】]")
         if not found["sku"] or any(map(str.isdigit, value)) or "-" in value:
             row.setdefault("sku" if found["sku"] else "brand", value)
     return row

@@ -1,5 +1,6 @@
 """A product page's own product, or each product of a listing."""
 
+import re
 from collections.abc import Mapping
 from math import isclose
 
@@ -10,7 +11,7 @@ from pagekin.engine.document.links import absolute, image_address
 from pagekin.engine.document.tags import TAG
 from pagekin.engine.document.tree import Document
 from pagekin.engine.document.writing.writer import one_line
-from pagekin.engine.extraction.metadata.clues import PAGE_TITLE
+from pagekin.engine.extraction.metadata.clues import PAGE_TITLE, TOP_HEADING
 from pagekin.engine.extraction.metadata.notes import note_of
 from pagekin.engine.extraction.metadata.reading import metadata_from
 from pagekin.engine.extraction.metadata.titles import SEPARATOR
@@ -31,6 +32,9 @@ from pagekin.engine.templates.notes import purpose_by_title
 
 COLUMNS = "name price currency old_price availability sku brand image link description"
 _JOB = type_words(["JobPosting"])
+_CAPTION = re.compile(
+    r"(?i)(?:\w+ )?\w*(?:descri|beschreibung|beschrijving|описание|overview|details)\w*(?: \w+){0,2}:?"
+)
 _SLIPS = (100, 0.001)  # A declared price may be in cents, or have a point between its thousands.
 
 
@@ -67,13 +71,8 @@ def _rows(shop: Shop, taught: Row, weights: Mapping[str, Signs]) -> list[Row]:
         return []
     if shop.headline >= 0 and purpose_by_title(shop.lines.text(shop.headline)) == "cart":
         return []
-    lone = (
-        None
-        if cards
-        else shop.cards.lone_card(
-            [each for each in shop.offers if not shop.is_aside(each.block)], shop.headline
-        )
-    )
+    offers = [each for each in shop.offers if not shop.is_aside(each.block)]
+    lone = None if cards else shop.cards.lone_card(offers, shop.headline, shop.kept)
     if not (lone and (offer is None or offer.block in lone[1])) and looks_like_one():
         return [_own_row(shop, given, offer)]
     return _listing(shop, [lone] if lone else cards) or shop.price_list
@@ -91,7 +90,10 @@ def _own_row(shop: Shop, given: Row, offer: Offer | None) -> Row:
         is_named = name == shop.clues.texts[PAGE_TITLE] or name.endswith(tags.get("og:site_name", "\0"))
         is_title = is_named and SEPARATOR.match(name, len(heading))
         given = given | {"name": name[: len(heading)]} if is_title else given
-    row = {"name": facts.title, "link": facts.canonical_url or absolute(document, document.url or "")}
+    if given.get("name") == heading and facts.title and heading.endswith(facts.title):
+        given = given | {"name": facts.title}  # The heading has a label before the name.
+    name = heading if _is_name(shop, heading, facts.title) else facts.title
+    row = {"name": name, "link": facts.canonical_url or absolute(document, document.url or "")}
     row["availability"] = availability_shown(lines.texts[block] for block in near)
     row["availability"] = row["availability"] or ("InStock" if shop.buttons else "")
     row |= labelled_values(lines, shop.own_blocks)
@@ -104,6 +106,15 @@ def _own_row(shop: Shop, given: Row, offer: Offer | None) -> Row:
     if "description" not in given:
         row["description"] = _description(shop) or tags.get("og:description") or tags.get("description", "")
     return {name: value for name, value in row.items() if value} | priced(lines, shop.offers, offer) | given
+
+
+def _is_name(shop: Shop, heading: str, title: str) -> bool:
+    """Whether a heading is a better name than a title that is worded for search engines, or is a slogan."""
+    texts, words = shop.clues.texts, heading.lower().split()
+    stated = texts[PAGE_TITLE].lower().split()
+    is_shown = title == texts[TOP_HEADING] and not set(stated).isdisjoint(title.lower().split())
+    is_stated = words[:1] == stated[:1] or (words == stated[1 : 1 + len(words)] and not heading[:1].islower())
+    return not is_shown and len(words) > 1 and is_stated
 
 
 def _agreed_price(shop: Shop, given: Row, best: Offer | None) -> Row:
@@ -139,7 +150,10 @@ def _description(shop: Shop) -> str:
     own, words = set(shop.own_blocks) - {shop.headline}, shop.document.blocks["words"]
     for node, blocks in zip(called.tolist(), shop.lines.blocks_in(called), strict=True):
         if own.issuperset(blocks) and words[blocks.start : blocks.stop].max(initial=0) > 7:
-            return one_line(shop.document, node)
+            caption = shop.lines.text(blocks.start)
+            return one_line(shop.document, node).removeprefix(
+                f"{caption} " * bool(_CAPTION.fullmatch(caption))
+            )
     return ""
 
 
@@ -147,7 +161,8 @@ def _listing(shop: Shop, cards: list[tuple[int, range]]) -> list[Row]:
     """A slider repeats its cards, so each link counts once."""
     declared = [*shop.listed, *shop.declared] if cards or len(shop.declared) > 1 or shop.listed else []
     rows = [shop.cards.read(*card) for card in cards]
-    if not rows:
+    rows = _without_strays(rows)
+    if not cards:
         rows = [row for row in declared if not shop.lines.said[row.get(NODE_KEY, 0)] & marks.ASIDE]
     known = {row[key]: row for key in ("name", "link") for row in declared if key in row}
     found: dict[object, Row] = {}
@@ -161,6 +176,16 @@ def _listing(shop: Shop, cards: list[tuple[int, range]]) -> list[Row]:
                 (row.get("link"), row["name"]), row | same | ({"price": row["price"]} if is_cut else {})
             )
     return list(found.values())
+
+
+def _without_strays(rows: list[Row]) -> list[Row]:
+    """A card with no price may be a banner. A product has a stock, or a picture and a link like the rest."""
+
+    def form(row: Row) -> tuple[int, bool]:
+        return row.get("link", "").partition("?")[0].rstrip("/").count("/"), "image" in row
+
+    forms = {form(row) for row in rows if "price" in row and "image" in row}
+    return [row for row in rows if "price" in row or "availability" in row or form(row) in forms]
 
 
 def _from_rules(taught: Row) -> Row:

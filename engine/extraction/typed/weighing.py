@@ -12,6 +12,7 @@ from typing import TypeAlias
 
 import orjson
 
+from pagekin.engine.document.declared import may_declare, type_words
 from pagekin.engine.extraction.metadata import clues
 from pagekin.engine.extraction.typed import lines as marks
 from pagekin.engine.extraction.typed.cards import LEAST_LIST
@@ -25,12 +26,19 @@ SHIPPED = Path(__file__).with_name("weights.json")
 WEIGHTS: dict[str, Signs] = orjson.loads(SHIPPED.read_bytes())
 _IN_CODE = re.compile(rb"""rice(?:[-_]?[aA]mount)?\\?["']?\s?[:=]\s?\\?["']?(\d{1,9}(?:\.\d\d?)?)""")
 _PRODUCT_PATH = re.compile(
-    r"(?i)/(?:produ[ckt]t?[os]?|produit|prodotto|prod|p|pd|dp|ip|item|itm|goods|tovar|artikel|listing)[/-]."
+    r"(?i)/(?:produ[ckt]t?[os]?|produit|prodotto|prod|p|pd|dp|ip|item|itm|goods|tovar|artikel|listing)[/-]"
+    r"(?![ck]ategor|tag/|brand/)."
     r"|[?&](?:product_?id|products_id|pid|sku|item_?id|variant)=|-p-?\d{3}"
 )
 _LIST_PATH = re.compile(
     r"(?i)/(?:collections?|(?:product-)?[ck]ategor\w+|c|search|browse|brands?|tag)(?:[/?.]|$)|[?&](?:q|page|sort)="
     r"|^\w+://[^/]+/?(?:\?|$)"
+)
+_WRITTEN = type_words(["NewsArticle", "BlogPosting", '"Article"', '"Recipe"', "/Recipe"])
+_OF_RESULTS = re.compile(
+    r"""(?ix)(?:showing\ .{0,20})?\(?\d+\ (?:results|products|items|artikel|produkte|ergebnisse|produits
+    |résultats|productos|resultados|prodotti|produtos|producten|товаров)\)?(?:\ found)?$
+    |sort\ by|sortieren|sortierung|trier\ par|ordenar\ por|ordina\ per|sorteer|sortuj|сортиров"""
 )
 _PRODUCT_BODY = re.compile(
     r"(?i)single-product|template-+product|product-?(?:view|page|detail)|page-product\b|pdp"
@@ -121,9 +129,11 @@ def page_signs(shop: Shop, offer: Offer | None, worth: float) -> Signs:
         "offer is reduced": "old_price" in priced(lines, shop.offers, offer),
         "offer is in a sentence": bool(
             offer
-            and len(lines.texts[offer.block].split()) > BARE
+            and len(lines.texts[offer.block].split())
+            > BARE - 2 * (document.blocks["linked"][offer.block] > 0)
             and not lines.marks[offer.block] & marks.PRICE
         ),
+        "offer is in the headline": bool(offer and offer.block == shop.headline),
         "offer follows cards": bool(offer and offer.block >= stop),
         "button to buy": not set(shop.near_blocks).isdisjoint(shop.buttons),
         "button by the offer": bool(
@@ -134,10 +144,12 @@ def page_signs(shop: Shop, offer: Offer | None, worth: float) -> Signs:
         "sold out": availability == "OutOfStock",
         "has a code": "sku" in labelled_values(lines, shop.near_blocks) or bool((said & marks.SKU).any()),
         "sorting or filters": bool((said & marks.SORTING).any()),
+        "counts or sorts results": any(map(_OF_RESULTS.match, lines.texts[start : min(stop, start + BELOW)])),
         "cards": log1p(len(cards)) / 3,
         "cards follow the headline": len(cards) >= LEAST_LIST and stop - start < CLOSE / 2,
         "stated to be a product": kind in ("product", "product.item"),
         "stated to be an article": kind == "article",
+        "declares an article or a recipe": may_declare(document.markup, _WRITTEN),
         "path of a product": is_product_path,
         "path of a list": not is_product_path and bool(_LIST_PATH.search(url)),
         "class of a product": bool(
