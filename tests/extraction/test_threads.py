@@ -75,6 +75,16 @@ def test_other_pages_have_no_posts(item):
     assert posts_of("".join(item.format(n=n, text=text(n)) for n in range(1, 6)))[1] == []
 
 
+def test_the_counts_of_an_index_are_no_posts():
+    rows = "".join(
+        f"""<tr><td><a href=/t/{n}>Seal {n}</a><td><p>{n}21 Replies<p>{n}4000 Views
+        <td>May {n}, 2020 10:15 <a class=username>ada{n}</a>"""
+        for n in range(1, 7)
+    )
+    table = pagekin.extract([{"id": "a", "html": f"<table>{rows}</table>"}], type="post")
+    assert table["status"].tolist() == ["no_match"]
+
+
 @pytest.mark.parametrize(
     "holder", ['<div hidden data-preloaded="{escaped}"></div>', "<script>{plain}</script>"]
 )
@@ -95,3 +105,17 @@ def test_posts_that_are_only_preloaded_are_read(holder):
     assert (
         f"**Bo Li**, 2020-03-11\n\n{text(1).strip()}" in pagekin.extract(pages, format="markdown")["text"][0]
     )
+
+
+def test_a_box_of_recent_posts_and_a_long_signature_are_no_part_of_a_thread():
+    recent = "<nav><div class=entry><p><a class=username>Zed</a><p>May 1, 2024 10:15<p>on a leak</div></nav>"
+    posts = "".join(
+        f"""<div class=entry><a class=username>{name}</a> <i>March 1{n}, 2020 10:15</i>
+        <div class=words>{text(n)}</div><div class=below><div>Logged</div>
+        <div class=signature>{text(n + 4) * 3}</div></div></div>"""
+        for n, name in enumerate(NAMES)
+    )
+    table = pagekin.extract([{"id": "a", "html": f"{recent}<main>{posts}</main>"}], type="post")
+    assert table[["author", "text"]].to_numpy().tolist() == [
+        [name, text(n).strip()] for n, name in enumerate(NAMES)
+    ]

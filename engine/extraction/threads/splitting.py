@@ -152,6 +152,12 @@ class Thread:
             return
         if kind in KEYS:  # It has no class.
             others = others[nodes["parent"][others] == nodes["parent"][self.starts[0]]]
+        if 2 * np.count_nonzero(self._kept[self.stops] > self._kept[self.starts]) > len(self.starts):
+            # A box in the margin may have the same class.
+            lineage = self.document.lineage(self.starts.item(0))
+            around = next(each for each in lineage if nodes["end"].item(each) >= self.stops[-1])
+            is_inside = (around < others) & (others < nodes["end"][around])
+            others = others[is_inside | (self._kept[nodes["end"][others]] > self._kept[others])]
         post = np.searchsorted(self.starts, others) - 1
         is_within = (post >= 0) & (others < self.stops[post])
         # What is within a post is a reply only if that post has its own text and signs before it.
@@ -248,6 +254,12 @@ class Thread:
         titled = max(len(set(each.values())) for each in own.values())
         return titled > max(len(self.starts) / 2, 1)
 
+    def _text_without(self, elements: Array) -> Array:
+        sizes = np.diff(self._text, prepend=0)
+        for start, stop in zip(elements.tolist(), self.document.nodes["end"][elements].tolist(), strict=True):
+            sizes[start + 1 : stop + 1] = 0
+        return sizes.cumsum()
+
     def bodies(self, bylines: Array) -> list[int]:
         """The element that holds each post's text, or 0. It holds none of the sorted nodes `bylines`.
 
@@ -256,9 +268,11 @@ class Thread:
         nodes = self.document.nodes
         elements = np.flatnonzero(self.kinds[self.starts[0] : self.stops[-1]]) + self.starts[0]
         ends, posts = nodes["end"][elements], np.searchsorted(self.starts, elements, "right") - 1
-        sizes, letters = self._text[ends] - self._text[elements], self.letters[ends] - self.letters[elements]
-        is_free = (letters > 0) & (ends <= self.stops[posts]) & (self.marks[elements] & marks.SIGNATURE == 0)
-        is_free &= np.searchsorted(bylines, elements) == np.searchsorted(bylines, ends)
+        is_free = np.searchsorted(bylines, elements) == np.searchsorted(bylines, ends)
+        is_signature = is_free & (self.marks[elements] & marks.SIGNATURE != 0)
+        before = self._text_without(elements[is_signature]) if is_signature.any() else self._text
+        sizes, letters = before[ends] - before[elements], self.letters[ends] - self.letters[elements]
+        is_free &= (letters > 0) & (ends <= self.stops[posts]) & ~is_signature
         elements, posts, sizes, letters = (each[is_free] for each in (elements, posts, sizes, letters))
         bodies = np.zeros(len(self.starts), np.int64)
         if not len(elements):

@@ -2,6 +2,7 @@
 
 import re
 import string
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
@@ -28,7 +29,7 @@ from pagekin.engine.extraction.text.scoring import main_blocks
 from pagekin.engine.extraction.threads.bylines import are_plausible, read_bylines
 from pagekin.engine.extraction.threads.preloaded import MOST_SHOWN, preloaded_posts
 from pagekin.engine.extraction.threads.signs import has_dates_alike
-from pagekin.engine.extraction.threads.splitting import Signs, Thread
+from pagekin.engine.extraction.threads.splitting import LEAST_OPENING, Signs, Thread
 from pagekin.engine.extraction.typed.things import plain_text
 from pagekin.kernels.threads import PYTHON_TURN
 
@@ -38,6 +39,7 @@ _TYPES = ("DiscussionForumPosting", "SocialMediaPosting", "Comment", "UserCommen
 _TYPE_WORDS = type_words(_TYPES)
 _WORDS = (b"Posting", b'Comment"', b'"QAPage"', b'Question"')
 _ONE_COMMENT = re.compile(rb"""omment(?:["'\s]|[-_]{1,2}(?:body|content|text|author))(?<![\s>][Cc]omment.)""")
+_NUMBER, _WORD = re.compile(r"\d[\d,.]*"), re.compile(r"[^\W\d]+")
 (_ID,) = keys_of("id")
 LEAST_TEXT = 10  # Letters.
 COMPARED = 40  # Letters at the start of a text, by which a declared post is known on the page.
@@ -107,7 +109,16 @@ def _posts_of(thread: Thread) -> list[dict[str, Any]]:
             link = _permalink(document, start, body, byline.date_node, own.tolist())
             rows.append({"author": byline.author, "date": byline.date, "text": text, "link": link})
             rows[-1] |= {NODE_KEY: start, BODY: body, AUTHOR: byline.author_node, DATE: byline.date_node}
-    return rows if 2 * len(rows) > len(bylines) and are_plausible(thread, bylines) else []
+    is_thread = 2 * len(rows) > len(bylines) and are_plausible(thread, bylines)
+    return rows if is_thread and _are_written([row["text"] for row in rows]) else []
+
+
+def _are_written(texts: list[str]) -> bool:
+    """Whether they are people's words, and not ranks, or the counts in each row of an index."""
+    if max(len(text.encode()) for text in texts) < LEAST_OPENING:
+        return False
+    form, count = Counter(_NUMBER.sub("0", text[:COMPARED]) for text in texts).most_common(1)[0]
+    return not (count > max(len(texts) / 2, 2) and 0 < len(_WORD.findall(form)) <= form.count("0"))
 
 
 def _text(thread: Thread, body: int) -> str:
