@@ -76,6 +76,8 @@ def kind_asked(kind: str | None, name: object) -> str | None:
         raise UsageError(
             f"type must be product, post or a name from schema.org, such as Recipe; not {name!r}"
         )
+    if found[1].lower() in (f"{PRODUCT}s", f"{POST}s"):
+        raise UsageError(f"there is no type {name!r}; did you mean {found[1].lower()[:-1]}?")
     if kind is not None:
         raise UsageError("give either kind or type, not both")
     return TYPED + found[1]

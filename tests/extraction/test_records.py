@@ -184,3 +184,16 @@ def test_one_pages_records_are_found(layout):
     largest = find_records(document)[0].tolist()
     assert len(largest) == len(links) == len(page["items"])
     assert all(record in document.lineage(link) for record, link in zip(largest, links, strict=True))
+
+
+def test_a_name_of_two_words_is_not_cut_to_the_shape_of_the_examples():
+    names = ["Ada", "Bo", "Cy", "Di Lee", "Eve", "Flo", "Gus", "Hal", "Ivy", "Jo Ann"]
+    rows = "".join(
+        f"""<div class=row><h3>Seal {n}</h3><div class=by><{tag} class=user>{name}</{tag}>
+        <time>{n + 1} May</time></div></div>"""
+        for n, name in enumerate(names)
+        for tag in ["span" if n in (5, 9) else "a"]
+    )
+    examples = [{"id": "a", "title": f"Seal {n}", "by": names[n]} for n in range(3)]
+    table = pagekin.extract([{"id": "a", "html": f"<main>{rows}</main>"}], examples=examples)
+    assert table["by"].tolist() == names

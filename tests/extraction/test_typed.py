@@ -242,7 +242,13 @@ def test_an_article_gives_its_comments_and_not_itself(count):
 
 @pytest.mark.parametrize(
     "options",
-    [{"type": "a b"}, {"type": 3}, {"type": "post", "fields": "auto"}, {"type": "post", "format": "html"}],
+    [
+        {"type": "a b"},
+        {"type": 3},
+        {"type": "products"},
+        {"type": "post", "fields": "auto"},
+        {"type": "post", "format": "html"},
+    ],
 )
 def test_a_wrong_type_is_refused(options):
     with pytest.raises(UsageError, match=r"type|format"):

@@ -11,8 +11,10 @@ import numpy as np
 from pagekin.engine.document.links import absolute
 from pagekin.engine.document.nodes import BLANK, UNSEEN
 from pagekin.engine.document.selectors.steps import (
+    ANY,
     CHILD,
     DESCENDANT,
+    HAS_WORD,
     NEXT,
     TEXT,
     UP,
@@ -218,6 +220,9 @@ def ways_to(scope: Scope, place: Place, many: bool = False) -> list[Way]:
             )
     else:
         ways += (Way(*way) for way in page.ways(place.node, scope.root))
+    if page.tag(place.node) in ("a", "span"):  # A name that is a link in one record may be none in the next.
+        named = [way for way in ways if way.selector.steps and way.selector.steps[-1].test == HAS_WORD]
+        ways += (way._replace(selector=_of_any_tag(way.selector), cost=way.cost + 2) for way in named)
     if many:
         ways += [
             way._replace(selector=each, cost=way.cost + 1) for way in ways for each in _widened(way.selector)
@@ -228,6 +233,10 @@ def ways_to(scope: Scope, place: Place, many: bool = False) -> list[Way]:
         way._replace(selector=way.selector.then(*ending), cost=way.cost + len(ending), skips_unseen=is_shown)
         for way in ways
     ]
+
+
+def _of_any_tag(selector: Selector) -> Selector:
+    return selector._replace(steps=(*selector.steps[:-1], selector.steps[-1]._replace(tag=ANY)))
 
 
 def _widened(selector: Selector) -> Iterator[Selector]:

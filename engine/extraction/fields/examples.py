@@ -21,6 +21,7 @@ PATTERNS_KEPT, MOST_TRIED, MOST_RULES = 3, 80, 5
 COST_OF_A_STEP = 0.004
 COST_OF_COUNTING = 0.6  # For going by position: the pages that only it fills may well lack the field.
 COST_OF_SLIDING = 3  # For each page where it seems to have taken another field's value.
+COST_OF_CUTTING = 0.15  # For cutting words by their shape: a name of one word may have two elsewhere.
 WORTH_OF_SPACING = 0.05  # For giving the examples with their own spaces and case.
 _ADDRESS = re.compile(r"\w+://|\.*/")
 WHOLE_TEXT_VOTES = 12  # Where candidates disagree, one that cuts nothing out is likelier to be right.
@@ -179,6 +180,7 @@ class FieldSearch:
         longer = [len(candidate.on(each.scope)) > len(each.values) for each in self._right[candidate]]
         exact = [candidate.on(each.scope) == each.values for each in self._right[candidate]]
         elsewhere = [example.is_given(candidate.on(example.scope)) for example in self._others]
+        is_cut = bool(candidate.pattern.regex) and not candidate.pattern.is_labelled and not self._many
         return (
             worth / len(values)
             + sum(elsewhere) / max(1, len(elsewhere)) / 2
@@ -186,6 +188,7 @@ class FieldSearch:
             - sum(longer) / len(longer)
             + WORTH_OF_SPACING * sum(exact) / len(exact)
             - COST_OF_COUNTING * self._counts(candidate)
+            - COST_OF_CUTTING * (is_cut and not any(is_numeric for is_numeric, _ in self._kinds))
             - COST_OF_A_STEP * candidate.cost
         )
 

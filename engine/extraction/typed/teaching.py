@@ -88,16 +88,25 @@ def _rules(name: str, teachers: Sequence[tuple[Scope, Values]], sample: Sequence
             items = tuple(value) if isinstance(value, list) else (value,)
             found = [each for item in items[:MOST_ITEMS] for each in places_of(scope, item[:LONGEST_VALUE])]
             found = [each for each in found if _is_for_readers(scope, each.node)]
+            found = [each for each in found if name != "name" or not _is_listed(scope, each.node)]
             examples.append(Example(scope, items, found[: MOST_PLACES * min(len(items), MOST_ITEMS)]))
     if 2 * sum(bool(each.places) for each in examples) <= len(examples):
         return []
     examples = [each for each in examples if each.places]
     rules, given = FieldSearch(examples, sample, [], many).rules(name)
+    is_alone = len({each.values for each in examples}) < 2 and name != "price"
+    if is_alone and any(rule.pattern for rule in rules):  # One value does not show the shape of the others.
+        return []
     return rules if all(map(Example.is_given, examples, given)) else []
 
 
 def _is_for_readers(scope: Scope, node: int) -> bool:
     return scope.page.is_shown(node) and scope.page.document.name(node) != "meta"
+
+
+def _is_listed(scope: Scope, node: int) -> bool:
+    """A name is in the breadcrumbs too, where a deeper category would take its place."""
+    return any(scope.page.tag(each) == "li" for each in scope.page.document.lineage(node))
 
 
 def _post_rules(documents: list[Document], will_save: bool) -> tuple[FieldRule, ...]:
