@@ -160,12 +160,12 @@ class _Likeness:
         has_name = not self._names.isdisjoint(page.names(element))
         if page.tag(element) != self._tag or (len(self._parts) < 2 and self._names and not has_name):
             return False
+        holders = page.document.lineage(element)[1 : 1 + (DEEPEST_REPLY if has_name else 1)]
+        if not any(self._is_in_place(page, each) for each in holders):
+            return False
         parts, least = _parts(page, element), LEAST_ALIKE / (1 + has_name)
         named = {step for step in self._parts if step.test}
-        if any(len(own & parts) < least * len(own) for own in (self._parts, named)):
-            return False
-        holders = page.document.lineage(element)[1 : 1 + (DEEPEST_REPLY if has_name else 1)]
-        return any(self._is_in_place(page, each) for each in holders)
+        return all(len(own & parts) >= least * len(own) for own in (self._parts, named))
 
     def _has_lineage(self, page: Page, parent: int) -> bool:
         own = [(page.tag(node), page.names(node)) for node in page.document.lineage(parent)]

@@ -23,7 +23,7 @@ from pagekin.engine.extraction.typed.shop import Shop
 from pagekin.engine.extraction.typed.things import Type, read_things
 from pagekin.kernels.arrays import Int64s
 
-PAGES_SAMPLED, TEACHERS, WAYS_TRIED = 6, 3, 12
+PAGES_SAMPLED, TEACHERS, LEAST_THREADS, WAYS_TRIED = 6, 3, 2, 12
 MOST_FIELDS, MOST_ITEMS, MOST_PLACES, LONGEST_VALUE = 24, 2, 3, 2000
 _TAUGHT = ("name", "sku", "brand", "image", "description")
 
@@ -34,6 +34,8 @@ def learn_typed(crawl: Crawl, rows: Int64s, kind: str, will_save: bool) -> tuple
     """Unless they are to be saved, rules for declared values are learned only if some page lacks them."""
     name = type_of(kind)
     if name == POST:
+        if len(rows) <= LEAST_THREADS and not will_save:  # No page would be left to learn from them.
+            return ()
         return _post_rules(crawl.documents(crawl.sample(rows, PAGES_SAMPLED)[::-1]), will_save)
     wanted = Type("Product" if name == PRODUCT else name)
     declares = np.array([wanted.is_declared_in(page) for row in rows for page in crawl.pages(row[None])])
@@ -116,7 +118,7 @@ def _post_rules(documents: list[Document], will_save: bool) -> tuple[FieldRule, 
         found.append(posts.shown_posts(document))
         if len(found) == 2 and not any(found):  # The largest pages come first.
             return ()
-    if sum(len(each) > 1 for each in found) < max(len(found) / 2, 2):
+    if sum(len(each) > 1 for each in found) < max(len(found) / 2, LEAST_THREADS):
         return ()
     pages = [(Page(document), rows) for document, rows in zip(documents, found, strict=True) if len(rows) > 1]
     taken = [(Scope(page, row[NODE_KEY]), row) for page, rows in pages[-TEACHERS:] for row in rows[:2]]
