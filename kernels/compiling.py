@@ -40,5 +40,10 @@ def loop(function: F) -> F:
     return _compiled(Step, function, _nrt=False)
 
 
+def rare(function: F) -> F:
+    """A `loop` that takes little of the time. It is never inlined, so LLVM works on it only once."""
+    return _compiled(Step, function, rare=True, forceinline=False, _nrt=False)
+
+
 def _compiled(kind: type, function: F, **options: bool) -> F:
     return function if numba.config.DISABLE_JIT else cast(F, kind(function, error_model="numpy", **options))

@@ -20,7 +20,7 @@ from pagekin.engine.encoding.scanner.intrinsics import ORIGIN, bounded_seeker, b
 from pagekin.engine.encoding.scanner.keys import key_of, name_key
 from pagekin.engine.encoding.scanner.tokenizer import SPACES, is_letter, seek_tag_name_end
 from pagekin.kernels.arrays import Array, Bytes
-from pagekin.kernels.compiling import inline, loop
+from pagekin.kernels.compiling import inline, loop, rare
 
 # The low bits of a hint are a node's flags.
 HIDDEN = 1 << 16  # Until a script shows it.
@@ -126,7 +126,7 @@ _NONE, _BLOCK, _INVISIBLE, _SUPER, _SUB, _THROUGH, _UNTIL, _PRE = words(
 _FIXED_FONTS = words("mono consolas courier menlo")
 
 
-@loop
+@rare
 def has_word(page: Bytes, at: int, stop: int, wanted: Array) -> bool:
     """Whether a word of the text starts with one of those wanted. A capital starts a word, as in `myTab`."""
     before = ORIGIN

@@ -43,7 +43,7 @@ from pagekin.engine.document.tags import (
 from pagekin.engine.encoding.scanner.intrinsics import ORIGIN, bounded_seeker, byte_at, one_of, word_at
 from pagekin.engine.encoding.scanner.keys import text_key
 from pagekin.kernels.arrays import Array, Bytes
-from pagekin.kernels.compiling import inline, loop, loop_kernel
+from pagekin.kernels.compiling import inline, loop, loop_kernel, rare
 
 LEAST_REVEALED = 200  # Bytes of text. A smaller hidden part is a message, and not the page.
 LEAST_FOLDED = 100
@@ -86,13 +86,13 @@ _HASH, _IN_GUTTER = ord("#"), 1 << DIGIT | 1 << FULL_STOP | 1 << SEPARATOR
 _starts_data, _seek_hash, _seek_query = one_of(b"{["), bounded_seeker(b"#"), bounded_seeker(b"?")
 
 
-@loop
+@rare
 def _says(page: Bytes, node: Record, attributes: Array, key: int, wanted: Array) -> bool:
     start, stop = attribute_of(node, attributes, key)
     return has_word(page, start, stop, wanted)
 
 
-@loop
+@rare
 def _survey(page: Bytes, nodes: Array, attributes: Array, before: Array, controlled: Array) -> None:
     """Fills in the bytes of prose `before` each node, and hashes of the ids that controls name."""
     size = skipped_end = ORIGIN
@@ -116,7 +116,7 @@ def _survey(page: Bytes, nodes: Array, attributes: Array, before: Array, control
             controlled[name & CONTROL_SLOTS - 1] = name >> 40
 
 
-@inline
+@rare
 def _is_reached(
     page: Bytes, nodes: Array, attributes: Array, node: int, size: int, controlled: Array
 ) -> bool:
@@ -143,7 +143,7 @@ def _is_reached(
     )
 
 
-@loop
+@rare
 def _first_with(page: Bytes, nodes: Array, node: int, stop: int, bits: int, unwanted: int) -> int:
     """The first text from `node` with a character whose class has one of `bits`, and none `unwanted`."""
     while node < stop:
@@ -168,7 +168,7 @@ def _next_element(nodes: Array, node: int) -> int:
     )
 
 
-@loop
+@rare
 def _find_near(nodes: Array, node: int, traits: int, tag: int) -> int:
     """One of the first nodes of an element that has a trait or the tag; else 0."""
     for inner in range(node, min(node + NEARBY, nodes[node]["end"])):
@@ -177,7 +177,7 @@ def _find_near(nodes: Array, node: int, traits: int, tag: int) -> int:
     return ORIGIN
 
 
-@inline
+@rare
 def _typeset_hints(page: Bytes, nodes: Array, attributes: Array, node: int) -> int:
     """MathJax 2 puts a preview and a rendering before the script that has the source."""
     following = node
@@ -195,7 +195,7 @@ def _typeset_hints(page: Bytes, nodes: Array, attributes: Array, node: int) -> i
     return FORMULA * (is_typeset or _says(page, nodes[node + 1], attributes, _CLASS, _KATEX))
 
 
-@inline
+@rare
 def _hide_glyphs(page: Bytes, nodes: Array, attributes: Array, wrapper: int, end: int) -> None:
     """Placed characters may follow the wrapper of a formula's MathML, hidden from screen readers."""
     copy = _next_element(nodes, wrapper)
@@ -216,7 +216,7 @@ def _is_formula_image(page: Bytes, node: Record, attributes: Array, hints: int) 
     return query < stop and has_word(page, max(start, query - 12), min(stop, query + 5), _RENDERERS)
 
 
-@inline
+@rare
 def _is_drawn_formula(page: Bytes, nodes: Array, attributes: Array, node: int) -> bool:
     for inner in range(node, min(node + NEARBY, nodes[node]["end"])):
         if attribute_of(nodes[inner], attributes, _MML_NODE)[0]:
@@ -224,7 +224,7 @@ def _is_drawn_formula(page: Bytes, nodes: Array, attributes: Array, node: int) -
     return _says(page, nodes[node], attributes, _LABELLED_BY, _MATHJAX)
 
 
-@inline
+@rare
 def _is_beside_code(page: Bytes, nodes: Array, attributes: Array, node: int, hints: int) -> bool:
     """A cell with no class of a gutter must be preformatted itself, or its numbers could be data."""
     following = _next_element(nodes, node)

@@ -1,8 +1,8 @@
 """Compiled kernels, kept on disk between runs: one file for each, named for all that it was compiled from.
 
 Numba's own cache misses an edit to a callee in another file, and imports its whole compiler to load an entry,
-which is half of a short run's time. This module and `_kernel_compiler` use private parts of Numba, which is
-why pyproject.toml puts an upper bound on its version.
+which is half of a short run's time. The `_kernel_` modules use private parts of Numba, which is why
+pyproject.toml puts an upper bound on its version.
 """
 
 import hashlib
@@ -79,12 +79,12 @@ class KernelCache(NullCache):  # type: ignore[misc]
 
 def _callable_part(compiled: Any) -> tuple[Any, ...]:
     """What Numba would store, less what only inlining needs, which would be most of a load's time."""
-    (name, kind, (code, _)), described, *middle, environments = compiled._reduce()
-    entries = described.llvm_func_name, described.llvm_cpython_wrapper_name
-    symbols = parse_assembly("".join(f'define void @"{entry}"() {{ unreachable }}\n' for entry in entries))
+    entries = compiled.fndesc.llvm_func_name, compiled.fndesc.llvm_cpython_wrapper_name
+    symbols = "".join(f'define void @"{entry}"() {{ unreachable }}\n' for entry in entries)
+    compiled.library._shared_module = parse_assembly(symbols)  # No other function links a kernel.
+    *parts, environments = compiled._reduce()
     # Loading an environment imports its module, and those of Numba's own functions are large.
-    needed = tuple(environment for environment in environments if environment.consts)
-    return (name, kind, (code, symbols.as_bitcode())), described, *middle, needed
+    return *parts, tuple(environment for environment in environments if environment.consts)
 
 
 def _take(lock: BinaryIO) -> bool:

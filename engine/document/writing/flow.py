@@ -37,7 +37,7 @@ from pagekin.engine.document.writing.stream import (
 from pagekin.engine.encoding.scanner.intrinsics import ORIGIN, byte_at
 from pagekin.engine.encoding.scanner.references import AMPERSAND, read_reference
 from pagekin.kernels.arrays import Array, Bytes
-from pagekin.kernels.compiling import inline, loop
+from pagekin.kernels.compiling import inline, loop, rare
 
 # Options. With `SPELLED`, what is raised or lowered gets signs that say so.
 ONE_LINE, MARKED, SPELLED, SHOWS_UNSEEN = 1, 2, 4, 8
@@ -105,7 +105,7 @@ def owe_break(flow: Record) -> None:
     flow["has_break"] = 1
 
 
-@loop
+@rare
 def close_marks(flow: Record, out: Bytes, kept: int) -> int:
     """Closes those that are not `kept`, with all inside them. Gives the bits of the rest."""
     while True:
@@ -118,7 +118,7 @@ def close_marks(flow: Record, out: Bytes, kept: int) -> int:
         flow["marks"] >>= 4
 
 
-@loop
+@rare
 def close_leaf(flow: Record, out: Bytes) -> None:
     if flow["leaf"]:
         if flow["leaf"] == PRE:
@@ -128,7 +128,7 @@ def close_leaf(flow: Record, out: Bytes) -> None:
         flow["leaf"] = 0
 
 
-@loop
+@rare
 def close_box(flow: Record, out: Bytes, boxes: Array) -> None:
     flow["depth"] -= 1
     if boxes[flow["depth"]]["is_open"]:
@@ -136,7 +136,7 @@ def close_box(flow: Record, out: Bytes, boxes: Array) -> None:
         put_event(flow, out, CLOSE_BOX, boxes[flow["depth"]]["tag"], 0, 0)
 
 
-@loop
+@rare
 def open_boxes(flow: Record, out: Bytes, boxes: Array) -> None:
     """A list is open only around an item. Where its numbers jump, it starts again, as Markdown's must."""
     close_leaf(flow, out)
@@ -158,7 +158,7 @@ def open_boxes(flow: Record, out: Bytes, boxes: Array) -> None:
             box["is_open"] = 1
 
 
-@loop
+@rare
 def _open_marks(flow: Record, out: Bytes, missing: int) -> None:
     """The one that started first goes outside."""
     owners = flow["mark_owners"]
@@ -218,7 +218,7 @@ def end_code_line(flow: Record, out: Bytes) -> None:
     flow["tabs"] = flow["spaces"] = flow["is_line_open"] = flow["is_line_ended"] = 0
 
 
-@inline
+@rare
 def _add_to_code(flow: Record, out: Bytes, boxes: Array, code: int, space: int) -> None:
     if flow["is_line_ended"]:
         end_code_line(flow, out)

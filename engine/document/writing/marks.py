@@ -16,7 +16,7 @@ from pagekin.engine.document.writing.flow import (
 from pagekin.engine.document.writing.stream import PARAGRAPH_GAP, by_tag, seek_insert_end
 from pagekin.engine.encoding.scanner.intrinsics import ORIGIN, byte_at
 from pagekin.kernels.arrays import Array, Bytes
-from pagekin.kernels.compiling import inline, loop
+from pagekin.kernels.compiling import inline, loop, rare
 
 IS_TEX, IS_DISPLAYED = 1, 2  # In the first byte of a formula's insert.
 _MARKS = by_tag(
@@ -67,7 +67,7 @@ def start_marks(flow: Record, record: Record, insert: int, with_signs: bool) -> 
         _want(flow, stream.SUPERSCRIPT + (flags & RAISED == 0), end, 0)
 
 
-@loop
+@rare
 def _add_signs(flow: Record, out: Bytes, boxes: Array, spelling: int, is_closing: bool) -> None:
     """A closing sign goes before any space that is owed."""
     space, flow["space"] = flow["space"] * is_closing, flow["space"] * (not is_closing)
@@ -100,7 +100,7 @@ def end_marks(flow: Record, out: Bytes, boxes: Array, record: Record, element: i
             flow["wanted_marks"] &= ~((flow["mark_owners"][mark] == element) << mark)
 
 
-@inline
+@rare
 def add_insert(flow: Record, out: Bytes, boxes: Array, record: Record, inserts: Bytes, at: int) -> None:
     """A formula is a byte that says its kind and then its text. An image is its address and then its text."""
     stop, kind = seek_insert_end(inserts, at), byte_at(inserts, at) * (record["flags"] & FORMULA != 0)

@@ -8,7 +8,7 @@ from pagekin.engine.document.tags import BREAKS, TAG, TEXT, TRAITS
 from pagekin.engine.document.writing.stream import byte_before
 from pagekin.engine.encoding.scanner.intrinsics import ORIGIN, word_of
 from pagekin.kernels.arrays import Array, Bytes
-from pagekin.kernels.compiling import inline, loop
+from pagekin.kernels.compiling import inline, rare
 
 AS_IT_IS, APART, QUOTED, NOTE, CENTS, POWER, LONG_POWER, INDEX, LONG_INDEX = range(9)
 # For each spelling, the signs before and after the text.
@@ -51,7 +51,7 @@ def _kind_of(code: int) -> int:
     return int(_KINDS[min(code, _LAST)])
 
 
-@loop
+@rare
 def _kinds_after(page: Bytes, nodes: Array, node: int) -> tuple[int, int]:
     """Those of the first two characters of the text at or just after a node."""
     for near in range(node, min(node + 2, len(nodes))):
@@ -61,7 +61,7 @@ def _kinds_after(page: Bytes, nodes: Array, node: int) -> tuple[int, int]:
     return _BLANK, _BLANK
 
 
-@loop
+@rare
 def _run_before(flow: Record, out: Bytes, kinds: int) -> tuple[int, int]:
     """How many bytes at the end of the stream have these kinds, and the kind of the character before them."""
     count = ORIGIN
@@ -73,7 +73,7 @@ def _run_before(flow: Record, out: Bytes, kinds: int) -> tuple[int, int]:
     return count, _kind_of(max(read_utf8(out, flow["length"] - 1 - back)[0], 0))
 
 
-@loop
+@rare
 def spelling_of(flow: Record, out: Bytes, page: Bytes, nodes: Array, node: int, is_spelled: bool) -> int:
     """For an element that is raised, lowered or a quotation."""
     end = nodes[node]["end"] + ORIGIN

@@ -14,7 +14,7 @@ from pagekin.engine.document.nodes import Record
 from pagekin.engine.document.tags import NAMES, TAG
 from pagekin.engine.encoding.scanner.intrinsics import WORD, byte_at, seeker, word_at
 from pagekin.kernels.arrays import Array, Bytes
-from pagekin.kernels.compiling import inline, loop
+from pagekin.kernels.compiling import inline, loop, rare
 
 EVENT, EVENT_SIZE = 1, WORD
 OPEN_BOX, CLOSE_BOX = 1, 2  # The value of an ordered list or its item is a number, and the detail its `type`.
@@ -70,7 +70,7 @@ def put(pen: Record, out: Bytes, byte: int) -> None:
     pen["length"] += 1
 
 
-@loop
+@rare
 def put_event(pen: Record, out: Bytes, kind: int, tag: int, detail: int, value: int) -> None:
     word, at = EVENT | kind << 8 | tag << 16 | detail << 24 | value << 32, pen["length"]
     if at + EVENT_SIZE <= len(out):

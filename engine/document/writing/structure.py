@@ -28,7 +28,7 @@ from pagekin.engine.document.writing.stream import (
 from pagekin.engine.document.writing.tables import CAPTION, number_in
 from pagekin.engine.encoding.scanner.intrinsics import ORIGIN, byte_at, one_of
 from pagekin.kernels.arrays import Array, Bytes
-from pagekin.kernels.compiling import inline, loop
+from pagekin.kernels.compiling import inline, loop, rare
 
 _ALONE = -1
 # The box that each of these must be straight inside, to be a box itself.
@@ -160,7 +160,7 @@ def _opens_unchosen(nodes: Array, item: int, spans: Array, span: int) -> bool:
     return False
 
 
-@inline
+@rare
 def start_box(
     flow: Record,
     out: Bytes,
@@ -227,7 +227,7 @@ def end_block(flow: Record, out: Bytes, boxes: Array, record: Record) -> None:
     flow["node"] = node
 
 
-@loop
+@rare
 def close_all(flow: Record, out: Bytes, boxes: Array) -> None:
     """What comes next starts afresh, after a blank line."""
     close_leaf(flow, out)

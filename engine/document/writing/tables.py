@@ -21,7 +21,7 @@ from pagekin.engine.document.writing.stream import (
 from pagekin.engine.encoding.scanner.intrinsics import ORIGIN, byte_at
 from pagekin.engine.encoding.scanner.references import is_digit
 from pagekin.kernels.arrays import Array, Bytes
-from pagekin.kernels.compiling import inline, loop
+from pagekin.kernels.compiling import inline, rare
 
 # In a table with no header, a cell that has both this many lines and this many bytes is a part of the page.
 LAYOUT_LINES, LAYOUT_BYTES = 3, 500
@@ -31,7 +31,7 @@ _ROLE, _COLSPAN, _ROWSPAN = keys_of("role colspan rowspan")
 _FOR_LAYOUT = words("presenta none")
 
 
-@loop
+@rare
 def number_in(page: Bytes, node: Record, attributes: Array, key: int, default: int) -> int:
     """An attribute's value, if it starts with a digit."""
     at, stop = attribute_of(node, attributes, key)
@@ -51,7 +51,7 @@ def _has_letters(page: Bytes, text: Record) -> bool:
     return bool(bits)
 
 
-@loop
+@rare
 def holds_data(page: Bytes, nodes: Array, attributes: Array, table: int, spans: Array, span: int) -> bool:
     """Whether the chosen text of a table fills two rows and two columns, in cells that fit on a line.
 
@@ -98,7 +98,7 @@ def holds_data(page: Bytes, nodes: Array, attributes: Array, table: int, spans: 
     )
 
 
-@inline
+@rare
 def open_row(flow: Record, out: Bytes) -> None:
     close_leaf(flow, out)
     flow["row"] += 1
@@ -106,7 +106,7 @@ def open_row(flow: Record, out: Bytes) -> None:
     put_event(flow, out, OPEN_BOX, TR, 0, 0)
 
 
-@inline
+@rare
 def close_row(flow: Record, out: Bytes) -> None:
     """An empty row goes, unless a cell spans it."""
     put_event(flow, out, CLOSE_BOX, TR, 0, 0)
@@ -115,7 +115,7 @@ def close_row(flow: Record, out: Bytes) -> None:
     flow["is_fresh"] = 0
 
 
-@inline
+@rare
 def open_cell(flow: Record, out: Bytes, page: Bytes, cell: Record, attributes: Array) -> None:
     taken_until, column, row = flow["taken_until"], flow["column"], flow["row"]
     while column < MOST_COLUMNS and taken_until[column] > row:

@@ -7,7 +7,7 @@ import numpy as np
 from pagekin.engine.encoding.scanner.intrinsics import ORIGIN, bounded_seeker, byte_at, one_of
 from pagekin.engine.encoding.scanner.tokenizer import CASE_BIT, EQUALS, SMALL_A, is_letter
 from pagekin.kernels.arrays import Bytes
-from pagekin.kernels.compiling import inline, loop
+from pagekin.kernels.compiling import inline, loop, rare
 
 AMPERSAND, HASH, SEMICOLON, ZERO, SMALL_X = b"&#;0x"
 REPLACEMENT, LAST_CODE_POINT = 0xFFFD, 0x10FFFF
@@ -37,7 +37,7 @@ def _first_from(names: Bytes, low: int, high: int, column: int, byte: int) -> in
     return low
 
 
-@loop
+@rare
 def read_reference(page: Bytes, at: int, in_attribute: bool) -> tuple[int, int, int]:
     """For the `&` at `at`: the index past the reference, its code point, and a second one or 0.
 

@@ -9,7 +9,7 @@ from pagekin.engine.encoding.scanner.tokenizer import EQUALS, SLASH, SPACE, Span
 from pagekin.engine.encoding.scanner.walking import END_TAG, NO_TAG, find_text, next_tag
 from pagekin.engine.pages.signs import REDIRECTS, SHELL, THIN
 from pagekin.kernels.arrays import Bytes
-from pagekin.kernels.compiling import loop
+from pagekin.kernels.compiling import rare
 
 MOST_PARTS = 24  # A page with more is not looked at.
 THIN_LETTERS, SHELL_LETTERS = 600, 40  # A shell may say "Loading...".
@@ -22,7 +22,7 @@ _HREF, _REPLACE, _ASSIGN = map(word_of, (b".href", b".repl", b".assi"))
 _ends_path = one_of(b"?#")
 
 
-@loop
+@rare
 def signs_of_thin(page: Bytes) -> int:
     """`THIN`, `SHELL` and `REDIRECTS`, for a page of few parts."""
     at = ORIGIN
@@ -54,7 +54,7 @@ def signs_of_thin(page: Bytes) -> int:
     return THIN | signs | (SHELL if is_shell else 0)
 
 
-@loop
+@rare
 def _sets_location(page: Bytes, start: int, stop: int) -> bool:
     """Whether a script has `location.replace(`, `location.assign(`, `location.href =` or `location =`."""
     at = find_text(page, start, stop, _LOCATION) + 8
@@ -65,7 +65,7 @@ def _sets_location(page: Bytes, start: int, stop: int) -> bool:
     return assigns | (member == _REPLACE) | (member == _ASSIGN)
 
 
-@loop
+@rare
 def next_script(page: Bytes, at: int) -> tuple[Span, int]:
     """The file name of the next script that is loaded, and where to go on from; empty at the page's end."""
     while True:

@@ -32,7 +32,7 @@ from pagekin.engine.encoding.scanner.rules import (
 from pagekin.engine.encoding.scanner.thin_pages import next_script
 from pagekin.engine.encoding.scanner.tokenizer import Span
 from pagekin.kernels.arrays import Array, Bytes, Int64s
-from pagekin.kernels.compiling import loop
+from pagekin.kernels.compiling import loop, rare
 
 FULL_WEIGHT, TITLE_WEIGHT, DECLARATION_WEIGHT = 8, 32, 2
 LIGHT = 0.25
@@ -96,7 +96,7 @@ def add_parts(layout: Layout, tokens: Table, saliences: Saliences) -> int:
     return elements
 
 
-@loop
+@rare
 def add_shell_identity(
     page: Bytes, title: Span, rules: int, tokens: Table, saliences: Saliences, first: int, scratch: Bytes
 ) -> None:
