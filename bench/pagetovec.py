@@ -47,7 +47,8 @@ def scoring_rate(report: Report, vectors: np.ndarray) -> None:
     def by_matrix_products() -> np.ndarray:
         signs, filled = np.hstack([cells > 0, cells < 0]).astype(np.float32), (cells != 0).astype(np.float32)
         sizes = filled.sum(axis=1)
-        return signs @ signs.T / np.maximum(sizes[:, None] + sizes - filled @ filled.T, 1)
+        either = sizes[:, None] + sizes - filled @ filled.T
+        return np.divide(signs @ signs.T, either, out=np.ones_like(either), where=either > 0)
 
     from threadpoolctl import threadpool_limits
 
