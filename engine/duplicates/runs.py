@@ -1,7 +1,9 @@
 """From texts to the sets of runs that the search reads."""
 
 import secrets
-from collections.abc import Iterable, Iterator
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -13,7 +15,7 @@ from pagekin.engine.duplicates.words import RUN, character_table, hash_runs
 from pagekin.engine.pages.packed import PackedSets
 from pagekin.engine.readers.decoding.charsets import encode_text
 from pagekin.engine.settings.errors import PagekinError
-from pagekin.kernels.arrays import Bytes, Int32s, Int64s, offsets_of
+from pagekin.kernels.arrays import Bools, Bytes, Int32s, Int64s, offsets_of
 from pagekin.kernels.cpu.spans import LENGTH_BITS, whole_rows
 from pagekin.kernels.pages import TOLERANCE
 from pagekin.kernels.threads import run_each
@@ -22,6 +24,7 @@ MOST_RUNS = (1 << LENGTH_BITS) - 1  # Of one text.
 MOST_SHARED = (1 << 31) - 2
 # Words. Fewer are often a notice that many pages show in place of their own text, as behind a password.
 SHORT_TEXT = 50
+_composed = partial(unicodedata.normalize, "NFC")
 
 
 class Block(NamedTuple):
@@ -47,18 +50,38 @@ def blocks_in(data: Bytes, starts: Int64s, ends: Int64s) -> list[Block]:
 
 def blocks_of(pages: Iterable[tuple[str, str]]) -> Iterator[Block]:
     """Each page is its main text and its title."""
-    remaining = ((encode_text(text), hash(title.casefold())) for text, title in pages)
+    remaining = ((encode_text(text), hash(_composed(title).casefold())) for text, title in pages)
     while some := list(islice(remaining, BLOCK_TEXTS // 4)):
         texts, titles = zip(*some, strict=True)
-        offsets, data = offsets_of(np.array(list(map(len, texts)))), np.frombuffer(b"".join(texts), np.uint8)
-        yield _block(data, offsets[:-1], offsets[1:], np.array(titles, np.int64))
+        yield _block(*_joined(texts), np.array(titles, np.int64))
+
+
+def _joined(texts: Sequence[bytes]) -> tuple[Bytes, Int64s, Int64s]:
+    offsets = offsets_of(np.array(list(map(len, texts))))
+    return np.frombuffer(b"".join(texts), np.uint8), offsets[:-1], offsets[1:]
+
+
+def _recomposed(data: Bytes, starts: Int64s, ends: Int64s, chosen: Bools) -> list[bytes] | None:
+    """All the texts, if any of the chosen changes when its accents are joined to their letters."""
+    changed = {}
+    for number in np.flatnonzero(chosen).tolist():
+        text = str(data[starts[number] : ends[number]].data, errors="surrogateescape")
+        if (composed := _composed(text)) != text:
+            changed[number] = composed.encode(errors="surrogateescape")
+    if not changed:
+        return None
+    return [
+        changed.get(number) or data[starts[number] : ends[number]].tobytes() for number in range(len(starts))
+    ]
 
 
 def _block(data: Bytes, starts: Int64s, ends: Int64s, titles: Int64s | None = None) -> Block:
     """A short text's runs are mixed with the hash of its title, so that only that title's texts share any."""
     runs = np.empty(int((ends - starts).sum()) // 2 + (RUN + 1) * len(starts), np.uint64)
     counts, bounds = np.empty(len(starts), np.int64), np.zeros(PARTS + 1, np.int64)
-    hash_runs(data, starts, ends, character_table(), runs, counts)
+    hash_runs(data, starts, ends, character_table(), runs, counts, respellable := np.empty(len(starts), bool))
+    if texts := _recomposed(data, starts, ends, respellable):
+        return _block(*_joined(texts), titles)
     if (is_long := counts > MOST_RUNS).any():
         block = _block(data, starts, np.where(is_long, starts, ends), titles)
         return block._replace(too_long=np.flatnonzero(is_long).tolist())

@@ -15,7 +15,7 @@ ALONE = (
 
 def words_of(text):
     spaced = []
-    for character in text:
+    for character in unicodedata.normalize("NFC", text):
         kind, name = unicodedata.category(character)[0], unicodedata.name(character, "")
         if kind not in "LMN" or "VARIATION SELECTOR" in name:
             spaced.append(" ")

@@ -1,6 +1,7 @@
 import csv
 import json
 import random
+import unicodedata
 import zipfile
 
 import pandas as pd
@@ -72,6 +73,15 @@ def test_short_and_empty_texts():
     table = of_texts(["Hello, world", "hello world!", "world hello", "hello", "", "", "...", "...", None])
     assert table["group"].tolist() == [0, 0, *[-1] * 7]
     assert table["status"].tolist() == ["ok"] * 4 + ["no_text"] * 4 + ["no_body"]
+
+
+@pytest.mark.parametrize(
+    "text", ["Việt Nam là một quốc gia ở Đông Nam Á", "한국어 문장 하나", "がぎぐ げご ぱぴ"]
+)
+def test_a_copy_may_spell_its_accents_as_separate_characters(text):
+    texts = [text, "Some other words", unicodedata.normalize("NFD", text)]
+    found = pagekin.duplicates([{"text": each} for each in texts], text_field="text")
+    assert found["group"].tolist() == [0, -1, 0] and found["score"].max() == 1
 
 
 def test_a_text_with_too_many_words_gets_a_status(monkeypatch):
