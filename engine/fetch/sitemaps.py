@@ -1,8 +1,11 @@
 """Sitemaps, in the forms that sitemaps.org allows: XML, an index, a feed or text, perhaps in gzip."""
 
 import asyncio
+import gzip
+import io
 import re
 import zlib
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections import Counter, deque
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -23,6 +26,7 @@ _MEDIA_TYPE = re.compile(r"(?:text|application)/(?:(?:\w+\+)?xml|plain|(?:x-)?gz
 _XML = re.compile(
     r"\s*(?:(?><!--.*?-->|<[?!][^>]*>)\s*)*<(?:\w+:)?(?:urlset|sitemapindex|rss|feed)[\s/>]", re.DOTALL
 )
+_DECLARATION = re.compile(r"\A\s*<\?xml[^>]*>")
 _TEXT = re.compile(r"\s*https?://\S+\s*?(?:[\r\n]|$)")
 _ORIGIN = re.compile(r"https?://[^/?#\\]*(?=/)", re.IGNORECASE)
 _LONE_AMPERSAND = re.compile(rb"&(?!(?:amp|lt|gt|quot|apos|#x?[0-9a-fA-F]+);)")
@@ -42,10 +46,9 @@ def may_be_sitemap(url: URL, content_type: str) -> bool:
 def sitemap_in(body: bytes) -> Sitemap | None:
     """None for anything else. One with too many URLs gives one more than the limit."""
     if body.startswith(b"\x1f\x8b"):
-        try:
-            body = zlib.decompressobj(16 + zlib.MAX_WBITS).decompress(body, MOST_BYTES + 1)
-        except zlib.error:
-            return None
+        body = _unpacked(body)
+    if body.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) and len(body) <= MOST_BYTES:
+        body = _DECLARATION.sub("", body.decode("utf-16", "replace"), 1).encode()
     head = body[:4096].decode("utf-8-sig", "replace")
     if not (is_xml := _XML.match(head)) and not _TEXT.match(head):
         return None
@@ -58,6 +61,15 @@ def sitemap_in(body: bytes) -> Sitemap | None:
     with suppress(etree.XMLSyntaxError):  # What came before the damage stands.
         etree.fromstring(_LONE_AMPERSAND.sub(b"&amp;", body[body.index(b"<") :]), parser)
     return found.sitemap
+
+
+def _unpacked(packed: bytes) -> bytes:
+    """Of all its gzip members, up to any damage, and to a little past the limit."""
+    body = bytearray()
+    with suppress(OSError, EOFError, zlib.error), gzip.open(io.BytesIO(packed)) as file:
+        while len(body) <= MOST_BYTES and (part := file.read1()):
+            body += part
+    return bytes(body)
 
 
 class _Collector:

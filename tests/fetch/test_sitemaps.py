@@ -56,6 +56,12 @@ def test_sitemaps_as_sites_write_them(text, pack):
     assert sitemap_in(pack(text.encode())) == ([A, B], [])
 
 
+def test_a_sitemap_in_utf16_or_in_several_gzip_members():
+    text = f'<?xml version="1.0" encoding="UTF-16"?><urlset><url><loc>{B}</loc></url></urlset>'
+    assert sitemap_in(text.encode("utf-16")) == ([B], [])
+    assert sitemap_in(b"".join(gzip.compress(f"{url}\n".encode()) for url in (A, B))) == ([A, B], [])
+
+
 @pytest.mark.parametrize("body", [b"", b"<html><urlset>", b"Not found", b"\x1f\x8b\0\0", b"<svg/>"])
 def test_what_is_no_sitemap(body):
     assert sitemap_in(body) is None
