@@ -5,7 +5,7 @@ A temporary file has each page, or only a reference to it if a plain file has it
 
 import tempfile
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 import zstandard
@@ -28,7 +28,11 @@ SAMPLE_BYTES, LEAST_SAMPLE = 16 << 20, 4
 # A feature: for each page, its offset in the file, its size there, its own size, and how it is stored.
 _PLACES = "spooled"
 _AS_IT_IS, _COMPRESSED, _REFERRED_TO = range(3)
-_RESTORE = {_AS_IT_IS: bytes, _COMPRESSED: zstandard.decompress, _REFERRED_TO: read_again}
+_RESTORE: dict[int, Callable[[bytes], bytes]] = {
+    _AS_IT_IS: bytes,
+    _COMPRESSED: zstandard.decompress,
+    _REFERRED_TO: read_again,
+}
 
 
 def has_markup(inputs: Corpus | Inputs) -> bool:

@@ -47,7 +47,8 @@ class _Library(JITCodeLibrary):  # type: ignore[misc]
     def _optimize_functions(self, module: Any) -> None:
         """The whole kernel's passes repeat Numba's, but without those LLVM leaves some hot loops scalar."""
         if not self.is_branchy:
-            return super()._optimize_functions(module)
+            super()._optimize_functions(module)
+            return
         module.data_layout = self._codegen._data_layout
         passes = create_new_module_pass_manager()
         passes.add_sroa_pass()

@@ -9,7 +9,8 @@ from collections import Counter
 from typing import Any, ClassVar
 
 from llvmlite.ir import Ret
-from numba.core import cgutils, ir, types
+from numba import types
+from numba.core import cgutils, ir
 from numba.core.callconv import RETCODE_OK
 from numba.core.compiler_machinery import register_pass
 from numba.core.lowering import Lower

@@ -6,11 +6,12 @@ Numba compiles one function at a time in a process, so nothing else is compiled 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from functools import cache
-from typing import Any
+from typing import Any, TypeAlias
 
 from llvmlite.binding import ffi
 from numba.core import base, errors, lowering, postproc, targetconfig, transforms, typeinfer
 
+StandIn: TypeAlias = tuple[object, str, object]  # The owner, the attribute's name, and its new value.
 _NOTHING = nullcontext()
 
 
@@ -31,19 +32,19 @@ def _lifetimes_on_demand(run: Callable[..., None]) -> Callable[..., None]:
     return lazily
 
 
-_STAND_INS = (
+_STAND_INS: tuple[StandIn, ...] = (
     (postproc.PostProcessor, "run", _lifetimes_on_demand(postproc.PostProcessor.run)),
     (base, "_has_loc", cache(base._has_loc)),
     # These wrap each statement, to add its place to any message.
     (lowering, "new_error_context", _nothing),
     (typeinfer, "new_error_context", _nothing),
-    (errors.WarningsFixer, "catch_warnings", _nothing),
+    (errors.WarningsFixer, "catch_warnings", _nothing),  # type: ignore[attr-defined]
     (ffi.lib._lock, "_cblist", []),  # They time each call of LLVM.
 )
 
 
 @contextmanager
-def shortcuts(*more: tuple[object, str, object]) -> Iterator[None]:
+def shortcuts(*more: StandIn) -> Iterator[None]:
     with ExitStack() as undoing:
         for owner, name, stand_in in (*_STAND_INS, *more):
             undoing.callback(setattr, owner, name, getattr(owner, name))
