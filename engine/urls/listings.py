@@ -1,12 +1,10 @@
 """Learning from a crawl which category each page is under, where its path does not say."""
 
-import logging
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
-from pagekin.engine.encoding.dom import CutShortError
 from pagekin.engine.pages.addresses import clean_url
 from pagekin.engine.pages.corpus import Corpus
 from pagekin.engine.pages.hosts import site_of
@@ -23,7 +21,6 @@ from pagekin.engine.urls.text import url_text
 _FRAME_SAMPLE = 1000  # Pages of a site.
 _FEWEST_FOR_FRAME = 3
 _SHORTEST_LIST = 3  # Fewer links may be "previous" and "next".
-_log = logging.getLogger("pagekin")
 
 
 class Crawl:
@@ -54,6 +51,7 @@ class Crawl:
         return list_lengths([entry for entry in page.listed if self._seen_on[site, entry] <= most])
 
 
+@lru_cache(1 << 16)
 def key_of(url: str) -> Any:
     text = url_text(url)
     return text and page_key(text)
@@ -67,10 +65,7 @@ def _read(wanted: set[Any], shard: Corpus) -> tuple[Any, list[tuple[PageLinks, b
         # A mirror's files have no URLs, but lie in a folder that is named for the host.
         mirrored = name[name.find(str(hosts[row])) :] if hosts[row] and str(hosts[row]) in name else None
         if url := clean_url(shard.rows.urls[row] or mirrored):
-            try:
-                found.append((page_links(markup, url), markup if key_of(url) in wanted else b""))
-            except CutShortError as error:
-                _log.warning("%s is left out: %s", url, error)
+            found.append((page_links(markup, url), markup if wanted and key_of(url) in wanted else b""))
     return shard.rows, found
 
 

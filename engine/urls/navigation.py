@@ -1,7 +1,8 @@
 """The tree of categories that a navigation page shows."""
 
 from dataclasses import dataclass, field
-from urllib.parse import urljoin
+
+from ada_url import join_url
 
 from pagekin.engine.encoding.dom import Element
 from pagekin.engine.pages.addresses import clean_url
@@ -75,15 +76,18 @@ def base_of(page: Element, url: str) -> str:
 
 def resolve(base: str, href: str) -> str:
     try:
-        url = urljoin(base, href.strip())
+        url = str(join_url(base, href.strip())).partition("#")[0]
     except ValueError:
         return ""
-    return (url.lower().startswith(("http://", "https://")) and clean_url(url)) or ""
+    return (url.startswith(("http://", "https://")) and clean_url(url)) or ""
 
 
 def label_of(anchor: Element) -> str:
     shown = "".join(
         anchor.xpath(".//text()[not(parent::*[@aria-hidden='true' or self::style or self::script])]")
     )
-    names = (shown, *anchor.xpath("@aria-label | @title | .//img/@alt"))
+    return first_name([shown, *anchor.xpath("@aria-label | @title | .//img/@alt")])
+
+
+def first_name(names: list[str]) -> str:
     return next((" ".join(name.split()) for name in names if name.strip()), "")
