@@ -56,7 +56,8 @@ def open_folder(path: PathLike, *, with_rules: bool = True) -> Contents:
             f"{folder} is not saved templates: it is a file; "
             "give the folder from cluster --save first, then the crawl"
         )
-    if not holds_templates(folder):
+    has_both = all((folder / name).is_file() for name in (MANIFEST, ARRAYS))  # Quicker than parsing one.
+    if not has_both and not holds_templates(folder):
         reason = f"it has no {MANIFEST} from pagekin" if folder.is_dir() else "there is no such folder"
         raise UsageError(f"{folder} is not saved templates: {reason}; make them with cluster --save")
     with reporting_damage(

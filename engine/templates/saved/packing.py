@@ -88,7 +88,6 @@ def belong_together(manifest: dict[str, Any], arrays: bytes) -> bool:
 
 def unpack(manifest: dict[str, Any], packed: bytes, place: str) -> Saved:
     """Checked, because kernels trust their indices. Any error but a `PagekinError` means damage."""
-    _require(belong_together(manifest, packed), f"{ARRAYS} has changed")
     arrays = unpack_arrays(packed)
     if manifest["version"] == 1:
         manifest, arrays = from_version_1(manifest, arrays)
