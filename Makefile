@@ -2,9 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 # The other modules in bench/ are helpers, train a model, or need a GPU.
-BENCHES ?= default_job command text_speed main_text metadata page_types extraction typed duplicates dense all_pairs \
-	hubs templates site_survey quality search reading encoding document pagetovec store report sites urls tree ncd \
-	gpu_code gpu_host dask_groups scale limits gpu_work
+BENCHES ?= default_job every_command command text_speed main_text metadata page_types extraction typed duplicates dense \
+	all_pairs hubs templates site_survey quality search reading encoding document pagetovec store report sites urls \
+	tree ncd gpu_code gpu_host dask_groups scale limits gpu_work
 
 .PHONY: demo test lint lock upgrade bench bench-quick
 
