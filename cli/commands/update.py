@@ -56,12 +56,16 @@ def run(arguments: argparse.Namespace) -> int:
             f"The rule for {printable(rule.field)} in template {rule.cluster} has stopped matching: "
             f"it fits {rule.matched} of {counted(rule.tried, 'page')} tried"
         )
-    if result.broken_rules:
-        say(
-            "To mend main text, run 'pagekin extract INPUT --with DIR --save DIR --kind text'. For fields, "
-            "give --examples or --fields auto, and --replace, in place of --kind. "
-            "To drop a rule, delete it from DIR/extractors.json"
-        )
+    broken, mending = (
+        {rule.field for rule in result.broken_rules},
+        "pagekin extract INPUT --with DIR --save DIR",
+    )
+    if "text" in broken:
+        say(f"To mend main text, run '{mending} --kind text'")
+    if broken - {"text"}:
+        say(f"To mend a field, run '{mending} --replace' with --examples, --fields auto or --type, as before")
+    if broken:
+        say("To drop a rule, delete it from DIR/extractors.json")
     if arguments.dry_run:
         say("Nothing was saved (--dry-run)")
     return CHANGE_FOUND if arguments.fail_on_change and result.changed else 0
