@@ -47,6 +47,7 @@ def _mark(part: str) -> str:
 
 def _run_helpers(parts: list[str], count: int, advance: Callable[[int], None]) -> None:
     settings = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "PAGEKIN_CACHE_DIR": str(cache_root())}
+    settings["OPENBLAS_NUM_THREADS"] = "1"  # Its idle threads would spin.
     command = [sys.executable, "-P", "-m", "pagekin.engine.warming.helper", *parts]
     reading, writing = os.pipe()
     with ExitStack() as stack, open(reading) as reports:

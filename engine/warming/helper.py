@@ -20,4 +20,7 @@ def main(parts: list[str]) -> None:
 
 
 if __name__ == "__main__":
+    # Python frees each small piece of its stack on leaving it, as Numba's deep calls often do.
+    # A large frame makes it keep one large piece.
+    main.__code__ = main.__code__.replace(co_stacksize=1 << 17)
     main(sys.argv[1:])
