@@ -7,7 +7,7 @@ from pagekin.engine.document.selectors.matcher import Matcher
 from pagekin.engine.document.selectors.matching import NODE, ORIGIN_NODE, PLACE
 from pagekin.engine.document.selectors.naming import Namer
 from pagekin.engine.document.selectors.queries import is_same_in_lxml
-from pagekin.engine.document.selectors.steps import TEXT, Step, attribute_step, parsed
+from pagekin.engine.document.selectors.steps import SAYS, TEXT, Selector, Step, attribute_step, parsed
 from pagekin.engine.document.tree import Document
 
 NAMES = ["", "", " class=a", ' class="b  a"', " class='w-1/2 é'", " id=x1", " id=x2 role=main", " itemprop=k"]
@@ -110,6 +110,15 @@ def test_references_in_names_and_in_white_space_count_as_what_they_spell(spellin
     )
     found = Matcher([parsed(spelling)]).matches(document)
     assert len(found) == 1 and is_same_in_lxml(document, spelling, found)
+
+
+def test_a_text_has_one_position_here_and_in_lxml():
+    selector = Selector((Step("p").anywhere, Step(TEXT, SAYS, value="ab", position=1)))
+    markup = "<p> <br>ab</p>"
+    assert parsel.Selector(markup).xpath(str(selector)).getall() == ["ab"]
+    assert (
+        parsed(str(selector)) == selector and len(Matcher([selector]).each(Document(markup.encode()))[0]) == 1
+    )
 
 
 def test_lxml_notices_where_it_nests_otherwise():

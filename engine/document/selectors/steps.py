@@ -68,7 +68,7 @@ class Step(NamedTuple):
                 _NEXT_TEXT if is_text else f"/following-sibling::*[{self.position}][self::{self.tag}]{test}"
             )
         start = "/" if self.axis == CHILD else "//"
-        filled = "[normalize-space()]" if is_text and not test else ""
+        filled = "[normalize-space()]" if is_text and (self.position or not test) else ""
         return start + self.tag + filled + (f"[{self.position}]" if self.position else "") + test
 
 
