@@ -122,6 +122,7 @@ def test_a_template_on_several_sites_and_a_password():
 def test_any_rule_is_printed_as_it_was_counted(seed):
     rng = random.Random(seed)
     steps = ["a", "b", "1", "22", "a-1", "a-b-c-d", "x.html", "a.x.html", "%2C1", "é", "abcdef012345"]
+    steps += [""] * (seed >= 2)
     parameters = ["id=1", "id=a:b", "do=x", "do=", "done=1", "p7", "utm_id=1"]
     urls = [
         f"{SITE}/{'/'.join(rng.choices(steps, k=rng.randrange(4)))}{rng.choice(['', '', ';jsessionid=1'])}"

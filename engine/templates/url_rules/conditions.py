@@ -69,7 +69,7 @@ def parsed(url: str) -> Url:
     """For a URL that has a site."""
     found = _URL.match(_SPELLED_OUT.sub(_as_letters, url) if "%" in url else url)
     assert found
-    path = path_without_session(found[2]).partition(";")[0].removesuffix("/")
+    path = path_without_session(found[2]).partition(";")[0].rstrip("/")
     return Url(found[1], tuple(path.split("/")[1:]), _parameters(found[3]) if found[3] else ())
 
 

@@ -17,13 +17,14 @@ _HAS_TWO_SPELLINGS = re.compile(r"[^\0-\x1f!-\x7f]+")
 
 
 def expression(sites: Iterable[str], rules: Sequence[Rule], examples: Sequence[str]) -> str:
-    """It allows for a user name, or a session at the path's start, only if one of the `examples` has that."""
+    """It allows for a user name, a session before the path, or `//` only if one of the `examples` has it."""
     every = " ".join(examples)
     user = "(?:[^/?#]*@)?" * ("@" in every and any("@" in url.split("/", 3)[2] for url in examples))
     session = f"(?:{COOKIELESS})?" * ("/(" in every)
+    has_empty_steps = every.count("//") > len(examples)
     paths = defaultdict(list)
     for rule in rules:
-        paths[_query(rule)].append(_path(rule))
+        paths[_query(rule)].append(_path(rule, has_empty_steps))
     ends = [_either(each) + query for query, each in paths.items()]
     return rf"^https?://{user}(?:www\.)?{_either(map(_literal, sites))}{session}{_either(ends)}$"
 
@@ -33,18 +34,20 @@ def _either(choices: Iterable[str]) -> str:
     return f"(?:{'|'.join([first, *rest])})" if rest else first
 
 
-def _path(rule: Rule) -> str:
+def _path(rule: Rule, has_empty_steps: bool) -> str:
     def steps(part: Part, least: int = 0) -> list[str]:
         fixed = {int(place): _text(form, text, _IN_STEP) for kind, place, form, text in rule if kind == part}
+        final = least - 1 if part == Part.STEP else 0
         return [
-            f"/{fixed.get(place) or _IN_STEP + '+'}"
+            f"/{fixed.get(place) or _IN_STEP + ('+' if place in fixed or place == final else repeat)}"
             for place in range(max(least, max(fixed, default=-1) + 1))
         ]
 
+    repeat, ending = ("*", "/*") if has_empty_steps else ("+", "/?")
     if depths := [int(place) for part, place, _, _ in rule if part == Part.DEPTH]:
-        return "".join(steps(Part.STEP, depths[0])) + "/?"
+        return "".join(steps(Part.STEP, depths[0])) + ending
     last = steps(Part.LAST_STEP)[::-1]
-    return "".join([*steps(Part.STEP), "(?:/[^;?#]*)?", *last, "/?" * bool(last)])
+    return "".join([*steps(Part.STEP), "(?:/[^;?#]*)?", *last, ending * bool(last)])
 
 
 def _query(rule: Rule) -> str:
