@@ -197,3 +197,23 @@ def test_a_name_of_two_words_is_not_cut_to_the_shape_of_the_examples():
     examples = [{"id": "a", "title": f"Seal {n}", "by": names[n]} for n in range(3)]
     table = pagekin.extract([{"id": "a", "html": f"<main>{rows}</main>"}], examples=examples)
     assert table["by"].tolist() == names
+
+
+@pytest.mark.parametrize("taught", [(0, 2, 4), (1, 3, 5)])
+def test_prices_in_and_out_of_a_sale_teach_each_other_and_fill_no_other_field(taught):
+    def card(n):
+        sale = f"<p class=deal><i>Now</i> <b class=new>${n}9.50</b> <i>was ${n}9.90</i></p>"
+        price = (
+            "<p>Sold out</p>" if n == 8 else sale if n % 2 else f"<p><span class=plain>${n}9.50</span></p>"
+        )
+        return f"<li class=card><h3>Cup {n}</h3><div class=box>{price}</div></li>"
+
+    examples = [
+        {"id": "a", "name": f"Cup {n}", "price": f"${n}9.50"} | ({"was": f"${n}9.90"} if n % 2 else {})
+        for n in taught
+    ]
+    table = pagekin.extract(
+        [{"id": "a", "html": f"<ul>{''.join(map(card, range(10)))}</ul>"}], examples=examples
+    )
+    assert table["price"].tolist() == [f"${n}9.50" * (n != 8) for n in range(10)]
+    assert "was" not in table or table["was"].tolist() == [f"${n}9.90" * (n % 2) for n in range(10)]

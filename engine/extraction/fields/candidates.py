@@ -50,6 +50,7 @@ class Way(NamedTuple):
     is_counted: bool = False  # It goes by position, so it slides to a neighbour when a part is missing.
     label: str = ""
     skips_unseen: bool = True
+    is_last_resort: bool = False
 
 
 class Place(NamedTuple):

@@ -14,6 +14,7 @@ from pagekin.engine.extraction.fields.applying import IMAGE, IMAGE_ATTRIBUTES, a
 from pagekin.engine.extraction.fields.candidates import Place, Way, same_address, squashed, ways_to
 from pagekin.engine.extraction.fields.patterns import Pattern, separating_patterns
 from pagekin.engine.extraction.fields.scopes import Match, Scope
+from pagekin.engine.extraction.fields.wider import wider_ways
 from pagekin.engine.extraction.rules import FieldRule
 
 PATTERNS_KEPT, MOST_TRIED, MOST_RULES = 3, 80, 5
@@ -25,6 +26,7 @@ COST_OF_CUTTING = 0.15  # For cutting words by their shape: a name of one word m
 WORTH_OF_SPACING = 0.05  # For giving the examples with their own spaces and case.
 _ADDRESS = re.compile(r"\w+://|\.*/")
 WHOLE_TEXT_VOTES = 12  # Where candidates disagree, one that cuts nothing out is likelier to be right.
+NEARLY_ALL = 0.9
 LEAST_SHARED = 0.15  # Of the sample. Words on fewer of its pages are no part of the template.
 
 
@@ -104,7 +106,7 @@ class FieldSearch:
         """The rules, and what they give on each example that has a value."""
         self._right = right = self._candidates()
         agreed: list[Counter[Values]] = [Counter() for _ in self._sample]
-        for each in right:
+        for each in (each for each in right if not each.way.is_last_resort):
             for votes, value in zip(agreed, self._values(each), strict=True):
                 if value:
                     votes[value] += 1 if each.pattern.regex else WHOLE_TEXT_VOTES
@@ -150,9 +152,19 @@ class FieldSearch:
         # The best for each example, so that one which differs from the others keeps its own.
         own_best = [[each for each in ranked if example in right[each]] for example in self._filled]
         alone = [[each for each in own if len(right[each]) == 1][: MOST_TRIED // 8] for own in own_best]
-        return {
-            each: right[each] for each in (*ranked[:MOST_TRIED], *(each for own in alone for each in own))
-        }
+        kept = (*ranked[:MOST_TRIED], *(each for own in alone for each in own))
+        return self._last_resorts() | {each: right[each] for each in kept}
+
+    def _last_resorts(self) -> dict[Candidate, list[Example]]:
+        """They must be right on every example."""
+        tried = dict.fromkeys(
+            Candidate(*each, False)
+            for example in self._filled[: 0 if self._many else MOST_RULES]
+            for place in example.places
+            for each in wider_ways(example.scope, place)
+        )
+        right = (each for each in tried if all(one.is_given(each.on(one.scope)) for one in self._filled))
+        return dict.fromkeys(right, self._filled)
 
     def _is_general(self, candidate: Candidate) -> bool:
         """Whether the words that it goes by are the template's, and not those of one page."""
@@ -169,7 +181,9 @@ class FieldSearch:
     def _score(self, candidate: Candidate, agreed: list[Counter[Values]]) -> float:
         values = self._values(candidate)
         support = [
-            counts[value] / counts.total() for value, counts in zip(values, agreed, strict=True) if value
+            counts[value] / max(counts.total(), 1)
+            for value, counts in zip(values, agreed, strict=True)
+            if value
         ]
         worth = 0.8 * len(support) + 0.2 * sum(support) - COST_OF_SLIDING * self._slides(candidate)
         worth -= 1.5 * sum(_kind_of(own[0]) not in self._kinds for own in values if own)
@@ -188,6 +202,7 @@ class FieldSearch:
             - sum(longer) / len(longer)
             + WORTH_OF_SPACING * sum(exact) / len(exact)
             - COST_OF_COUNTING * self._counts(candidate)
+            - candidate.way.is_last_resort
             - COST_OF_CUTTING * (is_cut and not any(is_numeric for is_numeric, _ in self._kinds))
             - COST_OF_A_STEP * candidate.cost
         )
@@ -228,7 +243,8 @@ class FieldSearch:
         so_far = (next(filter(None, own), ()) for own in zip(*map(self._values, chosen), strict=True))
         pairs = [(old, new) for old, new in zip(so_far, self._values(candidate), strict=True) if new]
         both = [old == new for old, new in pairs if old]
-        if not (0 < len(both) < len(pairs) and all(both)) or any(map(candidate.on, self._blank)):
+        agrees = sum(both) >= (NEARLY_ALL if candidate.way.is_last_resort else 1) * len(both)
+        if not (0 < len(both) < len(pairs) and agrees) or any(map(candidate.on, self._blank)):
             return False
         is_alike = all(_kind_of(new[0]) in self._kinds for old, new in pairs if not old)
         return is_alike and not self._counts(candidate) and not self._slides(candidate)

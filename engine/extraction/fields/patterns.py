@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-_NUMBER = r"\d(?:[\d.,]*\d)?"
-_PARTS = re.compile(rf"({_NUMBER})|([^\W\d]+)|.")
+NUMBER = r"\d(?:[\d.,]*\d)?"
+_PARTS = re.compile(rf"({NUMBER})|([^\W\d]+)|.")
 _LAST_WORDS = re.compile(r"[^\W\d]+(?: [^\W\d]+)?\W*$")
 
 
@@ -55,9 +55,7 @@ def separating_patterns(text: str, start: int, stop: int) -> list[Pattern]:
 
 
 def _shape(value: str) -> str:
-    return _PARTS.sub(
-        lambda part: _NUMBER if part[1] else r"[^\W\d]+" if part[2] else literal(part[0]), value
-    )
+    return _PARTS.sub(lambda part: NUMBER if part[1] else r"[^\W\d]+" if part[2] else literal(part[0]), value)
 
 
 def _lefts(before: str) -> list[tuple[str, bool, int]]:
