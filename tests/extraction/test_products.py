@@ -141,13 +141,14 @@ def test_a_sum_in_the_news_is_no_product(body):
 def test_a_card_has_its_own_picture_name_and_code_and_a_banner_is_none():
     cards = "".join(
         f"""<li class=item><a href=/p/{n}><img src=/icons/new.svg><img src=/{n}.jpg></a>
-        <p>{COLOURS[n]} cup SKU: C{n}<p>${n + 1}.50<h3><a href=/p/{n}>Check price at shop {n}</a></h3>"""
+        <p>A gift with $200 | CODE<p>{COLOURS[n]} cup SKU: C{n}<p>${n + 1}.50
+        <h3><a href=/p/{n}>Check price at shop {n}</a></h3>"""
         for n in range(5)
     )
     banner = "<li class=item><a href=/sale><img src=/sale.jpg></a><p>Spring sale<p>All week<h3>Hurry</h3>"
     rows = products(f"<h1>Cups</h1><ul>{cards}{banner}</ul>")
-    assert [(row["name"], row["sku"], row["image"]) for row in rows] == [
-        (f"{COLOURS[n]} cup", f"C{n}", f"https://pots.example/{n}.jpg") for n in range(5)
+    assert [(row["name"], row["sku"], row["image"], row["price"]) for row in rows] == [
+        (f"{COLOURS[n]} cup", f"C{n}", f"https://pots.example/{n}.jpg", n + 1.5) for n in range(5)
     ]
 
 

@@ -15,6 +15,7 @@ from pagekin.engine.extraction.typed import lines as marks
 from pagekin.engine.extraction.typed.declared_products import Row
 from pagekin.engine.extraction.typed.lines import Lines
 from pagekin.engine.extraction.typed.offers import (
+    BARE,
     Offer,
     availability_shown,
     first_current,
@@ -214,6 +215,13 @@ class Cards:
         document, lines, name = self._document, self._lines, self._name(node, blocks)
         offers = offers_in(lines, blocks)
         offers = [each for each in offers if each.block != name] or offers
+        # A badge may name a sum too, in a sentence.
+        bare = (
+            each
+            for each in offers
+            if lines.marks[each.block] & marks.PRICE or len(lines.texts[each.block].split()) <= BARE
+        )
+        chosen = first_current([each for each in bare if not each.is_former] or offers)
         others = [block for block in blocks if block != name and block not in lines.prices]
         link = self._link(node, node if name is None else document.blocks["first"].item(name))
         row = {
@@ -228,7 +236,7 @@ class Cards:
         if code := _OWN_CODE.search(row["name"]):
             row["name"], row["sku"] = row["name"][: code.start()], code[1]
         row = {name: value for name, value in row.items() if value}
-        return row | priced(lines, offers, first_current(offers))
+        return row | priced(lines, offers, chosen)
 
     def _picture(self, card: int) -> tuple[str, str]:
         """The address and the text of the first that is no icon, and is shown if any is."""
