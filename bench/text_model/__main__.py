@@ -2,7 +2,7 @@
 
 import argparse
 import multiprocessing
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -11,14 +11,14 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from bench.text_model.answers import FOLDS, SOURCES, SOURCES_LEFT_OUT, fold_of, model_path
-from bench.text_model.examples import Example, all_examples, thinned
+from bench.text_model.examples import Example, labelled_examples, thinned, unlabelled_examples
 from bench.text_model.gradient import Weights
-from bench.text_model.training import Settings, train
+from bench.text_model.training import Settings, distil
 from bench.text_model.weighing import Lesson, fit_layer, lessons_of, templates_among
 from pagekin.engine.extraction.scorer.lanes import LANES
 from pagekin.engine.extraction.scorer.model import SHIPPED, Model
 
-MEMBERS, LAYERS = 3, 4
+LAYERS = 4
 _lessons: list[Lesson] = []
 
 
@@ -41,24 +41,21 @@ def _layer(task: tuple[int | None, int]) -> np.ndarray:
     )
 
 
-def _member(task: tuple[int | str | None, int]) -> Weights:
-    left_out, seed = task
-    sites = {each.site for each in _examples if left_out in (fold_of(each.site), SOURCES[each.source])}
-    return train([each for each in _examples if each.site not in sites], _settings._replace(seed=seed))
-
-
-def trained(left_outs: Sequence[int | str | None]) -> list[Weights]:
-    """For each fold or source, the networks that have not seen its sites. They differ only in their seeds."""
-    members = _on_all_cores(_member, list(product(left_outs, range(MEMBERS))))
-    teams = (members[at : at + MEMBERS] for at in range(0, len(members), MEMBERS))
-    return [
-        {name: np.stack([each[name] for each in team]) for name in team[0]} | {"tokens": team[0]["tokens"]}
-        for team in teams
-    ]
+def _network(left_out: int | str | None) -> Weights:
+    """One that has seen no site of a fold, or of a source."""
+    sites = {
+        each.site
+        for each in _labelled + _unlabelled
+        if left_out in (fold_of(each.site), SOURCES.get(each.source))
+    }
+    labelled, unlabelled = (
+        [each for each in some if each.site not in sites] for some in (_labelled, _unlabelled)
+    )
+    return distil(labelled, unlabelled, _settings)
 
 
 def train_all(every: list[Example], output: Path) -> None:
-    *folds, whole = trained([*range(FOLDS), None])
+    *folds, whole = _on_all_cores(_network, [*range(FOLDS), None])
     models, random = list(map(Model, folds)), np.random.default_rng(0)
     for numbers in templates_among(every):
         some = [every[each] for each in numbers]
@@ -78,9 +75,11 @@ if __name__ == "__main__":
     parser.add_argument("--output", type=Path, default=SHIPPED, help="for the model that has seen all sites")
     arguments = parser.parse_args()
     with threadpool_limits(1):  # The matrices are small, and the order of sums then never changes.
-        _settings, _examples = Settings(steps=arguments.steps), thinned(every := all_examples())
+        _settings, every = Settings(steps=arguments.steps), labelled_examples()
+        _labelled, _unlabelled = thinned(every), unlabelled_examples()
         if arguments.without_sets:
-            for source, arrays in zip(SOURCES_LEFT_OUT, trained(SOURCES_LEFT_OUT), strict=True):
+            networks = _on_all_cores(_network, list(SOURCES_LEFT_OUT))
+            for source, arrays in zip(SOURCES_LEFT_OUT, networks, strict=True):
                 save(model_path(source), arrays)
         else:
             train_all(every, arguments.output)

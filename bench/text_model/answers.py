@@ -28,6 +28,9 @@ SOURCES = {
     "made": "made",
 }
 SOURCES_LEFT_OUT = ("wcxb", "news", "magic", "harvest")
+UNANSWERED = "unanswered"
+UNANSWERED_SETS = ("page-types", "news", "zh-list-detail", "zyte-products", "recipes", "page-compare")
+UNANSWERED_OF_A_KIND = 4  # Pages of one site and label.
 _CJK = "\u3040-\u30ff\u3400-\u9fff"
 _SENTENCE = re.compile(r"[^.。।\n]{20,200}[.。।]")
 _WORD = re.compile(f"[{_CJK}]|[^\\W{_CJK}]+")
@@ -89,6 +92,16 @@ def answered(name: str) -> Iterator[Answered]:
             *(row.get("text") or "", row.get("title") or ""),
             *(tuple(row.get("with") or ()), tuple(row.get("without") or ())),
         )
+
+
+def unanswered() -> Iterator[Answered]:
+    """Pages of more sites, whose text is not known."""
+    seen = Counter[tuple[str, str]]()
+    for page in (page for name in UNANSWERED_SETS for page in _pages(name)):
+        site, kind = page["site"], page.get("label") or ""
+        seen[site, kind] += 1
+        if seen[site, kind] <= UNANSWERED_OF_A_KIND:
+            yield Answered(UNANSWERED, kind, site, page["url"], page["html"], "")
 
 
 def _made_pages() -> Iterator[Answered]:

@@ -1,17 +1,19 @@
 """Labelled pages, and the variations of them that the network is shown."""
 
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from bench.text_model.answers import SOURCES, Answered, answered, words_of
-from bench.text_model.labels import label_blocks
+from bench.text_model.answers import SOURCES, Answered, answered, unanswered, words_of
+from bench.text_model.labels import UNKNOWN, label_blocks
 from pagekin.engine.document.nodes import HEAD
 from pagekin.engine.document.tags import OTHER, TAG
 from pagekin.engine.document.tree import Document
 from pagekin.engine.document.writing.writer import Style, write
 from pagekin.engine.extraction.scorer.layout import Layout, layout_of
+from pagekin.engine.extraction.scorer.menus import joined_blocks
 from pagekin.engine.extraction.scorer.outline import NAME, WORD
 
 TEMPLATE_STRIDE = 4
@@ -26,6 +28,7 @@ class Example(NamedTuple):
     kind: str
     site: str
     document: Document
+    blocks: np.ndarray  # As they are scored.
     layout: Layout
     labels: np.ndarray
     wanted_words: int  # In the answer.
@@ -44,22 +47,28 @@ class Chances(NamedTuple):
     token_lost: float = 0.2
 
 
-def block_words(document: Document) -> list[list[str]]:
-    spans = np.column_stack([document.blocks["first"], document.blocks["stop"]])
+def block_words(document: Document, blocks: np.ndarray) -> list[list[str]]:
+    spans = np.column_stack([blocks["first"], blocks["stop"]])
     return [words_of(write(document, spans[at : at + 1], Style())) for at in range(len(spans))]
 
 
-def example_of(page: Answered) -> Example | None:
-    document = Document(page.html.encode(errors="replace"), page.url)
-    if not len(document.blocks):
-        return None
-    layout = layout_of(document, document.blocks)
-    labels = label_blocks(page, block_words(document), layout)
-    return Example(page.source, page.kind, page.site, document, layout, labels, len(words_of(page.text)))
+def examples_of(pages: Iterable[Answered]) -> Iterator[Example]:
+    for page in pages:
+        document = Document(page.html.encode(errors="replace"), page.url)
+        if len(document.blocks):
+            blocks, _ = joined_blocks(document)
+            layout, labels = layout_of(document, blocks), np.full(len(blocks), UNKNOWN)
+            if page.source in SOURCES:
+                labels = label_blocks(page, block_words(document, blocks), layout)
+            yield Example(*page[:3], document, blocks, layout, labels, len(words_of(page.text)))
 
 
-def all_examples() -> list[Example]:
-    return [example for name in SOURCES for example in map(example_of, answered(name)) if example]
+def labelled_examples() -> list[Example]:
+    return [example for name in SOURCES for example in examples_of(answered(name))]
+
+
+def unlabelled_examples() -> list[Example]:
+    return list(examples_of(unanswered()))
 
 
 def thinned(examples: list[Example]) -> list[Example]:
@@ -79,9 +88,9 @@ def _blocks_left(example: Example, chances: Chances, random: Any) -> np.ndarray:
         return left
     if random.random() < chances.emptied:
         left[max(0, content[0] - 4) : content[-1] + 1] = False
-        left[content[-1] :] &= example.document.blocks["words"][content[-1] :] < 20
+        left[content[-1] :] &= example.blocks["words"][content[-1] :] < 20
     elif random.random() < chances.shorter:
-        words = np.cumsum(example.document.blocks["words"][content])
+        words = np.cumsum(example.blocks["words"][content])
         last = content[np.searchsorted(words, min(words[-1], 30 * (words[-1] / 30) ** random.random()))]
         left[last + 1 : content[-1] + 1] = False
     if random.random() < chances.barer:
@@ -97,7 +106,7 @@ def varied(example: Example, chances: Chances, random: Any) -> tuple[Layout, np.
     """A layout, and the words and the label of each of its blocks."""
     document, left = example.document, _blocks_left(example, chances, random)
     tags = document.nodes["tag"]
-    own_tags, blocks = tags.copy(), document.blocks[left]
+    own_tags, blocks = tags.copy(), example.blocks[left]
     if random.random() < chances.older:
         tags[:] = _OLD_TAGS[tags]
     if random.random() < chances.headless:

@@ -1,10 +1,10 @@
-"""The network in NumPy and SciPy, with its gradient. What one unit sees of others is a sparse matrix."""
+"""The network in NumPy, with its gradient. What one unit sees of others is a sparse matrix."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+import numba
 import numpy as np
-from scipy import sparse
 
 from pagekin.engine.extraction.scorer import network as net
 from pagekin.engine.extraction.scorer.lanes import LANES
@@ -14,16 +14,68 @@ from pagekin.engine.extraction.scorer.measures import INPUTS, SIZE
 Weights = dict[str, np.ndarray]
 _GROUPS_SEE = (net.GROUP_MEAN, net.GROUP_FIRST, net.GROUP_BEFORE)
 _BLOCKS_SEE = (net.BLOCK_LEFT, net.BLOCK_RIGHT)
+_ALONG = (net.ALL_BEFORE, net.ALL_AFTER)
 
 
 class Batch(NamedTuple):
     inputs: list[np.ndarray]  # Of blocks, and of groups.
     tokens: list[Any]
     views: dict[Any, Any]  # By the network's matrix, what makes its input from the states.
+    pages: np.ndarray  # Of the blocks.
 
 
-def _matrix(rows: Any, columns: Any, values: Any, *shape: int) -> Any:
-    return sparse.coo_array((np.broadcast_to(values, len(rows)).astype(np.float32), (rows, columns)), shape)
+@numba.njit
+def _running_most(states: np.ndarray, pages: np.ndarray, backwards: bool) -> tuple[np.ndarray, np.ndarray]:
+    """For each number, the most that the page's earlier blocks have, and which of them has it."""
+    most, owners = np.zeros_like(states), np.full(states.shape, len(states), np.int32)
+    for place in range(1, len(states)):
+        own, last = (len(states) - 1 - place, len(states) - place) if backwards else (place, place - 1)
+        for lane in range(LANES if pages[own] == pages[last] else 0):
+            is_new = states[last, lane] > most[last, lane]
+            most[own, lane] = max(states[last, lane], most[last, lane])
+            owners[own, lane] = last if is_new else owners[last, lane]
+    return most, owners
+
+
+@numba.njit
+def _given_to(owners: np.ndarray, values: np.ndarray) -> np.ndarray:
+    given = np.zeros((len(values) + 1, LANES), values.dtype)  # The last row is nobody's.
+    for row in range(len(values)):
+        for lane in range(LANES):
+            given[owners[row, lane], lane] += values[row, lane]
+    return given[:-1]
+
+
+@numba.njit
+def _product(rows: Any, columns: Any, values: Any, height: int, states: np.ndarray) -> np.ndarray:
+    sums = np.zeros((height, LANES), states.dtype)
+    for entry in range(len(rows)):
+        target, source, value = sums[rows[entry]], states[columns[entry]], values[entry]
+        for lane in range(LANES):
+            target[lane] += value * source[lane]
+    return sums
+
+
+class Sparse(NamedTuple):
+    """SciPy's take longer to make and to transpose than to multiply, at this size."""
+
+    rows: np.ndarray
+    columns: np.ndarray
+    values: np.ndarray
+    height: int
+    width: int
+
+    @property
+    def T(self) -> "Sparse":
+        return Sparse(self.columns, self.rows, self.values, self.width, self.height)
+
+    def __matmul__(self, states: np.ndarray) -> np.ndarray:
+        return _product(*self[:4], states)
+
+
+def _matrix(rows: Any, columns: Any, values: Any, height: int, width: int) -> Sparse:
+    values = np.full(len(rows), values, np.float32)
+    return Sparse(rows.astype(np.int64), columns.astype(np.int64), values, int(height), int(width))
 
 
 def _means(rows: np.ndarray, columns: np.ndarray, weights: np.ndarray, count: int) -> Any:
@@ -76,7 +128,7 @@ def batch_of(layouts: Sequence[Layout], vocabulary: np.ndarray, token_weight: fl
     for is_sort in (is_block, is_group):
         own = is_known & is_sort[owners]
         bags.append(_matrix(number[owners[own]], rows[own], token_weight, is_sort.sum(), len(vocabulary)))
-    return Batch([inputs[is_block, :INPUTS], inputs[is_group, :INPUTS]], bags, views)
+    return Batch([inputs[is_block, :INPUTS], inputs[is_group, :INPUTS]], bags, views, page[is_block])
 
 
 def forward(
@@ -96,6 +148,9 @@ def forward(
     for turn, matrices in enumerate(weights["matrices"]):
         seen = {net.GROUP_OWN: groups, net.BLOCK_OWN: blocks}
         seen |= {name: views[name] @ blocks for name in (*_GROUPS_SEE, *_BLOCKS_SEE, net.BLOCK_KIN)}
+        owners = {}
+        for name in _ALONG:
+            seen[name], owners[name] = _running_most(blocks, batch.pages, name == net.ALL_AFTER)
         sums = (
             sum(seen[name] @ matrices[name] for name in (net.GROUP_OWN, *_GROUPS_SEE)) + biases[2 + 2 * turn]
         )
@@ -107,16 +162,16 @@ def forward(
         sums = views["from parent"] @ told + views["from kin"] @ (
             seen[net.BLOCK_KIN] @ matrices[net.BLOCK_KIN]
         )
-        for name in (net.BLOCK_OWN, *_BLOCKS_SEE):
+        for name in (net.BLOCK_OWN, *_BLOCKS_SEE, *_ALONG):
             sums += seen[name] @ matrices[name]
         block_gate = gate(sums)
         blocks = blocks + sums * block_gate
-        turns.append((seen, group_gate, block_gate))
+        turns.append((seen, owners, group_gate, block_gate))
 
     def backward(of_blocks: np.ndarray) -> Weights:
         found = {name: np.zeros_like(values) for name, values in weights.items()}
         of_groups = np.zeros_like(groups)
-        for turn, (seen, group_gate, block_gate) in reversed(list(enumerate(turns))):
+        for turn, (seen, owners, group_gate, block_gate) in reversed(list(enumerate(turns))):
 
             def through(name: int, of_sums: np.ndarray, turn: int = turn, seen: Any = seen) -> np.ndarray:
                 found["matrices"][turn, name] = seen[name].T @ of_sums
@@ -128,6 +183,8 @@ def forward(
             of_blocks = of_blocks + through(net.BLOCK_KIN, views["from kin"].T @ of_sums)
             for name in (net.BLOCK_OWN, *_BLOCKS_SEE):
                 of_blocks += through(name, of_sums)
+            for name in _ALONG:
+                of_blocks += _given_to(owners[name], through(name, of_sums))
             of_groups += through(net.PARENT, of_told) + through(net.ANCESTORS, of_told)
             of_groups += through(net.PAGE, views["from page"].T @ of_told)
             of_sums = of_groups * group_gate

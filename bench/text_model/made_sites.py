@@ -1,8 +1,8 @@
 """Generated sites, which state what counts as main text where the public sets are silent or disagree.
 
-Notes, warnings, footnotes, tables, listings and a thread's posts are main text. Advertisements,
-sign-up boxes, bylines and the comments on an article are not. A site draws its style once, so its pages
-share a template.
+Notes, warnings, footnotes, tables, listings, a record's details and a thread's posts are main text.
+Advertisements, sign-up boxes, bylines and the comments on an article are not. A site draws its style once,
+so its pages share a template.
 """
 
 import random
@@ -33,6 +33,8 @@ NAMES = {
     "post": "post message reply comment answer",
     "author": "author user profile poster",
     "signature": "signature sig",
+    "details": "details specs info facts fields summary properties",
+    "remarks": "comments comment-list remarks",
 }
 LABELS = {
     "advert": "Advertisement|Sponsored|Ad|Anzeige|Publicité|Story continues below advertisement|广告|Реклама",
@@ -41,6 +43,14 @@ LABELS = {
     "foot": "All rights reserved.|© 2019 {0}|Copyright {0}|Made by {0}. Terms apply.|Powered by {0}",
     "shell": "Loading...|Loading…|Please wait|Please enable JavaScript to continue.| ",
 }
+ROWS = (  # What is around a record's details, and a row of them.
+    "<dl>{}</dl>|<dt>{}</dt><dd>{}</dd>",
+    "<table>{}</table>|<tr><th>{}</th><td>{}</td></tr>",
+    "<ul>{}</ul>|<li><b>{}</b> {}</li>",
+    "{}|<h3>{}</h3><p>{}</p>",
+    "{}|<div><div>{}</div><div>{}</div></div>",
+    "{}|<p><strong>{}</strong> {}</p>",
+)
 
 
 def main(text: object) -> str:
@@ -61,14 +71,14 @@ class MadeSite:
             self._sentences = [each.capitalize() + "." for each in made] if style.random() < 0.6 else made
         self._naming = style.choice(["telling", "telling", "random", "none"])
         self._is_old, self.name = style.random() < 0.35, self._words(2)
-        self.kind = style.choices(["article", "thread", "shell"], [12, 7, 1])[0]
+        self.kind = style.choices(["article", "thread", "record", "shell"], [11, 7, 3, 1])[0]
         self._frame = self._framing()
 
     def page(self, number: int) -> tuple[str, str, str]:
         """Its markup, main text and title."""
         self._page = random.Random(f"{self.name} {number}")
         title = self._words(self._page.randint(3, 9))
-        inner = {"article": self._article, "thread": self._thread, "shell": self._shell}[self.kind](title)
+        inner = getattr(self, f"_{self.kind}")(title)
         head = f"<title>{title} | {self.name}</title>" * self._has("title", 0.9)
         markup = f"<html><head>{head}</head><body>{self._frame.replace('{}', inner)}</body></html>"
         return MAIN.sub(r"\1", markup), unescape("\n".join(MAIN.findall(markup))), title
@@ -105,6 +115,12 @@ class MadeSite:
         return escape(
             " ".join(sentence.split()[:count])[: 9 * count if " " in sentence else 2 * count].strip(".,。 ")
         )
+
+    def _fixed(self, what: object, count: int) -> str:
+        """Words that are the same on all of the site's pages."""
+        own, self._page = self._page, random.Random(self._draw(what))
+        words, self._page = self._words(count), own
+        return words
 
     def _prose(self, most: int = 5) -> str:
         return escape(" ".join(self._page.choices(self._sentences, k=self._page.randint(1, most))))
@@ -189,6 +205,15 @@ class MadeSite:
             self._some(self._part, 0, 1) + self._paragraph() + self._some(self._part, 0, most)
             for _ in range(3 if self._has("parts", 0.25) else 1)
         ]
+        if self._has("outline", 0.25):  # Each page has the same headings.
+            sections = (
+                f"<h2>{main(self._fixed(('section', each), 2))}</h2>{self._paragraph(3)}" for each in range(3)
+            )
+            parts[0] = "".join(sections) + parts[0]
+        if self._has("facts", 0.12):
+            parts[0] = (
+                self._details() + parts[0] if self._has("facts first", 0.5) else parts[0] + self._details()
+            )
         inside = self._links("share", 1, 2, 4) * self._has("share", 0.4) + self._links(
             "related", 6, 2, 5
         ) * self._has("more", 0.4)
@@ -217,7 +242,7 @@ class MadeSite:
         heading = self._one("heading", ["<h1>{}</h1>"] * 5 + ["<h2>{}</h2>"]).format(title)
         comments = ""
         if self._has("comments", 0.4) and len("".join(MAIN.findall(body))) > 8 * len(self._prose(2)):
-            comments = self._posts("comments", "comment", lambda: f"<p>{self._prose(2)}</p>", 0, 14)
+            comments = self._posts("comments", "comment", lambda: f"<p>{self._prose(2)}</p>", 0, 14, title)
         story = heading + byline + body + after
         return (
             self._box("main", story + comments)
@@ -225,7 +250,33 @@ class MadeSite:
             else self._box("post", story, "div article") + comments
         )
 
-    def _posts(self, outer: str, inner: str, say: Callable[[], str], least: int, most: int) -> str:
+    def _details(self) -> str:
+        """Labels that every page has, each with a value of its own."""
+        around, row = self._one("details layout", ROWS).split("|")
+        rows = []
+        for number in range(3 + int(10 * self._draw("details count"))):
+            label = self._fixed(("label", number), 1 + number % 2) + ":" * self._has("colon", 0.6)
+            shape = self._one(("value", number), ["{}", "{}", "{}", '<a href="/v">{}</a>'])
+            value = (
+                self._page.randint(1, 10**6)
+                if self._has(f"number {number}", 0.3)
+                else self._words(self._page.randint(1, 5))
+            )
+            rows += [row.format(main(label), shape.format(main(value)))] * (self._page.random() < 0.85)
+        return self._box("details", around.format("".join(rows)), "div section")
+
+    def _record(self, title: str) -> str:
+        """An entry of a directory or a catalogue: a short description, and its details."""
+        heading = f"<h2>{main(self._fixed('details heading', 2))}</h2>" * self._has("details heading", 0.5)
+        parts = [self._some(lambda: self._paragraph(2), 1, 2), heading + self._details()]
+        entry = f"<h1>{title}</h1>" + "".join(parts[:: -1 if self._has("facts first", 0.3) else 1])
+        return self._box("post", entry, "div article") + self._links("related", 4, 3, 6) * self._has(
+            "more", 0.4
+        )
+
+    def _posts(
+        self, outer: str, inner: str, say: Callable[[], str], least: int, most: int, topic: str
+    ) -> str:
         def post() -> str:
             author = (
                 f'<a href="/u">{self._words(1)}</a> '
@@ -244,15 +295,40 @@ class MadeSite:
                 + tail * (self._naming == "telling")
                 + '<a href="/q">Quote</a>' * self._has("quote", 0.5)
             )
+            body += self._remarks()
+            if layout == "flat":
+                subject = self._one(
+                    "subject", ["", "Re: {}<br>", "Title: Re: {}<br>", "<b>{}</b><br>"]
+                ).format(topic)
+                line = f"{subject}{self._fixed('by', 2)}: <b>{self._words(1)}</b> {self._date()}"
+                return self._one("flat", ["<dt>{}</dt><dd>{}</dd>", "<div>{}</div><div>{}</div><hr>"]).format(
+                    line, say()
+                )
+            if self._has("subject", 0.3):
+                body = (
+                    self._one("subject line", ["<h5><a href=/p>Re: {}</a></h5>", "<div>Re: {}</div>"]).format(
+                        topic
+                    )
+                    + body
+                )
             if layout == "table" and self._has("dated row", 0.5):
                 return f"<table><tr><td>{date}</td></tr><tr><td>{author}</td><td>{body}</td></tr></table>"
             if layout == "table":
                 return f"<table><tr><td>{head}</td><td>{body}</td></tr></table>"
             return self._box(inner, head + body, layout)
 
-        layout = self._one("posts layout", ["div", "div", "li", "article", "table"])
+        layout = self._one("posts layout", ["div", "div", "li", "article", "table", "flat"])
         posts = self._some(post, least, most)
         return self._box(outer, posts, "ol" if layout == "li" else "div section")
+
+    def _remarks(self) -> str:
+        """On a site of questions and answers, a post may have comments of its own."""
+        if self.kind != "thread" or not self._has("remarks", 0.15):
+            return ""
+        remarks = self._some(
+            lambda: f'<div>{self._prose(1)} – <a href="/u">{self._words(1)}</a> {self._date()}</div>', 0, 2
+        )
+        return self._box("remarks", remarks + "<a href=/c>add a comment</a>")
 
     def _thread(self, title: str) -> str:
         def say() -> str:
@@ -260,9 +336,13 @@ class MadeSite:
 
         first = ""
         if self._has("question", 0.45):
-            first = self._box("byline", f"Asked on {self._date()}") + self._box("part", say())
+            first = (
+                self._box("byline", f"Asked on {self._date()}")
+                + self._box(self._one("opening", ["part", "body"]), say())
+                + self._remarks()
+            )
         heading = self._one("heading", ["<h1>{}</h1>", "<h1>{}</h1>", "<h2>{}</h2>", ""]).format(title)
-        thread = heading + first + self._posts("posts", "post", say, 1, 7)
+        thread = heading + first + self._posts("posts", "post", say, 1, 7, title)
         return self._box("main", thread) if self._has("boxed", 0.5) else thread
 
     def _shell(self, title: str) -> str:

@@ -9,13 +9,18 @@ from scipy.special import expit
 
 from bench.text_model.examples import Chances, Example, varied
 from bench.text_model.gradient import Weights, batch_of, first_weights, forward
+from bench.text_model.labels import UNKNOWN
 from pagekin.engine.extraction.scorer.lanes import LANES
 from pagekin.engine.extraction.scorer.measures import INPUTS
+from pagekin.engine.extraction.scorer.model import Model
 from pagekin.engine.extraction.scorer.outline import WORD
 
 
 class Settings(NamedTuple):
-    steps: int = 4500
+    steps: int = 4000
+    teachers: int = 6
+    teacher_steps: int = 1500
+    taught: float = 0.5  # The teachers' share of a label that is known.
     pages: int = 8  # In a batch.
     rate: float = 0.004
     decay: float = 0.3
@@ -48,7 +53,7 @@ def _page_weights(examples: Sequence[Example], settings: Settings) -> np.ndarray
     """A site's pages are alike, and an answer that the page does not hold teaches little."""
     sizes, weights = Counter((each.site, each.kind) for each in examples), []
     for each in examples:
-        found = each.labels.clip(0) @ each.document.blocks["words"]
+        found = each.labels.clip(0) @ each.blocks["words"]
         trust = (
             settings.snippets
             if each.source == "trafilatura-eval"
@@ -118,3 +123,16 @@ def train(examples: Sequence[Example], settings: Settings) -> Weights:
     weights["entries"] /= spread[:, None]
     weights["biases"][:2] -= centre @ weights["entries"]
     return weights | {"tokens": vocabulary}
+
+
+def relabelled(example: Example, teachers: Sequence[Model], share: float) -> Example:
+    chances = expit(np.mean([each.logits(example.layout, len(example.blocks)) for each in teachers], axis=0))
+    mixed = share * chances + (1 - share) * example.labels
+    return example._replace(labels=np.where(example.labels == UNKNOWN, chances, mixed))
+
+
+def distil(labelled: Sequence[Example], unlabelled: Sequence[Example], settings: Settings) -> Weights:
+    """One network that learns from several. It is nearly as right as their mean, at the cost of one."""
+    briefly = settings._replace(steps=settings.teacher_steps)
+    teachers = [Model(train(labelled, briefly._replace(seed=seed + 1))) for seed in range(settings.teachers)]
+    return train([relabelled(each, teachers, settings.taught) for each in (*labelled, *unlabelled)], settings)

@@ -44,7 +44,7 @@ def learn_rules(
     def learn(number: int) -> Rule:
         rows = members[wanted[number]]
         if kind == TEXT:
-            rule = Rule(learn_text(crawl.documents(crawl.sample(rows, TEXT_SAMPLE))))
+            rule = learn_text(crawl.documents(crawl.sample(rows, TEXT_SAMPLE)))
         elif type_of(kind):
             from pagekin.engine.extraction.typed.teaching import learn_typed
 

@@ -63,3 +63,4 @@ class Rule(NamedTuple):
     text: TextRule | None = None
     fields: tuple[FieldRule, ...] = ()
     found: Mapping[str, float] = MappingProxyType({})  # By field, the share of pages that had it when saved.
+    choices: Mapping[int, bytes] = MappingProxyType({})  # Of main text, on its sample. They are never saved.

@@ -12,7 +12,8 @@ from pagekin.engine.extraction.scorer import measures
 from pagekin.engine.extraction.scorer.choosing import choose
 from pagekin.engine.extraction.scorer.evidence import chances_of, clues_of, learn_evidence
 from pagekin.engine.extraction.scorer.layout import layout_of
-from pagekin.engine.extraction.scorer.model import SURE, shipped_model
+from pagekin.engine.extraction.scorer.menus import joined_blocks
+from pagekin.engine.extraction.scorer.model import shipped_model
 from pagekin.engine.extraction.scorer.weighing import CLUES, FITNESS, FIXED, LARGEST_LOGIT, PRESENCE
 from pagekin.engine.extraction.text.knowledge import packed, unpacked
 from tests.extraction import oracle, sites
@@ -44,25 +45,35 @@ def test_groups_are_the_elements_that_hold_several_blocks():
 def test_the_kernel_computes_what_training_does():
     model, pages = shipped_model(), documents()
     layouts = [layout_of(each, each.blocks) for each in pages]
-    weights = {name: values[-1].astype(np.float32) for name, values in model.arrays.items()}
+    weights = {name: values.astype(np.float32) for name, values in model.arrays.items()}
     states, _ = forward(weights, batch_of(layouts, model.arrays["tokens"]))
     found = np.concatenate(
-        [model.logits(layout, len(each.blocks), -1) for layout, each in zip(layouts, pages, strict=True)]
+        [model.logits(layout, len(each.blocks)) for layout, each in zip(layouts, pages, strict=True)]
     )
     assert found == pytest.approx(states @ weights["biases"][-2] + weights["biases"][-1, 0], abs=2e-3)
 
 
-def test_an_unsure_page_gets_the_mean_chance_of_all_the_networks(monkeypatch):
-    monkeypatch.setattr("pagekin.engine.extraction.scorer.model.apply_conventions", lambda *_: None)
-    model, asked = shipped_model(), []
-    for blocks, layout, logits in map(model.score, documents()):
-        chances = np.array([chances_of(model.logits(layout, len(blocks), member)) for member in range(3)])
-        taken, likely = blocks["words"] * (chances[0] > 0.5), blocks["words"] @ chances[0]
-        asked.append(2 * taken @ chances[0] < SURE * (taken.sum() + likely))
-        assert chances_of(logits) == pytest.approx(
-            chances.mean(axis=0) if asked[-1] else chances[0], abs=1e-4
-        )
-    assert any(asked) and not all(asked)
+def test_a_list_of_short_links_is_one_block():
+    menu = "".join(f"<li><a href=/{word}>{word}</a>" for word in ("News", "Sport", "Weather"))
+    document = Document(
+        f"<ul>{menu}</ul><p>Text<ul><li>a<li>b<li>c</ul><ul>{menu}<li>{'word ' * 20}</ul>".encode()
+    )
+    assert joined_blocks(document)[1].tolist() == [3, *[1] * 8]
+
+
+def test_joined_blocks_are_the_sums_of_all_that_their_elements_hold():
+    joins = 0
+    for document in documents():
+        blocks, (joined, sizes) = document.blocks, joined_blocks(document)
+        assert sizes.sum() == len(blocks)
+        for whole, parts in zip(joined, np.split(blocks, np.cumsum(sizes)[:-1]), strict=True):
+            assert all(whole[name] == parts[name].sum() for name in ("letters", "words", "linked", "digits"))
+            assert (whole["first"], whole["stop"]) == (parts["first"][0], parts["stop"][-1])
+            if len(parts) > 1:
+                start, end = whole["element"], document.nodes["end"][whole["element"]]
+                assert np.count_nonzero((blocks["stop"] > start) & (blocks["first"] < end)) == len(parts)
+                joins += 1
+    assert joins > 10
 
 
 def test_the_gradient_is_the_slope():
@@ -72,7 +83,7 @@ def test_the_gradient_is_the_slope():
     states, backward = forward(weights, batch := batch_of(layouts, vocabulary))
     pull = random.normal(size=states.shape)
     for name, gradient in backward(pull).items():
-        move = 1e-8 * random.normal(size=gradient.shape)
+        move = 1e-10 * random.normal(size=gradient.shape)
         moved, _ = forward(weights | {name: weights[name] + move}, batch)
         assert ((moved - states) * pull).sum() == pytest.approx((gradient * move).sum(), rel=1e-3)
 
@@ -133,7 +144,7 @@ def test_evidence_is_what_counting_gives(sample):
     }
     for path, facts in zip(evidence.paths.tolist(), evidence.facts, strict=True):
         fixed, fitness = [], []
-        for blocks, layout, logits in sample:
+        for blocks, _, layout, logits in sample:
             inside = np.zeros(len(blocks))
             for step in layout.steps[layout.steps["path"] >> 32 == path]:
                 inside[step["first"] : step["stop"]] = blocks["letters"][step["first"] : step["stop"]]
@@ -156,7 +167,7 @@ def test_the_correction_is_the_mean_of_hidden_layers(sample, monkeypatch):
     is_label = is_short & (is_echo | (blocks["linked"] == blocks["letters"]))
     change[is_label] = change[is_label].clip(max=0)
     wanted = sample[0].logits.clip(-LARGEST_LOGIT, LARGEST_LOGIT) + change
-    assert shipped_model().weighed(sample[0], evidence) == pytest.approx(wanted, abs=1e-3)
+    assert shipped_model().weighed(sample[0], clues) == pytest.approx(wanted, abs=1e-3)
 
 
 def test_stored_evidence_comes_back_whole_or_is_refused(sample):

@@ -215,3 +215,11 @@ def test_wrong_calls(options, message):
 def test_no_pages():
     with pytest.raises(pagekin.PagekinError, match="no usable pages"):
         pagekin.extract([])
+
+
+def test_a_page_of_the_sample_gets_the_text_that_scoring_it_again_gives(tmp_path):
+    pages = sites.records([*THREADS, *map(sites.question, range(8))])
+    remembered = pagekin.extract(pages, save=tmp_path)
+    scored = pagekin.extract(pages, templates=tmp_path)
+    assert set(remembered["method"]) == {"template"}
+    assert remembered[["text", "method"]].equals(scored[["text", "method"]])

@@ -22,7 +22,7 @@ def check(data: bytes) -> None:
     assert "<script" not in read_page(Document(data, "https://a.example/"), Style("html", images=True)).text
     pages = [page.replace(b"x", b"%d May 2020 word%d " % (number, number) * number) for number in (1, 9, 20)]
     documents = list(map(Document, pages))
-    if rule := learn_text(documents):
+    if rule := learn_text(documents).text:
         known = unpacked(summarised(rule, documents).evidence)
         for document in documents:  # Other pages never leave a page with no text.
             assert read_page(document, Style(), None, known).text or not read_page(document, Style()).text

@@ -1,12 +1,14 @@
 """The names in a byline."""
 
 import re
+from functools import lru_cache
 
 from pagekin.engine.extraction.metadata import clues, marks
 from pagekin.engine.extraction.metadata.clues import Clues
 from pagekin.engine.extraction.metadata.dates import DateReader
 
 MOST_WORDS, LONGEST = 6, 60
+LINES_REMEMBERED = 1024  # A site has few authors. Nothing may change the lists that are given for them.
 NEAR = 4  # What a byline gains by standing under the headline.
 _OF_AUTHOR = (
     marks.AUTHOR | marks.PROFILE | marks.BY | marks.USER | marks.NUMBERS | clues.NAME_LIKE | clues.PLACED
@@ -63,6 +65,7 @@ def declared_names(text: str) -> list[str]:
     return _names(text[lead.end() :] if (lead := _LEAD.match(text)) else text, False)
 
 
+@lru_cache(LINES_REMEMBERED)
 def bare_names(line: str) -> list[str]:
     """The part of a line that has the shape of a person's name."""
     parts = _PARTS.split(line)
@@ -73,6 +76,7 @@ def _is_name(text: str) -> bool:
     return not _NOT_NAME.search(text) and not _ROLE.search(text)
 
 
+@lru_cache(LINES_REMEMBERED)
 def marked_names(text: str) -> list[str]:
     """The names in an element whose markup says that it holds the author."""
     if _OTHER_PART.match(text):
@@ -81,6 +85,7 @@ def marked_names(text: str) -> list[str]:
     return _names(text[lead.end() :].lstrip() if lead else text, True)
 
 
+@lru_cache(LINES_REMEMBERED)
 def byline_names(line: str, is_dated: bool) -> list[str]:
     """The names in any line, if its words say that they are the authors'."""
     lead = _BYLINE.search(line)

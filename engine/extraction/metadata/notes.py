@@ -22,8 +22,10 @@ _INPUT, _FORM, _H1 = TAG["input"], TAG["form"], TAG["h1"]
 (_TYPE,) = keys_of("type")
 _PASSWORD = word_of(b"password")
 _NAMES = re.compile(rb"""\s(?:class|id)\s*=\s*("[^"]*"|'[^']*'|[^\s>]+)""", re.IGNORECASE)
-_APPLICATION = re.compile(
-    rb"""id=["']?(?:__next|__nuxt|___gatsby|root|app|react-root)["'\s>]|<app-root|\sng-(?:app|view)"""
+_APPLICATION = (  # Apart, as a search is quick only for a pattern that starts with a fixed text.
+    re.compile(rb"""id=["']?(?:__next|__nuxt|___gatsby|root|app|react-root)["'\s>]"""),
+    re.compile(rb"<app-root"),
+    re.compile(rb"ng-(?<=\sng-)(?:app|view)"),
 )
 _WAITING = re.compile(r"\W*(?:loading|please wait|laden|lädt|chargement|cargando|загрузка|加载中)\b", re.I)
 _EMPTY_CART = re.compile(
@@ -84,7 +86,7 @@ def _is_main(document: Document, kept: Bools, password: int) -> bool:
 
 def _is_shell(document: Document, text: str, shown: int) -> bool:
     """An application's frame may have a menu, around nothing but a word of waiting."""
-    if shown > LITTLE_TEXT or not _APPLICATION.search(document.markup):
+    if shown > LITTLE_TEXT or not any(sign.search(document.markup) for sign in _APPLICATION):
         return False
     elements = document.blocks["element"][document.blocks["letters"] <= FEW_WORDS].tolist()
     is_waiting = any(_WAITING.match(one_line(document, node)) for node in elements)

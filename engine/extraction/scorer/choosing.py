@@ -10,7 +10,7 @@ from pagekin.kernels.arrays import Array, Bools, Int32s
 from pagekin.kernels.compiling import inline, loop, loop_kernel
 
 LEAST_CHANCE, LEAST_IN_A_GAP, LEAST_FOR_STRUCTURE = 0.1, 0.15, 0.02
-_IS_PROSE = np.isin(NAMES, ("blockquote", "code", "dd", "dt", "li", "p", "td", "th"))
+_IS_PROSE = np.isin(NAMES, ("blockquote", "code", "dd", "dt", "li", "ol", "p", "td", "th", "ul"))
 LONGEST_DATUM, MOST_WRAPPERS = 200, 4  # Letters of a block in a table of data, and elements around it.
 
 
@@ -71,26 +71,6 @@ def _fill_gaps(nodes: Array, blocks: Array, units: Array, chances: Array, kept: 
 @inline
 def _chance_of(logit: float) -> float:
     return float(np.float32(1) / (np.float32(1) + np.exp(-logit)))
-
-
-@loop_kernel
-def expected_f1(blocks: Array, logits: Array) -> float:
-    """Of the blocks that are more likely main text than not."""
-    right = total = 1e-9
-    for block in range(len(blocks)):
-        chance, words = _chance_of(logits[block]), blocks[block]["words"]
-        right, total = right + 2 * chance * words * (chance > 0.5), total + words * (chance + (chance > 0.5))
-    return right / total
-
-
-@loop_kernel
-def pool_chances(members: Array, logits: Array) -> None:
-    """The log-odds of the mean of several networks' chances."""
-    for block in range(len(logits)):
-        chance = 0.0
-        for member in range(len(members)):
-            chance += _chance_of(members[member, block]) / len(members)
-        logits[block] = np.log((chance + 1e-5) / (1 - chance + 1e-5))
 
 
 @loop_kernel

@@ -17,9 +17,10 @@ LEAST_TEXT, SHARED_OF_ALL = 100, 0.97  # Of a page with fewer likely letters, al
 
 
 class Scored(NamedTuple):
-    """A page that has blocks."""
+    """A page that has blocks. `blocks` and `sizes` are from `joined_blocks`."""
 
     blocks: Array
+    sizes: Int32s
     layout: Layout
     logits: Array
 
@@ -54,7 +55,9 @@ def different_pages(pages: Sequence[Scored], titles: Sequence[str]) -> list[int]
     shared = likely @ held.T / (likely.sum(axis=1, keepdims=True) + 1e-9)
     shared, chosen = np.minimum(shared, shared.T).tolist(), list[int]()
 
-    own_blocks = (held @ (1 - held.T)).tolist()
+    lines = np.zeros_like(held)
+    lines[rows, columns] = np.concatenate([page.sizes for page in pages])
+    own_blocks = (lines @ (1 - held.T)).tolist()
 
     def is_copy(page: int, other: int) -> bool:
         if not has_text[page] and own_blocks[page][other] < LEAST_OWN_BLOCKS:

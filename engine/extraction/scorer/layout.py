@@ -25,7 +25,7 @@ def layout_of(document: Document, blocks: Array) -> Layout:
     places, steps = np.empty(len(document.nodes) + 1, PLACE), np.empty(len(document.nodes), STEP)
     used, taken, named = outline(*page, places, np.zeros(MEMO_SIZE, MEMO), units, steps, tokens)
     units, inputs = units[:used], np.zeros((used, ROWS * LANES), np.float32)
-    words, table = np.empty(SUMMARY_WORDS, np.int64), np.zeros((1 << (5 * count).bit_length(), 2), np.int64)
+    words, table = np.empty(SUMMARY_WORDS, np.int64), np.zeros((1 << (6 * count).bit_length(), 2), np.int64)
     marks, sums = np.zeros(MARKS, np.uint8), np.zeros((count + 1, COUNTS))
     named = measure(*page, units, words, table, marks, sums, tokens, named, inputs)
     return Layout(units, inputs, tokens[:named], steps[:taken])

@@ -19,12 +19,12 @@ from pagekin.engine.document.characters import (
 from pagekin.engine.document.nodes import BLANK, CODE_BLOCK, HEAD, UNSEEN, Record, attribute_of
 from pagekin.engine.document.parsing import skip_spaces
 from pagekin.engine.document.tags import TAG, TEXT, keys_of
-from pagekin.engine.encoding.scanner.intrinsics import ORIGIN, mix, word_of
+from pagekin.engine.encoding.scanner.intrinsics import ORIGIN, lower_word, mix, word_at, word_of
 from pagekin.engine.encoding.scanner.keys import MULTIPLIER
 from pagekin.engine.encoding.scanner.tokenizer import CASE_BIT
 from pagekin.engine.encoding.scanner.walking import find_text
 from pagekin.engine.extraction.scorer.lanes import LANES, greater, load, plus, rough_log, store, times
-from pagekin.engine.extraction.scorer.outline import WORD, add_token
+from pagekin.engine.extraction.scorer.outline import NAME, WORD, add_token
 from pagekin.kernels.arrays import Array, Bytes, Int32s, Int64s
 from pagekin.kernels.compiling import inline, loop, loop_kernel
 
@@ -44,8 +44,8 @@ OF_PARENTS_SIZE, IS_FIRST, IS_LAST, HOLDS_TITLE = range(68, 72)
 IN_TITLE, TITLE_LIKENESS, IN_SUMMARY, HOLDS_SUMMARY = range(72, 76)
 IS_COPY, KIN_SHARE, ENDS_IN_COMMA, ENDS_IN_SEPARATOR = range(76, 80)
 REPEATS_OPENING, OPENING_RECURS, PRECEDES_KIN, FOLLOWS_KIN = range(80, 84)
-OPENS_LIKE_KIN, IS_LISTING = range(84, 86)
-COUNTS, INPUTS = 16, 86
+OPENS_LIKE_KIN, IS_LISTING, ALIKE_SHARE = range(84, 87)
+COUNTS, INPUTS = 16, 87
 ROWS = 3
 WORDS_READ, OPENING_WORDS, WORD_TOKENS, SUMMARY_WORDS = 12, 8, 5, 60
 PROSE_SIZE = 120  # A block of this size or more, outside links, counts wholly as prose.
@@ -54,7 +54,8 @@ IN_THE_TITLE, IN_THE_SUMMARY = 1, 2
 
 _TITLE, _META = TAG["title"], TAG["meta"]
 _NAME, _PROPERTY, _CONTENT = keys_of("name property content")
-_DESCRIPTION = word_of(b"descript")
+_DESCRIPTION, _TYPE = word_of(b"descript"), word_of(b"og:type")
+_TELLING_SIGNS = tuple(map(ord, "$€£©"))  # Each is read as a word.
 
 
 @loop
@@ -68,6 +69,8 @@ def _read_words(page: Bytes, at: int, stop: int, words: Int64s, count: int, most
             key = key * 1021 + (1 if bits >> DIGIT & 1 else code | CASE_BIT)
         if key and (at >= stop or bits >> IDEOGRAPH & 1 or not bits >> WORDY & 1):
             words[count], count, key = key, count + 1, ORIGIN
+        elif not key and bits and code in _TELLING_SIGNS:
+            words[count], count = code, count + 1
     return count
 
 
@@ -85,9 +88,9 @@ def _mark_of(key: int) -> int:
 
 
 @loop
-def _mark_head(page: Bytes, nodes: Array, attributes: Array, words: Int64s, marks: Bytes) -> int:
-    """Marks what the title and the description say. Gives the title's number of words."""
-    title_words = ORIGIN
+def _mark_head(page: Bytes, nodes: Array, attributes: Array, words: Int64s, marks: Bytes) -> tuple[int, int]:
+    """Marks what the title and the description say. Gives the title's count of words, and `og:type`."""
+    title_words = kind = ORIGIN
     for node in range(HEAD, min(nodes[HEAD]["end"] + 200, len(nodes) - 1)):  # A stray tag ends a head early.
         if nodes[node]["tag"] == _TITLE and not title_words and nodes[node + 1]["tag"] == TEXT:
             text = nodes[node + 1]
@@ -104,7 +107,10 @@ def _mark_head(page: Bytes, nodes: Array, attributes: Array, words: Int64s, mark
                 start, stop = attribute_of(nodes[node], attributes, _CONTENT)
                 for place in range(1, _read_words(page, start, stop, words, ORIGIN, len(words))):
                     marks[_mark_of(words[place - 1] * 7 + words[place])] |= IN_THE_SUMMARY
-    return title_words
+            elif word_at(page, start, stop) == _TYPE:
+                start, stop = attribute_of(nodes[node], attributes, _CONTENT)
+                kind = lower_word(word_at(page, start, stop))
+    return title_words, kind
 
 
 @inline
@@ -135,7 +141,8 @@ def _read_blocks(
     inputs: Array,
 ) -> tuple[int, int, int]:
     """What each block's first words show. Gives the count of tokens, the title's block and the summary's."""
-    title_words = _mark_head(page, nodes, attributes, words, marks)
+    title_words, kind = _mark_head(page, nodes, attributes, words, marks)
+    count = add_token(tokens, count, len(blocks), kind, NAME) if kind else count
     title = summary = -1 + ORIGIN
     best_title, best_summary = 0.45, 3
     for number in range(len(blocks)):
@@ -185,6 +192,8 @@ def _count_blocks(
         prose = (size - linked) * min(1.0, (size - linked) / PROSE_SIZE)
         original = _first_with(block["key"], number, table)
         unit["kin"] = _first_with(unit["path"], number, table)
+        unit["alike"] = _first_with(unit["ending"] + 2, number, table)
+        inputs[unit["alike"], ALIKE_SHARE] += prose
         echoed = _first_with(unit["opening"] * 2, number, table)
         if echoed != number:
             own[REPEATS_OPENING], inputs[echoed, OPENING_RECURS] = 1, 1
@@ -219,6 +228,7 @@ def _count_blocks(
         own, kin = inputs[number], inputs[units[number]["kin"]]
         own[COPIES] = inputs[_first_with(blocks[number]["key"], number, table), COPIES]
         own[KIN], own[KIN_PROSE] = kin[KIN], kin[KIN_PROSE]
+        own[ALIKE_SHARE] = inputs[units[number]["alike"], ALIKE_SHARE]
     for number in range(len(blocks) - 1, -1, -1):
         inputs[number, OPENS_LIKE_KIN] = inputs[units[number]["label"], OPENS_LIKE_KIN] / inputs[number, KIN]
 
@@ -273,5 +283,6 @@ def measure(
         own[IS_FIRST], own[IS_LAST] = first == parent["first"], stop == parent["stop"]
         own[HOLDS_TITLE], own[HOLDS_SUMMARY] = first <= title < stop, first <= summary < stop
         own[KIN_SHARE] = own[KIN_PROSE] / (total[PROSE] + 1)
+        own[ALIKE_SHARE] /= total[PROSE] + 1
         store(own, ORIGIN, times(rough_log(plus(greater(load(own, ORIGIN), 0.0), 1.0)), 0.125))
     return count

@@ -8,63 +8,54 @@ from typing import Self
 import numpy as np
 
 from pagekin.engine.document.tree import Document
-from pagekin.engine.extraction.scorer.choosing import expected_f1, pool_chances
 from pagekin.engine.extraction.scorer.conventions import apply_conventions
-from pagekin.engine.extraction.scorer.evidence import Evidence, Scored, clues_of
+from pagekin.engine.extraction.scorer.evidence import Scored
 from pagekin.engine.extraction.scorer.lanes import LANES
 from pagekin.engine.extraction.scorer.layout import Layout, layout_of
+from pagekin.engine.extraction.scorer.menus import joined_blocks
 from pagekin.engine.extraction.scorer.network import run_network
-from pagekin.engine.extraction.scorer.weighing import FAMILIARITY, correct
+from pagekin.engine.extraction.scorer.weighing import correct
 from pagekin.kernels.arrays import Array, Int32s
 
 SHIPPED = Path(__file__).with_name("model.npz")
-LEAST_FAMILIARITY = 0.3
-SURE = 0.92  # The first network decides alone if it expects this F1.
 
 
 class Model:
     def __init__(self, arrays: Mapping[str, Array]) -> None:
         """`tokens` names the rows of `embeddings`, and `weighing` has the layers of `correct`.
 
-        The rest has the weights of several networks, as `run_network` takes them.
+        The rest has the network's weights, as `run_network` takes them.
         """
-        self.arrays, vocabulary = arrays, _vocabulary(arrays["tokens"])
-        embeddings = np.pad(arrays["embeddings"].astype(np.float32), ((0, 0), (1, 0), (0, 0)))
-        self._members = [
-            (vocabulary, own, arrays["entries"][member], arrays["matrices"][member], arrays["biases"][member])
-            for member, own in enumerate(embeddings)
-        ]
+        self.arrays, embeddings = arrays, np.pad(arrays["embeddings"].astype(np.float32), ((1, 0), (0, 0)))
+        table = vocabulary_table(arrays["tokens"])
+        self._weights = table, embeddings, arrays["entries"], arrays["matrices"], arrays["biases"]
 
     @classmethod
     def load(cls, path: Path) -> Self:
         with np.load(path) as arrays:
             return cls(dict(arrays))
 
-    def logits(self, layout: Layout, blocks: int, member: int) -> Array:
-        """One network's log-odds that each block is main text."""
+    def logits(self, layout: Layout, blocks: int) -> Array:
+        """The network's log-odds that each block is main text."""
         units = len(layout.units)
         logits = np.empty(units, np.float32)
-        run_network(*layout[:3], *self._members[member], np.empty((3, units, LANES), np.float32), logits)
+        run_network(*layout[:3], *self._weights, np.empty((3, units, LANES), np.float32), logits)
         return logits[:blocks]
 
     def score(self, document: Document) -> Scored | None:
         """By the page alone. None if it shows no text."""
-        if not len(blocks := document.blocks):
+        if not len(document.blocks):
             return None
+        blocks, sizes = joined_blocks(document)
         layout = layout_of(document, blocks)
-        logits = self.logits(layout, len(blocks), 0)
-        if expected_f1(blocks, logits) < SURE:
-            others = (self.logits(layout, len(blocks), member) for member in range(1, len(self._members)))
-            pool_chances(np.array([logits, *others]), logits)
+        logits = self.logits(layout, len(blocks))
         apply_conventions(blocks, layout.units, layout.tokens, logits)
-        return Scored(blocks, layout, logits)
+        return Scored(blocks, sizes, layout, logits)
 
-    def weighed(self, page: Scored, evidence: Evidence) -> Array | None:
-        """The log-odds in the light of the template's other pages. None if it is laid out unlike them."""
-        clues, logits = clues_of(page, evidence), page.logits.copy()
-        if clues[0, FAMILIARITY] < LEAST_FAMILIARITY:
-            return None
-        correct(clues, self.arrays["weighing"], np.empty(LANES, np.float32), logits)
+    def weighed(self, page: Scored, clues: Array) -> Array:
+        """The log-odds in the light of the template's other pages."""
+        logits = page.logits.copy()
+        correct(clues, self.arrays["weighing"], np.empty((2, len(clues), LANES), np.float32), logits)
         apply_conventions(page.blocks, page.layout.units, page.layout.tokens, logits)
         return logits
 
@@ -74,7 +65,7 @@ def shipped_model() -> Model:
     return Model.load(SHIPPED)
 
 
-def _vocabulary(tokens: Int32s) -> Int32s:
+def vocabulary_table(tokens: Int32s) -> Int32s:
     """A hash table that is at most a quarter full."""
     table = np.zeros((4 << len(tokens).bit_length(), 2), np.int32)
     waiting, slots = np.arange(len(tokens)), tokens >> 2

@@ -1,7 +1,8 @@
 """The kernel that runs the network. Each unit has a state of 32 numbers, which each round improves.
 
 In a round a group looks at the mean of its blocks, at its first block and at the one before it. A block then
-looks at the groups above it, at the page, at its neighbours, and at the blocks that have the same path.
+looks at the groups above it, at the page, at its neighbours, at the blocks that have the same path, and at
+the most that any block before it, or after it, has of each number.
 """
 
 import numpy as np
@@ -25,7 +26,8 @@ ROUNDS = 3
 # The matrices of a round, each by what it is applied to.
 GROUP_OWN, GROUP_MEAN, GROUP_FIRST, GROUP_BEFORE, PARENT, ANCESTORS = range(6)
 PAGE, BLOCK_OWN, BLOCK_LEFT, BLOCK_RIGHT, BLOCK_KIN = range(6, 11)
-MATRICES = 11
+ALL_BEFORE, ALL_AFTER = range(11, 13)
+MATRICES = 13
 NEIGHBOURS = (0.6, 0.25, 0.15)  # The weights of the blocks on one side, from the nearest.
 FADING, ANCESTOR_WEIGHT = 0.9, 0.3  # A group counts for less with each level that it is above.
 TILE = 4  # Units that share each load of a weight.
@@ -38,7 +40,7 @@ def weight_of(log_size: float) -> float:
 
 
 @loop
-def _add_products(source: Array, width: int, matrix: Array, target: Array) -> None:
+def add_products(source: Array, width: int, matrix: Array, target: Array) -> None:
     """Adds the product of the first `width` columns of `source` and `matrix` to `target`."""
     last = len(source) - 1
     for a in range(0, len(source), TILE):  # A last tile that is not full repeats its last row.
@@ -56,7 +58,7 @@ def _add_products(source: Array, width: int, matrix: Array, target: Array) -> No
 
 
 @loop
-def _fill(rows: Array, source: Array, at: int) -> None:
+def fill(rows: Array, source: Array, at: int) -> None:
     for row in range(len(rows)):
         store(rows, row, load(source, at))
 
@@ -91,25 +93,25 @@ def _update_groups(
             totals[units[unit]["parent"]] += totals[unit]
         store(seen, unit, times(load(seen, unit), 1.0 / totals[unit]))
     own, change, looked_at = states[blocks:], changes[blocks:], seen[blocks:]
-    _fill(change, bias, ORIGIN)
-    _add_products(own, LANES, matrices[GROUP_OWN], change)
-    _add_products(looked_at, LANES, matrices[GROUP_MEAN], change)
+    fill(change, bias, ORIGIN)
+    add_products(own, LANES, matrices[GROUP_OWN], change)
+    add_products(looked_at, LANES, matrices[GROUP_MEAN], change)
     for back in range(2):
         for unit in range(blocks, len(units)):
             block = units[unit]["first"] - back
             store(seen, unit, load(states, block) if block >= 0 else filled(0.0))
-        _add_products(looked_at, LANES, matrices[GROUP_FIRST + back], change)
+        add_products(looked_at, LANES, matrices[GROUP_FIRST + back], change)
     _absorb(own, change)
 
     for unit in range(blocks, len(units)):
         store(seen, unit, times(load(states, unit), ANCESTOR_WEIGHT))
         if unit > blocks:
             _add(seen, unit, FADING, seen, units[unit]["parent"])
-    _fill(change[:1], bias, ORIGIN + 1)
-    _add_products(own[:1], LANES, matrices[PAGE], change[:1])
-    _fill(change, change, ORIGIN)
-    _add_products(own, LANES, matrices[PARENT], change)
-    _add_products(looked_at, LANES, matrices[ANCESTORS], change)
+    fill(change[:1], bias, ORIGIN + 1)
+    add_products(own[:1], LANES, matrices[PAGE], change[:1])
+    fill(change, change, ORIGIN)
+    add_products(own, LANES, matrices[PARENT], change)
+    add_products(looked_at, LANES, matrices[ANCESTORS], change)
 
 
 @loop
@@ -118,7 +120,7 @@ def _update_blocks(units: Array, inputs: Array, matrices: Array, work: Array, to
     states, changes, seen = work[0, :blocks], work[1, :blocks], work[2, :blocks]
     for unit in range(blocks):
         store(changes, unit, load(work[1], units[unit]["parent"]))
-    _add_products(states, LANES, matrices[BLOCK_OWN], changes)
+    add_products(states, LANES, matrices[BLOCK_OWN], changes)
     for side in range(2):
         for unit in range(blocks):
             mean, other = filled(0.0), unit
@@ -127,7 +129,13 @@ def _update_blocks(units: Array, inputs: Array, matrices: Array, work: Array, to
                 if 0 <= other < blocks:
                     mean = times_plus(weight, load(states, other), mean)
             store(seen, unit, mean)
-        _add_products(seen, LANES, matrices[BLOCK_LEFT + side], changes)
+        add_products(seen, LANES, matrices[BLOCK_LEFT + side], changes)
+        most = filled(0.0)
+        for place in range(blocks):
+            unit = blocks - 1 - place if side else place
+            store(seen, unit, most)
+            most = greater(most, load(states, unit))
+        add_products(seen, LANES, matrices[ALL_BEFORE + side], changes)
     for unit in range(blocks):
         weight, kin = weight_of(inputs[unit, SIZE]), units[unit]["kin"]
         store(seen, unit, filled(0.0))
@@ -136,7 +144,7 @@ def _update_blocks(units: Array, inputs: Array, matrices: Array, work: Array, to
         totals[kin] += weight
     for unit in range(blocks - 1, -1, -1):
         store(seen, unit, times(load(seen, units[unit]["kin"]), 1.0 / totals[units[unit]["kin"]]))
-    _add_products(seen, LANES, matrices[BLOCK_KIN], changes)
+    add_products(seen, LANES, matrices[BLOCK_KIN], changes)
     _absorb(states, changes)
 
 
@@ -170,8 +178,8 @@ def run_network(
     blocks, states, changes, mask = _blocks_in(units), work[0], work[1], len(vocabulary) - 1
     for sort in range(2):
         first, stop = (blocks, len(units)) if sort else (ORIGIN, blocks)
-        _fill(changes[first:stop], biases, sort)
-        _add_products(inputs[first:stop], INPUTS, entries[sort], changes[first:stop])
+        fill(changes[first:stop], biases, sort)
+        add_products(inputs[first:stop], INPUTS, entries[sort], changes[first:stop])
     for row in range(len(tokens)):
         token = tokens[row, 1]
         slot = token >> 2 & mask

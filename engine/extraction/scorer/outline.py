@@ -19,6 +19,7 @@ from pagekin.kernels.compiling import inline, loop, loop_kernel
 UNIT = np.dtype(
     [
         ("path", np.int64),  # Of a block: the tags and first names from the body down, without digits.
+        ("ending", np.int64),  # Of a block: its path from the last element that has a name.
         ("first", np.int32),  # Its blocks.
         ("stop", np.int32),
         ("parent", np.int32),  # A unit. The page is its own.
@@ -29,13 +30,17 @@ UNIT = np.dtype(
         ("images", np.int32),  # Of a block: how many come after the start of the one before, up to its own.
         ("controls", np.int32),
         ("kin", np.int32),  # Of a block: the first that has its path.
+        ("alike", np.int32),  # Of a block: the first whose path has the same ending.
         ("step", np.int32),  # Of a block: the last step of its path.
         ("opening", np.int32),  # Of a block: a key of its first words, and one of its path and first word.
         ("label", np.int64),
     ]
 )
 # An element on the path to a block. The first is the body.
-STEP = np.dtype([("path", np.int64), *((name, np.int32) for name in ("first", "stop", "parent", "heading"))])
+STEP = np.dtype(
+    [("path", np.int64), ("ending", np.int64)]
+    + [(name, np.int32) for name in ("first", "stop", "parent", "heading")]
+)
 # What the walk keeps for each node: the blocks that began and ended before it, and its group and step.
 PLACE = np.dtype([(name, np.int32) for name in ("begun", "ended", "group", "step")])
 MEMO = np.dtype([("key", np.int64), ("path", np.int64), ("first", np.int32), ("stop", np.int32)])
@@ -96,7 +101,7 @@ def _add_words(
     return count, path
 
 
-@inline
+@loop
 def _add_element(
     page: Bytes,
     node: Record,
@@ -172,7 +177,9 @@ def outline(
     units[whole]["stop"], units[whole]["parent"] = len(blocks), whole
     places[body]["group"], places[body]["step"] = whole, 0
     _set_step(steps[0], ORIGIN, ORIGIN, whole, ORIGIN, ORIGIN)
-    used, taken, count, node = whole + 1, ORIGIN + 1, ORIGIN, body + 1
+    steps[0]["ending"] = 0
+    count, _ = _add_element(page, nodes[body], attributes, ORIGIN, whole, memo, tokens, ORIGIN)
+    used, taken, node = whole + 1, ORIGIN + 1, body + 1
     while node < len(nodes):
         record, place = nodes[node], places[node]
         above, end = places[record["parent"]], record["end"] + ORIGIN
@@ -187,11 +194,13 @@ def outline(
                     outer["heading"],
                     above["step"],
                 )
+                block["ending"] = outer["ending"]
                 block["depth"] = units[group]["depth"] + 1
                 units[group]["children"] += 1
             node = end
             continue
-        if record["flags"] & UNSEEN or places[end]["begun"] == place["ended"]:  # It touches no block.
+        is_spare = places[end]["begun"] == first and units[place["ended"]]["tokens"] >= MOST_TOKENS // 4
+        if record["flags"] & UNSEEN or places[end]["begun"] == place["ended"] or is_spare:
             node = end
             continue
         unit, salt = (first, ORIGIN) if stop > first else (place["ended"] + ORIGIN, _WITHIN + ORIGIN)
@@ -221,6 +230,8 @@ def outline(
             _set_step(
                 steps[taken], mix(outer["path"] ^ step, MULTIPLIER), first, stop, above["step"], heading
             )
+            is_named = step != KEYS[record["tag"]]
+            steps[taken]["ending"] = mix(step if is_named else outer["ending"] ^ step, MULTIPLIER)
             place["step"], taken = taken, taken + 1
         node += 1
     return used, taken, count

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pagekin.engine.encoding.scanner.intrinsics import ORIGIN
-from pagekin.engine.extraction.scorer.lanes import LANES, filled, greater, load, store, times_plus
+from pagekin.engine.extraction.scorer.lanes import LANES, greater, load, plus, store, times
 from pagekin.engine.extraction.scorer.measures import (
     DIGITS,
     IS_LISTING,
@@ -13,6 +13,7 @@ from pagekin.engine.extraction.scorer.measures import (
     SENTENCE_BLOCKS,
     SIZE,
 )
+from pagekin.engine.extraction.scorer.network import add_products, fill
 from pagekin.kernels.arrays import Array, Bytes, Int32s
 from pagekin.kernels.compiling import inline, loop, loop_kernel
 
@@ -26,10 +27,11 @@ LARGEST_LOGIT = 6.0
 _KNOWN, _BEST_ABOVE, _COVERAGE_ABOVE, _IN_BEST, _FIXED_ABOVE, _BELOW_BEST = range(5, 11)
 NOTES = 11
 # A block's clues are the notes of its step, then these of itself, and then these of its page.
-_SCORE_ABOVE, _PRESENCE_ABOVE, _KNOWN_ABOVE, _LOGIT, _RECURS, _REPEATS = range(11, 17)
+_SCORE_ABOVE, _PRESENCE_ABOVE, _KNOWN_ABOVE, _LOGIT, _RECURS, REPEATS = range(11, 17)
 _IS_TITLE, _IS_HEADING, _BEFORE, _AFTER = range(17, 21)
-_FITTEST, _FEWNESS, _CONTENT_IN_BEST, _BEST_IS_CONTENT, _HAS_BEST = range(21, 26)
-FAMILIARITY = 26  # The share of the page's likely text that is on a known path, or inside the best.
+_MOST_BEFORE, _MOST_AFTER, _RECURS_BEFORE, _RECURS_AFTER, _OF_KIN, _KIN_LETTERS = range(21, 27)
+_FITTEST, _FEWNESS, _CONTENT_IN_BEST, _BEST_IS_CONTENT, _HAS_BEST = range(27, 32)
+FAMILIARITY = 32  # The share of the page's likely text that is on a known path, or inside the best.
 _INPUTS = (
     SIZE,
     LANES + LINKED,
@@ -75,6 +77,25 @@ def _note_steps(steps: Array, paths: Int32s, facts: Bytes, best: int, notes: Arr
         own[_BELOW_BEST] = 1.0 if row == best else 0.6 * above[_BELOW_BEST]
         own[_IN_BEST] = max(above[_IN_BEST], row == best)
         own[_FIXED_ABOVE] = above[FIXED]
+
+
+@loop
+def _note_surroundings(blocks: Array, units: Array, clues: Array) -> None:
+    """Adds what the other blocks of the page show. A path's totals are kept by its first block."""
+    most = recurs = np.float32(0)
+    for number in range(len(blocks)):
+        own, kin, letters = clues[number], clues[units[number]["kin"]], blocks[number]["letters"]
+        own[_MOST_BEFORE], own[_RECURS_BEFORE], own[_OF_KIN], own[_KIN_LETTERS] = most, recurs, 0, 0
+        most, recurs = max(most, own[_LOGIT]), own[_RECURS]
+        kin[_OF_KIN] += letters * own[_LOGIT]
+        kin[_KIN_LETTERS] += letters
+    most = recurs = np.float32(0)
+    for number in range(len(blocks) - 1, -1, -1):
+        own, kin = clues[number], clues[units[number]["kin"]]
+        own[_MOST_AFTER], own[_RECURS_AFTER] = most, recurs
+        most, recurs = max(most, own[_LOGIT]), own[_RECURS]
+        own[_OF_KIN] = kin[_OF_KIN] / kin[_KIN_LETTERS]
+        own[_KIN_LETTERS] = kin[_KIN_LETTERS] / (kin[_KIN_LETTERS] + 200)
 
 
 @loop_kernel
@@ -126,32 +147,35 @@ def gather_clues(
             above[_KNOWN],
         )
         own[_LOGIT] = _bounded(logits[number])
-        own[_RECURS], own[_REPEATS] = row >= 0, (repeats[row] - 1) / (pages - 1) if row >= 0 else 0.0
+        own[_RECURS], own[REPEATS] = row >= 0, (repeats[row] - 1) / (pages - 1) if row >= 0 else 0.0
         for place in range(len(_INPUTS)):
             own[FAMILIARITY + 1 + place] = inputs[number, _INPUTS[place]]
         own[_IS_TITLE], own[_IS_HEADING] = units[number]["heading"] == 1, units[number]["heading"] > 1
         own[_FITTEST], own[_FEWNESS], own[FAMILIARITY] = fittest, 2 / pages, known / content
         own[_CONTENT_IN_BEST], own[_BEST_IS_CONTENT] = in_best / content, in_best / best_size
         own[_HAS_BEST] = best_size > 1
+    _note_surroundings(blocks, units, clues)
 
 
 @loop_kernel
-def correct(clues: Array, layers: Array, hidden: Array, logits: Array) -> None:
+def correct(clues: Array, layers: Array, work: Array, logits: Array) -> None:
     """Adds to `logits` the mean output of several hidden layers, as one alone depends much on its seed.
 
     After a row for each clue, a layer has its bias, and then the output's weights.
+    `work` has two rows a block.
     """
+    sums, outputs = work[0], work[1]
+    for turn in range(len(layers)):
+        layer = layers[turn]
+        fill(sums, layer, ORIGIN + CLUES)
+        add_products(clues, CLUES, layer, sums)
+        for number in range(len(clues)):
+            output = times(greater(load(sums, number), 0.0), load(layer, CLUES + 1))
+            store(outputs, number, plus(load(outputs, number), output) if turn else output)
     for number in range(len(clues)):
-        outputs = filled(0.0)
-        for layer in layers:
-            sums = load(layer, CLUES)
-            for place in range(CLUES):
-                sums = times_plus(clues[number, place], load(layer, place), sums)
-            outputs = times_plus(greater(sums, 0.0), load(layer, CLUES + 1), outputs)
-        store(hidden, ORIGIN, outputs)
         change = np.float32(0)
         for lane in range(LANES):
-            change += hidden[lane]
+            change += outputs[number, lane]
         # A linked name, or a label such as "Posts: 12", varies and stands among the text, yet is none of it.
         is_label = clues[number, _LINKED] > 0.99 or clues[number, _OPENS_LIKE_KIN] > 0
         if is_label and clues[number, _SIZE] < _SHORT:

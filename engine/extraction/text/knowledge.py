@@ -7,6 +7,8 @@ arrays of the evidence, little-endian.
 import base64
 import json
 import zlib
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +24,7 @@ MOST_BYTES = 1 << 20
 class Knowledge(NamedTuple):
     evidence: Evidence | None = None
     slots: dict[str, Any] | None = None
+    choices: Mapping[int, bytes] = MappingProxyType({})  # As a `Rule` has them.
 
 
 NOTHING_KNOWN = Knowledge()

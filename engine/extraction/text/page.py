@@ -14,6 +14,7 @@ from pagekin.engine.extraction.rules import TextRule
 from pagekin.engine.extraction.tables import NO_TEXT
 from pagekin.engine.extraction.text.knowledge import NOTHING_KNOWN, Knowledge
 from pagekin.engine.extraction.text.posts import find_posts
+from pagekin.engine.extraction.text.remembering import recalled
 from pagekin.engine.extraction.text.scoring import Choice, main_blocks, spans_of
 from pagekin.engine.extraction.threads.preloaded import MOST_SHOWN, preloaded_posts
 from pagekin.engine.pages.batch import OK
@@ -46,7 +47,7 @@ def read_page(
 ) -> PageText:
     """`rule` is one to obey. Where it gives no text, the scorer does."""
     is_obeyed = rule is not None and rule.is_obeyed
-    choice = main_blocks(document, None if is_obeyed else known.evidence)
+    choice = recalled(document, known.choices) or main_blocks(document, None if is_obeyed else known.evidence)
     facts = read_metadata(document, choice.kept, known.slots)
     title = facts.title
     note, text, method = note_of(document, choice.kept, http_status), "", BY_TEMPLATE

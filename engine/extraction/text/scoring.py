@@ -6,18 +6,22 @@ import numpy as np
 
 from pagekin.engine.document.tree import Document
 from pagekin.engine.extraction.scorer.choosing import choose, find_spans
-from pagekin.engine.extraction.scorer.evidence import LEAST_OWN_BLOCKS, LEAST_TEXT, Evidence, Scored
+from pagekin.engine.extraction.scorer.evidence import LEAST_OWN_BLOCKS, LEAST_TEXT, Evidence, Scored, clues_of
 from pagekin.engine.extraction.scorer.measures import HOLDS_TITLE
 from pagekin.engine.extraction.scorer.model import shipped_model
+from pagekin.engine.extraction.scorer.weighing import FAMILIARITY, REPEATS
 from pagekin.kernels.arrays import Array, Bools, Int32s
+from pagekin.kernels.compiling import loop_kernel
 
+LEAST_FAMILIARITY = 0.3  # With less, a page is laid out unlike its template's sample.
 # Other pages cannot take nearly all of what a page plainly shows: it may be unlike them, or a copy of one.
 PLAIN_LOGIT, LEAST_PLAIN_SHARE, LEAST_PLAIN_LETTERS = 3.0, 0.25, 200
 MOST_IN_A_NOTICE = 3  # Blocks. A page of so few, with no link, has no frame to leave out.
+OVERRULED = -1
 
 
 class Choice(NamedTuple):
-    kept: Bools  # For each block.
+    kept: Bools  # For each of the document's blocks.
     letters: int  # Of those that are kept.
     is_weighed: bool = False  # Whether the template's other pages had a say.
 
@@ -29,19 +33,15 @@ def main_blocks(document: Document, evidence: Evidence | None = None) -> Choice:
 def choice_of(document: Document, page: Scored | None, evidence: Evidence | None) -> Choice:
     if page is None:
         return Choice(np.zeros(0, np.bool_), 0)
-    if evidence and (logits := shipped_model().weighed(page, evidence)) is not None:
-        kept, letters = _chosen(document, page, logits)
-        if letters < LEAST_TEXT or page.logits.max() < 0:
-            kept = _with_own_blocks(page, evidence, kept)
-            letters = int(page.blocks["letters"] @ kept)
-        plain = page.blocks["letters"] * (page.logits > PLAIN_LOGIT)
-        at_stake = plain.sum()
-        if letters and (at_stake < LEAST_PLAIN_LETTERS or plain @ kept >= LEAST_PLAIN_SHARE * at_stake):
-            return Choice(kept, letters, True)
+    if evidence and (clues := clues_of(page, evidence)).item(0, FAMILIARITY) >= LEAST_FAMILIARITY:
+        kept, letters = _chosen(document, page, shipped_model().weighed(page, clues))
+        letters = _review(page.blocks, page.sizes, page.layout.inputs, page.logits, clues, letters, kept)
+        if letters != OVERRULED:
+            return Choice(kept.repeat(page.sizes), letters, True)
     kept, letters = _chosen(document, page, page.logits)
-    if not letters and len(kept) <= MOST_IN_A_NOTICE and not page.blocks["linked"].any():
-        return Choice(~kept, int(page.blocks["letters"].sum()))
-    return Choice(kept, letters)
+    if not letters and len(document.blocks) <= MOST_IN_A_NOTICE and not page.blocks["linked"].any():
+        kept, letters = ~kept, int(page.blocks["letters"].sum())
+    return Choice(kept.repeat(page.sizes), letters)
 
 
 def _chosen(document: Document, page: Scored, logits: Array) -> tuple[Bools, int]:
@@ -49,13 +49,30 @@ def _chosen(document: Document, page: Scored, logits: Array) -> tuple[Bools, int
     return kept, choose(document.nodes, page.blocks, page.layout.units, logits, np.empty_like(logits), kept)
 
 
-def _with_own_blocks(page: Scored, evidence: Evidence, kept: Bools) -> Bools:
-    """An index may have only links, and a line that all its pages have. What is its own is its text."""
-    is_title = page.layout.inputs[: len(page.blocks), HOLDS_TITLE] > 0
-    frame = evidence.texts[evidence.repeats > evidence.pages // 2]  # A few indexes may list the same item.
-    is_own: Bools = ~np.isin(page.blocks["key"] >> 32, frame) & ~is_title
-    has_text = (is_own & kept & (page.logits > 0)).any()
-    return kept if has_text or np.count_nonzero(is_own) < LEAST_OWN_BLOCKS else kept | is_own
+@loop_kernel
+def _review(
+    blocks: Array, sizes: Int32s, inputs: Array, logits: Array, clues: Array, letters: int, kept: Bools
+) -> int:
+    """Mends a choice that a template's pages led to, and gives its letters, or else `OVERRULED`.
+
+    `logits` are those of the page alone. An index may have only links, and a line that all its pages have.
+    Its text is what most other pages lack, since a few indexes may list the same item.
+    """
+    own, has_text, has_any = 0, False, False
+    for number in range(len(blocks)):
+        is_own = (clues[number, REPEATS] < 0.5) & (inputs[number, HOLDS_TITLE] == 0)
+        own += sizes[number] * is_own
+        has_text |= is_own & kept[number] & (logits[number] > 0)
+        has_any |= logits[number] >= 0
+    is_index = (letters < LEAST_TEXT or not has_any) and not has_text and own >= LEAST_OWN_BLOCKS
+    letters = plain = plain_kept = 0
+    for number in range(len(blocks)):
+        kept[number] |= is_index & (clues[number, REPEATS] < 0.5) & (inputs[number, HOLDS_TITLE] == 0)
+        size, is_plain = blocks[number]["letters"], logits[number] > PLAIN_LOGIT
+        letters, plain = letters + size * kept[number], plain + size * is_plain
+        plain_kept += size * (is_plain & kept[number])
+    is_fair = plain < LEAST_PLAIN_LETTERS or plain_kept >= LEAST_PLAIN_SHARE * plain
+    return letters if letters and is_fair else OVERRULED
 
 
 def spans_of(document: Document, kept: Bools) -> Int32s:

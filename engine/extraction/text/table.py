@@ -17,7 +17,7 @@ TEMPLATES_AT_HAND = 4096  # Whose evidence stays unpacked.
 class TextExtractor:
     def __init__(self, rules: Mapping[int, Rule], style: Style) -> None:
         self._style = style
-        self._guides = lru_cache(TEMPLATES_AT_HAND)(lambda rule_id: _guides(rules.get(rule_id, Rule()).text))
+        self._guides = lru_cache(TEMPLATES_AT_HAND)(lambda rule_id: _guides(rules.get(rule_id, Rule())))
 
     def extract(self, pages: Pages) -> Extracted:
         rows = [
@@ -30,9 +30,9 @@ class TextExtractor:
         return Extracted(list(range(len(rows))), columns)
 
 
-def _guides(rule: TextRule | None) -> tuple[TextRule | None, Knowledge]:
+def _guides(rule: Rule) -> tuple[TextRule | None, Knowledge]:
     """The rule, if a person may have had a hand in it, and what its template's pages showed."""
-    if rule is None:
+    if (text := rule.text) is None:
         return None, NOTHING_KNOWN
-    has_orders = rule.is_obeyed or rule.title or rule.title_prefix or rule.title_suffix
-    return rule if has_orders else None, unpacked(rule.evidence)
+    has_orders = text.is_obeyed or text.title or text.title_prefix or text.title_suffix
+    return text if has_orders else None, unpacked(text.evidence)._replace(choices=rule.choices)
