@@ -21,21 +21,22 @@ from tests.encoding.scanner import additions
 METHODS = {"default": {}, "layout": {"measure": "layout"}}
 TARGETS = {WHOLE: 0.95, type_cases.DOMINANT: 0.94, type_cases.ALONE: 0.98}
 STACK_EXCHANGE = {"forums", "stackoverflow"}
-Finder = Callable[[Case], PageTypes]
+Finder = Callable[..., PageTypes]
 
 
 def left_out_finder(cases: list[Case]) -> Finder:
     """A site of `page-types` is left out by itself. Other sets go whole, as their sites may share a theme."""
-    pairs = all_pairs(cases)
+    pairs = [all_pairs(cases, marks) for marks in (True, False)]
 
     @cache
     def model_without(sites: frozenset[str]) -> np.ndarray:
-        return fit(pairs.only(np.array([site not in sites for site in pairs.sites])))
+        return np.column_stack([fit(each.only(~np.isin(each.sites, list(sites)))) for each in pairs])
 
-    def find(case: Case) -> PageTypes:
+    def find(case: Case, marks: bool = True) -> PageTypes:
         sources = STACK_EXCHANGE if case.source in STACK_EXCHANGE else {case.source} - {"page-types"}
         sites = frozenset([case.site, *(each.site for each in cases if each.source in sources)])
-        return case.types(partial(merge_by_model, model=model_without(sites & {each.site for each in cases})))
+        model = model_without(sites & {each.site for each in cases})
+        return case.types(partial(merge_by_model, model=model), marks)
 
     return find
 
@@ -96,6 +97,8 @@ def main() -> None:
     for kind in dict.fromkeys(case.kind for case in typed):
         scores = by_site((case for case in typed if case.kind == kind), find)
         mean_and_worst(report, f"page-types: {kind}", scores, TARGETS.get(kind))
+    unmarked = by_site((case for case in typed if case.kind == WHOLE), partial(find, marks=False))
+    mean_and_worst(report, "page-types: whole, stored without marks", unmarked, None)
     doubts(report, [case for case in typed if case.kind != type_cases.ALONE], find)
 
     crawls = [

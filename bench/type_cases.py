@@ -27,6 +27,7 @@ WHOLE, DOMINANT, SKEWED, ALONE, FEW, TRIAL, FRAMED = (
     *("whole", "largest type dominant", "another type dominant", "one type alone", "few pages"),
     *("A/B test of a wrapper", "heavy frame"),
 )
+LARGE, HEADLESS, LINKLESS = "large crawl", "no declarations", "no declarations or links"
 PAGES_A_TYPE, OTHERS_PAGES = 60, 4
 _CLASSED = re.compile(r'<(?:div|section|article|span|main|ul|table|p) class="[^"]+"')
 
@@ -80,8 +81,9 @@ class Case:
     def families(self) -> np.ndarray:
         return self._families[1]
 
-    def types(self, merger: Merger) -> PageTypes:
-        return find_page_types(self.corpus, *self._families, OPTIONS, merger)
+    def types(self, merger: Merger, marks: bool = True) -> PageTypes:
+        corpus = self.corpus if marks else self.corpus.only(set(self.corpus.features) - {"marks"})
+        return find_page_types(corpus, *self._families, OPTIONS, merger)
 
     def score(self, labels: np.ndarray) -> float:
         """The adjusted Rand index, close types merged or not. Of one type: its share in one cluster."""
@@ -137,6 +139,9 @@ def resampled(rows: Rows, rng: random.Random) -> Iterator[tuple[str, Rows]]:
         yield TRIAL, with_trial(some, rng)
     for some in (rows, types[0], dominant(types[0])):
         yield FRAMED, with_frame(some, rng)
+    for kind, tags in ((HEADLESS, "meta|link"), (LINKLESS, "meta|link|a")):
+        dropped = re.compile(rf"<(?:{tags})\b[^>]*>|(?<=<body)[^>]*", re.IGNORECASE)
+        yield kind, [row | {"html": dropped.sub("", row["html"])} for row in rows]
 
 
 def some_of_each(rows: Rows, most: int, rng: random.Random) -> Rows:
@@ -150,6 +155,8 @@ def training_cases() -> list[Case]:
             rng = random.Random(site)
             made = resampled(some_of_each(rows, PAGES_A_TYPE, rng), rng)
             cases += [Case(source, site, kind, some, close) for kind, some in made]
+            if max(map(len, by("label", rows).values())) > 2 * PAGES_A_TYPE:
+                cases.append(Case(source, site, LARGE, rows, close))
     # Crawls of many sites, some of which share a theme.
     for source in ("recipes", "page-compare"):
         cases.append(Case(source, source, WHOLE, read_pages(DATA / f"{source}.jsonl.zst"), close))

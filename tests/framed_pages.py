@@ -38,13 +38,13 @@ def framed_site(seed, site="site", **counts):
 
 
 def doubtful_site():
-    """Notes, memos with as many more boxes as they can have and be taken for notes, and a third type."""
+    """Notes, memos with so many boxes of their own that they are barely taken for notes, and a third type."""
     kinds, frame = ["note"] * 20 + ["memo"] * 20, f'<div class="frame">{boxes("site", 50, "x")}</div>'
     others, other_kinds = framed_site(0, "other", login=10)
 
     def pages(own):
-        ends = {"note": "", "memo": boxes("memo", own)}
+        ends = {"note": boxes("note", 3), "memo": boxes("memo", own)}
         return [f"<body>{frame}<h1>A page</h1><p>Some words.</p>{ends[kind]}</body>" for kind in kinds]
 
-    most = max(own for own in range(1, 20) if len(pagekin.cluster(pages(own), describe=False).sizes) == 1)
-    return pages(most) + others, kinds + other_kinds
+    own = next(n for n in range(1, 20) if pagekin.cluster(pages(n)).templates["confidence"][0] < 0.65)
+    return pages(own) + others, kinds + other_kinds

@@ -76,6 +76,7 @@ def make_url_model(path):
 
 MAKERS = {
     f"store/version_{FORMAT.version}_layout_{VERSIONS['layout']}": make_corpus,
+    f"store/marks_{VERSIONS['marks']}": make_corpus,
     f"templates/version_{TEMPLATES.version}_merged": make_merged_templates,
     f"extraction/version_{RULES.version}": make_rules,
     f"extraction/evidence_{knowledge.VERSION}": make_evidence,

@@ -28,6 +28,15 @@ def test_a_corpus_with_version_2_of_layout():
     assert pagekin.cluster(CORPUS).labels.tolist() == [-1, 0, 0]
 
 
+def test_a_corpus_with_marks():
+    corpus = CORPUS.with_name("marks_1")
+    features = json.loads((corpus / "pagekin-corpus.json").read_text())["recipe"]["features"]
+    assert features["marks"] == 1
+    assert digests(loaded(corpus, list(features), keep="file")) == json.loads(
+        corpus.with_suffix(".json").read_text()
+    )
+
+
 @pytest.mark.parametrize("version", [2, 3])
 def test_a_saved_merge_is_undone(tmp_path, version):
     folder = shutil.copytree(HERE / "templates" / f"version_{version}_merged", tmp_path / "saved")

@@ -41,7 +41,7 @@ def sweep(
     if label_field is not None and not isinstance(label_field, str):
         raise UsageError("label_field must be the name of a field")
     backend = choose_backend(chosen)
-    features = (*features_of(chosen), *(("salience", "signs") if chosen.measure == "layout" else ()))
+    features = (*features_of(chosen), *(("salience", "marks", "signs") if chosen.measure == "layout" else ()))
     corpus = load_corpus(inputs, features, chosen, [label_field] if label_field else [])
     tried = Sweep(corpus, distinct_pages(corpus, chosen, backend), chosen, backend, values)
     return pd.DataFrame(tried.columns(corpus.field(label_field) if label_field else None))

@@ -16,15 +16,18 @@ from pagekin.engine.clustering.profiles import (
     PAGES_A_PIECE,
     TypeIndex,
     join_profiles,
+    most_parts,
     page_parts,
     profiles_of,
 )
 from pagekin.engine.clustering.type_model import merge_by_model
 from pagekin.engine.measures.distinct import Distinct
 from pagekin.engine.pages.corpus import Corpus
+from pagekin.engine.pages.features import Ragged
 from pagekin.engine.settings.options import Options
 from pagekin.kernels.arrays import Array, Bools, Floats, Int32s, Int64s
-from pagekin.kernels.cpu.profile_merging import MERGE, Groups
+from pagekin.kernels.cpu.group_merging import MERGE
+from pagekin.kernels.cpu.group_tables import ENTRIES_A_MARK, MANY_PAGES, Sample
 from pagekin.kernels.cpu.profiles import Profiles, digest_pages
 from pagekin.kernels.threads import run_each, run_ranges
 
@@ -36,8 +39,10 @@ DOUBTFUL = 0.7  # Under this confidence, users are told that a cluster may hold 
 # A merge bears on a type's confidence if its smaller side has so many pages, and this share of the type's.
 DOUBTED_PAGES, DOUBTED_SHARE = 3, 0.05
 
-# Takes groups of pages, and a row of each, and gives a `MERGE` for each. Training has its own.
-Merger = Callable[[Groups, Int32s], Array]
+MOST_LONE = 512  # Pages of no family. A search for the neighbours of many more would not be linear.
+MOST_CORRECTIONS = 2  # Times that variants get profiles of their own, when their pages fit other types best.
+
+Merger = Callable[[Sample], Array]  # Gives a `MERGE` for each group. Training has its own.
 
 
 @dataclass(eq=False, repr=False)
@@ -51,18 +56,21 @@ class PageTypes:
     def profiles(self) -> tuple[Profiles, Int32s, Int32s]:
         """The profiles of every type, by ascending family; the family of each; and its cluster, or -1."""
         learner = self._learner
-        profiles, groups = learner.type_profiles(learner.sampled)
-        return profiles, learner.families[groups], self._clusters[learner.type_of[groups]]
+        profiles, firsts = learner.type_profiles(learner.sampled)
+        return profiles, learner.families[firsts], self._clusters[learner.types[firsts]]
 
 
 def find_page_types(
     corpus: Corpus, distinct: Distinct, families: Int32s, options: Options, merger: Merger = merge_by_model
 ) -> PageTypes:
     """`families` has a label for each row, from DBSCAN."""
-    learner = _Learner(corpus, distinct, families, options.threads, merger)
+    learner = _Learner(corpus, distinct, _with_lone_pages(distinct, families), options.threads, merger)
     types = learner.join(learner.learn(), lambda rows: neighbourhoods(corpus, distinct, rows, options))
+    # A page of no family may join a type, but such pages make none by themselves.
+    has_family = np.bincount(types, families[learner.rows] >= 0, len(types)) > 0
+    learner.sampled &= has_family[learner.types] | (families[learner.rows] >= 0)
     by_page = np.full(len(distinct.rows), -1, np.int32)
-    is_cluster = np.bincount(types, learner.copies, len(types)) >= options.min_samples
+    is_cluster = np.bincount(types, learner.copies, len(types)) * has_family >= options.min_samples
     by_page[learner.pages] = np.where(is_cluster[types], types, -1)
     labels = row_labels(distinct, by_page)
     clusters = np.full(len(types), -1, np.int32)
@@ -72,17 +80,32 @@ def find_page_types(
     return PageTypes(labels, learner.families[kept], learner.confidence()[kept], learner, clusters)
 
 
+def _with_lone_pages(distinct: Distinct, families: Int32s) -> Int32s:
+    """By row. Each page that has no family gets one of its own, unless its partition has many such."""
+    by_page = families[distinct.rows]
+    lone = np.flatnonzero(by_page < 0)
+    _, partitions, counts = np.unique(distinct.partition[lone], return_inverse=True, return_counts=True)
+    lone = lone[counts[partitions] <= MOST_LONE]
+    if not len(lone) or by_page.max() < 0:
+        return families
+    by_page[lone] = by_page.max() + 1 + np.arange(len(lone))
+    return np.where(distinct.page_of >= 0, by_page[distinct.page_of], np.int32(-1))
+
+
 class _Learner:
     """Its arrays have an entry for each distinct page in a family, by family and then by digest.
 
-    A group of sampled pages is named by the place of its first page in that order. A type is one group, or
-    several that were joined across families, and is named as one of them is.
+    Sampled pages form variants, and variants form groups, each named by the place of its first page in that
+    order. A type is one group, or several that were joined across families, and is named as one of them is.
     """
 
     def __init__(
         self, corpus: Corpus, distinct: Distinct, families: Int32s, jobs: int, merger: Merger
     ) -> None:
         self.parts, self.salience = page_parts(corpus.sets("layout"), jobs), corpus.ragged("salience")
+        self.is_marked = "marks" in corpus.features
+        no_marks = Ragged(np.zeros(len(corpus) + 1, np.int64), np.zeros(0, np.uint32))
+        self.marks = corpus.ragged("marks") if self.is_marked else no_marks
         self.jobs, self.merger, self.row_families = jobs, merger, families
         # Pages with equal sets may differ in salience. The row with the least digest stands for them all.
         copies = Members.of(np.where(families >= 0, distinct.page_of, -1))
@@ -98,54 +121,61 @@ class _Learner:
         self.sampled: Bools = _ranks(self.families) < FIRST_SAMPLE
         # A page of the first sample stands for those left out, so that the odd pages added later stay odd.
         self.weights = self.copies * np.where(self.sampled, -(-self._sizes // FIRST_SAMPLE)[self.families], 1)
-        self.groups = np.arange(len(self.rows), dtype=np.int32)
-        self.type_of = self.groups.copy()  # By group.
-        self.merges = np.zeros(len(self.rows), MERGE)  # By group: the merge that ended it.
+        self.variants = np.arange(len(self.rows), dtype=np.int32)
+        self.groups, self.types = self.variants.copy(), self.variants.copy()
+        self.detached = np.zeros(len(self.rows), bool)  # By variant: it has a profile of its own.
+        self.merges = np.zeros(len(self.rows), MERGE)  # By variant: the merge that ended it.
 
     def learn(self) -> Int32s:
-        """The group of each page, within its family."""
+        """For each page, a sampled page of the group that it fits best in its family."""
         families, firsts = self.families, np.searchsorted(self.families, self.families).astype(np.int32)
         is_open = (np.bincount(families, self.copies) >= LEAST_FAMILY) & (self._sizes > 1)
-        self.groups = np.where(is_open[families], self.groups, firsts)
-        types, counts = firsts, np.zeros(len(is_open), np.int64)
+        self.variants = np.where(is_open[families], self.variants, firsts)
+        self.groups, self.types = self.variants.copy(), self.variants.copy()
+        fits, counts = firsts, np.zeros(len(is_open), np.int64)
         for round_number in range(1, MOST_ROUNDS + 1):
-            self.groups = self._merged(self.sampled & is_open[families], families, False)[self.groups]
+            chosen = self.sampled & is_open[families]
+            merges = self._merged(chosen, self.variants, families, False)[self.variants[chosen]]
+            self.variants[chosen], self.detached[chosen] = merges["variant"], False
+            self.groups[chosen] = self.types[chosen] = fits[chosen] = merges["type"]
             before, counts = (
                 counts,
                 np.bincount(families[np.unique(self.groups[self.sampled])], minlength=len(counts)),
             )
             unsampled = np.bincount(families[~self.sampled], minlength=len(counts))
             places = np.flatnonzero((is_open & ((counts > 1) | (unsampled > 0)))[families])
-            types[is_open[families]] = self.groups[is_open[families]]
             if not len(places):
                 break
-            types[places], misfits = self._fitted(places)
+            fits[places], misfits = self._fitted(places)
             is_open &= (counts > before) & (round_number < MOST_ROUNDS)
             odd = is_open[families[places]] & ~self.sampled[places] & (misfits > 0)
             worst = places[odd][np.lexsort((-misfits[odd], families[places[odd]]))]
             worst = worst[_ranks(families[worst]) < LATER_SAMPLE]
             self.sampled[worst] = True
             is_open &= np.bincount(families[worst], minlength=len(counts)) > 0
-        return types
+        return fits
 
-    def join(self, groups: Int32s, neighbourhoods_of: Callable[[Int32s], Int32s]) -> Int32s:
-        """The type of each page, from its group. Families that then share a type become one."""
-        names = np.flatnonzero(np.bincount(self.groups[self.sampled]))
+    def join(self, fits: Int32s, neighbourhoods_of: Callable[[Int32s], Int32s]) -> Int32s:
+        """The type of each page. Families that then share a type become one."""
+        names, groups = np.unique(self.groups[self.sampled]).astype(np.int64), self.groups[fits]
         if len(self._sizes) < 2:
             return groups
         batches = np.full(len(groups), -1, np.int32)
         batches[names] = neighbourhoods_of(self.rows[names])
         batches[self._left_out(names, batches[names], np.bincount(groups, self.copies, len(groups)))] = -1
         batches = batches[self.groups]
-        self.type_of = self._merged(self.sampled & (batches >= 0), batches, True)
-        joined = joined_families(len(self._sizes), self.families[names], self.families[self.type_of[names]])
+        merges = self._merged(self.sampled & (batches >= 0), self.groups, batches, True)
+        self.types = merges["type"][self.groups]
+        joined = joined_families(len(self._sizes), self.families[names], self.families[self.types[names]])
         grown = np.flatnonzero((np.bincount(joined) > 1)[joined[self.families]])
         if len(grown):
             numbers, of_rows = np.zeros_like(joined), joined[self.row_families[self.row_families >= 0]]
             numbers[of_rows] = by_size(of_rows)
             self.families = numbers[joined[self.families]]
-            groups[grown], _ = self._fitted(grown)  # As `assign` will, among all the new family's profiles.
-        return self.type_of[groups]
+            types = np.bincount(self.families[np.unique(self.types[names])], minlength=len(joined))
+            if len(grown := grown[types[self.families[grown]] > 1]):
+                fits[grown], _ = self._fitted(grown)  # As `assign` will, among all the new family's profiles.
+        return self.types[fits]
 
     def _left_out(self, names: Int64s, batches: Int32s, pages: Array) -> Int64s:
         """The groups whose neighbourhood has one family, or `FIRST_SAMPLE` larger groups."""
@@ -157,65 +187,94 @@ class _Learner:
 
     def confidence(self) -> Floats:
         """By type: the least chance that the model gave to any merge of two sizeable groups in it."""
-        types, smaller = self.type_of[self.groups], self.merges["smaller"]
+        types, smaller = self.types, self.merges["smaller"]
         pages = np.bincount(types[self.sampled], self.copies[self.sampled], len(types))
         counted = smaller >= np.maximum(DOUBTED_PAGES, DOUBTED_SHARE * pages[types])
         confidence = np.ones(len(types))
         np.minimum.at(confidence, types[counted], 1 / (1 + np.exp(-self.merges["odds"][counted])))
         return confidence
 
-    def type_profiles(self, chosen: Bools) -> tuple[Profiles, Int32s]:
-        """The profile of each group of the chosen pages, by ascending family, and its name."""
-        pieces = self._pieces(chosen, self.families)
-        made = run_each(lambda piece: self._profiles(pieces[piece])[0], len(pieces), self.jobs)
-        names = self.groups[np.concatenate([self.groups[:0], *pieces])]
-        return join_profiles(made), names[_run_offsets(names)[:-1]]
+    def type_profiles(self, chosen: Bools) -> tuple[Profiles, Int64s]:
+        """A profile of the chosen pages of each group or detached variant, by family; and its first page."""
+        places, units = np.flatnonzero(chosen), np.zeros(len(chosen), np.int32)
+        names = np.where(self.detached[self.variants[places]], ~self.variants[places], self.groups[places])
+        _, firsts, numbers = np.unique(names, return_index=True, return_inverse=True)
+        units[places] = places[firsts][numbers]
+        pieces = self._pieces(chosen, units, self.families)
+
+        def make(piece: int) -> Profiles:
+            places = pieces[piece]
+            runs = _run_offsets(units[places])
+            return profiles_of(self.parts, self.salience, self.rows[places], self.weights[places], runs)
+
+        in_order = units[np.concatenate([places[:0], *pieces])].astype(np.int64)
+        return join_profiles(run_each(make, len(pieces), self.jobs)), in_order[_run_offsets(in_order)[:-1]]
 
     def _fitted(self, places: Int64s) -> tuple[Int32s, Floats]:
-        """The group of its family that each of these pages fits best, and how ill."""
-        families = self.families
-        profiles, names = self.type_profiles(self.sampled & np.isin(families, families[places]))
-        index = TypeIndex(profiles, families[names])
-        found, misfits = index.fit(self.parts, self.rows[places], families[places], self.jobs)
-        return names[found], misfits
+        """For these whole families' pages: the first page of the profile that each fits best, and how ill.
 
-    def _merged(self, chosen: Bools, batches: Int32s, across: bool) -> Int32s:
+        A type's profile may say little of its odd variants. Those whose pages go astray get their own.
+        """
+        fits, misfits = np.zeros(len(self.rows), np.int32), np.zeros(len(self.rows))
+
+        def fit(some: Int64s) -> None:
+            families = self.families
+            profiles, firsts = self.type_profiles(self.sampled & np.isin(families, families[some]))
+            index = TypeIndex(profiles, families[firsts])
+            found, misfits[some] = index.fit(self.parts, self.rows[some], families[some], self.jobs)
+            fits[some] = firsts[found]
+
+        known = places[self.sampled[places]]
+        for correction in range(MOST_CORRECTIONS + 1):
+            fit(known)
+            astray = known[
+                (self.types[fits[known]] != self.types[known]) & ~self.detached[self.variants[known]]
+            ]
+            if not len(astray) or correction == MOST_CORRECTIONS:
+                break
+            self.detached[self.variants[astray]] = True
+            known = known[np.isin(self.families[known], self.families[astray])]
+        if len(others := places[~self.sampled[places]]):
+            fit(others)
+        return fits[places], misfits[places]
+
+    def _merged(self, chosen: Bools, groups: Int32s, batches: Int32s, across: bool) -> Array:
         """By group, what it becomes when those of the chosen pages merge within their batches."""
-        pieces, merged = self._pieces(chosen, batches), np.arange(len(chosen), dtype=np.int32)
+        pieces, merged = self._pieces(chosen, groups, batches), np.zeros(len(chosen), MERGE)
+        merged["variant"] = merged["type"] = np.arange(len(chosen))
 
         def merge(piece: int) -> None:
             places = pieces[piece]
-            profiles, details, starts = self._profiles(places)
-            names, pages = self.groups[places[starts]], np.add.reduceat(self.copies[places], starts)
-            groups = Groups(profiles, details, pages, _run_offsets(batches[names]), across)
-            merges = self.merger(groups, self.rows[names])
-            merged[names] = names[merges["first"]]
-            self.merges[names] = merges
+            starts = _run_offsets(groups[places])
+            names, pages = groups[places[starts[:-1]]], np.add.reduceat(self.copies[places], starts[:-1])
+            if across:  # A neighbourhood may hold many samples, so a part of each stands for it.
+                places = places[np.arange(len(places)) - np.repeat(starts[:-1], np.diff(starts)) < MANY_PAGES]
+            rows, offsets = self.rows[places], self.marks.offsets
+            sizes = most_parts(self.salience, rows) + ENTRIES_A_MARK * (offsets[rows + 1] - offsets[rows])
+            by_page = rows, sizes, self.weights[places], self.copies[places]
+            by_group = _run_offsets(groups[places]), pages, _run_offsets(batches[names])
+            merges = self.merger(Sample(self.parts, self.is_marked, *self.marks, *by_page, *by_group, across))
+            merges["variant"], merges["type"] = names[merges["variant"]], names[merges["type"]]
+            merged[names] = self.merges[names] = merges
 
         run_each(merge, len(pieces), self.jobs)
         return merged
 
-    def _pieces(self, chosen: Bools, batches: Int32s) -> list[Int64s]:
+    def _pieces(self, chosen: Bools, groups: Int32s, batches: Int32s) -> list[Int64s]:
         """The chosen places by batch and group, cut between batches."""
         places = np.flatnonzero(chosen)
-        groups = self.groups[places]
+        groups = groups[places]
         # A family's number depends on the input's order where sizes tie, and a digest does not.
         places = places[np.lexsort((groups, self.digests[groups], batches[places]))]
         starts = _run_offsets(batches[places])[:-1]
         cuts = starts[np.flatnonzero(np.diff(starts // (PAGES_A_PIECE // 4))) + 1]
         return np.split(places, cuts) if len(places) else []
 
-    def _profiles(self, places: Int64s) -> tuple[Profiles, Int64s, Int64s]:
-        """Those of the groups, their details, and where each group starts among the places."""
-        groups = _run_offsets(self.groups[places])
-        made = profiles_of(self.parts, self.salience, self.rows[places], self.weights[places], groups)
-        return *made, groups[:-1]
-
     def _digests(self, rows: Int32s) -> Int64s:
         digests = np.empty(len(rows), np.int64)
 
         def digest(start: int, stop: int) -> None:
-            digest_pages(self.parts, *self.salience, rows[start:stop], digests[start:stop])
+            digest_pages(self.parts, *self.salience, *self.marks, rows[start:stop], digests[start:stop])
 
         run_ranges(digest, len(rows), self.jobs, PAGES_A_PIECE)
         return digests

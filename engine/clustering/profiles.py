@@ -29,18 +29,18 @@ def page_parts(layout: PackedSets, jobs: int = 1) -> PageParts:
 
 def profiles_of(
     parts: PageParts, salience: Ragged, rows: Int32s, weights: Int64s, groups: Int64s
-) -> tuple[Profiles, Int64s]:
-    """Group `g` is `rows[groups[g]:groups[g + 1]]`, and each row counts `weights` times.
-
-    Also gives the details of each part, which only merging reads.
-    """
-    room = 2 * int(np.minimum(salience.offsets[rows + 1] - salience.offsets[rows], MOST_TOKENS).sum())
+) -> Profiles:
+    """Group `g` is `rows[groups[g]:groups[g + 1]]`, and each row counts `weights` times."""
+    room = int(most_parts(salience, rows).sum())
     offsets, totals = np.zeros(len(groups), np.int64), np.zeros(len(groups) - 1, np.int64)
     made = Profiles(offsets, *np.zeros((3, room), np.int64), totals)  # type: ignore[call-arg]
-    details = np.zeros(room + 1, np.int64)
-    tally_profiles(parts, *salience, rows, weights, groups, made, details)
-    keys, holders, sums, details = (column[: offsets[-1]].copy() for column in (*made[1:4], details))
-    return Profiles(offsets, keys, holders, sums, totals), details
+    tally_profiles(parts, *salience, rows, weights, groups, made)
+    keys, holders, sums = (column[: offsets[-1]].copy() for column in made[1:4])
+    return Profiles(offsets, keys, holders, sums, totals)
+
+
+def most_parts(salience: Ragged, rows: Int32s) -> Int64s:
+    return np.asarray(2 * np.minimum(salience.offsets[rows + 1] - salience.offsets[rows], MOST_TOKENS))
 
 
 def join_profiles(pieces: Sequence[Profiles]) -> Profiles:

@@ -7,7 +7,15 @@ from pagekin.engine.pages.features import Feature, Ragged, Tokens
 from pagekin.kernels.arrays import Array
 
 _TOKENS = ("tags", "classes", "layout", "tree")
-_RAGGED = {"salience": "u2", "title": "u1", "pieces": "i8", "tree_sizes": "i4", "html": "u1", "text": "u1"}
+_RAGGED = {
+    "salience": "u2",
+    "marks": "u4",
+    "title": "u1",
+    "pieces": "i8",
+    "tree_sizes": "i4",
+    "html": "u1",
+    "text": "u1",
+}
 _ROWS = {
     "signs": ("u1", 1),
     "vector": ("i1", 512),

@@ -11,6 +11,7 @@ ENCODERS = {
     "classes": SCANNER,  # Tokens: a set.
     "layout": SCANNER,  # Tokens: a set.
     "salience": SCANNER,  # Ragged: uint16, one for each of the page's named layout tokens.
+    "marks": SCANNER,  # Ragged: uint32, for each place that has text and each name of the page's type.
     "title": SCANNER,  # Ragged: the start of the `title` element's source.
     "signs": SCANNER,  # uint8 [pages, 1]: the bits of `pages.signs`.
     "vector": "pagekin.engine.encoding.pagetovec.encode",  # int8 [pages, 512].
@@ -22,7 +23,8 @@ ENCODERS = {
     "text": "pagekin.engine.encoding.content",  # Ragged: the visible text, as UTF-8.
 }
 SETS = ("classes", "layout")
-LAYOUT_COMPANIONS = ("salience", "title", "signs")  # Pages encoded by version 1 of layout have none of these.
+# Pages encoded by version 1 of layout have none of these, and those stored by release 2.0.0 have no marks.
+LAYOUT_COMPANIONS = ("salience", "marks", "title", "signs")
 
 # Fixed-width summaries, which come with the feature that they summarise.
 SUMMARIES = {"tags": ("tag_counts",)}

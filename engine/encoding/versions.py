@@ -14,6 +14,7 @@ VERSIONS = {
     "classes": 1,
     "layout": 2,
     "salience": 1,
+    "marks": 1,
     "title": 1,
     "signs": 1,
     "vector": 1,

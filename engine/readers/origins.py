@@ -9,7 +9,6 @@ import numpy as np
 from isal.isal_zlib import crc32
 
 from pagekin.engine.settings.errors import PagekinError
-from pagekin.kernels.cpu.json_strings import LONG, lift_strings
 
 _NUMBERS = struct.Struct("<qq?I")
 
@@ -42,6 +41,8 @@ def read_again(reference: bytes) -> bytes:
 
 
 def _long_strings(line: bytes) -> list[bytes | memoryview]:
+    from pagekin.kernels.cpu.json_strings import LONG, lift_strings  # Other formats need no Numba to be read.
+
     if line.find(b"\n", 0, -1) >= 0:  # It is no longer one line.
         return []
     text, rest = np.empty((2, len(line)), np.uint8)

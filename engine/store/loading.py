@@ -88,9 +88,12 @@ class Inputs:
     ) -> Iterator[T]:
         """`work` of each shard, in order. Every input is checked before any is read.
 
-        Features that came with version 2 of layout are left out where the pages are of version 1.
+        Features that came with version 2 of layout are left out where the pages are of version 1, and
+        marks where a stored corpus has none.
         """
         options = self.with_stored_rules(options)
+        if not all("marks" in store.recipe.features for store in self.stores):
+            features = [name for name in features if name != "marks"]
         names, fields = tuple(versions_of(features, options)), fields_to_read(options, fields)
         for store in self.stores:
             store.require(names, fields, options)

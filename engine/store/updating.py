@@ -163,6 +163,8 @@ class Update:
         before = kept.recipe if kept else Recipe({}, [], {})
         options = Options(**before.options | self.given, layout_version=before.features.get("layout"))
         wanted = {*USUAL_FEATURES, *LAYOUT_COMPANIONS, *before.features, *self.features}
+        if kept and "marks" not in before.features:  # They are not worth encoding every file again.
+            wanted.remove("marks")
         if unknown := {name for name in wanted if before.features.get(name, 0) > VERSIONS.get(name, 0)}:
             raise PagekinError(f"{self.folder.name} holds {min(unknown)}, which needs a newer pagekin")
         if options.boilerplate is not None and "vector" not in wanted:

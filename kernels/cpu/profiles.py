@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pagekin.kernels.arrays import Array, Bytes, Int32s, Int64s
+from pagekin.kernels.arrays import Array, Bytes, Int32s, Int64s, UInt32s
 from pagekin.kernels.compiling import inline, kernel
 from pagekin.kernels.cpu.spans import Spans, start_of, stop_of
 
@@ -18,10 +18,9 @@ LABEL_WEIGHT = 12
 SEEN = 64  # What `seen_level` gives for a part that a group knows well.
 SEEN_FROM = 10  # A group knows a part well if one in this many of its pages holds it.
 USUAL_FROM = 3  # A part is usual, to a degree, if over one in this many of the pages hold it.
-# A part's traits: it is a label and not a token; its element has a class or an id; it is no element.
-LABEL, CLASSED, DECLARED, TRAIT_BITS = 1, 2, 4, 3
+CLASSED, DECLARED = 1, 2  # A token's traits: its element has a class or an id; it is no element.
 _SPACE, _ARROW, _DOT, _HASH = b" >.#"
-_ODD = 0x9E3779B97F4A7C15 - 2**64
+_ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
 class PageParts(NamedTuple):
@@ -40,8 +39,14 @@ class Profiles(NamedTuple):
 
 
 @inline
+def _times_odd(key: int) -> int:
+    """Unsigned, as the compiler takes it that a signed product never overflows."""
+    return np.int64(np.uint64(key) * _ODD)  # type: ignore[return-value]
+
+
+@inline
 def scrambled(key: int) -> int:
-    key = (key ^ key >> 32 & 0xFFFFFFFF) * _ODD
+    key = _times_odd(key ^ key >> 32 & 0xFFFFFFFF)
     return key ^ key >> 29 & 0x7FFFFFFFF
 
 
@@ -72,15 +77,23 @@ def find_label_keys(name_offsets: Int64s, names: Bytes, keys: Int64s, traits: By
         key, found = 0, DECLARED
         for at in range(name_offsets[token], name_offsets[token + 1]):
             is_arrow = names[at] == _ARROW and at > name_offsets[token] and names[at - 1] == _SPACE
-            key = 0 if is_arrow else (key + names[at]) * _ODD
+            key = 0 if is_arrow else _times_odd(key + names[at])
             found = 0 if is_arrow else found | CLASSED * ((names[at] == _DOT) | (names[at] == _HASH))
         traits[token] = found
         keys[token] = scrambled(key) | 1 if name_offsets[token + 1] > name_offsets[token] else 0
 
 
 @kernel
-def digest_pages(parts: PageParts, starts: Int64s, salience: Array, rows: Int32s, digests: Int64s) -> None:
-    """A number for each row that depends on its tokens and their salience, and not on any other row."""
+def digest_pages(
+    parts: PageParts,
+    starts: Int64s,
+    salience: Array,
+    mark_starts: Int64s,
+    marks: UInt32s,
+    rows: Int32s,
+    digests: Int64s,
+) -> None:
+    """A number for each row that depends on its tokens, their salience and its marks, and on no other row."""
     offsets, spans, pool = parts.sets
     for place in range(len(rows)):
         row, digest = rows[place], 0
@@ -90,6 +103,8 @@ def digest_pages(parts: PageParts, starts: Int64s, salience: Array, rows: Int32s
                 if parts.label_keys[token] and named < starts[row + 1]:
                     digest += scrambled((parts.hashes[token] & ~1) + salience[named])
                     named += 1
+        for mark in marks[mark_starts[row] : mark_starts[row + 1]]:
+            digest += scrambled(np.int64(mark))
         digests[place] = digest
 
 
@@ -102,12 +117,10 @@ def tally_profiles(
     weights: Int64s,
     groups: Int64s,
     out: Profiles,
-    details: Int64s,
 ) -> None:
     """Group `g` is `rows[groups[g]:groups[g + 1]]`. `out` is zeroed, with room for two parts a named token.
 
-    Row `r` has its saliences at `salience[starts[r]:starts[r + 1]]`. `details` is zeroed too, and gets
-    each part's traits, and above them its layout weight, summed as its salience is.
+    Row `r` has its saliences at `salience[starts[r]:starts[r + 1]]`.
     """
     slots, last_holder = np.zeros(4 * len(out.keys) + 2, np.int32), np.zeros(len(out.keys), np.int32)
     (offsets, spans, pool), used = parts.sets, 0
@@ -123,27 +136,18 @@ def tally_profiles(
             row, weight = rows[place], weights[place]
             named, stop = starts[row], min(starts[row + 1], starts[row] + MOST_TOKENS)
             out.weights[group] += weight
-            token_part = label_part = len(details) - 1  # A spare place, until a token has a name.
             for span in spans[offsets[row] : offsets[row + 1]]:
                 for token in pool[start_of(span) : stop_of(span)]:
-                    if not parts.label_keys[token]:
-                        details[token_part] += weight << TRAIT_BITS
-                        details[label_part] += weight << TRAIT_BITS
-                        continue
-                    if named >= stop:
-                        token_part = label_part = len(details) - 1
+                    if not parts.label_keys[token] or named >= stop:
                         continue
                     for key in (parts.hashes[token] & ~1, parts.label_keys[token]):
                         slot = slot_of(slots, mask, out.keys, key)
                         if not slots[slot]:
                             out.keys[used] = key
-                            details[used] = parts.traits[token] | key & LABEL
                             slots[slot] = used = used + 1
                         part = slots[slot] - 1
                         out.holders[part] += weight * (last_holder[part] != place + 1)
                         out.salience[part] += weight * salience[named] * (LABEL_WEIGHT if key & 1 else 1)
                         last_holder[part] = place + 1
-                        details[part] += weight << TRAIT_BITS
-                        token_part, label_part = label_part, part
                     named += 1
         out.offsets[group + 1] = used

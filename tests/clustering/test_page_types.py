@@ -1,17 +1,19 @@
 import json
 import random
+from itertools import pairwise
 
 import numpy as np
 import pytest
 
 import pagekin
 from pagekin.cli.main import main
-from pagekin.engine.clustering.profiles import page_parts, profiles_of
-from pagekin.engine.clustering.type_model import SHIPPED, merge_by_truth
-from pagekin.kernels.cpu.profile_comparing import FEATURES
-from pagekin.kernels.cpu.profile_merging import Groups
+from pagekin.engine.backends.choose import choose_backend
+from pagekin.engine.clustering.page_types import find_page_types
+from pagekin.engine.clustering.type_model import SHIPPED, merge_by_model, merges_and_pairs
+from pagekin.engine.measures.distinct import distinct_pages
+from pagekin.engine.settings.options import Options
+from pagekin.kernels.cpu.group_comparing import FEATURES
 from tests.clustering import page_types_oracle as oracle
-from tests.encoding.scanner import layout_oracle
 from tests.framed_pages import boxes, doubtful_site, framed, framed_site
 
 
@@ -21,11 +23,6 @@ def partition(labels):
     for page, label in enumerate(labels):
         groups.setdefault(("alone", page) if label == -1 else label, set()).add(page)
     return set(map(frozenset, groups.values()))
-
-
-def described(page):
-    weights = layout_oracle.layout(page)
-    return dict(zip(weights, zip(layout_oracle.salience(page), weights.values(), strict=True), strict=True))
 
 
 @pytest.mark.usefixtures("either_search")
@@ -52,7 +49,8 @@ def test_it_equals_the_oracle(seed):
     kinds = rng.choices(("story", "listing", "login"), (5, 3, 1), k=rng.randint(3, 16))
     pages = [framed(kind, rng, size=1 + seed % 3) for kind in kinds]
     assert set(pagekin.cluster(pages, measure="layout").labels) == {0}
-    expected = oracle.types_of(list(map(described, pages)), json.loads(SHIPPED.read_text()))
+    model = {name: weights[0] for name, weights in json.loads(SHIPPED.read_text()).items()}
+    expected = oracle.types_of(oracle.described(pages), model)
     assert partition(pagekin.cluster(pages).labels.tolist()) == partition(expected)
 
 
@@ -62,17 +60,29 @@ def test_each_feature_equals_the_oracles():
     extras = {"story": '<meta name="author"><p>Text</p>', "listing": "<ul><li>One</li></ul>", "login": ""}
     shared = {"story": boxes("tools", 2), "listing": boxes("tools", 2), "login": ""}
     pages = [framed(kind, rng).replace("</h1>", f"</h1>{extras[kind]}{shared[kind]}") for kind in kinds]
-    corpus = pagekin.cluster(pages)._grouping.corpus
-    rows, starts = np.arange(len(pages), dtype=np.int32), np.array([0, 7, 12, 16])
-    parts, salience = page_parts(corpus.sets("layout")), corpus.ragged("salience")
-    profiles = profiles_of(parts, salience, rows, np.ones(len(pages), np.int64), starts)
-    groups = Groups(*profiles, np.diff(starts), np.array([0, 3]), False)
-    _, asked = merge_by_truth(groups, np.arange(3, dtype=np.int32), 3)
-    site = oracle.Site(every := list(map(described, pages)))
-    stories, listings = oracle.Group(every[:7], site), oracle.Group(every[7:12], site)
-    found = next(row for row in asked if sorted(row[-2:]) == [5, 7])
-    expected = oracle.features(stories, listings, site)
-    assert dict(zip(FEATURES, found, strict=False)) == pytest.approx(expected, abs=0.05)
+    pages = [
+        page.replace("<body>", f'<body class="is-{kind} type-{kind}"><a>{kind}</a>')
+        for page, kind in zip(pages, kinds, strict=True)
+    ]
+    samples = []
+
+    def merger(sample):
+        samples.append(sample)
+        return merge_by_model(sample)
+
+    corpus, options = pagekin.cluster(pages)._grouping.corpus, Options(backend="cpu")
+    distinct = distinct_pages(corpus, options, choose_backend(options))
+    find_page_types(corpus, distinct, np.zeros(len(pages), np.int32), options, merger)
+    order, starts = np.argsort(samples[0].rows), np.array([0, 7, 12, 16])
+    by_page = {name: getattr(samples[0], name)[order] for name in ("rows", "sizes")}
+    sample = samples[0]._replace(**by_page, groups=starts, pages=np.diff(starts), batches=np.array([0, 3]))
+    _, asked = merges_and_pairs(sample, np.zeros(len(FEATURES) + 1), 3)
+    site = oracle.Site(every := oracle.described(pages))
+    groups = [oracle.Group(every[start:stop], site) for start, stop in pairwise(starts)]
+    assert len(asked) == 3
+    for *found, a, b in asked:
+        expected = site.features(groups[int(a)], groups[int(b)], groups)
+        assert dict(zip(FEATURES, found, strict=True)) == pytest.approx(expected, abs=1e-3)
 
 
 def story(wrapper, number):

@@ -58,7 +58,12 @@ def records():
     for name in (first + "lone" + second for first in WORDS[:6] for second in WORDS[:10]):
         pages.append((f"https://lone.example/{name}", own_layout(name) + boxes("board", 1)))
     pages[-1] = ("https://oak.example/", pages[-1][1])  # A home page, on a host that has a template.
-    pages += [("https://lone.example/near", own_layout("board") + own_layout("near"))]
+    pages += [
+        (
+            "https://lone.example/near",
+            f'<section class="board">{boxes("board", 6)}{boxes("near", 6)}</section>',
+        )
+    ]
     pages += [("https://bad.example/empty", " "), ("https://bad.example/text", "plain words")]
     moved = {"url": "https://bad.example/moved", "html": "<p>", "status": 301}
     return [*({"url": url, "html": html} for url, html in pages), moved]

@@ -20,6 +20,7 @@ from pagekin.engine.pages.subset import take_spans
 from pagekin.engine.readers.batching import Batch
 from pagekin.engine.settings.options import Options
 from pagekin.kernels.arrays import Array
+from pagekin.kernels.cpu.marks import MOST_MARKS
 
 FEATURES = ("tags", "classes", "layout")
 # Real pages fit the first guess at the room needed. As no page may hold more than so many names, a batch is
@@ -36,8 +37,8 @@ def encode(
 
     `without` holds rules of `layout` to leave out, for the benchmark that shows what each is worth.
     """
-    wanted = {"layout" if name in LAYOUT_COMPANIONS else name for name in names}
-    out, findings = _scanned(batch, wanted, RULES_OF_VERSION[layout_version(options)] & ~without)
+    wanted = {*names, *("layout" for name in names if name in LAYOUT_COMPANIONS)}
+    out, marks, findings = _scanned(batch, wanted, RULES_OF_VERSION[layout_version(options)] & ~without)
     for page in np.flatnonzero(findings["status"]).tolist():
         if batch.rows.statuses[page] == OK:
             batch.rows.statuses[page] = STATUSES[findings["status"][page]]
@@ -51,36 +52,40 @@ def encode(
         offsets = np.append(0, findings[name])
         if name == "salience":
             return Ragged(offsets, out.saliences.values[: offsets[-1]].copy())
+        if name == "marks":
+            return Ragged(offsets, marks[: offsets[-1]].copy())
         return tokens_of(getattr(out, name), offsets)
 
     return {name: feature(name) for name in names}
 
 
 def new_scan(
-    rooms: list[int], depths: int, largest_page: int, rules: int, empty: Empty = np.empty
+    rooms: list[int], depths: int, largest_page: int, rules: int, empty: Empty = np.empty, marks: int = 0
 ) -> tuple[Outputs, Workspace]:
-    """`rooms` has the entries for each of `FEATURES`, and then those for parts and labels."""
+    """`rooms` has the entries for each of `FEATURES`, then those for parts and labels; `marks`, for marks."""
     tags, classes, layout = (new_table(room, room * VALUES_AN_ENTRY, empty) for room in rooms[:-1])
     saliences = Saliences(np.zeros(1, np.int64), empty(len(layout.values), np.uint16))
     decoded, spelled = empty(2 * decoded_size(largest_page), np.uint8).reshape(2, -1)
     opened = np.empty(depths, OPENED)
     opened[0] = 0
-    work = Workspace(new_layout(rules, rooms[-1], empty), *new_stack(depths), opened, decoded, spelled)
+    parts = new_layout(rules, rooms[-1], empty, empty(marks, np.uint32))
+    work = Workspace(parts, *new_stack(depths), opened, decoded, spelled)
     return Outputs(tags, classes, layout, saliences), work
 
 
-def _scanned(batch: PageBatch, wanted: set[str], rules: int) -> tuple[Outputs, Array]:
+def _scanned(batch: PageBatch, wanted: set[str], rules: int) -> tuple[Outputs, Array, Array]:
     """Scans until all fits. Only what ran out of room grows, so that memory follows what the pages hold."""
     sizes = batch.ends - batch.starts
     first = min(int(sizes.sum()) // BYTES_AN_ENTRY, MOST_FIRST_ENTRIES) + LEAST_ENTRIES
     rooms = [first * (name in wanted) for name in (*FEATURES, "layout")]
     depths = min(rooms[-1], MOST_FIRST_DEPTH) + 1
     empty: Empty = batch.workspace.empty if isinstance(batch, Batch) and batch.workspace else np.empty
+    marks = int(np.minimum(sizes + 1, MOST_MARKS).sum()) * ("marks" in wanted)
     while True:
-        out, work = new_scan(rooms, depths, int(sizes.max(initial=0)), rules, empty)
+        out, work = new_scan(rooms, depths, int(sizes.max(initial=0)), rules, empty, marks)
         findings = np.zeros(len(sizes), FINDING)
         if scan(batch.data, batch.starts, batch.ends, out, work, findings):
-            return out, findings
+            return out, work.layout.marks.values, findings
         full = [bool(table.state[FULL]) for table in (out.tags, out.classes, out.layout, work.layout.known)]
         rooms = [room * GROWTH if is_full else room for room, is_full in zip(rooms, full, strict=True)]
         depths = depths if any(full) else min(depths * GROWTH, MOST_DEPTH + 1)

@@ -13,9 +13,11 @@ from pagekin.engine.encoding.scanner.words import meaning_of_words
 from pagekin.kernels.arrays import Bytes
 from pagekin.kernels.compiling import loop
 
-ROLE_BITS = 12
+ROLE_BITS = 13
 CLASSED, PROSE, MARGIN, EDGE, MAIN, UNSEEN, WHOLE, LINK, TITLE, DECLARES = (1 << bit for bit in range(10))
 ENDS_PAGE = 1 << 10  # The page has shown its content by the time that this closes.
+INLINE = 1 << 11  # Its text is in its parent's place.
+TYPELESS = 1 << 12  # Its classes are known to state no type.
 _HEADINGS = "h1 h2 h3 h4 h5 h6"
 _ELEMENTS = {
     PROSE: f"""a b big blockquote br center code del em figcaption figure font hr i iframe img li ol p pre s
@@ -29,6 +31,7 @@ _ELEMENTS = {
     TITLE: _HEADINGS,
     DECLARES: "link meta",
     ENDS_PAGE: "article footer main",
+    INLINE: "b big code em font i s small span strong sub sup tt u",
 }
 ROLES = np.zeros(len(NAMES), np.int64)
 for _role, _names in _ELEMENTS.items():

@@ -12,7 +12,7 @@ from pagekin.engine.encoding.scanner.interning import (
     find,
     new_table,
 )
-from pagekin.engine.encoding.scanner.intrinsics import byte_at, mix, word_of
+from pagekin.engine.encoding.scanner.intrinsics import byte_at, mix, word_at, word_of
 from pagekin.engine.encoding.scanner.keys import MULTIPLIER, pair_key, text_key
 from pagekin.engine.encoding.scanner.labels import (
     CLASSED,
@@ -22,16 +22,19 @@ from pagekin.engine.encoding.scanner.labels import (
     FROM_CLASS,
     FROM_DECLARATION,
     FROM_ID,
+    INLINE,
     LINK,
     MAIN,
     MARGIN,
     ROLE_BITS,
     ROLES,
     TITLE,
+    TYPELESS,
     UNSEEN,
     WHOLE,
     read_label,
 )
+from pagekin.engine.encoding.scanner.marks import Marks, new_marks, note_classes, note_type
 from pagekin.engine.encoding.scanner.references import HASH
 from pagekin.engine.encoding.scanner.rules import (
     DECLARATIONS,
@@ -39,7 +42,7 @@ from pagekin.engine.encoding.scanner.rules import (
     SKIP_UNSEEN,
 )
 from pagekin.engine.encoding.scanner.tokenizer import Span, find_attribute
-from pagekin.kernels.arrays import Array, Bytes, Int64s
+from pagekin.kernels.arrays import Array, Bytes, Int64s, UInt32s
 from pagekin.kernels.compiling import inline
 
 ELEMENT_MASS = 20  # An element counts as this many bytes of text.
@@ -54,6 +57,7 @@ PART = np.dtype(
         ("branches", np.int64),  # The parts with a class whose parent this is.
         ("breadth", np.float64),  # The product of its ancestors' branches.
         ("token", np.int64),
+        ("step", np.int64),  # What its label adds to a place; 0 for nothing.
         ("mass", np.int64),  # Of its elements and their own text; once weighed, of the parts in it too.
     ]
 )
@@ -69,7 +73,10 @@ PARTS, TITLE_PART, ENDED = range(3)
 
 _META = KIND["meta"]
 # As plain numbers, each would compile its own `find_attribute`.
-_HREF, _NAME, _PROPERTY, _REL = np.array([word_of(name) for name in b"href name property rel".split()])
+_HREF, _NAME, _PROPERTY, _REL, _CONTENT = np.array(
+    [word_of(name) for name in b"href name property rel content".split()]
+)
+_OG_TYPE = word_of(b"og:type")
 _BODY, _ARROW = np.frombuffer(b"body", np.uint8), np.frombuffer(b" > ", np.uint8)
 
 
@@ -80,14 +87,14 @@ class Layout(NamedTuple):
     state: Int64s
     parts: Array
     recent: Array
+    marks: Marks
 
 
-def new_layout(rules: int, room: int, empty: Empty) -> Layout:
+def new_layout(rules: int, room: int, empty: Empty, marks: UInt32s) -> Layout:
     parts = empty(room + 1, PART)
-    parts[BODY] = (0, 0, BODY, 0, 1.0, 0, 0)
-    return Layout(
-        rules, new_table(2 * room, 0, empty), np.zeros(3, np.int64), parts, np.zeros(RECENT_SLOTS, RECENT)
-    )
+    parts[BODY] = (0, 0, BODY, 0, 1.0, 0, 0, 0)
+    state, recent = np.zeros(3, np.int64), np.zeros(RECENT_SLOTS, RECENT)
+    return Layout(rules, new_table(2 * room, 0, empty), state, parts, recent, new_marks(marks))
 
 
 class Tag(NamedTuple):
@@ -106,7 +113,7 @@ def add_element(
     layout: Layout, page: Bytes, number: int, tag: Tag, parent: int, in_article: bool, scratch: Bytes
 ) -> int:
     """Notes a start tag inside the part `parent`, and gives the part that its own children are inside."""
-    rules, known, state, parts, recent = layout
+    rules, known, state, parts, recent, marks = layout
     name, key, kind, own_id, text, span = tag
     source, roles = FROM_CLASS, ROLES[kind]
     if roles & DECLARES and rules & DECLARATIONS:
@@ -116,6 +123,8 @@ def add_element(
         if span[0] == span[1]:
             return parent
         text, source, parent = page, FROM_DECLARATION, BODY
+        if len(marks.values) and word_at(page, span[0], span[1]) == _OG_TYPE:
+            note_type(marks, page, find_attribute(page, name[1], _CONTENT), rules, scratch)
     elif roles & UNSEEN and rules & SKIP_UNSEEN:
         return parent
     elif own_id[0] and span[0] == span[1] and TRAITS[kind] & BLOCK:
@@ -149,10 +158,16 @@ def add_element(
         made["label"] = label
         made["roles"] = roles
         made["parent"] = parent
+        made["step"] = 0 if roles & INLINE else known.entries[label]["key"]
         made["branches"] = made["mass"] = 0
         state[ENDED] |= roles & ENDS_PAGE
         parts[parent]["branches"] += roles & CLASSED
     part = int(pair["note"])
+    may_state_type = (
+        len(marks.values) and not known.state[FULL] and not roles & (TYPELESS | MARGIN | DECLARES)
+    )
+    if may_state_type and not note_classes(marks, text, span, part, rules, scratch):
+        known.entries[spelling]["note"] |= TYPELESS
 
     if (roles | above) & (LINK | TITLE) == LINK | TITLE and not (state[TITLE_PART] or roles & MARGIN):
         start, stop = find_attribute(page, name[1], _HREF)

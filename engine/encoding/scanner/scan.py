@@ -17,6 +17,7 @@ from pagekin.engine.encoding.scanner.interning import (
 )
 from pagekin.engine.encoding.scanner.intrinsics import ORIGIN, WORD, byte_at, word_at
 from pagekin.engine.encoding.scanner.keys import name_key, text_key
+from pagekin.engine.encoding.scanner.labels import ROLES, UNSEEN
 from pagekin.engine.encoding.scanner.layout import (
     BODY,
     ELEMENT_MASS,
@@ -28,6 +29,15 @@ from pagekin.engine.encoding.scanner.layout import (
     add_element,
     add_mass,
     start_page,
+)
+from pagekin.engine.encoding.scanner.marks import (
+    PLACE_MASK,
+    USED,
+    finish_marks,
+    note_attributes,
+    note_classes,
+    note_text,
+    place_within,
 )
 from pagekin.engine.encoding.scanner.nesting import (
     close_to,
@@ -68,14 +78,16 @@ from pagekin.kernels.arrays import Array, Bytes, Int64s
 from pagekin.kernels.compiling import inline, loop, loop_kernel
 
 # For an open element: its name and a `>` as a word, their length, the part that its children are inside, that
-# part again while they are a fallback that is left out, and whether they belong in an article.
+# part again while they are a fallback that is left out, whether they belong in an article, and the place of
+# its text.
 OPENED = np.dtype(
     [
         ("ending", np.int64),
         ("length", np.int16),
         ("in_article", np.int16),
         ("part", np.int32),
-        ("resumed", np.int64),
+        ("resumed", np.int32),
+        ("place", np.int32),
     ]
 )
 NO_ENDING = 1  # For a name too long for a word: its length is 0, and no empty text is this word.
@@ -84,7 +96,7 @@ FINDING = np.dtype(
     [
         *(
             (name, np.int64)
-            for name in ("tags", "classes", "layout", "salience", "title_start", "title_stop")
+            for name in ("tags", "classes", "layout", "salience", "marks", "title_start", "title_stop")
         ),
         ("status", np.uint8),
         ("signs", np.uint8),
@@ -134,6 +146,8 @@ def scan(data: Bytes, starts: Int64s, ends: Int64s, out: Outputs, work: Workspac
             if found["signs"] & SHELL and work.layout.rules & SHELL_IDENTITY:
                 title = found["title_start"], found["title_stop"]
                 add_shell_identity(page, title, work.layout.rules, layout, saliences, before[2], work.spelled)
+        finish_marks(work.layout.marks, work.layout.parts, status == PAGE)
+        found["marks"] = work.layout.marks.state[USED]
         if status == TOO_COMPLEX:
             tags.state[VALUES], classes.state[VALUES], layout.state[VALUES] = before
         found["status"], found["salience"] = status, saliences.used[0]
@@ -172,7 +186,8 @@ def _note_opened(opened: Array, page: Bytes, name: int, name_stop: int, part: in
 def _scan_page(page: Bytes, number: int, out: Outputs, work: Workspace) -> tuple[int, Span]:
     """The page's status, and the text of its first `title`."""
     layout, stack, innermost, opened, decoded, spelled = work
-    want_layout = len(out.layout.values) > 0
+    marks = layout.marks
+    want_layout, want_marks = len(out.layout.values) > 0, len(marks.values) > 0
     at = depth = ORIGIN
     status, title = NO_TAGS, (ORIGIN, ORIGIN)
     looks_left = LOOKS_A_BYTE * len(page) if layout.rules & ADDED_MARKUP else 0
@@ -182,6 +197,8 @@ def _scan_page(page: Bytes, number: int, out: Outputs, work: Workspace) -> tuple
     while True:
         less = seek_less(page, at)
         add_mass(layout, opened[depth]["part"], less - at)
+        if want_marks and at < less and opened[depth]["part"] != LEFT_OUT:
+            note_text(marks, page, at, less, opened[depth]["place"])
         if less == len(page):
             break
         closing = byte_at(page, less + 1) == SLASH
@@ -222,20 +239,25 @@ def _scan_page(page: Bytes, number: int, out: Outputs, work: Workspace) -> tuple
             text, start, stop = decoded, ORIGIN, decode(page, start, stop, True, decoded)
         if len(out.classes.values):
             _add_classes(out.classes, text, start, stop, number)
+        if want_marks and traits & IMPLIED:
+            note_classes(marks, text, (start, stop), ORIGIN, layout.rules, spelled)
+            note_classes(marks, page, own_id, ORIGIN, layout.rules, spelled)
+            note_attributes(marks, page, name_stop, layout.rules, spelled)
         if want_layout and not traits & IMPLIED:
             depth = close_to(stack, innermost, depth, depth_for_start(stack, innermost, depth, kind))
             outer = opened[depth]
-            part, in_article = int(outer["part"]), outer["in_article"] != 0
+            part, place, in_article = int(outer["part"]), int(outer["place"]), outer["in_article"] != 0
             is_part = part >= 0
             mark = streaming_mark(page, own_id) if layout.rules & STREAMED_CONTENT else 0
             if is_part and kind == _TEMPLATE and (mark == BOUNDARY or mark == PLACE):  # noqa: SIM109
-                swap_place(layout.known, page, number, own_id, part << 1 | in_article)
+                swap_place(layout.known, page, number, own_id, place << 32 | part << 1 | in_article)
                 outer["part"] = LEFT_OUT if mark == BOUNDARY else part
                 part, is_part = LEFT_OUT, False
             elif mark == SEGMENT:
-                place = swap_place(layout.known, page, number, own_id, ORIGIN + NO_PLACE)
-                if place != NO_PLACE:
-                    part, in_article, is_part = place >> 1, place & 1 != 0, False
+                held = swap_place(layout.known, page, number, own_id, ORIGIN + NO_PLACE)
+                if held != NO_PLACE:
+                    part, place, in_article = (held & PLACE_MASK) >> 1, held >> 32, held & 1 != 0
+                    is_part = False
             elif is_part and looks_left > 0 and (not depth or (own_id[0] and kind == _DIV)) and CARRIES[kind]:
                 after_end = layout.state[ENDED] != 0
                 added, looked = judge_addition(page, name_stop, at, key, kind, not depth, after_end)
@@ -246,12 +268,15 @@ def _scan_page(page: Bytes, number: int, out: Outputs, work: Workspace) -> tuple
                 tag = Tag((name, name_stop), key, kind, own_id, text, (start, stop))
                 part = add_element(layout, page, number, tag, part, in_article, spelled)
                 add_mass(layout, part, ELEMENT_MASS)
+                if want_marks and part != LEFT_OUT and not ROLES[kind] & UNSEEN:
+                    place = place_within(place, layout.parts[max(part, ~part)]["step"], kind)
             if stays_open(innermost, traits, self_closing):
                 if depth + 1 == len(stack):
                     status = TOO_COMPLEX if depth >= MOST_DEPTH else _NO_ROOM
                     break
                 depth = open_element(stack, innermost, depth, key, kind)
                 _note_opened(opened[depth], page, name, name_stop, part, in_article or kind == _ARTICLE)
+                opened[depth]["place"] = place
         if max(layout.state[PARTS], out.classes.state[VALUES] - classes_before) > MOST_NAMES:
             status = TOO_COMPLEX
             break

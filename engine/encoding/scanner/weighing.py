@@ -56,7 +56,7 @@ class Saliences(NamedTuple):
 @loop
 def add_parts(layout: Layout, tokens: Table, saliences: Saliences) -> int:
     """Weighs the page's parts and adds them to its set. Gives how many are elements."""
-    rules, known, state, parts, _ = layout
+    rules, known, state, parts, _, _ = layout
     labels, elements = known.entries, 0
     for index in range(state[PARTS], 0, -1):
         parts[parts[index]["parent"]]["mass"] += parts[index]["mass"]

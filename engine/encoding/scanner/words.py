@@ -47,6 +47,16 @@ def is_small(byte: int) -> bool:
     return is_letter(byte) and byte & CASE_BIT != 0
 
 
+@inline
+def word_end(text: Bytes, at: int, stop: int) -> int:
+    """From a word's second letter to its end, which may be the capital that starts the next."""
+    while at < stop and is_letter(byte_at(text, at)):
+        if at + 1 < stop and not is_small(byte_at(text, at)) and is_small(byte_at(text, at + 1)):
+            break
+        at += 1
+    return at
+
+
 @loop
 def meaning_of_words(text: Bytes, at: int, stop: int) -> int:
     """The meanings of all the words in a name such as `site-header` or `BVReviewList`, together."""
@@ -55,9 +65,6 @@ def meaning_of_words(text: Bytes, at: int, stop: int) -> int:
         start = at
         at += 1
         if is_letter(byte_at(text, start)):
-            while at < stop and is_letter(byte_at(text, at)):
-                if at + 1 < stop and not is_small(byte_at(text, at)) and is_small(byte_at(text, at + 1)):
-                    break
-                at += 1
+            at = word_end(text, at, stop)
             meanings |= meaning_of(text, start, at)
     return meanings

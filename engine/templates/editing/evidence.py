@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from pagekin.engine.clustering.profiles import join_profiles, take_profiles
-from pagekin.engine.clustering.type_model import distance_between
+from pagekin.engine.clustering.profiles import take_profiles
 from pagekin.engine.templates.finding import Found
 from pagekin.engine.templates.saved.contents import Saved, Types
 from pagekin.kernels.arrays import Array
-from pagekin.kernels.cpu.profiles import Profiles
+from pagekin.kernels.cpu.profiles import SEEN_FROM, USUAL_FROM, Profiles
 
 LEAST_VOTES = 0.25  # A saved profile that fits this share of the pages best is compared with them.
 # Profiles differ from a distance of `LEAST * (1 + (FEW / n) ** 2)`, where the smaller has `n` pages: in a few
 # pages, an optional part can look usual. The model cannot judge here, as saved profiles lack what it reads.
 LEAST, FEW = 0.015, 4
+ONE_SIDED = 0.01  # Of the larger own share, added to the smaller: a very large one is a distance by itself.
 
 
 def stands_apart(types: Types, fits: Array, profiles: Profiles, place: int, times: float = 1.0) -> bool:
@@ -21,10 +21,26 @@ def stands_apart(types: Types, fits: Array, profiles: Profiles, place: int, time
     own = take_profiles(profiles, np.array([place]))
     for other in fitted[(votes >= LEAST_VOTES * len(fits)) | (votes == votes.max(initial=0))]:
         if types.variants[other] >= 0:
-            pair = join_profiles([take_profiles(types.profiles, np.array([other])), own])
-            if distance_between(pair) < times * LEAST * (1 + (FEW / pair.weights.min()) ** 2):
+            saved = take_profiles(types.profiles, np.array([other]))
+            pages = min(saved.weights[0], own.weights[0])
+            if _distance(saved, own) < times * LEAST * (1 + (FEW / pages) ** 2):
                 return False
     return True
+
+
+def _distance(one: Profiles, other: Profiles) -> float:
+    """The geometric mean of their own shares. An optional part gives one to one side only."""
+    smaller, larger = sorted((_own_share(one, other), _own_share(other, one)))
+    return float(np.sqrt(larger * (smaller + ONE_SIDED * larger)))
+
+
+def _own_share(one: Profiles, other: Profiles) -> float:
+    """The share of a profile's usual salience that the other has not seen."""
+    usual = one.salience * np.maximum(0, USUAL_FROM * one.holders / one.weights[0] - 1)
+    seen = np.zeros(len(one.keys))
+    _, mine, theirs = np.intersect1d(one.keys, other.keys, return_indices=True)
+    seen[mine] = np.minimum(1, SEEN_FROM * other.holders[theirs] / other.weights[0])
+    return float(np.average(1 - seen, weights=usual + 1e-9)) if len(seen) else 0.0
 
 
 def commonest(values: Array, otherwise: int = -1) -> int:

@@ -112,7 +112,7 @@ class Additions:
         rows = np.array([row for sample in samples for row in sample], np.int32)
         groups = offsets_of(np.array(list(map(len, samples)), np.int64))
         parts, salience = page_parts(self.corpus.sets("layout")), self.corpus.ragged("salience")
-        return profiles_of(parts, salience, rows, np.ones(len(rows), np.int64), groups)[0]
+        return profiles_of(parts, salience, rows, np.ones(len(rows), np.int64), groups)
 
     def with_pages(self, saved: Saved, labels: Int32s, families: Int32s, close: float | None = None) -> Saved:
         """With exemplars that cover the rows that have a label, which is the id of one of its variants."""

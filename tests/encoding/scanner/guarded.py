@@ -44,7 +44,7 @@ def main():
             data = room[start : start + len(page)]
             data[:] = np.frombuffer(page, np.uint8)
             data.flags.writeable = False
-            encoding.encode(replace(batch_of([page]), data=data), encoding.FEATURES, Options())
+            encoding.encode(replace(batch_of([page]), data=data), (*encoding.FEATURES, "marks"), Options())
     print(f"scanned {len(pages)} pages")
 
 
