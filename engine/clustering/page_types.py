@@ -249,11 +249,13 @@ class _Learner:
             names, pages = groups[places[starts[:-1]]], np.add.reduceat(self.copies[places], starts[:-1])
             if across:  # A neighbourhood may hold many samples, so a part of each stands for it.
                 places = places[np.arange(len(places)) - np.repeat(starts[:-1], np.diff(starts)) < MANY_PAGES]
-            rows, offsets = self.rows[places], self.marks.offsets
+            rows, (offsets, marks) = self.rows[places], self.marks
             sizes = most_parts(self.salience, rows) + ENTRIES_A_MARK * (offsets[rows + 1] - offsets[rows])
             by_page = rows, sizes, self.weights[places], self.copies[places]
             by_group = _run_offsets(groups[places]), pages, _run_offsets(batches[names])
-            merges = self.merger(Sample(self.parts, self.is_marked, *self.marks, *by_page, *by_group, across))
+            merges = self.merger(
+                Sample(self.parts, self.is_marked, offsets, marks, *by_page, *by_group, across)
+            )
             merges["variant"], merges["type"] = names[merges["variant"]], names[merges["type"]]
             merged[names] = self.merges[names] = merges
 

@@ -11,7 +11,7 @@ from pagekin.kernels.arrays import Array, Int32s, Int64s, UInt32s
 from pagekin.kernels.compiling import inline, loop
 from pagekin.kernels.cpu import profiles
 from pagekin.kernels.cpu.marks import AMOUNT_BITS, KIND_MASK, LINKED_PLACE, MOST_AMOUNT
-from pagekin.kernels.cpu.profiles import MOST_TOKENS, PageParts, scrambled, slot_of
+from pagekin.kernels.cpu.profiles import MOST_TOKENS, PageParts, scrambled, signed, slot_of
 from pagekin.kernels.cpu.spans import start_of, stop_of
 
 KINDS = (
@@ -96,7 +96,7 @@ def list_parts(sample: Sample, start: int, stop: int, listing: Listing) -> int:
     """Enters the parts of these pages, and gives the number of columns. The first are those of the frame."""
     for row in sample.rows[start:stop]:
         for mark in sample.marks[sample.mark_offsets[row] : sample.mark_offsets[row + 1]]:
-            listing.columns[_column_of(listing, scrambled(~np.int64(mark)))]["copies"] += 1
+            listing.columns[_column_of(listing, scrambled(~signed(mark)))]["copies"] += 1
     for page in range(start, stop):
         _enter_tokens(listing, page, sample.parts, sample.rows[page])
         _enter_marks(listing, page, sample, max(1.0, FIXED_FROM * (stop - start)))
@@ -117,7 +117,7 @@ def _enter_tokens(listing: Listing, page: int, parts: PageParts, row: int) -> No
                 kind = DECLARED if trait & profiles.DECLARED else CLASSED if trait else PLAIN
                 entry = _enter(listing, page, hashes[token] & ~1, kind)
                 if kind == CLASSED:
-                    label = _enter(listing, page, label_keys[token], np.int64(CLASSES))
+                    label = _enter(listing, page, label_keys[token], CLASSES)
             if entry >= 0:
                 listing.entries[entry]["value"] += 1 / FULL_WEIGHT
             if label >= 0:
@@ -130,14 +130,12 @@ def _enter_marks(listing: Listing, page: int, sample: Sample, most_alike: float)
     _, _, columns, entries, used = listing
     row, first, text = sample.rows[page], used[1], LEAST_TEXT
     for mark in sample.marks[sample.mark_offsets[row] : sample.mark_offsets[row + 1]]:
-        whole = np.int64(mark)
+        whole = signed(mark)
         key, amount = whole >> AMOUNT_BITS, whole & MOST_AMOUNT
         if key & KIND_MASK <= LINKED_PLACE:
             alike = columns[_column_of(listing, scrambled(~whole))]["copies"]
             if alike > 1 and amount < LONGEST_FIXED:
-                entries[_enter(listing, page, scrambled(whole + _FIXED_KEYS), np.int64(FIXED))]["value"] = (
-                    MOST_AMOUNT
-                )
+                entries[_enter(listing, page, scrambled(whole + _FIXED_KEYS), FIXED)]["value"] = MOST_AMOUNT
             amount *= amount == MOST_AMOUNT or alike <= most_alike
             text += amount
         entries[_enter(listing, page, scrambled(key), PLACES + (key & KIND_MASK))]["value"] = amount

@@ -5,7 +5,7 @@ more, so an element that has only moved, as one does after an unclosed tag, is h
 a 64-bit key, which is odd for a label.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -39,9 +39,15 @@ class Profiles(NamedTuple):
 
 
 @inline
+def signed(number: Any) -> int:
+    """In a kernel, `int` leaves an unsigned number unsigned."""
+    return np.int64(number)  # type: ignore[return-value]
+
+
+@inline
 def _times_odd(key: int) -> int:
     """Unsigned, as the compiler takes it that a signed product never overflows."""
-    return np.int64(np.uint64(key) * _ODD)  # type: ignore[return-value]
+    return signed(np.uint64(key) * _ODD)
 
 
 @inline
@@ -104,7 +110,7 @@ def digest_pages(
                     digest += scrambled((parts.hashes[token] & ~1) + salience[named])
                     named += 1
         for mark in marks[mark_starts[row] : mark_starts[row + 1]]:
-            digest += scrambled(np.int64(mark))
+            digest += scrambled(signed(mark))
         digests[place] = digest
 
 

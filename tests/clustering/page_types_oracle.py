@@ -143,7 +143,7 @@ class Site:
 
 
 def linked(sizes, scores, least_for):
-    """Average linkage of numbered things, for as long as the best score is over `least_for(how many are left)`."""
+    """Average linkage of numbered things, while the best score is over `least_for(how many are left)`."""
 
     def mean_score(pair):
         weights = {(min(a, b), max(a, b)): sizes[a] * sizes[b] for a in pair[0] for b in pair[1]}

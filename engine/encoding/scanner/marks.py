@@ -98,7 +98,7 @@ def note_text(marks: Marks, page: Bytes, start: int, stop: int, place: int) -> N
     if start < stop:
         _note(marks, place, place & _IN_LINK, stop - start)
         if place & _WITHIN == _IN_CAPTION and stop - start <= LONGEST_CAPTION:
-            _note(marks, text_key(page, start, stop), CAPTION + ORIGIN, ORIGIN)
+            _note(marks, text_key(page, start, stop), CAPTION, ORIGIN)
 
 
 @loop
@@ -135,7 +135,7 @@ def note_type(marks: Marks, page: Bytes, span: Span, rules: int, scratch: Bytes)
     """Notes an attribute's value as the type of the whole page."""
     if span[1] > span[0]:
         length = write_shape(page, span[0], span[1], rules, scratch, ORIGIN)
-        _note(marks, pair_key(ORIGIN, text_key(scratch, ORIGIN, length)), STATED_TYPE + ORIGIN, ORIGIN)
+        _note(marks, pair_key(ORIGIN, text_key(scratch, ORIGIN, length)), STATED_TYPE, ORIGIN)
 
 
 @loop
