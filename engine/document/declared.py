@@ -20,7 +20,7 @@ from pagekin.engine.document.writing.writer import one_line
 from pagekin.engine.encoding.scanner.intrinsics import ORIGIN, WORD, lower_word, seeker, word_at, word_of
 from pagekin.engine.encoding.scanner.walking import find_text
 from pagekin.kernels.arrays import Array, Bytes, Int64s
-from pagekin.kernels.compiling import inline, loop_kernel
+from pagekin.kernels.compiling import brief_kernel, inline, loop_kernel
 
 Thing: TypeAlias = dict[str, Any]
 
@@ -55,7 +55,7 @@ def meta_name(node: Record, attributes: Array) -> tuple[int, int]:
     return start, stop
 
 
-@loop_kernel
+@brief_kernel
 def _find_scripts(page: Bytes, nodes: Array, attributes: Array, spans: Array) -> int:
     count = 0
     for node in range(len(nodes) - 1):

@@ -5,7 +5,7 @@ A temporary file has each page, or only a reference to it if a plain file has it
 
 import tempfile
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import zstandard
@@ -28,11 +28,6 @@ SAMPLE_BYTES, LEAST_SAMPLE = 16 << 20, 4
 # A feature: for each page, its offset in the file, its size there, its own size, and how it is stored.
 _PLACES = "spooled"
 _AS_IT_IS, _COMPRESSED, _REFERRED_TO = range(3)
-_RESTORE: dict[int, Callable[[bytes], bytes]] = {
-    _AS_IT_IS: bytes,
-    _COMPRESSED: zstandard.decompress,
-    _REFERRED_TO: read_again,
-}
 
 
 def has_markup(inputs: Corpus | Inputs) -> bool:
@@ -106,13 +101,17 @@ class Crawl:
         return places
 
     def pages(self, rows: Array) -> list[bytes]:
-        pages = []
-        for start, stored_size, _, way in self._places[rows].tolist():
-            with self._lock:
+        pages, places = [], self._places[rows].tolist()
+        with self._lock:
+            for start, stored_size, _, _ in places:
                 self._file.seek(start)
-                stored = self._file.read(stored_size)
-            pages.append(_RESTORE[way](stored))
-        return pages
+                pages.append(self._file.read(stored_size))
+        ways = [place[3] for place in places]
+        found = iter(read_again(page for page, way in zip(pages, ways, strict=True) if way == _REFERRED_TO))
+        return [
+            next(found) if way == _REFERRED_TO else zstandard.decompress(page) if way == _COMPRESSED else page
+            for page, way in zip(pages, ways, strict=True)
+        ]
 
     def documents(self, rows: Array) -> list[Document]:
         urls = self.corpus.rows.urls

@@ -2,8 +2,9 @@
 
 import os
 import struct
-from itertools import pairwise
-from typing import NamedTuple
+from collections.abc import Iterable
+from itertools import groupby, pairwise
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 from isal.isal_zlib import crc32
@@ -24,20 +25,26 @@ def reference_to(origin: Origin, page: memoryview) -> bytes:
     return _NUMBERS.pack(*origin[1:], crc32(page)) + os.fsencode(os.path.abspath(origin.path))
 
 
-def read_again(reference: bytes) -> bytes:
-    """The page of a `reference_to`."""
-    offset, length, is_json, checksum = _NUMBERS.unpack_from(reference)
-    path = os.fsdecode(reference[_NUMBERS.size :])
-    try:
-        with open(path, "rb") as file:
-            file.seek(offset)
-            content = file.read(length)
-    except OSError as error:
-        raise PagekinError(f"cannot read {path} a second time: {error.strerror}") from error
+def read_again(references: Iterable[bytes]) -> list[bytes]:
+    """The page of each `reference_to`."""
+    pages = []
+    for name, some in groupby(references, lambda reference: reference[_NUMBERS.size :]):
+        path = os.fsdecode(name)
+        try:
+            with open(path, "rb") as file:
+                pages += [_page(file, *_NUMBERS.unpack_from(reference)) for reference in some]
+        except OSError as error:
+            raise PagekinError(f"cannot read {path} a second time: {error.strerror}") from error
+    return pages
+
+
+def _page(file: BinaryIO, offset: int, length: int, is_json: bool, checksum: int) -> bytes:
+    file.seek(offset)
+    content = file.read(length)
     for page in _long_strings(content) if is_json else [content]:
         if crc32(page) == checksum:
             return bytes(page)
-    raise PagekinError(f"{path} changed while it was in use; run this again when nothing writes to it")
+    raise PagekinError(f"{file.name} changed while it was in use; run this again when nothing writes to it")
 
 
 def _long_strings(line: bytes) -> list[bytes | memoryview]:

@@ -23,7 +23,7 @@ from pagekin.engine.document.writing.images import with_images
 from pagekin.engine.document.writing.inserts import NO_INSERTS, Inserts, find_inserts, tidy
 from pagekin.engine.document.writing.stream import event
 from pagekin.engine.document.writing.walking import make_streams
-from pagekin.kernels.arrays import Array, Bytes
+from pagekin.kernels.arrays import Array, Bytes, zeroed
 
 Post = tuple[int, str | None, str | None]  # Its first node, its author and its date.
 _OPTIONS = {"text": SPELLED, "markdown": SPELLED | MARKED, "html": MARKED}
@@ -98,7 +98,7 @@ def _streams(
 ) -> tuple[Bytes, Array]:
     arrays, room = (document.page, document.nodes, document.attributes), size + size // 2 + _SPARE_ROOM
     while True:
-        flows, boxes, out = np.zeros(len(roots), FLOW), np.zeros(MOST_BOXES, BOX), np.empty(room, np.uint8)
+        flows, boxes, out = np.zeros(len(roots), FLOW), zeroed(MOST_BOXES, BOX), np.empty(room, np.uint8)
         length = make_streams(*arrays, spans, roots, options, *inserts, posts, flows, boxes, out)
         if length <= room:
             return out[:length], flows

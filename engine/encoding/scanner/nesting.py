@@ -27,7 +27,7 @@ from pagekin.engine.encoding.scanner.elements import (
     TRAITS,
     VOID,
 )
-from pagekin.kernels.arrays import Array, Int64s
+from pagekin.kernels.arrays import INT64, Array, Int64s, zeroed
 from pagekin.kernels.compiling import inline, loop
 
 FRAME = np.dtype(
@@ -53,7 +53,7 @@ def new_stack(capacity: int) -> tuple[Array, Int64s]:
     """`stack` and `innermost`, with nothing open. The caller keeps `depth` below `capacity`."""
     stack = np.empty(capacity, FRAME)
     stack[0] = 0
-    return stack, np.zeros(len(NAMES), np.int64)
+    return stack, zeroed(len(NAMES), INT64)
 
 
 @inline

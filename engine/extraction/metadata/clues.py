@@ -21,7 +21,7 @@ from pagekin.engine.extraction.metadata.copying import (
 )
 from pagekin.engine.extraction.metadata.headlines import SIEVE, find_headlines, heading_around, sift
 from pagekin.engine.extraction.metadata.marks import marks_of, marks_of_line, numbers_in, place_of
-from pagekin.kernels.arrays import Array, Bools, Bytes, Int64s
+from pagekin.kernels.arrays import INT64, Array, Bools, Bytes, Int64s, zeroed
 from pagekin.kernels.compiling import inline, loop, loop_kernel
 
 # The first texts, one for each of these. Of the names of `<meta>` for one, the earlier is the better.
@@ -83,7 +83,7 @@ class Clues(NamedTuple):
 
 def clues_of(document: Document, kept: Bools, places: Int64s = NO_PLACES, everywhere: bool = False) -> Clues:
     """`places` are those at which a template has its title, its author and its date."""
-    out, table = np.empty(ROOM + SIEVE, np.uint8), np.zeros((4, MOST_TEXTS), np.int64)
+    out, table = np.empty(ROOM + SIEVE, np.uint8), zeroed(4, INT64, MOST_TEXTS)
     arrays = document.page, document.nodes, document.attributes, document.blocks
     count, size = _find_clues(*arrays, kept, places, everywhere, out, table)
     return Clues(str(out.data[: size - 1], "utf-8", "replace").split("\0"), *table[:3, :count].tolist())

@@ -13,7 +13,7 @@ from pagekin.engine.pages.batch import is_error
 from pagekin.engine.pages.signs import THIN
 from pagekin.engine.templates.notes import LITTLE_TEXT, note_by_signs, purpose_by_title
 from pagekin.kernels.arrays import Array, Bools, Bytes
-from pagekin.kernels.compiling import loop_kernel
+from pagekin.kernels.compiling import brief_kernel
 
 AMPLE_TEXT = 2 * LITTLE_TEXT  # Letters. A page with so much main text has content, whatever its title says.
 FEW_NODES, FEW_WORDS = 200, 40  # The second is in letters: "Loading, please wait".
@@ -93,7 +93,7 @@ def _is_shell(document: Document, text: str, shown: int) -> bool:
     return is_waiting or not (text or (document.nodes["tag"] == _H1).any())
 
 
-@loop_kernel
+@brief_kernel
 def _measure(
     page: Bytes, nodes: Array, attributes: Array, blocks: Array, kept: Bools
 ) -> tuple[int, int, int, int, int]:
@@ -119,6 +119,6 @@ def _measure(
     return own, linked, shown, password, heading
 
 
-@loop_kernel
+@brief_kernel
 def _signs(page: Bytes) -> int:
     return signs_of_thin(page)

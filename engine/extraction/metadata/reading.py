@@ -18,7 +18,7 @@ from pagekin.engine.extraction.metadata.dates import DateReader, date_in_url, sh
 from pagekin.engine.extraction.metadata.titles import choose_title, site_of
 from pagekin.engine.pages.addresses import without_credentials
 from pagekin.kernels.arrays import Array, Bools
-from pagekin.kernels.compiling import loop_kernel
+from pagekin.kernels.compiling import brief_kernel
 
 _WORK_WORDS = (
     b'"datePublished"',
@@ -59,7 +59,7 @@ def page_title(document: Document) -> str:
     return " ".join(document.decoded(*_find_title(document.nodes)).split())
 
 
-@loop_kernel
+@brief_kernel
 def _find_title(nodes: Array) -> tuple[int, int]:
     for node in range(len(nodes)):
         if is_title(nodes, node):

@@ -7,7 +7,7 @@ from pagekin.engine.document.tags import CELL, NAMES, TRAITS
 from pagekin.engine.encoding.scanner.intrinsics import ORIGIN
 from pagekin.engine.extraction.scorer.measures import is_in_listing
 from pagekin.kernels.arrays import Array, Bools, Int32s
-from pagekin.kernels.compiling import inline, loop, loop_kernel
+from pagekin.kernels.compiling import brief_kernel, inline, loop
 
 LEAST_CHANCE, LEAST_IN_A_GAP, LEAST_FOR_STRUCTURE = 0.1, 0.15, 0.02
 _IS_PROSE = np.isin(NAMES, ("blockquote", "code", "dd", "dt", "li", "ol", "p", "td", "th", "ul"))
@@ -73,7 +73,7 @@ def _chance_of(logit: float) -> float:
     return float(np.float32(1) / (np.float32(1) + np.exp(-logit)))
 
 
-@loop_kernel
+@brief_kernel
 def choose(nodes: Array, blocks: Array, units: Array, logits: Array, chances: Array, kept: Bools) -> int:
     """Keeps the blocks that give the best expected F1, and gives their letters.
 
@@ -109,7 +109,7 @@ def _widened(nodes: Array, block: Record, low: int, high: int) -> tuple[int, int
     return start, stop
 
 
-@loop_kernel
+@brief_kernel
 def find_spans(nodes: Array, blocks: Array, kept: Bools, spans: Int32s) -> int:
     """A range of nodes for each run of kept blocks, with the elements that hold no others. Gives a count."""
     count = block = ORIGIN

@@ -6,7 +6,7 @@ Footnotes count. An article's comments do not, and nor do the dates and counts b
 from pagekin.engine.encoding.scanner.intrinsics import ORIGIN
 from pagekin.engine.extraction.scorer.outline import tokens_of
 from pagekin.kernels.arrays import Array, Int32s
-from pagekin.kernels.compiling import inline, loop, loop_kernel
+from pagekin.kernels.compiling import brief_kernel, inline, loop
 
 SHIFT = 4.0  # Of the log-odds: enough to settle a doubt, but not to overrule the network where it is sure.
 SURE = 4.0
@@ -55,7 +55,7 @@ def _doubt_heads_of_posts(blocks: Array, units: Array, logits: Array) -> None:
         start, is_signed = number + 1, False
 
 
-@loop_kernel
+@brief_kernel
 def apply_conventions(blocks: Array, units: Array, tokens: Int32s, logits: Array) -> None:
     """They concern only what stands beside text that the network is sure of."""
     _doubt_heads_of_posts(blocks, units, logits)

@@ -7,7 +7,7 @@ import numpy as np
 
 from pagekin.engine.extraction.scorer.layout import Layout
 from pagekin.engine.extraction.scorer.weighing import CLUES, FITNESS, LARGEST_LOGIT, NOTES, gather_clues
-from pagekin.kernels.arrays import Array, Bools, Bytes, Int32s
+from pagekin.kernels.arrays import FLOAT32, Array, Bools, Bytes, Int32s, zeroed
 
 MOST_KEYS = 2048  # Of paths, and of texts.
 # A page is a copy of another if they share this much of their likely main text: with one title, and with two.
@@ -117,6 +117,6 @@ def _commonest(pages: Array) -> Array:
 
 def clues_of(page: Scored, evidence: Evidence) -> Array:
     units, inputs, _, steps = page.layout
-    notes, clues = np.zeros((len(steps), NOTES), np.float32), np.empty((len(page.blocks), CLUES), np.float32)
+    notes, clues = zeroed(len(steps), FLOAT32, NOTES), np.empty((len(page.blocks), CLUES), np.float32)
     gather_clues(page.blocks, units, inputs, steps, page.logits, *evidence, notes, clues)
     return clues

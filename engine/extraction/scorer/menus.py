@@ -8,7 +8,7 @@ from pagekin.engine.document.tree import Document
 from pagekin.engine.encoding.scanner.intrinsics import ORIGIN, mix
 from pagekin.engine.encoding.scanner.keys import MULTIPLIER
 from pagekin.kernels.arrays import Array, Int32s
-from pagekin.kernels.compiling import inline, loop_kernel
+from pagekin.kernels.compiling import brief_kernel, inline
 
 LEAST_ITEMS, MOST_ITEMS = 3, 1000
 LONGEST_ITEM = 45  # Letters.
@@ -61,7 +61,7 @@ def _absorb(whole: Record, part: Record) -> None:
     whole["separators"] += part["separators"]
 
 
-@loop_kernel
+@brief_kernel
 def join_menus(nodes: Array, blocks: Array, joined: Array, sizes: Int32s) -> int:
     """Fills `joined`, and `sizes` with the number of blocks that each stands for. Gives their number."""
     count = first = ORIGIN

@@ -1,5 +1,6 @@
 """The scorer's weights, and running them on a page."""
 
+import math
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
@@ -15,9 +16,10 @@ from pagekin.engine.extraction.scorer.layout import Layout, layout_of
 from pagekin.engine.extraction.scorer.menus import joined_blocks
 from pagekin.engine.extraction.scorer.network import run_network
 from pagekin.engine.extraction.scorer.weighing import correct
-from pagekin.kernels.arrays import Array, Int32s
+from pagekin.kernels.arrays import FLOAT32, Array, Int32s
 
 SHIPPED = Path(__file__).with_name("model.npz")
+_CACHE_LINE = 64
 
 
 class Model:
@@ -28,7 +30,8 @@ class Model:
         """
         self.arrays, embeddings = arrays, np.pad(arrays["embeddings"].astype(np.float32), ((1, 0), (0, 0)))
         table = vocabulary_table(arrays["tokens"])
-        self._weights = table, embeddings, arrays["entries"], arrays["matrices"], arrays["biases"]
+        weights = embeddings, arrays["entries"], arrays["matrices"], arrays["biases"]
+        self._weights = table, *(np.positive(each, out=_aligned(each.shape)) for each in weights)
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -39,7 +42,7 @@ class Model:
         """The network's log-odds that each block is main text."""
         units = len(layout.units)
         logits = np.empty(units, np.float32)
-        run_network(*layout[:3], *self._weights, np.empty((3, units, LANES), np.float32), logits)
+        run_network(*layout[:3], *self._weights, _aligned((3, units, LANES)), logits)
         return logits[:blocks]
 
     def score(self, document: Document) -> Scored | None:
@@ -58,6 +61,12 @@ class Model:
         correct(clues, self.arrays["weighing"], np.empty((2, len(clues), LANES), np.float32), logits)
         apply_conventions(page.blocks, page.layout.units, page.layout.tokens, logits)
         return logits
+
+
+def _aligned(shape: tuple[int, ...]) -> Array:
+    """Empty, and starting on a cache line, so that no vector of the network is split between two."""
+    room = np.empty(4 * math.prod(shape) + _CACHE_LINE, np.uint8)
+    return np.ndarray(shape, FLOAT32, room, -room.ctypes.data % _CACHE_LINE)
 
 
 @cache

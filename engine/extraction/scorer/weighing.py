@@ -15,7 +15,7 @@ from pagekin.engine.extraction.scorer.measures import (
 )
 from pagekin.engine.extraction.scorer.network import add_products, fill
 from pagekin.kernels.arrays import Array, Bytes, Int32s
-from pagekin.kernels.compiling import inline, loop, loop_kernel
+from pagekin.kernels.compiling import brief_kernel, inline, loop
 
 # What is known of a path, each from 0 to 255: the share of pages that have it, the mean score of the text in
 # it, and the share of that text that other pages repeat. Then the F1 that taking all of it and no more would
@@ -98,7 +98,7 @@ def _note_surroundings(blocks: Array, units: Array, clues: Array) -> None:
         own[_KIN_LETTERS] = kin[_KIN_LETTERS] / (kin[_KIN_LETTERS] + 200)
 
 
-@loop_kernel
+@brief_kernel
 def gather_clues(
     blocks: Array,
     units: Array,
@@ -157,7 +157,7 @@ def gather_clues(
     _note_surroundings(blocks, units, clues)
 
 
-@loop_kernel
+@brief_kernel
 def correct(clues: Array, layers: Array, work: Array, logits: Array) -> None:
     """Adds to `logits` the mean output of several hidden layers, as one alone depends much on its seed.
 

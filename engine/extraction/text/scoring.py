@@ -11,7 +11,7 @@ from pagekin.engine.extraction.scorer.measures import HOLDS_TITLE
 from pagekin.engine.extraction.scorer.model import shipped_model
 from pagekin.engine.extraction.scorer.weighing import FAMILIARITY, REPEATS
 from pagekin.kernels.arrays import Array, Bools, Int32s
-from pagekin.kernels.compiling import loop_kernel
+from pagekin.kernels.compiling import brief_kernel
 
 LEAST_FAMILIARITY = 0.3  # With less, a page is laid out unlike its template's sample.
 # Other pages cannot take nearly all of what a page plainly shows: it may be unlike them, or a copy of one.
@@ -49,7 +49,7 @@ def _chosen(document: Document, page: Scored, logits: Array) -> tuple[Bools, int
     return kept, choose(document.nodes, page.blocks, page.layout.units, logits, np.empty_like(logits), kept)
 
 
-@loop_kernel
+@brief_kernel
 def _review(
     blocks: Array, sizes: Int32s, inputs: Array, logits: Array, clues: Array, letters: int, kept: Bools
 ) -> int:
