@@ -16,6 +16,8 @@ SHAPES = {
     "rows": """<tr><td><b>{name}</b> {day}.03.2020 10:15</td></tr><tr><td>{text}</td></tr>""",
     "avatars": """<div class=a><div class=b><img src=x alt="{name}"><div class=c>{name}</div>
         <div class=d>{day}.03.2020 10:15</div></div><div class=e>{text}</div></div>""",
+    "cited": """<article class=entry><header><time>March {day}, 2020 - 10:15 am</time> <cite>{name}</cite></header>
+        <p>{text}</p></article>""",
     "printed": """<div class=head>Title: <b>Pump {n}</b><br>Post by: <b>{name}</b>
         on <b>March {day}, 2020 10:15</b></div>
         <div class=words>{text}</div>""",
@@ -119,3 +121,10 @@ def test_a_box_of_recent_posts_and_a_long_signature_are_no_part_of_a_thread():
     assert table[["author", "text"]].to_numpy().tolist() == [
         [name, text(n).strip()] for n, name in enumerate(NAMES)
     ]
+
+
+@pytest.mark.parametrize(("shown", "count"), [("il y a 3 jours", 4), ("arity a", 0)])
+def test_words_that_end_as_a_french_date_begins_are_no_date(shown, count):
+    post = "<div class=entry><a class=username>{}</a> <i>{}</i><div class=words>{}</div></div>"
+    body = "".join(post.format(name, shown, text(n)) for n, name in enumerate(NAMES))
+    assert [post[2] for post in posts_of(body)[1]] == [shown] * count

@@ -34,7 +34,7 @@ _LINK_STEMS[USER] = "/user member profil /people/ uid= uid- showuser /home/u"
 _LINE_STEMS = {  # A `~` stands for a space.
     BY: """~by~ ~by: ~von~ ~von: ~par~ ~por~ ~door~ ~av~ ~af~ przez oleh ~di~ ~от~ text: tekst: texte autor
         author auteur writer verfass redakt yazar penulis szerz втор екст 作者 撰文 著者 筆者 文/ 기자""",
-    AGO: """~ago vor~ hace~ y~a~ há~ trás geleden ~lalu önce sedan siden ~temu азад ому ~전 today terday
+    AGO: """~ago vor~ hace~ il~y~a há~ trás geleden ~lalu önce sedan siden ~temu азад ому ~전 today terday
         heute gestern aujourd 天前 时前 時前 钟前 月前 年前 日前 分前 周前 前天 昨天 今天""",
 }
 _SHIFT, _FACTOR, _SLOTS = 52, 0x2545F4914F6CDD1D, 4096

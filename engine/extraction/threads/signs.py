@@ -26,7 +26,7 @@ LONGEST_LINE, LONGEST_DATE, LONGEST_NAME = 300, 120, 48  # Letters, then bytes.
 MARKED_NAME = 4  # With so much, the markup says that a text is a name.
 HEADER = 15  # The blocks of a post that may come before its text.
 SMALL = 24  # Nodes. A larger element does not say what each of its texts is.
-_TIME, _IMG, _A = TAG["time"], TAG["img"], TAG["a"]
+_TIME, _IMG, _A, _CITE = TAG["time"], TAG["img"], TAG["a"], TAG["cite"]
 _DATETIME, _TOOLTIP, _ALT = keys_of("datetime title alt")
 _OF_PERSON = marks.AUTHOR | marks.PROFILE | marks.USER
 _COLON, _SPACE = b": "
@@ -103,8 +103,8 @@ def _as_name(nodes: Array, said: Int64s, node: int) -> tuple[int, int, int]:
                 is_own and bits & marks.NAME != 0
             )
             score += 2 * (tag == _A)
-        if is_own and (tag == _A or TRAITS[tag] & (EMPHASIS | HEADING)):
-            score += 1
+        if is_own and (tag in (_A, _CITE) or TRAITS[tag] & (EMPHASIS | HEADING)):
+            score += 1 + (tag == _CITE)
             owner = outer if tag == _A else owner
         around |= bits if is_own or level < 2 else bits & _OF_PERSON
         outer = max(nodes[outer]["parent"] + ORIGIN, ORIGIN)
