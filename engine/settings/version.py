@@ -1,3 +1,3 @@
 """The release, which saved files and Dask workers record."""
 
-__version__ = "2.0.0"
+__version__ = "3.0.0"

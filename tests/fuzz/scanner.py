@@ -20,7 +20,9 @@ def check(data: bytes) -> None:
 
     # Any bytes must scan. Only text can be compared, since lxml replaces the rest.
     text = "<p>" + data.decode(errors="ignore").replace("\0", "")
-    found = scan([data if text[3:].encode() != data else data[:16], text])
+    found = scan(
+        [data if text[3:].encode() != data else data[:16], text], ("tags", "classes", "layout", "marks")
+    )
     tags = found["tags"].names(1)
     if all(len(tag.encode()) <= LONGEST_NAME_IN_LXML for tag in tags):
         assert tags == oracle.lxml_tags(text.encode())
