@@ -1,12 +1,12 @@
-"""Fuzzes the scorer of main text and the learners: `python -m tests.fuzz.extraction`.
+"""Fuzzes the scorer of main text and the learners: `python -m tests.fuzz.extraction`."""
 
-The kernels run as plain Python, so that their branches guide the fuzzer and every index is checked.
-"""
+from tests.fuzz.running import check_bounds, fuzz
 
-import os
-import sys
-import tempfile
-from pathlib import Path
+GUIDES = (
+    *("text.page", "text.scoring", "text.learning", "scorer.evidence"),
+    *("metadata.reading", "metadata.notes", "threads.splitting", "threads.bylines"),
+    "fields.automatic.learning",
+)
 
 
 def check(data: bytes) -> None:
@@ -31,15 +31,7 @@ def check(data: bytes) -> None:
 
 
 if __name__ == "__main__":
-    import atheris
-
-    os.environ["NUMBA_DISABLE_JIT"] = "1"
-    with atheris.instrument_imports(include=["pagekin.engine.extraction"]):
-        check(b"x")
+    check_bounds()
     from tests.extraction.oracle import soup
 
-    with tempfile.TemporaryDirectory(prefix="pagekin-fuzz-") as seeds:
-        for number, page in enumerate(soup(0, 150)):
-            Path(seeds, str(number)).write_bytes(page)
-        atheris.Setup([sys.argv[0], "-max_len=400", *sys.argv[1:], seeds], check)
-        atheris.Fuzz()
+    fuzz(check, [f"extraction.{name}" for name in GUIDES], soup(0, 150), 1200)
