@@ -36,7 +36,7 @@ from pagekin.engine.encoding.scanner.tokenizer import (
     skip_raw_text,
 )
 from pagekin.kernels.arrays import Array, Bytes, Int64s
-from pagekin.kernels.compiling import inline, loop, loop_kernel
+from pagekin.kernels.compiling import inline, loop
 
 NO_ROOM = -1
 _MOST_FOR_A_TAG = 5  # Nodes that one turn of the loop and the page's end may add.
@@ -86,7 +86,7 @@ def _start_body(nodes: Array, count: int) -> int:
     return _add(nodes, count, ROOT, _BODY, 0, 0, 0)
 
 
-@loop_kernel
+@loop
 def parse(page: Bytes, nodes: Array, attributes: Array, stack: Array, innermost: Int64s) -> tuple[int, int]:
     """Gives the numbers of nodes and attributes, or `NO_ROOM`.
 

@@ -13,8 +13,8 @@ from pagekin.engine.encoding.scanner.intrinsics import ORIGIN
 from pagekin.engine.encoding.scanner.nesting import new_stack
 from pagekin.engine.encoding.scanner.references import decode, decoded_size
 from pagekin.engine.encoding.scanner.tokenizer import seek_tag_name_end
-from pagekin.kernels.arrays import Array, Bytes
-from pagekin.kernels.compiling import brief_kernel
+from pagekin.kernels.arrays import Array, Bytes, Int32s, Int64s
+from pagekin.kernels.compiling import brief_kernel, loop_kernel
 
 BYTES_A_NODE, LEAST_NODES, GROWTH = 16, 64, 3  # Nearly all real pages fit the first guess at the room needed.
 
@@ -28,7 +28,8 @@ class Document:
         room, count = len(markup) // BYTES_A_NODE + LEAST_NODES, NO_ROOM
         while count == NO_ROOM:
             nodes, attributes = np.empty(room, NODE), np.empty(room, ATTRIBUTE)
-            count, used = parse(self.page, nodes, attributes, *new_stack(room))
+            scratch = np.empty(room + 1 + CONTROL_SLOTS, np.int32)
+            count, used, self.formula_count = _build(self.page, nodes, attributes, *new_stack(room), scratch)
             room *= GROWTH
         self.nodes: Array = nodes[:count]
         self.attributes: Array = attributes[:used]
@@ -36,8 +37,6 @@ class Document:
         self.base: str | None = None  # Kept here by `links.base_of`.
         self.lxml: object = None  # Kept here by `queries.lxml_root`.
         self.declared: dict[object, Any] = {}  # What `declared.py` has read so far.
-        scratch = np.empty(count + 1 + CONTROL_SLOTS, np.int32)
-        self.formula_count = mark_appearance(self.page, self.nodes, self.attributes, scratch)
 
     @property
     def body(self) -> int:
@@ -86,6 +85,21 @@ class Document:
 
     def _lowered(self, start: int, stop: int) -> str:
         return self.markup[start:stop].lower().decode(errors="replace")
+
+
+@loop_kernel
+def _build(
+    page: Bytes, nodes: Array, attributes: Array, stack: Array, innermost: Int64s, scratch: Int32s
+) -> tuple[int, int, int]:
+    """The numbers of nodes, attributes and formulas. One kernel does it, so the GIL is handed over once."""
+    count, used = parse(page, nodes, attributes, stack, innermost)
+    if count == NO_ROOM:
+        return count, used, 0
+    return (
+        count,
+        used,
+        mark_appearance(page, nodes[:count], attributes[:used], scratch[: count + 1 + CONTROL_SLOTS]),
+    )
 
 
 @brief_kernel

@@ -43,7 +43,7 @@ from pagekin.engine.document.tags import (
 from pagekin.engine.encoding.scanner.intrinsics import ORIGIN, bounded_seeker, byte_at, one_of, word_at
 from pagekin.engine.encoding.scanner.keys import text_key
 from pagekin.kernels.arrays import Array, Bytes
-from pagekin.kernels.compiling import inline, loop, loop_kernel, rare
+from pagekin.kernels.compiling import inline, loop, rare
 
 LEAST_REVEALED = 200  # Bytes of text. A smaller hidden part is a message, and not the page.
 LEAST_FOLDED = 100
@@ -253,7 +253,7 @@ def _has_lines(nodes: Array, node: int) -> bool:
     return lines > 1
 
 
-@loop_kernel
+@loop
 def mark_appearance(page: Bytes, nodes: Array, attributes: Array, scratch: Array) -> int:
     """Sets the nodes' flags, and gives the number of formulas.
 

@@ -16,8 +16,8 @@ SHAPES = {
     "rows": """<tr><td><b>{name}</b> {day}.03.2020 10:15</td></tr><tr><td>{text}</td></tr>""",
     "avatars": """<div class=a><div class=b><img src=x alt="{name}"><div class=c>{name}</div>
         <div class=d>{day}.03.2020 10:15</div></div><div class=e>{text}</div></div>""",
-    "cited": """<article class=entry><header><time>March {day}, 2020 - 10:15 am</time> <cite>{name}</cite></header>
-        <p>{text}</p></article>""",
+    "cited": """<article class=entry><header><time>March {day}, 2020 - 10:15 am</time>
+        <cite>{name}</cite></header><p>{text}</p></article>""",
     "printed": """<div class=head>Title: <b>Pump {n}</b><br>Post by: <b>{name}</b>
         on <b>March {day}, 2020 10:15</b></div>
         <div class=words>{text}</div>""",

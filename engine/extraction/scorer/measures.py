@@ -26,7 +26,7 @@ from pagekin.engine.encoding.scanner.walking import find_text
 from pagekin.engine.extraction.scorer.lanes import LANES, greater, load, plus, rough_log, store, times
 from pagekin.engine.extraction.scorer.outline import NAME, WORD, add_token
 from pagekin.kernels.arrays import Array, Bytes, Int32s, Int64s
-from pagekin.kernels.compiling import inline, loop, loop_kernel
+from pagekin.kernels.compiling import inline, loop
 
 # Counts. Size is a mix of letters and words that is about the same for a text in any script.
 SIZE, PROSE, BLOCKS, LINKED = range(4)
@@ -233,7 +233,7 @@ def _count_blocks(
         inputs[number, OPENS_LIKE_KIN] = inputs[units[number]["label"], OPENS_LIKE_KIN] / inputs[number, KIN]
 
 
-@loop_kernel
+@loop
 def measure(
     page: Bytes,
     nodes: Array,

@@ -14,7 +14,7 @@ from pagekin.engine.encoding.scanner.intrinsics import ORIGIN, byte_at, mix
 from pagekin.engine.encoding.scanner.keys import MULTIPLIER, text_key
 from pagekin.engine.encoding.scanner.tokenizer import CASE_BIT, SPACE, is_letter
 from pagekin.kernels.arrays import Array, Bytes, Int32s
-from pagekin.kernels.compiling import inline, loop, loop_kernel
+from pagekin.kernels.compiling import inline, loop
 
 UNIT = np.dtype(
     [
@@ -149,7 +149,7 @@ def _set_step(step: Record, path: int, first: int, stop: int, parent: int, headi
     )
 
 
-@loop_kernel
+@loop
 def outline(
     page: Bytes,
     nodes: Array,
