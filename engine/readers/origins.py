@@ -37,7 +37,7 @@ def reference_to(origin: Origin, page: memoryview) -> bytes:
 
 def read_again(references: Iterable[bytes]) -> list[bytes]:
     """The page of each `reference_to`."""
-    pages = []
+    pages: list[bytes] = []
     for name, some in groupby(references, lambda reference: reference[_NUMBERS.size :]):
         path = os.fsdecode(name)
         try:

@@ -24,11 +24,13 @@ def layout_of(document: Document, blocks: Array) -> Layout:
     count, nodes = len(blocks), document.nodes
     units, tokens = zeroed(2 * count + 1, UNIT), np.empty(((count + 4) * MOST_TOKENS, 2), np.int32)
     steps, inputs = np.empty(len(nodes), STEP), np.empty((len(units), ROWS * LANES), np.float32)
-    for_outline = np.empty(len(nodes) + 1, PLACE), zeroed(MEMO_SIZE, MEMO)
+    places, memo = np.empty(len(nodes) + 1, PLACE), zeroed(MEMO_SIZE, MEMO)
     words, table = np.empty(SUMMARY_WORDS, np.int64), zeroed(1 << (6 * count).bit_length(), INT64, 2)
-    for_measures = words, table, zeroed(MARKS, BYTE), zeroed(count + 1, FLOAT64, COUNTS)
+    marks, sums = zeroed(MARKS, BYTE), zeroed(count + 1, FLOAT64, COUNTS)
     page = document.page, nodes, document.attributes, blocks
-    used, named, taken = _lay_out(*page, units, inputs, tokens, steps, *for_outline, *for_measures)
+    used, named, taken = _lay_out(
+        *page, units, inputs, tokens, steps, places, memo, words, table, marks, sums
+    )
     return Layout(units[:used], inputs[:used], tokens[:named], steps[:taken])
 
 

@@ -31,7 +31,10 @@ class Model:
         self.arrays, embeddings = arrays, np.pad(arrays["embeddings"].astype(np.float32), ((1, 0), (0, 0)))
         table = vocabulary_table(arrays["tokens"])
         weights = embeddings, arrays["entries"], arrays["matrices"], arrays["biases"]
-        self._weights = table, *(np.positive(each, out=_aligned(each.shape)) for each in weights)
+        embeddings, entries, matrices, biases = (
+            np.positive(each, out=_aligned(each.shape)) for each in weights
+        )
+        self._weights = table, embeddings, entries, matrices, biases
 
     @classmethod
     def load(cls, path: Path) -> Self:
