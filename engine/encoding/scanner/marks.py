@@ -10,17 +10,10 @@ import numpy as np
 
 from pagekin.engine.encoding.scanner.class_names import write_shape
 from pagekin.engine.encoding.scanner.elements import KIND, NAMES
-from pagekin.engine.encoding.scanner.intrinsics import ORIGIN, byte_at, mix, other_seeker
-from pagekin.engine.encoding.scanner.keys import (
-    MULTIPLIER,
-    SLOT_MASK,
-    name_key,
-    one_probe_table,
-    pair_key,
-    text_key,
-)
-from pagekin.engine.encoding.scanner.tokenizer import SPACES, Span, is_letter, next_attribute, seek_space
-from pagekin.engine.encoding.scanner.words import word_end
+from pagekin.engine.encoding.scanner.intrinsics import ORIGIN, mix, other_seeker
+from pagekin.engine.encoding.scanner.keys import MULTIPLIER, pair_key, text_key
+from pagekin.engine.encoding.scanner.tokenizer import SPACES, Span, next_attribute, seek_space
+from pagekin.engine.encoding.scanner.words import STATES_TYPE, meaning_of, next_word
 from pagekin.kernels.arrays import Array, Bytes, Int32s, Int64s, UInt32s
 from pagekin.kernels.compiling import inline, loop
 from pagekin.kernels.cpu.marks import (
@@ -43,10 +36,6 @@ _WITHIN_BY_KIND = np.zeros(len(NAMES), np.int64)
 _WITHIN_BY_KIND[KIND["a"]] = _IN_LINK
 _CAPTIONS = "h1 h2 h3 h4 h5 h6 th dt label button caption"
 _WITHIN_BY_KIND[[KIND[name] for name in _CAPTIONS.split()]] = _IN_CAPTION
-# What follows one of these words in a name, as in `node-type-recipe`, is a type.
-_TYPE_KEYS, _TYPE_SLOTS, _TYPE_SHIFT = one_probe_table(
-    ("", "action", "controller", "itemtype", "template", "type")
-)
 
 _SLOTS = 4 * MOST_MARKS
 _KEY_MASK = (1 << KEY_BITS) - 1
@@ -106,12 +95,8 @@ def _words_from_type_word(text: Bytes, at: int, stop: int) -> int:
     """How many words a name has from its first such as `type` on: 2 in `node-type-recipe`."""
     words = 0
     while at < stop:
-        start = at
-        at += 1
-        if is_letter(byte_at(text, start)):
-            at = word_end(text, at, stop)
-            key = name_key(text, start, at)
-            words += words > 0 or _TYPE_KEYS[_TYPE_SLOTS[key >> _TYPE_SHIFT & SLOT_MASK]] == key
+        start, at = next_word(text, at, stop)
+        words += start < at and (words > 0 or meaning_of(text, start, at) & STATES_TYPE != 0)
     return words
 
 

@@ -9,7 +9,7 @@ from pagekin.kernels.arrays import Bytes
 from pagekin.kernels.compiling import inline, loop
 
 STATE, UTILITY, GENERATED, PAIRED, MARGIN, EDGE = (1 << bit for bit in range(6))
-GENERATOR, FOOT, VENDOR, SERVICE, TOPIC, FURNITURE = (1 << bit for bit in range(6, 12))
+GENERATOR, FOOT, VENDOR, SERVICE, TOPIC, FURNITURE, STATES_TYPE = (1 << bit for bit in range(6, 13))
 _SPACING = " ".join(box + side for box in "mp" for side in ("", *"trblxyse"))
 WORDS = {
     STATE: "active alt current disabled even first has hidden is last no odd open selected",
@@ -22,6 +22,7 @@ WORDS = {
     "reviews share sidebar social topbar widget",
     EDGE: "footer header",  # A margin of the page, unless it belongs to an article.
     FOOT: "footer",
+    STATES_TYPE: "action controller itemtype template type",  # As in `node-type-recipe`, a type follows.
     # The rest tell markup that others add. These name nothing else:
     VENDOR: """cmplz cookiebot didomi disclaim grammarly iubenda ipp lastpass livechat onetrust osano tawk
         termly tidio truste usercentrics wayback zopim""",
@@ -48,13 +49,16 @@ def is_small(byte: int) -> bool:
 
 
 @inline
-def word_end(text: Bytes, at: int, stop: int) -> int:
-    """From a word's second letter to its end, which may be the capital that starts the next."""
+def next_word(text: Bytes, at: int, stop: int) -> tuple[int, int]:
+    """Where it starts and ends, which may be at the capital that starts another. Empty if there is none."""
+    while at < stop and not is_letter(byte_at(text, at)):
+        at += 1
+    start, at = at, min(at + 1, stop)
     while at < stop and is_letter(byte_at(text, at)):
         if at + 1 < stop and not is_small(byte_at(text, at)) and is_small(byte_at(text, at + 1)):
             break
         at += 1
-    return at
+    return start, at
 
 
 @loop
@@ -62,9 +66,6 @@ def meaning_of_words(text: Bytes, at: int, stop: int) -> int:
     """The meanings of all the words in a name such as `site-header` or `BVReviewList`, together."""
     meanings = 0
     while at < stop:
-        start = at
-        at += 1
-        if is_letter(byte_at(text, start)):
-            at = word_end(text, at, stop)
-            meanings |= meaning_of(text, start, at)
+        start, at = next_word(text, at, stop)
+        meanings |= meaning_of(text, start, at)
     return meanings
